@@ -1,0 +1,49 @@
+/** `npm run bench [-- NAME…]` prints a Markdown table. It exits 1 if a target is missed or could not be measured. */
+import { mkdtempSync, rmSync } from "node:fs"
+import type { Server } from "../test/support/servers.js"
+import { dockerVariables, sshVariables, startDocker, startSshd } from "../test/support/servers.js"
+import { coldStart } from "./cold.js"
+import type { Row } from "./measure.js"
+import { bigOutput } from "./memory.js"
+import { warmDocker, warmLocal, warmSsh } from "./warm.js"
+
+const scratch: string = mkdtempSync("/tmp/hermes-bench-")
+
+const served = async <A>(
+  start: () => Promise<Server<A>>,
+  measure: (address: A) => Promise<Array<Row>>
+): Promise<Array<Row>> => {
+  const { address, stop } = await start()
+  return measure(address).finally(stop)
+}
+
+const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
+  cold: () => coldStart(scratch),
+  local: async () => [...(await warmLocal(scratch)), ...(await bigOutput(scratch, "local", {}))],
+  docker: () =>
+    served(startDocker, async (docker) => [
+      ...(await warmDocker(scratch, docker)),
+      ...(await bigOutput(scratch, "Docker", dockerVariables(docker)))
+    ]),
+  ssh: () =>
+    served(startSshd, async (sshd) => [
+      ...(await warmSsh(scratch, sshd)),
+      ...(await bigOutput(scratch, "SSH", sshVariables(sshd)))
+    ])
+}
+
+const chosen: ReadonlyArray<string> = process.argv.slice(2)
+console.log("| Benchmark | hermes | Baseline | Ratio | Target |\n|---|---|---|---|---|")
+for (const [name, run] of Object.entries(benchmarks).filter(([name]) => chosen.length === 0 || chosen.includes(name))) {
+  try {
+    for (const { name: title, measured, baseline, result, target } of await run()) {
+      const verdict = target === undefined ? "" : `${target.text}: ${target.met ? "met" : "MISSED"}`
+      console.log(`| ${title} | ${measured} | ${baseline} | ${result} | ${verdict} |`)
+      if (target?.met === false) process.exitCode = 1
+    }
+  } catch (error) {
+    console.error(`NOT MEASURED: ${name}: ${String(error)}`)
+    process.exitCode = 1
+  }
+}
+rmSync(scratch, { recursive: true, force: true })

@@ -1,0 +1,50 @@
+/** The peak memory of the built command line while a gigabyte passes through it. */
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { readFileSync, writeFileSync } from "node:fs"
+import type { Row } from "./measure.js"
+import type { Environment } from "./setting.js"
+import { binDirectory, freshEnvironment } from "./setting.js"
+
+const gigabyte: number = 2 ** 30
+const limitMb = 200
+
+const peakOf = async (
+  args: ReadonlyArray<string>,
+  env: Environment
+): Promise<{ readonly megabytes: number; readonly bytes: number }> => {
+  const report = `${env.HOME}/peak`
+  const hook = `process.on("exit", () => require("node:fs").writeFileSync(${JSON.stringify(report)}, String(process.resourceUsage().maxRSS)))`
+  writeFileSync(`${env.HOME}/hook.cjs`, hook)
+  const child = spawn(process.execPath, ["-r", `${env.HOME}/hook.cjs`, ...args], {
+    env,
+    cwd: env.HOME,
+    stdio: ["ignore", "pipe", "ignore"]
+  })
+  let bytes = 0
+  child.stdout.on("data", (chunk: Buffer) => {
+    bytes += chunk.length
+  })
+  await once(child, "close")
+  return { megabytes: (Number(readFileSync(report, "utf8")) * 1024) / 1e6, bytes }
+}
+
+export const bigOutput = async (scratch: string, backend: string, variables: Environment): Promise<Array<Row>> => {
+  const environment = freshEnvironment(scratch, variables)
+  const idle = await peakOf(["-e", "0"], environment)
+  const start = performance.now()
+  const { megabytes, bytes } = await peakOf(
+    [`${binDirectory}/hermes.cjs`, "exec", "--", `dd if=/dev/zero bs=1048576 count=1024`],
+    environment
+  )
+  if (bytes !== gigabyte) throw new Error(`${bytes} bytes arrived on ${backend}`)
+  return [
+    {
+      name: `1 GiB of output, ${backend}`,
+      measured: `${megabytes.toFixed(0)} MB, ${((performance.now() - start) / 1000).toFixed(1)} s`,
+      baseline: `\`node -e 0\`: ${idle.megabytes.toFixed(0)} MB`,
+      result: `${(megabytes / idle.megabytes).toFixed(1)}×`,
+      target: { text: `under ${limitMb} MB`, met: megabytes < limitMb }
+    }
+  ]
+}

@@ -1,0 +1,111 @@
+/** One more command in a session that is already open, through the library's whole path. */
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { existsSync } from "node:fs"
+import { setTimeout as sleep } from "node:timers/promises"
+import * as Effect from "effect/Effect"
+import * as Logger from "effect/Logger"
+import * as LogLevel from "effect/LogLevel"
+import * as ManagedRuntime from "effect/ManagedRuntime"
+import * as Hermes from "../src/index.js"
+import type { DockerAddress, SshAddress } from "../test/support/servers.js"
+import { dockerVariables, sshVariables } from "../test/support/servers.js"
+import type { Row } from "./measure.js"
+import { atMost, fasterBy, race } from "./measure.js"
+import type { Environment } from "./setting.js"
+import { freshEnvironment, runProgram } from "./setting.js"
+
+type Run = (command: string) => Promise<string>
+
+const inSession = async <A>(environment: Environment, use: (run: Run) => Promise<A>): Promise<A> => {
+  const runtime = ManagedRuntime.make(Hermes.layer({ environment, cwd: environment.HOME }))
+  const run: Run = (command) =>
+    Hermes.runCommand(command).pipe(
+      Effect.flatMap(({ exitCode, stdout }) =>
+        exitCode === 0 ? Effect.succeed(stdout) : Effect.dieMessage(`${command} failed`)
+      ),
+      Hermes.withSession({ id: "bench" }),
+      Hermes.withProfile(),
+      Logger.withMinimumLogLevel(LogLevel.Warning),
+      runtime.runPromise
+    )
+  try {
+    return await use(run)
+  } finally {
+    await runtime.dispose()
+  }
+}
+
+interface Baseline {
+  readonly name: string
+  readonly argv: (command: string) => ReadonlyArray<string>
+  readonly environment: Environment
+  readonly runs: number
+}
+
+/** `true` has the target. `echo hi` shows what output adds. */
+const compare = async (
+  backend: string,
+  run: Run,
+  baseline: Baseline,
+  judge: typeof atMost,
+  target: number
+): Promise<Array<Row>> => {
+  const rows: Array<Row> = []
+  for (const command of ["true", "echo hi"]) {
+    const { ours, theirs } = await race(baseline.runs, {
+      ours: () => run(command),
+      theirs: () => runProgram(baseline.argv(command), baseline.environment)
+    })
+    rows.push(
+      judge({
+        name: `Warm \`${command}\`, ${backend}`,
+        ours,
+        baseline: [baseline.name, theirs],
+        target: command === "true" ? target : undefined
+      })
+    )
+  }
+  return rows
+}
+
+export const warmLocal = (scratch: string): Promise<Array<Row>> => {
+  const environment = freshEnvironment(scratch)
+  const baseline: Baseline = {
+    name: "spawning `bash -c`",
+    argv: (command) => ["bash", "-c", command],
+    environment,
+    runs: 500
+  }
+  return inSession(environment, (run) => compare("local", run, baseline, atMost, 1.5))
+}
+
+export const warmDocker = (scratch: string, docker: DockerAddress): Promise<Array<Row>> => {
+  const environment = freshEnvironment(scratch, dockerVariables(docker))
+  return inSession(environment, async (run) => {
+    const container = (await run("hostname")).trim()
+    const argv = (command: string): Array<string> => ["docker", "exec", container, "bash", "-c", command]
+    return compare("Docker", run, { name: "`docker exec`", argv, environment, runs: 60 }, fasterBy, 10)
+  })
+}
+
+export const warmSsh = async (scratch: string, sshd: SshAddress): Promise<Array<Row>> => {
+  const environment = freshEnvironment(scratch, sshVariables(sshd))
+  const socket = `${environment.HOME}/master`
+  const options =
+    `-F /dev/null -i ${sshd.key} -p ${sshd.port} -S ${socket} -o UserKnownHostsFile=${environment.HOME}/known_hosts
+    -o StrictHostKeyChecking=accept-new -o BatchMode=yes ${sshd.user}@127.0.0.1`.split(/\s+/)
+  const master = spawn("ssh", ["-M", "-N", ...options], { env: environment, stdio: "ignore" })
+  try {
+    while (!existsSync(socket) && master.exitCode === null) await sleep(20)
+    const baseline: Baseline = {
+      name: "`ssh` with ControlMaster",
+      argv: (command) => ["ssh", ...options, command],
+      environment,
+      runs: 200
+    }
+    return await inSession(environment, (run) => compare("SSH", run, baseline, fasterBy, 3))
+  } finally {
+    if (master.kill("SIGTERM")) await once(master, "exit")
+  }
+}

@@ -1,0 +1,132 @@
+/** A command, declared once. Its parser, its completions, its `--help` and its reference entry all derive from this. */
+import * as Args from "@effect/cli/Args"
+import * as Command from "@effect/cli/Command"
+import * as Options from "@effect/cli/Options"
+import type * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { Override } from "../domain/config/ConfigLayer.js"
+import type { Hermes } from "../layers/Node.js"
+import type { Editor } from "../services/config/Editor.js"
+import type { Stdio } from "../services/Stdio.js"
+
+export interface Flag<A = unknown> {
+  readonly kind: "flag"
+  readonly name: string
+  readonly alias?: string | undefined
+  /** What stands for its value in the help. Absent means that it takes none. */
+  readonly placeholder?: string
+  readonly help: string
+  readonly parser: Options.Options<A>
+}
+
+export interface Operand<A = unknown> {
+  readonly kind: "operand"
+  readonly name: string
+  /** `rest` takes every word from here on. `text` may start with a dash. */
+  readonly arity: "word" | "text" | "optional" | "rest"
+  readonly parser: Args.Args<A>
+}
+
+const dressed = <A>(parser: Options.Options<A>, help: string, alias: string | undefined): Options.Options<A> =>
+  Options.withDescription(alias === undefined ? parser : Options.withAlias(parser, alias), help)
+
+export const toggle = (name: string, help: string, alias?: string): Flag<boolean> => ({
+  kind: "flag",
+  name,
+  alias,
+  help,
+  parser: dressed(Options.boolean(name), help, alias)
+})
+
+export const valued = (name: string, placeholder: string, help: string, alias?: string): Flag<string | undefined> => ({
+  kind: "flag",
+  name,
+  alias,
+  placeholder,
+  help,
+  parser: dressed(Options.text(name), help, alias).pipe(Options.optional, Options.map(Option.getOrUndefined))
+})
+
+export const operand = (name: string, arity: "word" | "text" = "word"): Operand<string> => ({
+  kind: "operand",
+  name,
+  arity,
+  parser: Args.text({ name })
+})
+
+export const optionalOperand = (name: string): Operand<string | undefined> => ({
+  kind: "operand",
+  name,
+  arity: "optional",
+  parser: Args.text({ name }).pipe(Args.optional, Args.map(Option.getOrUndefined))
+})
+
+export const restOperand = (name: string): Operand<Array<string>> => ({
+  kind: "operand",
+  name,
+  arity: "rest",
+  parser: Args.repeated(Args.text({ name }))
+})
+
+export const json: Flag<boolean> = toggle("json", "Print JSON alone on stdout.")
+
+/** Every command takes these, before or after its name. */
+export const globalFlags = {
+  profile: valued("profile", "NAME", "Use this profile.", "p"),
+  set: valued("set", "KEY=VALUE", "Overlay a setting for this run. config.yaml and pins still win. May be repeated."),
+  help: toggle("help", "Show help.", "h"),
+  version: toggle("version", "Show the version.", "V")
+}
+
+export type CliServices = Hermes | Stdio | Editor
+
+/** A failure that is the user's to fix. Its message is all that they see. */
+export interface Explained {
+  readonly _tag: string
+  readonly message: string
+}
+
+type Parameters = Readonly<Record<string, Flag | Operand>>
+
+type Parsed<P extends Parameters> = {
+  readonly [K in keyof P]: P[K] extends Flag<infer A> ? A : P[K] extends Operand<infer A> ? A : never
+}
+
+interface Declaration<Input> {
+  readonly name: string
+  readonly summary: string
+  readonly details?: string
+  readonly examples: ReadonlyArray<string>
+  readonly subcommands?: ReadonlyArray<CliCommand>
+  /** Its result lists the warnings, so they do not also go to stderr. */
+  readonly reportsWarnings?: boolean
+  /** Flags that are settings, and so go to the resolver. */
+  overrides?(input: Input): ReadonlyArray<Override>
+  /** The result is the exit status. */
+  run(input: Input): Effect.Effect<number, Explained, CliServices>
+}
+
+export interface CliCommand extends Declaration<unknown> {
+  readonly parameters: Parameters
+  readonly flags: ReadonlyArray<Flag>
+  readonly operands: ReadonlyArray<Operand>
+}
+
+export const defineCommand = <const P extends Parameters>(
+  parameters: P,
+  declaration: Declaration<Parsed<P>>
+): CliCommand => ({
+  ...declaration,
+  parameters,
+  flags: Object.values(parameters).filter((parameter) => parameter.kind === "flag"),
+  operands: Object.values(parameters).filter((parameter) => parameter.kind === "operand")
+})
+
+export type Parser = Command.Command<string, never, never, Readonly<Record<string, unknown>>>
+
+export const toParser = ({ name, summary, parameters }: CliCommand, extra: Parameters = {}): Parser => {
+  const config = Object.fromEntries(
+    Object.entries({ ...extra, ...parameters }).map(([key, { parser }]) => [key, parser])
+  )
+  return Command.withDescription(Command.make(name, config), summary)
+}

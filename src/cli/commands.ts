@@ -1,0 +1,62 @@
+import * as Command from "@effect/cli/Command"
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import type { CliCommand, Parser } from "./CliCommand.js"
+import { defineCommand, globalFlags, operand, toParser } from "./CliCommand.js"
+import { config } from "./config/config.js"
+import { doctor } from "./config/doctor.js"
+import { renderHelp } from "./help.js"
+import { painter, print } from "./output.js"
+import { profile } from "./profile/profile.js"
+import { exec } from "./terminal/exec.js"
+import { UsageError } from "./UsageError.js"
+
+const toTree = (command: CliCommand): Parser => {
+  const parser = toParser(command, { profile: globalFlags.profile, set: globalFlags.set })
+  const children = (command.subcommands ?? []).map(toTree)
+  return Arr.isNonEmptyArray(children) ? (Command.withSubcommands(parser, children) as unknown as Parser) : parser
+}
+
+const generators = new Map([
+  ["bash", Command.getBashCompletions],
+  ["zsh", Command.getZshCompletions],
+  ["fish", Command.getFishCompletions]
+])
+
+/** `@effect/cli` adds flags of its own, which this command line does not take. */
+const withoutBuiltIns = (lines: ReadonlyArray<string>): Array<string> =>
+  lines
+    .map((line) => (line.includes("opts=") ? line.replace(/--(completions|log-level|wizard) /g, "") : line))
+    .filter((line) => !/(--|-l )(completions|log-level|wizard)\b/.test(line))
+
+const completions: CliCommand = defineCommand(
+  { shell: operand("SHELL") },
+  {
+    name: "completions",
+    summary: "Print completions for bash, zsh or fish.",
+    examples: ["source <(hermes completions bash)", "hermes completions fish > ~/.config/fish/completions/hermes.fish"],
+    run: ({ shell }) =>
+      Effect.gen(function* () {
+        const generate = generators.get(shell)
+        if (generate === undefined) return yield* new UsageError({ message: "SHELL must be bash, zsh or fish." })
+        yield* print(withoutBuiltIns(yield* generate(toTree(root), "hermes")).join("\n"))
+        return 0
+      })
+  }
+)
+
+export const root: CliCommand = defineCommand(
+  {},
+  {
+    name: "hermes",
+    summary: "Decides whether, where and with which secrets an agent's commands run, then runs them.",
+    examples: [
+      "hermes exec -- uname -a",
+      "hermes config set terminal.backend docker",
+      "hermes config explain terminal.backend",
+      "hermes -p work doctor"
+    ],
+    subcommands: [exec, config, profile, doctor, completions],
+    run: () => Effect.flatMap(painter, (paint) => Effect.as(print(renderHelp(root, [root.name], paint)), 0))
+  }
+)

@@ -1,0 +1,19 @@
+import * as Effect from "effect/Effect"
+import { placeOf } from "../../domain/config/ConfigLayer.js"
+import { describePlace } from "../../domain/config/files/Problem.js"
+import { overruled } from "../../domain/config/pins.js"
+import type { Resolution } from "../../domain/config/resolve.js"
+import { Notices } from "../../services/Notices.js"
+
+/** A `--set` that loses must not lose in silence. */
+export const warnOfLostOverlay = (resolution: Resolution): Effect.Effect<void, never, Notices> =>
+  Effect.flatMap(Notices, ({ warn }) =>
+    Effect.forEach(
+      overruled(resolution, "launch"),
+      ({ loser, winner }) => {
+        const how = winner.source === "managed" ? "is managed by your administrator" : "is set by a stronger layer"
+        return warn(`${loser.via} has no effect: '${loser.key}' ${how} (${describePlace(placeOf(winner))}).`)
+      },
+      { discard: true }
+    )
+  )

@@ -1,0 +1,135 @@
+/** `hermes config`, `get` and `explain`. */
+import * as Effect from "effect/Effect"
+import { SettingNotSet } from "../../domain/config/errors.js"
+import type { ExplainedLayer, Explanation } from "../../domain/config/explain.js"
+import { explain, explainLeaf } from "../../domain/config/explain.js"
+import { pinnedKeys } from "../../domain/config/pins.js"
+import type { Resolution } from "../../domain/config/resolve.js"
+import { owningKey } from "../../domain/config/settings.js"
+import { printable } from "../../domain/printable.js"
+import { availableResolution, explainSetting } from "../../programs/config/readSettings.js"
+import { withProfile } from "../../programs/profile/withProfile.js"
+import { ProfileConfig } from "../../services/config/ProfileConfig.js"
+import type { CliCommand } from "../CliCommand.js"
+import { defineCommand, json, operand, toggle } from "../CliCommand.js"
+import { columns, painter, print, printJson, showValue } from "../output.js"
+import { warnOfLostOverlay } from "./overlay.js"
+
+const shownResolution = Effect.tap(availableResolution, warnOfLostOverlay)
+
+const origin = ({ file, line, via }: ExplainedLayer): string =>
+  file === null ? (via ?? "") : `${file}${line === null ? "" : `:${line}`}${via === null ? "" : ` (${via})`}`
+
+/** The defaults worth a line: those that every backend uses, and the chosen backend's main ones. */
+const isHeadline = (key: string, backend: string): boolean =>
+  /^terminal\.(backend|cwd|timeout)$/.test(key) ||
+  (backend === "docker" && /^terminal\.(docker_image|docker_network|container_persistent)$/.test(key)) ||
+  (backend === "ssh" && key === "terminal.ssh_port")
+
+const overview = (resolution: Resolution, all: boolean): Array<Explanation> => {
+  const backend = resolution.settings["terminal.backend"]
+  const settings = Array.from(resolution.leaves.values())
+    .filter(
+      ({ winner: { key, source } }) =>
+        all ||
+        source === "managed" ||
+        isHeadline(key, backend) ||
+        (source !== "default" && owningKey(key) !== undefined)
+    )
+    .map((resolved) => explainLeaf(resolution, resolved))
+  const variables = Array.from(resolution.variables)
+    .filter(
+      ([name, { source, secrecy }]) =>
+        !name.startsWith("TERMINAL_") && (source === "managed" || (source === "env" && (all || secrecy !== "plain")))
+    )
+    .flatMap(([name]) => explain(resolution, name) ?? [])
+  return [...settings, ...variables]
+}
+
+export const show: CliCommand = defineCommand(
+  { all: toggle("all", "Also show defaults, and keys that hermes does not use."), json },
+  {
+    name: "show",
+    summary: "Show the settings in force, and where each comes from.",
+    examples: ["hermes config", "hermes -p work config --all"],
+    run: (input) =>
+      Effect.gen(function* () {
+        const { profile } = yield* ProfileConfig
+        const resolution = yield* shownResolution
+        const { directory, exists, enforce } = resolution.managed
+        const pinned = pinnedKeys(resolution.managed)
+        const rows = overview(resolution, input.all)
+        if (input.json) {
+          const settings = rows.map(({ layers: _, ...row }) => row)
+          yield* printJson({ profile: profile.name, managed: exists ? { directory, enforce, pinned } : null, settings })
+          return 0
+        }
+        const paint = yield* painter
+        const header = columns([
+          ["Profile", `${profile.name} (${profile.directory})`],
+          ["Managed", exists ? `${directory}${enforce ? " (enforced)" : ""}` : "none"],
+          ...(exists ? [["Pinned", pinned.join(", ") || "nothing"]] : [])
+        ])
+        const body = columns(
+          rows.map(({ key, value, source, layers }) => [
+            key,
+            showValue(value),
+            source,
+            layers.slice(-1).map(origin).join("")
+          ])
+        ).map((line, index) =>
+          rows[index]?.source === "default" ? paint("dim", line) : rows[index]?.pinned ? paint("bold", line) : line
+        )
+        yield* print([...header, "", ...body].join("\n"))
+        return 0
+      }).pipe(withProfile())
+  }
+)
+
+export const get: CliCommand = defineCommand(
+  { json, key: operand("KEY") },
+  {
+    name: "get",
+    summary: "Print a key's resolved value.",
+    details: "Secrets are masked. The exit status is 1 if the key is unset or unknown.",
+    examples: ["hermes config get terminal.backend", "hermes config get terminal.docker_env --json"],
+    run: (input) =>
+      Effect.gen(function* () {
+        const { key, value } = yield* Effect.andThen(shownResolution, explainSetting(input.key))
+        if (value === null) return yield* new SettingNotSet({ key, declared: true })
+        yield* input.json ? printJson(value) : print(showValue(value))
+        return 0
+      }).pipe(withProfile())
+  }
+)
+
+export const explainCommand: CliCommand = defineCommand(
+  { json, key: operand("KEY") },
+  {
+    name: "explain",
+    summary: "Show every layer's value for a key, and which won.",
+    details: "Layers, weakest first: default, shell, env, launch (--set), config, launch (flags of exec), managed.",
+    examples: ["hermes config explain terminal.backend"],
+    run: (input) =>
+      Effect.gen(function* () {
+        const explanation = yield* Effect.andThen(shownResolution, explainSetting(input.key))
+        if (input.json) return yield* Effect.as(printJson(explanation), 0)
+        const { key, value, source, pinned, layers } = explanation
+        const paint = yield* painter
+        const isGroup = layers.some((layer) => layer.key !== key)
+        const rows = columns(
+          layers.map((layer) => [
+            layer.won ? "→" : " ",
+            ...(isGroup ? [layer.key] : []),
+            layer.source,
+            layer.value === null ? "(invalid)" : showValue(layer.value),
+            origin(layer)
+          ])
+        ).map((line, index) => (layers[index]?.won ? line : paint("dim", line)))
+        const verdict =
+          value === null ? `${key} is not set` : `${key} = ${showValue(value)} (${source}${pinned ? ", pinned" : ""})`
+        yield* print([paint("bold", printable(verdict)), ...rows].join("\n"))
+        return 0
+      }).pipe(withProfile())
+  }
+)

@@ -1,0 +1,67 @@
+import * as CliConfig from "@effect/cli/CliConfig"
+import * as CommandDescriptor from "@effect/cli/CommandDescriptor"
+import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import * as NodePath from "@effect/platform-node/NodePath"
+import * as NodeTerminal from "@effect/platform-node/NodeTerminal"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import manifest from "../../package.json" with { type: "json" }
+import * as EditorSystem from "../layers/config/EditorSystem.js"
+import * as LaunchProcess from "../layers/LaunchProcess.js"
+import { assemble } from "../layers/Node.js"
+import * as NoticesStderr from "../layers/NoticesStderr.js"
+import { runProcess } from "../layers/runProcess.js"
+import * as StdioProcess from "../layers/StdioProcess.js"
+import type { Stdio } from "../services/Stdio.js"
+import type { Explained } from "./CliCommand.js"
+import { toParser } from "./CliCommand.js"
+import { root } from "./commands.js"
+import { renderHelp } from "./help.js"
+import { complain, painter, print } from "./output.js"
+import type { Route } from "./route.js"
+import { route } from "./route.js"
+import { UsageError } from "./UsageError.js"
+
+const parse = ({ command, path, words }: Route): Effect.Effect<unknown, UsageError> =>
+  CommandDescriptor.parse(
+    toParser(command).descriptor,
+    [command.name, ...words],
+    CliConfig.make({ isCaseSensitive: true })
+  ).pipe(
+    Effect.flatMap((directive) =>
+      directive._tag === "UserDefined" ? Effect.succeed(directive.value) : Effect.fail(directive)
+    ),
+    Effect.mapError(() => new UsageError({ message: `These arguments do not fit. See \`${path.join(" ")} --help\`.` })),
+    Effect.provide(Layer.mergeAll(NodeFileSystem.layer, NodePath.layer, NodeTerminal.layer))
+  )
+
+/** The spellings that other tools have taught people. */
+const withAliases = ([first, ...rest]: ReadonlyArray<string>): ReadonlyArray<string> =>
+  first === undefined
+    ? []
+    : first === "help"
+      ? [...rest, "--help"]
+      : [first === "--completions" ? "completions" : first, ...rest]
+
+const run = (argv: ReadonlyArray<string>): Effect.Effect<number, Explained, Stdio> =>
+  Effect.gen(function* () {
+    const routed = yield* route(root, withAliases(argv))
+    const { command, path, profile, overlay, wants } = routed
+    if (wants === "help") return yield* Effect.as(print(renderHelp(command, path, yield* painter)), 0)
+    if (wants === "version") return yield* Effect.as(print(manifest.version), 0)
+    const input = yield* parse(routed)
+    const launch = LaunchProcess.layer({ profile }, { overlay, flags: command.overrides?.(input) ?? [] })
+    const services = Layer.provideMerge(
+      EditorSystem.layer,
+      assemble(Layer.merge(launch, NoticesStderr.layer(command.reportsWarnings)))
+    )
+    return yield* Effect.provide(command.run(input), services)
+  })
+
+const report = (error: Explained): Effect.Effect<number, never, Stdio> => {
+  // A reader that has gone, as `head` does, needs no message.
+  if ("code" in error && error.code === "EPIPE") return Effect.succeed(141)
+  return Effect.as(complain(error.message), error._tag === "UsageError" ? 2 : 1)
+}
+
+runProcess((argv) => run(argv).pipe(Effect.catchAll(report), Effect.provide(StdioProcess.layer)))

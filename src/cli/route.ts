@@ -1,0 +1,119 @@
+/**
+ * Finds the command that a command line names, and sorts its words into flags and operands. `@effect/cli` would look
+ * for flags and subcommands after `--` too, and take a misspelt flag for an operand, so it gets the words sorted.
+ */
+import * as Either from "effect/Either"
+import type { Override } from "../domain/config/ConfigLayer.js"
+import { keyFor } from "../domain/config/explain.js"
+import { closest, didYouMean } from "../domain/config/suggest.js"
+import type { CliCommand, Flag } from "./CliCommand.js"
+import { globalFlags } from "./CliCommand.js"
+import { UsageError } from "./UsageError.js"
+
+export interface Route {
+  readonly command: CliCommand
+  /** The command's name, after those of its parents. */
+  readonly path: ReadonlyArray<string>
+  /** The command's own flags, `--`, and its operands. */
+  readonly words: ReadonlyArray<string>
+  readonly profile: string | undefined
+  readonly overlay: ReadonlyArray<Override>
+  readonly wants: "run" | "help" | "version"
+}
+
+const globals: ReadonlyArray<Flag> = Object.values(globalFlags)
+
+const isFlagLike = (word: string): boolean => /^-(?!\d|$)/.test(word)
+
+const findFlag = (flags: ReadonlyArray<Flag>, word: string): Flag | undefined =>
+  flags.find(({ name, alias }) => word === `--${name}` || (alias !== undefined && word === `-${alias}`))
+
+/** Takes the command's names out of the words. */
+const descend = (
+  root: CliCommand,
+  argv: ReadonlyArray<string>
+): Pick<Route, "command" | "path"> & { readonly rest: Array<string> } => {
+  const rest = [...argv]
+  const path = [root.name]
+  let command = root
+  for (let at = 0; at < rest.length && rest[at] !== "--"; ) {
+    const word = rest[at] ?? ""
+    if (isFlagLike(word)) {
+      at += findFlag(globals, word)?.placeholder === undefined ? 1 : 2
+      continue
+    }
+    const child = command.subcommands?.find(({ name }) => name === word)
+    if (child === undefined) break
+    command = child
+    path.push(...rest.splice(at, 1))
+  }
+  return { command, path, rest }
+}
+
+const operandFault = (command: CliCommand, operands: ReadonlyArray<string>): string | undefined => {
+  const missing = command.operands[operands.length]
+  if (missing !== undefined && missing.arity !== "optional") return `${missing.name} is missing.`
+  const extra = command.operands.at(-1)?.arity === "rest" ? undefined : operands[command.operands.length]
+  if (extra === undefined) return undefined
+  if (command.subcommands === undefined) return "There are too many arguments. Quote a value that has spaces."
+  return `'${extra}' is not a command.${didYouMean(
+    closest(
+      extra,
+      command.subcommands.map(({ name }) => name)
+    )
+  )}`
+}
+
+export const route = (root: CliCommand, argv: ReadonlyArray<string>): Either.Either<Route, UsageError> => {
+  const { command, path, rest } = descend(root, argv)
+  const misuse = (fault: string): Either.Either<never, UsageError> =>
+    Either.left(new UsageError({ message: `${fault} See \`${path.join(" ")} --help\`.` }))
+  const known = [...command.flags, ...globals]
+  const given = new Map<Flag, Array<string>>()
+  const operands: Array<string> = []
+  const overlay: Array<Override> = []
+
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const arity = command.operands[operands.length]?.arity
+    const [, name = word, attached] = /^(--[^=]+)=(.*)$/s.exec(word) ?? []
+    const flag = findFlag(known, name)
+    if (word === "--") operands.push(...rest.splice(0))
+    else if (!isFlagLike(word) || (flag === undefined && arity === "text")) {
+      operands.push(word, ...(arity === "rest" ? rest.splice(0) : []))
+    } else if (flag === undefined) {
+      return misuse(
+        `'${name}' is not a flag here.${didYouMean(
+          closest(
+            name,
+            known.map((other) => `--${other.name}`)
+          )
+        )}`
+      )
+    } else if (flag.placeholder === undefined) {
+      if (attached !== undefined) return misuse(`${name} takes no value.`)
+      given.set(flag, [])
+    } else {
+      const value = attached ?? rest.shift()
+      if (!value || value === "--") return misuse(`${name} needs ${flag.placeholder}.`)
+      const [, key, text] = /^([^=]+)=(.*)$/s.exec(value) ?? []
+      if (flag !== globalFlags.set) given.set(flag, [value])
+      else if (key === undefined || text === undefined) return misuse("--set needs KEY=VALUE.")
+      else overlay.push({ key: keyFor(key), value: text, via: "--set" })
+    }
+  }
+
+  const wants = given.has(globalFlags.help) ? "help" : given.has(globalFlags.version) ? "version" : "run"
+  const fault = wants === "run" ? operandFault(command, operands) : undefined
+  if (fault !== undefined) return misuse(fault)
+  const flags = [...given]
+    .filter(([flag]) => !globals.includes(flag))
+    .flatMap(([{ name }, values]) => [`--${name}`, ...values])
+  return Either.right({
+    command,
+    path,
+    words: [...flags, "--", ...operands],
+    profile: given.get(globalFlags.profile)?.[0],
+    overlay,
+    wants
+  })
+}

@@ -1,0 +1,118 @@
+/** `config set` and `config unset` as pure functions from a file's bytes to its new bytes. */
+import * as Either from "effect/Either"
+import type { Leaf } from "./ConfigLayer.js"
+import { leavesOf, nodeFromText, yamlLayer } from "./ConfigLayer.js"
+import { EditRefused } from "./errors.js"
+import { isVariableKey } from "./explain.js"
+import type { ConfigNode, Value } from "./files/ConfigNode.js"
+import { isValueMap, textNode } from "./files/ConfigNode.js"
+import { setInDotenv, unsetInDotenv } from "./files/editDotenv.js"
+import type { YamlEdit } from "./files/editYaml.js"
+import { setInYaml, unsetInYaml } from "./files/editYaml.js"
+import { decodeText, encodeText, plainUtf8 } from "./files/encoding.js"
+import { describeProblem, maxFileBytes } from "./files/Problem.js"
+import { parseDotenv } from "./files/parseDotenv.js"
+import { parseYaml } from "./files/parseYaml.js"
+import type { FileRead } from "./files/SourceFile.js"
+import { problemOf } from "./files/SourceFile.js"
+import { decode } from "./kinds.js"
+import { referencesIn } from "./references.js"
+import { bootstrapVariables } from "./secrets/variables.js"
+import { canonicalKey, isWithin, sections, settingsByKey, shorthands } from "./settings.js"
+
+export interface Edit {
+  readonly key: string
+  /** `undefined` removes the key. */
+  readonly value: string | undefined
+}
+
+type Refusable<A> = Either.Either<A, EditRefused>
+
+const refuse = (reason: string): Refusable<never> => Either.left(new EditRefused({ reason }))
+
+const toNode = (value: Value): ConfigNode => {
+  if (isValueMap(value)) {
+    return { kind: "map", line: 1, entries: new Map(Object.entries(value).map(([name, item]) => [name, toNode(item)])) }
+  }
+  if (Array.isArray(value)) return { kind: "list", line: 1, items: value.map(toNode) }
+  return { ...textNode(String(value)), plain: typeof value !== "string" }
+}
+
+/** The node to write for a user's text. The key's own type decides what the text means. */
+const nodeToWrite = (key: string, text: string): Refusable<ConfigNode> => {
+  if (key.split(".").includes("")) return refuse(`'${key}' is not a key. Write it like terminal.backend.`)
+  if (sections.has(key))
+    return refuse(`'${key}' is a section. Set one of its keys; \`hermes config get ${key}\` lists them.`)
+  const node = nodeFromText(key, text)
+  const setting = settingsByKey.get(key)
+  // A reference has no type until it is filled in.
+  if (setting?.kind.shape === "scalar" && referencesIn(text).length > 0) return Either.right(node)
+  const invalid = leavesOf(key, node, { source: "config" }).find((leaf) => leaf.invalid !== undefined)?.invalid
+  if (invalid !== undefined) return refuse(invalid.message)
+  if (setting === undefined) return Either.right(node)
+  const value = decode(setting.kind, node)
+  return value === undefined ? refuse(`${key} must be ${setting.kind.expected}.`) : Either.right(toNode(value))
+}
+
+const leavesIn = (file: string, text: string): Refusable<ReadonlyArray<Leaf>> =>
+  Either.mapBoth(parseYaml(file, text), {
+    onLeft: (problem) => new EditRefused({ reason: describeProblem(problem) }),
+    onRight: (root) => yamlLayer("config", file, root, { policy: new Map(), harmless: new Map() }).leaves
+  })
+
+const summary = (leaves: ReadonlyArray<Leaf>, keep: (key: string) => boolean): string =>
+  JSON.stringify(
+    leaves
+      .filter(({ key }) => keep(key))
+      .map(({ key, value }) => JSON.stringify([key, value]))
+      .sort()
+  )
+
+const editYaml = (file: string, text: string, { key, value }: Edit): Refusable<string> =>
+  Either.gen(function* () {
+    const before = yield* leavesIn(file, text)
+    const node = value === undefined ? undefined : yield* nodeToWrite(key, value)
+    const target: YamlEdit = { key, spelling: canonicalKey, shorthand: shorthands.get(key.split(".")[0] ?? "") }
+    const edited = node === undefined ? unsetInYaml(text, target) : setInYaml(text, target, node)
+    // The proof that the splice was right: the key is as in a file of its own, and no other key moved.
+    const alone = node === undefined ? [] : yield* leavesIn(file, setInYaml("", target, node))
+    const after = Either.getOrUndefined(leavesIn(file, edited))
+    const own = (other: string): boolean => isWithin(other, key)
+    const others = (other: string): boolean => !own(other)
+    if (
+      after !== undefined &&
+      summary(after, own) === summary(alone, own) &&
+      summary(after, others) === summary(before, others)
+    ) {
+      return edited
+    }
+    return yield* refuse(
+      `'${key}' cannot be changed in ${file} without touching another key (they share an anchor, or one holds the other). Use \`hermes config edit\`.`
+    )
+  })
+
+const editDotenv = (file: string, text: string, { key, value }: Edit): Refusable<string> => {
+  if (value === undefined) return Either.right(unsetInDotenv(text, key))
+  if (bootstrapVariables.has(key)) return refuse(`A .env file cannot set ${key}. Export it instead.`)
+  const edited = setInDotenv(text, key, value)
+  const { entries, skipped } = parseDotenv(file, edited)
+  if (entries.findLast(({ name }) => name === key)?.value === value) return Either.right(edited)
+  // An unclosed quote further up would swallow the new line.
+  return refuse(describeProblem(skipped[0] ?? { file, message: "a quote is not closed. Fix the quotes." }))
+}
+
+export const fileFor = (key: string): "env" | "config" => (isVariableKey(key) ? "env" : "config")
+
+/** The file's new bytes, in its own encoding. `undefined` means that there is nothing to change. */
+export const applyEdit = (file: string, read: FileRead, edit: Edit): Refusable<Uint8Array | undefined> =>
+  Either.gen(function* () {
+    const decoded = read.state === "read" ? decodeText(read.bytes) : undefined
+    if (read.state !== "absent" && decoded === undefined) return yield* refuse(describeProblem(problemOf(file, read)))
+    const { text, encoding } = decoded ?? { text: "", encoding: plainUtf8 }
+    const edited = yield* (fileFor(edit.key) === "env" ? editDotenv : editYaml)(file, text, edit)
+    if (edited === text) return undefined
+    const bytes = encodeText(edited, encoding)
+    if (bytes === undefined)
+      return yield* refuse(`${file} is in Latin-1, which cannot hold this value. Save it as UTF-8.`)
+    return bytes.length > maxFileBytes ? yield* refuse(`${file} would grow past the 4 MiB limit.`) : bytes
+  })

@@ -1,0 +1,40 @@
+/** Settings that a user may rely on and that have no effect here. Saying so is part of "shown is run". */
+import { placeOf } from "./ConfigLayer.js"
+import type { Value } from "./files/ConfigNode.js"
+import type { Problem } from "./files/Problem.js"
+import type { Resolution, Resolved } from "./resolve.js"
+import { settingsByKey } from "./settings.js"
+
+const isFilled = (value: Value | undefined): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value))
+
+/** Keys of the original that restrict the agent, each with the test for a value that does. */
+const restrictions: ReadonlyArray<readonly [RegExp, (value: Value | undefined) => boolean]> = [
+  [/^approvals\.mode$/, (value) => value === "manual"],
+  [/^security\.website_blocklist\.(domains|shared_files)$/, isFilled],
+  [/^(agent\.disabled_toolsets|platform_toolsets\.[^.]+|skills\.disabled)$/, isFilled],
+  [/^toolsets$/, (value) => isFilled(value) && !/"(all|hermes-cli)"/.test(JSON.stringify(value))],
+  [/^hooks\.pre_tool_call$/, isFilled],
+  [/^(proxy\.enabled|privacy\.redact_pii)$/, (value) => value === true],
+  [/^auth\.adopt_external_logins$/, (value) => value === false]
+]
+
+const report = ({ winner }: Resolved): Problem => ({
+  ...placeOf(winner),
+  message: `${winner.key} has no effect in this version. Do not rely on it.`
+})
+
+/** Those that concern running a command. They are reported whenever one runs. */
+export const inertSettings = ({ leaves }: Resolution): Array<Problem> =>
+  Array.from(settingsByKey)
+    .filter(([key, { inert, grows }]) => inert === true && (key.startsWith("terminal.") || grows === true))
+    .flatMap(([key, setting]) => {
+      const resolved = leaves.get(key)
+      const changed = resolved !== undefined && JSON.stringify(resolved.value) !== JSON.stringify(setting.default)
+      return changed ? [report(resolved)] : []
+    })
+
+/** The others, for `doctor`. */
+export const ignoredRestrictions = ({ leaves }: Resolution): Array<Problem> =>
+  Array.from(leaves.values())
+    .filter(({ winner, value }) => restrictions.some(([key, restricts]) => key.test(winner.key) && restricts(value)))
+    .map(report)

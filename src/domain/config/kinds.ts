@@ -1,0 +1,125 @@
+/** The types a setting can have: what counts as valid, and the spellings people use for it. */
+import * as Schema from "effect/Schema"
+import { parseSize } from "../sandbox/size.js"
+import { parseVolume } from "../sandbox/Volume.js"
+import type { ConfigNode, Value } from "./files/ConfigNode.js"
+import { booleanOf, isNull } from "./files/ConfigNode.js"
+
+export interface Kind<A extends Value> {
+  readonly schema: Schema.Schema<A>
+  /** Completes "must be …". */
+  readonly expected: string
+  /** Lists and maps are JSON in a variable. Each entry of a map is a leaf of its own. */
+  readonly shape: "scalar" | "list" | "map"
+  /** Whether empty text is a value. Otherwise it sets nothing, like null. */
+  readonly keepsBlank?: boolean
+  readonly choices?: ReadonlyArray<string>
+  /** Maps a spelling to the value it means. The schema then judges the result. */
+  readonly coerce: (node: ConfigNode) => unknown
+}
+
+const scalar =
+  (read: (text: string) => unknown) =>
+  (node: ConfigNode): unknown =>
+    node.kind === "scalar" && node.text !== null ? read(node.text) : undefined
+
+const Text: Schema.Schema<string> = Schema.String.pipe(
+  Schema.filter((value) => !value.includes("\0"), { jsonSchema: {} })
+)
+
+const verbatim: (node: ConfigNode) => unknown = scalar((value) => value)
+
+export const text: Kind<string> = {
+  schema: Text,
+  expected: "text",
+  shape: "scalar",
+  keepsBlank: true,
+  coerce: verbatim
+}
+
+export const name: Kind<string> = { ...text, keepsBlank: false, coerce: scalar((value) => value.trim()) }
+
+export const size: Kind<string> = {
+  ...text,
+  schema: Text.pipe(Schema.filter((value) => value === "" || parseSize(value) !== undefined, { jsonSchema: {} })),
+  expected: "a size such as 512m or 1g"
+}
+
+export const flag: Kind<boolean> = {
+  schema: Schema.Boolean,
+  expected: "true or false",
+  shape: "scalar",
+  coerce: scalar((value) => {
+    const word = value.trim()
+    return word === "1" ? true : word === "0" ? false : booleanOf(word)
+  })
+}
+
+const numeric = (schema: Schema.Schema<number>, expected: string): Kind<number> => ({
+  schema,
+  expected,
+  shape: "scalar",
+  coerce: scalar((value) =>
+    /^[+-]?(\d[\d_]*(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(value.trim()) ? Number(value.replaceAll("_", "")) : undefined
+  )
+})
+
+export const seconds: Kind<number> = numeric(Schema.Finite.pipe(Schema.positive()), "a number of seconds above 0")
+
+export const amount: Kind<number> = numeric(Schema.Finite.pipe(Schema.nonNegative()), "a number, 0 or more")
+
+export const port: Kind<number> = numeric(Schema.Int.pipe(Schema.between(1, 65535)), "a port from 1 to 65535")
+
+/** Case does not matter. A YAML 1.1 writer turns `off` into `false`, so that reads as `off`. */
+export const choice = <const A extends string>(...choices: readonly [A, ...Array<A>]): Kind<A> => ({
+  schema: Schema.Literal<readonly [A, ...Array<A>]>(...choices) as Schema.Schema<A>,
+  expected: `one of ${choices.join(", ")}`,
+  shape: "scalar",
+  choices,
+  coerce: scalar((value) => (booleanOf(value.trim()) === false ? "off" : value.trim().toLowerCase()))
+})
+
+const list = (item: Schema.Schema<string>, expected: string): Kind<ReadonlyArray<string>> => ({
+  schema: Schema.Array(item),
+  expected,
+  shape: "list",
+  coerce: (node) => (node.kind === "list" ? node.items.filter((entry) => !isNull(entry)).map(verbatim) : undefined)
+})
+
+export const texts: Kind<ReadonlyArray<string>> = list(Text, 'a list of text, such as ["a", "b"]')
+
+/** Older files hold one entry as a plain string. */
+export const textOrTexts: Kind<ReadonlyArray<string>> = {
+  ...texts,
+  coerce: (node) => (node.kind === "scalar" ? [node.text] : texts.coerce(node))
+}
+
+export const variableName: RegExp = /^[A-Za-z_][A-Za-z0-9_]*$/
+
+export const variableNames: Kind<ReadonlyArray<string>> = list(
+  Schema.String.pipe(Schema.pattern(variableName)),
+  'a list of variable names, such as ["MY_TOKEN"]'
+)
+
+export const volumes: Kind<ReadonlyArray<string>> = list(
+  Text.pipe(Schema.filter((value) => parseVolume(value) !== undefined, { jsonSchema: {} })),
+  'a list of host:container paths, such as ["/data:/data:ro"]'
+)
+
+export const variables: Kind<Readonly<Record<string, string>>> = {
+  schema: Schema.Record({ key: Schema.String, value: Text }),
+  expected: 'a map of variable names to text, such as {"DEBUG": "1"}',
+  shape: "map",
+  coerce: (node) =>
+    node.kind === "map" && [...node.entries.keys()].every((key) => variableName.test(key))
+      ? Object.fromEntries(
+          [...node.entries].filter(([, value]) => !isNull(value)).map(([key, value]) => [key, verbatim(value)])
+        )
+      : undefined
+}
+
+/** The node's value, or `undefined` when it is not of this kind. */
+export const decode = <A extends Value>(kind: Kind<A>, node: ConfigNode): A | undefined => {
+  const value = kind.coerce(node)
+  return Schema.is(kind.schema)(value) ? value : undefined
+}

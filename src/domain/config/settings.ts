@@ -1,0 +1,255 @@
+/**
+ * Every setting, declared once. Parsing, provenance, `config explain`, did-you-mean warnings, the JSON Schema and
+ * the reference page all derive from this table.
+ */
+import type { Value } from "./files/ConfigNode.js"
+import type { Kind } from "./kinds.js"
+import * as kinds from "./kinds.js"
+
+export interface Setting<A extends Value = Value> {
+  readonly kind: Kind<A>
+  /** Absent means that the setting is unset until a layer sets it. */
+  readonly default?: A
+  readonly help: string
+  /** The variable's name, where it is not `TERMINAL_` plus the key. Only `terminal.*` keys have a variable. */
+  readonly variable?: string
+  /** Spellings that set nothing in a file or a variable. */
+  readonly placeholders?: ReadonlyArray<string>
+  /** A deny list: the entries of all layers apply. */
+  readonly grows?: boolean
+  /** Not policy. A bad value is a warning, and a project's `.env` may fill a reference in it. */
+  readonly harmless?: boolean
+  /** Read and shown, but without effect. Setting it is reported. */
+  readonly inert?: boolean
+}
+
+const setting = <A extends Value, const S extends Omit<Setting<A>, "kind">>(
+  kind: Kind<A>,
+  declaration: S
+): S & { readonly kind: Kind<A> } => ({ ...declaration, kind })
+
+const backend = kinds.choice(
+  "local",
+  "docker",
+  "ssh",
+  "bubblewrap",
+  "singularity",
+  "modal",
+  "daytona",
+  "vercel_sandbox"
+)
+const whenNobodyAnswers = kinds.choice("deny", "approve")
+
+export const settings = {
+  "terminal.backend": setting(backend, { default: "local", variable: "TERMINAL_ENV", help: "Where commands run." }),
+  "terminal.cwd": setting(kinds.name, {
+    default: ".",
+    placeholders: [".", "auto", "cwd"],
+    help: "The directory a session starts in. `.`, `auto` and `cwd` mean the backend's own choice."
+  }),
+  "terminal.timeout": setting(kinds.seconds, { default: 180, help: "Seconds a command may run." }),
+  "terminal.daemon_term_grace_seconds": setting(kinds.amount, {
+    default: 2,
+    help: "Seconds between SIGTERM and SIGKILL when processes are ended."
+  }),
+  "terminal.env_passthrough": setting(kinds.variableNames, {
+    default: [],
+    help: "Variables of the profile that commands may see, on every backend."
+  }),
+  "terminal.auto_source_bashrc": setting(kinds.flag, {
+    default: true,
+    help: "Add to PATH what the sandbox user's shell start-up files put there."
+  }),
+  "terminal.shell_init_files": setting(kinds.texts, {
+    default: [],
+    help: "Start-up files to take PATH entries from, in place of the usual ones."
+  }),
+  "terminal.temp_dir": setting(kinds.text, { help: "TMPDIR for commands on the local backend." }),
+  "terminal.home_mode": setting(kinds.choice("auto", "real", "profile"), {
+    default: "auto",
+    help: "With `profile`, HOME on the local backend is the profile's `home/` folder."
+  }),
+  "terminal.sandbox_dir": setting(kinds.text, {
+    help: "Where persistent workspaces live. Unset means the profile's `sandboxes/` folder."
+  }),
+  "terminal.lifetime_seconds": setting(kinds.amount, {
+    default: 300,
+    inert: true,
+    help: "Idle time before a sandbox stops."
+  }),
+  "terminal.persistent_shell": setting(kinds.flag, {
+    default: true,
+    inert: true,
+    help: "Keep one shell per session. The shell is always kept."
+  }),
+  "terminal.degraded_mode": setting(kinds.choice("warn", "fail"), {
+    default: "warn",
+    inert: true,
+    help: "How a backend that is down is reported. It is always a typed error."
+  }),
+  "terminal.credential_files": setting(kinds.texts, {
+    default: [],
+    inert: true,
+    help: "Profile files to place in the sandbox."
+  }),
+
+  "terminal.container_cpu": setting(kinds.amount, { default: 1, help: "CPU cores of a container. 0 means no limit." }),
+  "terminal.container_memory": setting(kinds.amount, {
+    default: 5120,
+    help: "Memory of a container, in MB. 0 means no limit."
+  }),
+  "terminal.container_disk": setting(kinds.amount, {
+    default: 51200,
+    help: "Disk of a container, in MB, where the storage driver has quotas. 0 means no limit."
+  }),
+  "terminal.container_persistent": setting(kinds.flag, {
+    default: true,
+    help: "Keep /workspace and /root on the host. Otherwise each session gets a throwaway container."
+  }),
+
+  "terminal.docker_image": setting(kinds.name, {
+    default: "nousresearch/hermes-sandbox:desktop",
+    help: "The container image. It needs bash."
+  }),
+  "terminal.docker_env": setting(kinds.variables, {
+    default: {},
+    help: "Variables with fixed values for commands in the container."
+  }),
+  "terminal.docker_forward_env": setting(kinds.variableNames, {
+    default: [],
+    help: "Variables of the profile that commands in the container may see."
+  }),
+  "terminal.docker_volumes": setting(kinds.volumes, { default: [], help: "Mounts, as `host:container[:options]`." }),
+  "terminal.docker_mount_cwd_to_workspace": setting(kinds.flag, {
+    default: false,
+    help: "Mount the host's working directory at /workspace."
+  }),
+  "terminal.docker_network": setting(kinds.flag, { default: true, help: "False means no network." }),
+  "terminal.docker_extra_args": setting(kinds.texts, {
+    default: [],
+    help: "Flags for `docker run`. None is supported, so any flag here refuses execution."
+  }),
+  "terminal.docker_shm_size": setting(kinds.size, {
+    default: "1g",
+    help: "Size of /dev/shm. Empty or 0 means Docker's default."
+  }),
+  "terminal.docker_run_as_host_user": setting(kinds.flag, {
+    default: false,
+    help: "Run as your own user and group ids."
+  }),
+  "terminal.docker_snap_compat": setting(kinds.flag, {
+    default: false,
+    help: "Leave out the init process and `no-new-privileges`, which snap-packaged Docker rejects."
+  }),
+  "terminal.docker_persist_across_processes": setting(kinds.flag, {
+    default: true,
+    help: "Leave the container running for the next `hermes` process."
+  }),
+  "terminal.docker_shared_container_key": setting(kinds.text, {
+    help: "Profiles with the same key and the same container settings share one container."
+  }),
+  "terminal.docker_orphan_reaper": setting(kinds.flag, {
+    default: true,
+    inert: true,
+    help: "Remove abandoned containers."
+  }),
+
+  "terminal.ssh_host": setting(kinds.name, { help: "The SSH server's name or address." }),
+  "terminal.ssh_user": setting(kinds.name, { help: "The user to log in as." }),
+  "terminal.ssh_port": setting(kinds.port, { default: 22, help: "The SSH server's port." }),
+  "terminal.ssh_key": setting(kinds.text, {
+    help: "A private key file. Unset means the agent, then the usual files in ~/.ssh."
+  }),
+
+  "terminal.singularity_image": setting(kinds.name, { help: "The image of the `singularity` backend." }),
+  "terminal.modal_image": setting(kinds.name, { help: "The image of the `modal` backend." }),
+  "terminal.modal_mode": setting(kinds.name, { help: "How the `modal` backend authenticates." }),
+  "terminal.daytona_image": setting(kinds.name, { help: "The image of the `daytona` backend." }),
+  "terminal.vercel_runtime": setting(kinds.name, { help: "The runtime of the `vercel_sandbox` backend." }),
+  "terminal.vercel_image": setting(kinds.name, { help: "The image of the `vercel_sandbox` backend." }),
+
+  "approvals.mode": setting(kinds.choice("smart", "manual", "off"), {
+    default: "smart",
+    inert: true,
+    help: "Who approves a risky command."
+  }),
+  "approvals.timeout": setting(kinds.amount, { default: 300, inert: true, help: "Seconds to wait for an answer." }),
+  "approvals.cron_mode": setting(whenNobodyAnswers, {
+    default: "deny",
+    inert: true,
+    help: "The answer for scheduled jobs."
+  }),
+  "approvals.single_query_mode": setting(whenNobodyAnswers, {
+    default: "deny",
+    inert: true,
+    help: "The answer when there is no terminal to ask on."
+  }),
+  "approvals.unattended_mode": setting(whenNobodyAnswers, {
+    default: "deny",
+    inert: true,
+    help: "The answer for webhook and API sessions."
+  }),
+  "approvals.deny": setting(kinds.textOrTexts, {
+    default: [],
+    grows: true,
+    inert: true,
+    help: "Command patterns that never run. The entries of all layers add up."
+  }),
+  command_allowlist: setting(kinds.textOrTexts, { default: [], inert: true, help: "Commands that need no approval." }),
+
+  "model.default": setting(kinds.name, {
+    harmless: true,
+    inert: true,
+    help: "The model's name. `model: NAME` means the same."
+  }),
+  "model.provider": setting(kinds.name, { harmless: true, inert: true, help: "The model's provider." }),
+  "model.base_url": setting(kinds.name, { inert: true, help: "The address of a Chat Completions server." }),
+  "model.api_key": setting(kinds.name, { harmless: true, inert: true, help: "That server's key." })
+}
+
+export type SettingKey = keyof typeof settings
+
+/** The resolved value of every setting. One without a default may be unset. */
+export type Settings = {
+  readonly [K in SettingKey]:
+    | ((typeof settings)[K]["kind"] extends Kind<infer A> ? A : never)
+    | ((typeof settings)[K] extends { readonly default: unknown } ? never : undefined)
+}
+
+/** The table by key, for code that treats all settings alike. */
+export const settingsByKey = new Map(Object.entries(settings)) as ReadonlyMap<string, Setting>
+
+/** Sections that may be written as one scalar, and the key that the scalar stands for. */
+export const shorthands: ReadonlyMap<string, string> = new Map([["model", "default"]])
+
+export const sections: ReadonlySet<string> = new Set(
+  Array.from(settingsByKey.keys(), (key) => key.split(".")).flatMap((path) => path.slice(0, -1))
+)
+
+export const variableOf = (key: string): string | undefined =>
+  key.startsWith("terminal.") ? (settingsByKey.get(key)?.variable ?? key.replace(".", "_").toUpperCase()) : undefined
+
+export const keysByVariable: ReadonlyMap<string, string> = new Map(
+  Array.from(settingsByKey.keys()).flatMap((key) => {
+    const variable = variableOf(key)
+    return variable === undefined ? [] : [[variable, key]]
+  })
+)
+
+/** Our own keys are found in any case. What lies below them, and every other key, keeps its case. */
+export const canonicalKey = (key: string): string => {
+  const parts = key.split(".")
+  for (const length of [2, 1]) {
+    const head = parts.slice(0, length).join(".").toLowerCase()
+    if (settingsByKey.has(head) || sections.has(head)) return [head, ...parts.slice(length)].join(".")
+  }
+  return key
+}
+
+/** The setting that a key is, or lies below. */
+export const owningKey = (key: string): string | undefined => {
+  const parts = key.split(".")
+  return [parts.slice(0, 2).join("."), parts[0] ?? ""].find((head) => settingsByKey.has(head))
+}
+
+export const isWithin = (key: string, ancestor: string): boolean => key === ancestor || key.startsWith(`${ancestor}.`)

@@ -1,0 +1,13 @@
+/** Facts about this machine and this process that paths and sandboxes depend on. */
+export interface Host {
+  /** Where the process was started. */
+  readonly cwd: string
+  /** `HOME`. */
+  readonly home: string
+  /** The home in the user database, which no variable can move. */
+  readonly accountHome: string
+  readonly uid: number
+  readonly gid: number
+  /** The directory of the default profile. */
+  readonly root: string
+}

@@ -1,0 +1,41 @@
+import * as Either from "effect/Either"
+import { placeOf } from "../config/ConfigLayer.js"
+import type { Problem } from "../config/files/Problem.js"
+import type { Resolution } from "../config/resolve.js"
+import { isPinned } from "../config/resolve.js"
+import type { SettingKey } from "../config/settings.js"
+import type { Host } from "../profile/Host.js"
+import type { Profile } from "../profile/Profile.js"
+import { resolvePath } from "../sandbox/paths.js"
+
+/** All that a policy is made from. */
+export interface PolicyInput {
+  readonly resolution: Resolution
+  readonly profile: Profile
+  readonly host: Host
+  readonly isLaunchProfile: boolean
+}
+
+export type Built<A> = Either.Either<A, Problem>
+
+export const problemWith = ({ resolution }: PolicyInput, key: SettingKey, message: string): Built<never> =>
+  Either.left({ ...placeOf(resolution.leaves.get(key)?.winner ?? { source: "default" }), message })
+
+/** Only the launch profile knows where the process was started. The others start at home. */
+export const workingDirectory = ({ host, isLaunchProfile }: PolicyInput): string =>
+  isLaunchProfile ? host.cwd : host.home
+
+/** A path on the host. A pinned one must not move with the user's `HOME` or working directory. */
+export const hostPath = (input: PolicyInput, key: SettingKey, path: string): string =>
+  resolvePath(
+    path,
+    isPinned(input.resolution, key)
+      ? { cwd: input.resolution.managed.directory, home: input.host.accountHome }
+      : { cwd: workingDirectory(input), home: input.host.home }
+  )
+
+export const hostCwd = (input: PolicyInput): string => {
+  const { resolution } = input
+  const isSet = !/^(\.|auto|cwd)$/.test(resolution.settings["terminal.cwd"])
+  return isSet ? hostPath(input, "terminal.cwd", resolution.settings["terminal.cwd"]) : workingDirectory(input)
+}

@@ -1,0 +1,63 @@
+/** What lasts from one command of a session to the next. The host keeps it, so any shell can carry the session on. */
+import { fromBytes, quote, readWords } from "./shellWords.js"
+
+export type Exports = ReadonlyMap<string, string>
+
+export interface ShellState {
+  readonly cwd: string
+  readonly exports: Exports
+}
+
+/** What a session's commands exported (or unset: `undefined`) on top of what the policy gave them. */
+export type ExportChanges = ReadonlyMap<string, string | undefined>
+
+/**
+ * Our own variables, and those that bash manages. Carrying them would carry options along, fail as read-only, or (for
+ * the integer ones) evaluate their text.
+ */
+const notCarried =
+  /^(__hermes.*|HERMES_(SESSION|COMMAND)_TAG|_|PWD|SHLVL|IFS|SHELLOPTS|BASH(OPTS|PID|_(?!ENV$).*)?|E?UID|PPID|GROUPS|S?RANDOM|SECONDS|LINENO|OPTIND|HISTCMD|MAILCHECK|EPOCH(SECONDS|REALTIME))$/
+
+export const isCarried = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !notCarried.test(name)
+
+/**
+ * Reads a shell's report of its state: `export -p`, then `cwd` and the quoted directory, one byte per character.
+ * The report comes from the sandbox, so it is only ever data.
+ */
+export const parseState = (report: string): ShellState | undefined => {
+  const lines = readWords(report)
+  const [last, cwd] = lines.pop() ?? []
+  if (last !== "cwd" || !cwd?.startsWith("/")) return undefined
+  const exports = new Map<string, string>()
+  for (const words of lines) {
+    const isArray = words[0] === "declare" && /[aA]/.test(words[1] ?? "")
+    const [, name = "", value] = /^([^=]*)=(.*)$/s.exec(words.at(-1) ?? "") ?? []
+    if (!isArray && value !== undefined && isCarried(name)) exports.set(name, fromBytes(value))
+  }
+  return { cwd: fromBytes(cwd), exports }
+}
+
+export const changesBetween = (before: Exports, after: Exports): ExportChanges => {
+  const changes = new Map<string, string | undefined>()
+  for (const [name, value] of after) if (before.get(name) !== value) changes.set(name, value)
+  for (const name of before.keys()) if (!after.has(name)) changes.set(name, undefined)
+  return changes
+}
+
+export const withChanges = (exports: Exports, changes: ExportChanges): Exports => {
+  const changed = new Map(exports)
+  for (const [name, value] of changes) {
+    if (value === undefined) changed.delete(name)
+    else changed.set(name, value)
+  }
+  return changed
+}
+
+/** Shell text that turns the exports of a fresh shell into `wanted`. */
+export const exportScript = (fresh: Exports, wanted: Exports): string => {
+  // `cd` has just set OLDPWD, so it is always put back.
+  const changes = new Map([...changesBetween(fresh, wanted), ["OLDPWD", wanted.get("OLDPWD")]])
+  const unset = [...changes].filter(([, value]) => value === undefined).map(([name]) => name)
+  const assignments = [...changes].flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${quote(value)}`]))
+  return `unset -v ${unset.join(" ")}${assignments.length === 0 ? "" : `; export ${assignments.join(" ")}`}`
+}

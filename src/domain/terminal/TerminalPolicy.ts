@@ -1,0 +1,87 @@
+import * as Either from "effect/Either"
+import type * as Redacted from "effect/Redacted"
+import { describeProblem } from "../config/files/Problem.js"
+import { inertSettings } from "../config/ignored.js"
+import { isPinned } from "../config/resolve.js"
+import { variableText } from "../config/secrets/variables.js"
+import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
+import { childEnvironment } from "./childEnvironment.js"
+import { cwdIsMounted, dockerSpec, sharedKey } from "./dockerSpec.js"
+import type { Built, PolicyInput } from "./PolicyInput.js"
+import { hostCwd, problemWith } from "./PolicyInput.js"
+import type { PolicyUnavailable } from "./PolicyUnavailable.js"
+import { unavailable } from "./PolicyUnavailable.js"
+import { sshSpec } from "./sshSpec.js"
+
+/** Where and how one profile's commands run. */
+export interface TerminalPolicy {
+  readonly profile: string
+  readonly backend: SandboxSpec["backend"]
+  readonly sandbox: SandboxSpec
+  /** Who may share the sandbox: one profile, or all that name the same shared key. */
+  readonly owner: string
+  /** Where a session starts. It may be relative to, and `~` means the home in, the sandbox. */
+  readonly cwd: string
+  readonly timeoutSeconds: number
+  readonly graceSeconds: number
+  /** Shell start-up files in the sandbox whose PATH entries commands get. */
+  readonly startupFiles: ReadonlyArray<string>
+  /** What commands get on top of the sandbox's own environment. */
+  readonly environment: ReadonlyMap<string, Redacted.Redacted<string>>
+  /** What the settings ask for and commands will not get. */
+  readonly warnings: ReadonlyArray<string>
+}
+
+const sandboxSpec = (input: PolicyInput): Built<SandboxSpec> => {
+  const backend = input.resolution.settings["terminal.backend"]
+  if (backend === "local")
+    return Either.right({ backend, path: variableText(input.resolution.variables, "PATH") ?? "" })
+  if (backend === "docker") return dockerSpec(input)
+  if (backend === "ssh") return sshSpec(input)
+  return problemWith(input, "terminal.backend", `this version has no ${backend} backend. Use local, docker or ssh.`)
+}
+
+const startDirectory = (input: PolicyInput, backend: SandboxSpec["backend"]): string => {
+  const cwd = input.resolution.settings["terminal.cwd"]
+  if (backend === "local") return hostCwd(input)
+  return /^(auto|cwd)$/.test(cwd) || (backend === "docker" && cwdIsMounted(input)) ? "." : cwd
+}
+
+const startupFiles = ({ resolution, isLaunchProfile }: PolicyInput): ReadonlyArray<string> => {
+  const { settings, variables } = resolution
+  // A pinned PATH is the whole PATH.
+  if (variables.get("PATH")?.source === "managed" || isPinned(resolution, "terminal.docker_env.PATH")) return []
+  if (settings["terminal.shell_init_files"].length > 0) return settings["terminal.shell_init_files"]
+  if (!settings["terminal.auto_source_bashrc"]) return []
+  // The shell that launched us has read the system's profile already.
+  const system = settings["terminal.backend"] === "local" && isLaunchProfile ? [] : ["/etc/profile"]
+  return [...system, "~/.profile", "~/.bash_profile", "~/.bashrc"]
+}
+
+const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => {
+  const { resolution, profile } = input
+  const { variables, refused } = childEnvironment(input)
+  return {
+    profile: profile.name,
+    backend: sandbox.backend,
+    sandbox,
+    owner: sharedKey(input) === "" ? profile.name : `shared:${sharedKey(input)}`,
+    cwd: startDirectory(input, sandbox.backend),
+    timeoutSeconds: resolution.settings["terminal.timeout"],
+    graceSeconds: resolution.settings["terminal.daemon_term_grace_seconds"],
+    startupFiles: startupFiles(input),
+    environment: variables,
+    warnings: [
+      ...inertSettings(resolution).map(describeProblem),
+      ...refused.map((name) => `${name} is not passed to commands: it holds a provider key or a bot token.`)
+    ]
+  }
+}
+
+export const toPolicy = (input: PolicyInput): Either.Either<TerminalPolicy, PolicyUnavailable> => {
+  const [problem] = input.resolution.problems
+  return Either.mapBoth(problem === undefined ? sandboxSpec(input) : Either.left(problem), {
+    onLeft: (found) => unavailable(input.profile.name, found),
+    onRight: (sandbox) => policyFor(input, sandbox)
+  })
+}

@@ -1,0 +1,81 @@
+import * as Redacted from "effect/Redacted"
+import { isPinned } from "../config/resolve.js"
+import { shortestSecret } from "../config/secrets/redact.js"
+import type { Variable } from "../config/secrets/variables.js"
+import { historyOf } from "../config/secrets/variables.js"
+import type { PolicyInput } from "./PolicyInput.js"
+import { hostPath } from "./PolicyInput.js"
+
+export interface ChildEnvironment {
+  /** What we add to the sandbox's own environment. */
+  readonly variables: ReadonlyMap<string, Redacted.Redacted<string>>
+  /** Granted names that stay home all the same, because they hold a provider key or a bot token. */
+  readonly refused: ReadonlyArray<string>
+}
+
+/** Nobody is there to answer a prompt or to quit a pager. */
+const unattended: ReadonlyArray<readonly [string, string]> = [
+  ["GIT_TERMINAL_PROMPT", "0"],
+  ["SSH_ASKPASS_REQUIRE", "never"],
+  ["PAGER", "cat"],
+  ["GIT_PAGER", "cat"]
+]
+
+const needsNoGrant = ({ secrecy, source }: Variable): boolean =>
+  secrecy === "plain" || (secrecy === "secret" && source === "shell")
+
+/** The variables that settings give a fixed value. */
+const fixedVariables = (input: PolicyInput): Readonly<Record<string, string>> => {
+  const { settings } = input.resolution
+  const { directory } = input.profile
+  const temp = settings["terminal.temp_dir"]
+  if (settings["terminal.backend"] !== "local")
+    return settings["terminal.backend"] === "docker" ? settings["terminal.docker_env"] : {}
+  return {
+    HERMES_HOME: directory,
+    ...(temp ? { TMPDIR: hostPath(input, "terminal.temp_dir", temp) } : {}),
+    ...(settings["terminal.home_mode"] === "profile" ? { HOME: `${directory}/home` } : {})
+  }
+}
+
+/** The only place where a variable is handed to a command. */
+export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
+  const { settings, variables } = input.resolution
+  const backend = settings["terminal.backend"]
+  const guarded = Array.from(variables.values())
+    .filter(({ secrecy }) => secrecy === "infrastructure")
+    .flatMap(historyOf)
+    .map(({ value }) => Redacted.value(value))
+    .filter((secret) => secret.length >= shortestSecret)
+  const child = new Map<string, Redacted.Redacted<string>>()
+  const refused = new Set<string>()
+
+  /** A copy of a provider key under another name is still that key. */
+  const holdsGuarded = (value: Redacted.Redacted<string>): boolean =>
+    guarded.some((secret) => Redacted.value(value).includes(secret))
+
+  const grant = (name: string, value: Redacted.Redacted<string>, barred: boolean): void => {
+    if (barred || holdsGuarded(value)) refused.add(name)
+    else child.set(name, value)
+  }
+
+  if (backend === "local") {
+    for (const [name, variable] of variables) {
+      if (needsNoGrant(variable) && !holdsGuarded(variable.value)) child.set(name, variable.value)
+    }
+  }
+  const fixed = fixedVariables(input)
+  const isManaged = (name: string): boolean => variables.get(name)?.source === "managed"
+  for (const [name, value] of [...unattended, ...Object.entries(fixed)]) {
+    if (!(isManaged(name) && child.has(name))) grant(name, Redacted.make(value), false)
+  }
+  const forwarded = backend === "docker" ? settings["terminal.docker_forward_env"] : []
+  for (const name of [...settings["terminal.env_passthrough"], ...forwarded]) {
+    const variable = variables.get(name)
+    // A grant beats a `docker_env` entry, as in the original, unless that entry is pinned.
+    const taken =
+      Object.hasOwn(fixed, name) && (backend === "local" || isPinned(input.resolution, `terminal.docker_env.${name}`))
+    if (variable !== undefined && !taken) grant(name, variable.value, variable.secrecy === "infrastructure")
+  }
+  return { variables: child, refused: [...refused] }
+}

@@ -1,0 +1,35 @@
+import * as Schema from "effect/Schema"
+
+/** The command was sent, and then the sandbox went silent. Nothing retries it. */
+export class OutcomeUnknown extends Schema.TaggedError<OutcomeUnknown>()("OutcomeUnknown", { backend: Schema.String }) {
+  override get message(): string {
+    return `The ${this.backend} sandbox's shell was lost while the command ran, so its outcome is unknown. Check what it did before you run it again.`
+  }
+}
+
+/** The session's working directory cannot be entered, so the command did not run. */
+export class DirectoryGone extends Schema.TaggedError<DirectoryGone>()("DirectoryGone", {
+  backend: Schema.String,
+  directory: Schema.String,
+  /** Where the session is now. Absent when the missing directory is where sessions start. */
+  fallback: Schema.optional(Schema.String)
+}) {
+  override get message(): string {
+    const fix =
+      this.fallback === undefined ? "Create it, or change terminal.cwd." : `The session is back in ${this.fallback}.`
+    return `The working directory ${this.directory} is missing or closed to us on the ${this.backend} backend, so the command did not run. ${fix}`
+  }
+}
+
+export class CommandRefused extends Schema.TaggedError<CommandRefused>()("CommandRefused", { reason: Schema.String }) {
+  override get message(): string {
+    return `Command refused: ${this.reason}`
+  }
+}
+
+/** Whoever was reading the output went away, as `head` does. */
+export class OutputClosed extends Schema.TaggedError<OutputClosed>()("OutputClosed", { code: Schema.String }) {
+  override get message(): string {
+    return `Cannot write the output (${this.code}). Check where it is redirected to.`
+  }
+}

@@ -1,0 +1,58 @@
+import { userInfo } from "node:os"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import type { Override } from "../domain/config/ConfigLayer.js"
+import { splitHome } from "../domain/profile/Profile.js"
+import { resolvePath } from "../domain/sandbox/paths.js"
+import { Launch } from "../services/Launch.js"
+
+export interface LaunchOptions {
+  /** The launch profile: the one that inherits `environment`, `cwd` and `overlay`. Default: the active profile. */
+  readonly profile?: string | undefined
+  /** Default: `process.env`, as it is when the layer is built. */
+  readonly environment?: Readonly<Record<string, string | undefined>> | undefined
+  /** Default: the process's working directory. */
+  readonly cwd?: string | undefined
+  /** Settings by dotted key. They beat the profile's `.env`, and lose to its `config.yaml`. */
+  readonly overlay?: Readonly<Record<string, unknown>> | undefined
+  /** The managed directory when `HERMES_MANAGED_DIR` is unset, and the place of the marker that disables it. Default: `/etc/hermes`. */
+  readonly systemDirectory?: string | undefined
+}
+
+/** What only the command line has. */
+export interface CommandLine {
+  readonly overlay: ReadonlyArray<Override>
+  readonly flags: ReadonlyArray<Override>
+}
+
+const orElse = <A>(attempt: () => A, fallback: A): A =>
+  Option.getOrElse(Option.liftThrowable(attempt)(), () => fallback)
+
+const toOverrides = (overlay: LaunchOptions["overlay"] = {}): Array<Override> =>
+  Object.entries(overlay)
+    .filter(([, value]) => value !== undefined && value !== null)
+    .map(([key, value]) => ({ key, value: typeof value === "string" ? value : JSON.stringify(value), via: "overlay" }))
+
+/** The only place that reads `process.env` for policy. Nothing anywhere writes it. */
+export const layer = (options: LaunchOptions, commandLine?: CommandLine): Layer.Layer<Launch> =>
+  Layer.sync(Launch, () => {
+    const environment: Readonly<Record<string, string>> = Object.fromEntries(
+      Object.entries(options.environment ?? process.env).filter(
+        (entry): entry is [string, string] => entry[1] !== undefined
+      )
+    )
+    // A user with no entry in the database, and a working directory that was deleted, both occur in containers.
+    const accountHome = orElse(() => userInfo().homedir, "/")
+    const home = environment.HOME || accountHome
+    const cwd = resolvePath(options.cwd ?? ".", { cwd: orElse(() => process.cwd(), environment.PWD ?? home), home })
+    const { root, profile } = splitHome(resolvePath(environment.HERMES_HOME?.trim() || "~/.hermes", { cwd, home }))
+    return {
+      host: { cwd, home, accountHome, root, uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 },
+      environment,
+      profile: options.profile ?? profile,
+      overlay: commandLine?.overlay ?? toOverrides(options.overlay),
+      flags: commandLine?.flags ?? [],
+      systemDirectory: options.systemDirectory ?? "/etc/hermes",
+      startedAt: Date.now()
+    }
+  })

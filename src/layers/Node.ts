@@ -1,0 +1,35 @@
+/** Puts the process-wide services together, for the command line and the library alike. */
+import * as Layer from "effect/Layer"
+import type { ManagedScope } from "../services/config/ManagedScope.js"
+import type { Launch } from "../services/Launch.js"
+import type { Notices } from "../services/Notices.js"
+import type { Profiles } from "../services/profile/Profiles.js"
+import type { Backends } from "../services/sandbox/Backends.js"
+import type { SandboxPool } from "../services/sandbox/SandboxPool.js"
+import * as ManagedScopeFiles from "./config/ManagedScopeFiles.js"
+import type { LaunchOptions } from "./LaunchProcess.js"
+import * as LaunchProcess from "./LaunchProcess.js"
+import * as NoticesLog from "./NoticesLog.js"
+import * as ProfilesFiles from "./profile/ProfilesFiles.js"
+import * as BackendsBuiltIn from "./sandbox/BackendsBuiltIn.js"
+import * as SandboxPoolWarm from "./sandbox/SandboxPoolWarm.js"
+
+/** The services that live as long as the process. */
+export type Hermes = Launch | Notices | ManagedScope | Profiles | SandboxPool
+
+export const assemble = <R>(
+  base: Layer.Layer<Launch | Notices, never, R>,
+  backends: Layer.Layer<Backends, never, Notices> = BackendsBuiltIn.layer
+): Layer.Layer<Hermes, never, R> =>
+  Layer.merge(
+    Layer.provideMerge(ProfilesFiles.layer, ManagedScopeFiles.layer),
+    Layer.provide(SandboxPoolWarm.layer, backends)
+  ).pipe(
+    Layer.provideMerge(base),
+    // Layers are memoised by reference, and two instances with different options must share nothing.
+    Layer.fresh
+  )
+
+/** Closing the layer ends every session and its processes, and leaves persistent containers in place. */
+export const layer = (options: LaunchOptions = {}): Layer.Layer<Hermes> =>
+  assemble(Layer.merge(LaunchProcess.layer(options), NoticesLog.layer))

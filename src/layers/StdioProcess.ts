@@ -1,0 +1,50 @@
+import { fstatSync, statSync } from "node:fs"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { OutputClosed } from "../domain/terminal/errors.js"
+import type { OutputStream } from "../services/Stdio.js"
+import { Stdio } from "../services/Stdio.js"
+import { causeOf, codeOf } from "./systemError.js"
+
+/** Node builds each standard stream on first use, which a quiet command then never pays for. */
+const output = (get: () => NodeJS.WriteStream): OutputStream => {
+  let opened: NodeJS.WriteStream | undefined
+  // Errors reach the write that caused them.
+  const stream = (): NodeJS.WriteStream => (opened ??= get().on("error", () => {}))
+  const closed = (error: unknown): Effect.Effect<never, OutputClosed> =>
+    new OutputClosed({ code: codeOf(error) ?? causeOf(error) })
+  return {
+    write: (data) =>
+      Effect.async((resume) => {
+        try {
+          stream().write(data, (error) => resume(error ? closed(error) : Effect.void))
+        } catch (error) {
+          resume(closed(error))
+        }
+      }),
+    isTerminal: () => stream().isTTY === true,
+    hasColours: () => stream().isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb"
+  }
+}
+
+const hasInput = (): boolean => {
+  const stats = fstatSync(0)
+  return !stats.isCharacterDevice() || (stats.rdev !== statSync("/dev/null").rdev && !process.stdin.isTTY)
+}
+
+const ask = async (question: string): Promise<string | undefined> => {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined
+  const { createInterface } = await import("node:readline")
+  const lines = createInterface({ input: process.stdin, terminal: false })
+  process.stderr.write(question)
+  const { value } = await lines[Symbol.asyncIterator]().next()
+  lines.close()
+  return String(value ?? "")
+}
+
+export const layer: Layer.Layer<Stdio> = Layer.sync(Stdio, () => ({
+  input: Effect.sync(() => (hasInput() ? process.stdin : undefined)),
+  stdout: output(() => process.stdout),
+  stderr: output(() => process.stderr),
+  ask: (question) => Effect.promise(() => ask(question))
+}))

@@ -1,0 +1,40 @@
+/**
+ * The executable. It runs the bundled command line with V8's code cache, which the build leaves beside the bundle, so
+ * only the package's owner can write it. V8 rejects a cache made by another version, and then compiles as usual.
+ */
+import fs = require("node:fs")
+import nodeModule = require("node:module")
+import vm = require("node:vm")
+
+const readCache = (path: string): Buffer | undefined => {
+  try {
+    return fs.readFileSync(path)
+  } catch {
+    return undefined
+  }
+}
+
+const requireHere = nodeModule.createRequire(__filename)
+const scripts = new Map<string, vm.Script>()
+const loaded = new Map<string, { exports: unknown }>()
+
+/** Loads a chunk of the bundle, each with a cache of its own. Anything else goes to Node. */
+const load = (name: string): unknown => {
+  if (!name.startsWith("./")) return requireHere(name)
+  const known = loaded.get(name)
+  if (known !== undefined) return known.exports
+  const filename = `${__dirname}/${name.slice(2)}`
+  const script = new vm.Script(fs.readFileSync(filename, "latin1"), {
+    filename,
+    cachedData: readCache(`${filename}.cache`)
+  })
+  const chunk = { exports: {} }
+  scripts.set(filename, script)
+  loaded.set(name, chunk)
+  script.runInThisContext()(chunk.exports, load, chunk, filename, __dirname)
+  return chunk.exports
+}
+
+if (require.main === module) load("./main.js")
+
+export = { load, scripts }

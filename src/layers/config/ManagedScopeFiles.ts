@@ -1,0 +1,51 @@
+import { accessSync, constants, existsSync } from "node:fs"
+import { resolve } from "node:path"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type { ConfigFiles } from "../../domain/config/files/SourceFile.js"
+import type { Managed } from "../../domain/config/Managed.js"
+import { readManaged } from "../../domain/config/Managed.js"
+import { filesOf } from "../../domain/profile/Profile.js"
+import { ManagedScope } from "../../services/config/ManagedScope.js"
+import { Launch } from "../../services/Launch.js"
+import { watchConfigFiles, whileUnchanged } from "./watchFile.js"
+
+const isWritable = (path: string): boolean => {
+  try {
+    accessSync(path, constants.W_OK)
+    return true
+  } catch {
+    return false
+  }
+}
+
+export const layer: Layer.Layer<ManagedScope, never, Launch> = Layer.effect(
+  ManagedScope,
+  Effect.map(Launch, ({ environment, host, startedAt, systemDirectory }) => {
+    const variable = environment.HERMES_MANAGED_DIR?.trim()
+    const requested = variable ? resolve(host.cwd, variable) : systemDirectory
+    const marker = `${systemDirectory}/enforce`
+    const directoryNow = (): string =>
+      requested === systemDirectory || existsSync(marker) ? systemDirectory : requested
+
+    const readerFor = whileUnchanged((directory: string): Effect.Effect<Managed> => {
+      const message = `HERMES_MANAGED_DIR has no effect, because ${marker} exists.`
+      const warnings = directory === requested ? [] : [{ file: requested, message }]
+      let previous: Managed | undefined
+      const read = whileUnchanged(
+        (config: ConfigFiles["config"], env: ConfigFiles["env"], exists: boolean, enforce: boolean): Managed => {
+          previous = readManaged({ directory, exists, enforce, warnings }, { config, env }, previous)
+          return previous
+        }
+      )
+      return Effect.map(watchConfigFiles(directory, startedAt), ({ config, env }) =>
+        read(config, env, existsSync(directory), existsSync(`${directory}/enforce`))
+      )
+    })
+
+    return {
+      read: Effect.suspend(() => readerFor(directoryNow())),
+      writable: Effect.sync(() => [directoryNow(), ...Object.values(filesOf(directoryNow()))].filter(isWritable))
+    }
+  })
+)

@@ -1,0 +1,89 @@
+/**
+ * A lock between processes that its holder's death releases. The lock is a directory with one entry, named after the
+ * holder. Renaming a directory onto it succeeds only while it is missing or empty, and a dead holder's entry is removed
+ * by its unique name, so two processes that both find it dead cannot both get in.
+ */
+import { mkdirSync, readdirSync, readlinkSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs"
+import { hostname } from "node:os"
+import * as Effect from "effect/Effect"
+import { WriteFailed } from "../domain/config/errors.js"
+import { randomHex } from "./random.js"
+import { causeOf, codeOf } from "./systemError.js"
+import { pause } from "./within.js"
+
+/** Locks are held for milliseconds. Age decides where the holder cannot be seen: on another machine, say. */
+const abandonedMillis = 30_000
+const patienceMillis = 45_000
+
+/** Process ids mean something only among processes that share this. */
+const processSpace = (): string => {
+  try {
+    return encodeURIComponent(`${hostname()}-${readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")}`)
+  } catch {
+    return encodeURIComponent(hostname())
+  }
+}
+
+const isRunning = (pid: number): boolean => {
+  try {
+    return pid > 0 && process.kill(pid, 0)
+  } catch (error) {
+    return codeOf(error) !== "ESRCH"
+  }
+}
+
+const ignoring = (codes: ReadonlyArray<string>, action: () => void): boolean => {
+  try {
+    action()
+    return true
+  } catch (error) {
+    if (codes.includes(codeOf(error) ?? "")) return false
+    throw error
+  }
+}
+
+const evictDead = (lock: string): void => {
+  ignoring(["ENOENT"], () => {
+    for (const holder of readdirSync(lock)) {
+      const [pid, space] = holder.split("@")
+      const dead = space === processSpace() && !isRunning(Number(pid))
+      if (dead || Date.now() - statSync(`${lock}/${holder}`).mtimeMs > abandonedMillis) rmdirSync(`${lock}/${holder}`)
+    }
+  })
+}
+
+const tryAcquire = (lock: string, holder: string): boolean => {
+  const claim = `${lock}.${randomHex(12)}`
+  try {
+    mkdirSync(`${claim}/${holder}`, { recursive: true })
+    const taken = ignoring(["ENOTEMPTY", "EEXIST"], () => renameSync(claim, lock))
+    if (!taken) evictDead(lock)
+    return taken
+  } finally {
+    rmSync(claim, { recursive: true, force: true })
+  }
+}
+
+/** Runs `effect` while no other holder of the lock for `path` runs. */
+export const withLock = <A, E>(path: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E | WriteFailed> =>
+  Effect.uninterruptibleMask((restore) =>
+    Effect.gen(function* () {
+      const lock = `${path}.hermes-lock`
+      const holder = `${process.pid}@${processSpace()}@${randomHex(12)}`
+      const deadline = Date.now() + patienceMillis
+      const attempt = Effect.try({
+        try: () => tryAcquire(lock, holder),
+        catch: (error) => new WriteFailed({ path, reason: causeOf(error) })
+      })
+      while (!(yield* attempt)) {
+        if (Date.now() > deadline) return yield* new WriteFailed({ path, reason: `another process holds ${lock}` })
+        yield* restore(pause(5 + Math.random() * 20))
+      }
+      const release = Effect.try(() => {
+        rmdirSync(`${lock}/${holder}`)
+        rmdirSync(lock)
+      })
+      // The second step fails when the next holder is already in.
+      return yield* Effect.ensuring(restore(effect), Effect.ignore(release))
+    })
+  )

@@ -1,0 +1,138 @@
+import * as fs from "node:fs"
+import { dirname } from "node:path"
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type { WriteFailed } from "../../domain/config/errors.js"
+import { decodeText } from "../../domain/config/files/encoding.js"
+import { closest } from "../../domain/config/suggest.js"
+import type { Profile } from "../../domain/profile/Profile.js"
+import {
+  defaultProfile,
+  ProfileNotFound,
+  ProfileRefused,
+  profileAt,
+  profileName
+} from "../../domain/profile/Profile.js"
+import { ManagedScope } from "../../services/config/ManagedScope.js"
+import { Launch } from "../../services/Launch.js"
+import { Notices } from "../../services/Notices.js"
+import type { ProfileServices } from "../../services/profile/Profiles.js"
+import { Profiles } from "../../services/profile/Profiles.js"
+import { readFile } from "../config/readFile.js"
+import { withLock } from "../lock.js"
+import { randomHex } from "../random.js"
+import { replaceFile, writeTarget, writing } from "../replaceFile.js"
+import { profileServices } from "./profileServices.js"
+
+const copiedFiles: ReadonlyArray<string> = ["config.yaml", ".env", "SOUL.md"]
+
+/** What the original's `profile use` writes. If it cannot be read, no profile is a safe guess. */
+const readActive = (file: string): string => {
+  const read = readFile(file)
+  if (read.state === "absent") return defaultProfile
+  const text = read.state === "read" ? decodeText(read.bytes)?.text.trim().toLowerCase() : undefined
+  return text === undefined ? `(cannot read ${file})` : text || defaultProfile
+}
+
+/** A directory that we may not look into counts, so that it fails as unreadable and not as missing. */
+const exists = ({ name, directory }: Profile): boolean => {
+  try {
+    return name === defaultProfile || fs.statSync(directory, { throwIfNoEntry: false })?.isDirectory() === true
+  } catch {
+    return true
+  }
+}
+
+const listProfiles = (root: string): Effect.Effect<Array<Profile>> =>
+  Effect.try(() => fs.readdirSync(`${root}/profiles`)).pipe(
+    Effect.orElseSucceed((): Array<string> => []),
+    Effect.map((names) => names.filter((name) => name !== defaultProfile && profileName(name) === name).sort()),
+    Effect.map((names) => [defaultProfile, ...names].map((name) => profileAt(root, name)).filter(exists))
+  )
+
+/** The profile appears whole or not at all. */
+const createProfile = (profile: Profile, copyOf: Profile | undefined): Effect.Effect<void, WriteFailed> =>
+  writing(profile.directory, () => {
+    const draft = `${dirname(profile.directory)}/.new-${randomHex(12)}`
+    try {
+      fs.mkdirSync(`${draft}/home`, { recursive: true, mode: 0o700 })
+      fs.writeFileSync(`${draft}/.env`, "# This profile's secrets, as NAME=value lines.\n", { mode: 0o600 })
+      for (const name of copiedFiles) {
+        const source = `${copyOf?.directory}/${name}`
+        if (copyOf !== undefined && fs.existsSync(source))
+          fs.writeFileSync(`${draft}/${name}`, fs.readFileSync(source), { mode: 0o600 })
+      }
+      fs.renameSync(draft, profile.directory)
+    } finally {
+      fs.rmSync(draft, { recursive: true, force: true })
+    }
+  })
+
+/** It first leaves its name, so that a removal that fails halfway cannot leave a profile without its policy. */
+const removeProfile = ({ directory }: Profile): Effect.Effect<void, WriteFailed> => {
+  const trash = `${dirname(directory)}/.removed-${randomHex(12)}`
+  return Effect.andThen(
+    writing(directory, () => fs.renameSync(directory, trash)),
+    writing(trash, () => fs.rmSync(trash, { recursive: true }))
+  )
+}
+
+export const layer: Layer.Layer<Profiles, never, Launch | ManagedScope | Notices> = Layer.effect(
+  Profiles,
+  Effect.gen(function* () {
+    const shared = { launch: yield* Launch, managedScope: yield* ManagedScope, notices: yield* Notices }
+    const { root } = shared.launch.host
+    const activeFile = `${root}/active_profile`
+    const asked = shared.launch.profile ?? readActive(activeFile)
+    const launchProfile = profileName(asked) ?? asked
+    const entered = new Map<string, Context.Context<ProfileServices>>()
+
+    const find = (text: string): Effect.Effect<Profile, ProfileNotFound> =>
+      Effect.gen(function* () {
+        const name = profileName(text)
+        if (name !== undefined && exists(profileAt(root, name))) return profileAt(root, name)
+        const names = (yield* listProfiles(root)).map((profile) => profile.name)
+        return yield* new ProfileNotFound({ profile: text, suggestion: closest(text, names) })
+      })
+
+    const use = ({ name }: Profile): Effect.Effect<void, WriteFailed> =>
+      name === defaultProfile
+        ? writing(activeFile, () => fs.rmSync(activeFile, { force: true }))
+        : Effect.flatMap(writeTarget(activeFile), (target) => replaceFile(target, `${name}\n`))
+
+    return {
+      launchProfile,
+      active: Effect.sync(() => readActive(activeFile)),
+      list: listProfiles(root),
+      find,
+      use,
+      enter: (name) =>
+        Effect.map(find(name), (profile) => {
+          const services = entered.get(profile.name) ?? profileServices(profile, profile.name === launchProfile, shared)
+          entered.set(profile.name, services)
+          return services
+        }),
+      create: (text, copyOf) =>
+        Effect.gen(function* () {
+          const name = profileName(text)
+          if (name === undefined) return yield* new ProfileRefused({ profile: text, reason: "invalid name" })
+          const profile = profileAt(root, name)
+          const create = Effect.suspend(
+            (): Effect.Effect<void, ProfileRefused | WriteFailed> =>
+              exists(profile) ? new ProfileRefused({ profile: name, reason: "exists" }) : createProfile(profile, copyOf)
+          )
+          yield* withLock(yield* writeTarget(`${root}/profiles/.${name}`), create)
+          return profile
+        }),
+      remove: (profile) =>
+        Effect.gen(function* () {
+          if (profile.name === defaultProfile)
+            return yield* new ProfileRefused({ profile: profile.name, reason: "is default" })
+          if (readActive(activeFile) === profile.name) yield* use(profileAt(root, defaultProfile))
+          entered.delete(profile.name)
+          return yield* removeProfile(profile)
+        })
+    }
+  })
+)

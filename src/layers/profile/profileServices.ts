@@ -1,0 +1,115 @@
+/** Builds one profile's services. They share one resolution, which is what makes shown and run the same. */
+import type { Stats } from "node:fs"
+import { statSync } from "node:fs"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { Edit } from "../../domain/config/edit.js"
+import { applyEdit, fileFor } from "../../domain/config/edit.js"
+import { describeProblem } from "../../domain/config/files/Problem.js"
+import type { Dotenv } from "../../domain/config/files/parseDotenv.js"
+import type { ConfigFiles, SourceFile } from "../../domain/config/files/SourceFile.js"
+import { dotenvFormat } from "../../domain/config/files/SourceFile.js"
+import type { Managed } from "../../domain/config/Managed.js"
+import type { Resolution } from "../../domain/config/resolve.js"
+import { resolve } from "../../domain/config/resolve.js"
+import type { Profile } from "../../domain/profile/Profile.js"
+import { filesOf, splitHome } from "../../domain/profile/Profile.js"
+import { toPolicy } from "../../domain/terminal/TerminalPolicy.js"
+import type { ManagedScope } from "../../services/config/ManagedScope.js"
+import { ProfileConfig } from "../../services/config/ProfileConfig.js"
+import { SecretScope } from "../../services/config/SecretScope.js"
+import type { Launch } from "../../services/Launch.js"
+import type { Notices } from "../../services/Notices.js"
+import type { ProfileServices } from "../../services/profile/Profiles.js"
+import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { readFile } from "../config/readFile.js"
+import { watchConfigFiles, watchFile, whileUnchanged } from "../config/watchFile.js"
+import { withLock } from "../lock.js"
+import { replaceFile, writeTarget } from "../replaceFile.js"
+
+export interface ProcessServices {
+  readonly launch: Launch["Type"]
+  readonly managedScope: ManagedScope["Type"]
+  readonly notices: Notices["Type"]
+}
+
+const statOf = (path: string): Stats | undefined => Option.getOrUndefined(Option.liftThrowable(() => statSync(path))())
+
+/** A process started inside a profile's directory must not take that profile's `.env` for a project's. */
+const startedInAProfile = ({ host }: Launch["Type"]): boolean => {
+  const [here, root] = [statOf(splitHome(host.cwd).root), statOf(host.root)]
+  return root !== undefined && here?.ino === root.ino && here.dev === root.dev
+}
+
+const allowsOthers = (path: string, bits: number): boolean => ((statOf(path)?.mode ?? 0) & bits) !== 0
+
+const writeEdit = (profile: Profile, edit: Edit): ReturnType<ProfileConfig["Type"]["write"]> =>
+  Effect.gen(function* () {
+    const path = filesOf(profile.directory)[fileFor(edit.key)]
+    const target = yield* writeTarget(path)
+    return yield* withLock(
+      target,
+      Effect.gen(function* () {
+        const bytes = yield* applyEdit(path, readFile(target), edit)
+        if (bytes !== undefined) yield* replaceFile(target, bytes)
+        return bytes !== undefined
+      })
+    )
+  })
+
+export const profileServices = (
+  profile: Profile,
+  isLaunchProfile: boolean,
+  { launch, managedScope, notices }: ProcessServices
+): Context.Context<ProfileServices> => {
+  const { host, environment, overlay, flags, startedAt } = launch
+  const files = watchConfigFiles(profile.directory, startedAt)
+  const project =
+    isLaunchProfile && !startedInAProfile(launch)
+      ? watchFile(dotenvFormat, `${host.cwd}/.env`, startedAt)
+      : Effect.succeed(undefined)
+
+  const resolveFiles = whileUnchanged(
+    (
+      managed: Managed,
+      config: ConfigFiles["config"],
+      env: ConfigFiles["env"],
+      project: SourceFile<Dotenv> | undefined
+    ) =>
+      resolve({
+        files: { config, env },
+        managed,
+        environment,
+        launch: isLaunchProfile ? { project, overlay, flags } : undefined
+      })
+  )
+  let announced: Resolution | undefined
+  const resolution = Effect.gen(function* () {
+    const managed = yield* managedScope.read
+    const { config, env } = yield* files
+    const resolved = resolveFiles(managed, config, env, yield* project)
+    if (resolved === announced) return resolved
+    announced = resolved
+    for (const warning of resolved.warnings) yield* notices.warn(describeProblem(warning))
+    return resolved
+  })
+  const policyOf = whileUnchanged((resolved: Resolution) =>
+    toPolicy({ resolution: resolved, profile, host, isLaunchProfile })
+  )
+
+  return Context.make(ProfileConfig, {
+    profile,
+    resolution,
+    write: (edit) => writeEdit(profile, edit),
+    envIsExposed: Effect.sync(
+      () => allowsOthers(profile.directory, 0o011) && allowsOthers(filesOf(profile.directory).env, 0o044)
+    )
+  }).pipe(
+    Context.add(TerminalScope, { policy: Effect.flatMap(resolution, policyOf) }),
+    Context.add(SecretScope, {
+      get: (name) => Effect.map(resolution, ({ variables }) => Option.fromNullable(variables.get(name)?.value)),
+      redact: (text) => Effect.map(resolution, ({ redact }) => redact(text))
+    })
+  )
+}

@@ -1,0 +1,141 @@
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Layer from "effect/Layer"
+import * as Scope from "effect/Scope"
+import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
+import type { CommandOutcome } from "../../domain/terminal/Command.js"
+import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
+import { Launch } from "../../services/Launch.js"
+import { Notices } from "../../services/Notices.js"
+import type { Sandbox } from "../../services/sandbox/Backends.js"
+import { Backends } from "../../services/sandbox/Backends.js"
+import type { CommandRequest, RunError } from "../../services/sandbox/SandboxPool.js"
+import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
+import { Channel } from "../terminal/Channel.js"
+import { Seats } from "../terminal/Seats.js"
+
+interface Slot {
+  readonly lock: Effect.Semaphore
+  opened?: { readonly sandbox: Sandbox; readonly scope: Scope.CloseableScope }
+}
+
+/** One session of one profile. */
+interface Tenant {
+  readonly lock: Effect.Semaphore
+  /** Stands for the session in the key of a sandbox that is its alone. */
+  readonly serial: number
+  ended: boolean
+  tenancy?: { readonly key: string; readonly channel: Channel; readonly exclusive: boolean } | undefined
+}
+
+const getOrAdd = <K, V>(map: Map<K, V>, key: K, make: () => V): V => {
+  const value = map.get(key) ?? make()
+  map.set(key, value)
+  return value
+}
+
+const isExclusive = ({ sandbox }: TerminalPolicy): boolean => "lifetime" in sandbox && sandbox.lifetime === "session"
+
+export const layer: Layer.Layer<SandboxPool, never, Backends | Launch | Notices> = Layer.scoped(
+  SandboxPool,
+  Effect.gen(function* () {
+    const backends = yield* Backends
+    const notices = yield* Notices
+    const { host } = yield* Launch
+    const seats = new Seats()
+    const slots = new Map<string, Slot>()
+    const sessions = new Map<string | symbol, Map<string, Tenant>>()
+    let serial = 0
+
+    // The whole spec is in the key, so a sandbox made under another policy is never reused.
+    const keyOf = (policy: TerminalPolicy, tenant: Tenant): string =>
+      JSON.stringify([
+        host.uid,
+        host.root,
+        policy.owner,
+        isExclusive(policy) ? tenant.serial : "default",
+        policy.sandbox
+      ])
+
+    const sandboxFor = (policy: TerminalPolicy, key: string): Effect.Effect<Sandbox, BackendFailed> => {
+      const slot = getOrAdd(slots, key, (): Slot => ({ lock: Effect.unsafeMakeSemaphore(1) }))
+      return slot.lock.withPermits(1)(
+        Effect.gen(function* () {
+          if (slot.opened !== undefined) return slot.opened.sandbox
+          const scope = yield* Scope.make()
+          const sandbox = yield* backends.open(policy.sandbox, key).pipe(
+            Scope.extend(scope),
+            Effect.onExit((exit) =>
+              Exit.isFailure(exit)
+                ? Scope.close(scope, exit)
+                : Effect.sync(() => {
+                    slot.opened = { sandbox: exit.value, scope }
+                  })
+            )
+          )
+          return sandbox
+        })
+      )
+    }
+
+    const release = (key: string): Effect.Effect<void> =>
+      Effect.suspend(() => {
+        const scope = slots.get(key)?.opened?.scope
+        slots.delete(key)
+        return scope === undefined ? Effect.void : Scope.close(scope, Exit.void)
+      })
+
+    const moveOut = (tenant: Tenant): Effect.Effect<void> =>
+      Effect.gen(function* () {
+        const { tenancy } = tenant
+        tenant.tenancy = undefined
+        if (tenancy === undefined) return
+        yield* tenancy.channel.close()
+        if (tenancy.exclusive) yield* release(tenancy.key)
+      }).pipe(Effect.uninterruptible)
+
+    const channelFor = (tenant: Tenant, policy: TerminalPolicy): Effect.Effect<Channel, BackendFailed> =>
+      Effect.gen(function* () {
+        const key = keyOf(policy, tenant)
+        if (tenant.tenancy?.key === key) return tenant.tenancy.channel
+        yield* moveOut(tenant)
+        const sandbox = yield* sandboxFor(policy, key)
+        const channel = new Channel({ sandbox, key, backend: policy.backend, seats }, notices)
+        tenant.tenancy = { key, channel, exclusive: isExclusive(policy) }
+        return channel
+      })
+
+    const run = <E>(request: CommandRequest<E>): Effect.Effect<CommandOutcome, RunError | E> =>
+      Effect.suspend(() => {
+        const tenant = getOrAdd(
+          getOrAdd(sessions, request.session, () => new Map<string, Tenant>()),
+          request.policy.profile,
+          (): Tenant => ({ lock: Effect.unsafeMakeSemaphore(1), serial: ++serial, ended: false })
+        )
+        const runHere = Effect.flatMap(channelFor(tenant, request.policy), (channel) => channel.run(request)).pipe(
+          // The session may have ended while its sandbox was still starting.
+          Effect.ensuring(Effect.suspend(() => (tenant.ended ? moveOut(tenant) : Effect.void)))
+        )
+        return tenant.lock.withPermits(1)(Effect.suspend(() => (tenant.ended ? run(request) : runHere)))
+      })
+
+    const end = (session: string | symbol, profile?: string): Effect.Effect<void> =>
+      Effect.suspend(() => {
+        const tenants = sessions.get(session) ?? new Map<string, Tenant>()
+        const ending = [...tenants].filter(([name]) => profile === undefined || name === profile)
+        for (const [name, tenant] of ending) {
+          tenant.ended = true
+          tenants.delete(name)
+        }
+        if (tenants.size === 0) sessions.delete(session)
+        return Effect.forEach(ending, ([, tenant]) => moveOut(tenant), { concurrency: "unbounded", discard: true })
+      })
+
+    yield* Effect.addFinalizer(() =>
+      Effect.forEach([...sessions.keys()], (session) => end(session), { concurrency: "unbounded", discard: true }).pipe(
+        Effect.andThen(() => Effect.forEach([...slots.keys()], release, { concurrency: "unbounded", discard: true }))
+      )
+    )
+    return { run, end }
+  })
+)

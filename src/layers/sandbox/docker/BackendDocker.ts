@@ -1,0 +1,55 @@
+import type { Duplex } from "node:stream"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { DockerSpec } from "../../../domain/sandbox/SandboxSpec.js"
+import type { Notices } from "../../../services/Notices.js"
+import type { Sandbox, SandboxProcess } from "../../../services/sandbox/Backends.js"
+import { fromStreams } from "../streams.js"
+import type { ContainerPlan } from "./container.js"
+import { ensureContainer, nameContainer, removeContainer } from "./container.js"
+import { demultiplex } from "./demultiplex.js"
+import type { EngineRefused } from "./engine.js"
+import { connectEngine, orFail } from "./engine.js"
+
+const exec = (
+  { engine, name }: ContainerPlan,
+  argv: ReadonlyArray<string>
+): Effect.Effect<SandboxProcess, EngineRefused | BackendFailed> =>
+  engine.call(async (docker) => {
+    const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true }
+    const handle = await docker.getContainer(name).exec({ Cmd: [...argv], ...attach })
+    const socket: Duplex = await handle.start({ hijack: true, stdin: true })
+    const ended = new Promise((resolve) => socket.once("end", resolve).once("close", resolve))
+    return fromStreams({
+      stdin: socket,
+      ...demultiplex(socket),
+      status: ended
+        .then(() => handle.inspect())
+        .then(
+          ({ ExitCode }) => ExitCode ?? undefined,
+          () => undefined
+        ),
+      abandon: () => socket.destroy()
+    })
+  })
+
+export const openDocker = (
+  spec: DockerSpec,
+  identity: string,
+  notices: Notices["Type"]
+): Effect.Effect<Sandbox, BackendFailed, Scope.Scope> =>
+  Effect.gen(function* () {
+    const engine = yield* connectEngine(spec.engine)
+    const plan: ContainerPlan = { engine, spec, notices, ...(yield* nameContainer(spec, identity)) }
+    if (spec.lifetime !== "persistent") yield* Effect.addFinalizer(() => removeContainer(plan))
+    yield* ensureContainer(plan)
+    return {
+      spawn: (argv) =>
+        exec(plan, argv).pipe(
+          // The container was stopped or removed since. Nothing has been sent yet, so a second try is safe.
+          Effect.catchTag("EngineRefused", () => Effect.andThen(ensureContainer(plan), exec(plan, argv))),
+          orFail("start a process in the container")
+        )
+    }
+  })

@@ -1,0 +1,43 @@
+import type { Readable, Writable } from "node:stream"
+import type { SandboxProcess } from "../../services/sandbox/Backends.js"
+
+async function* untilLost(stream: Readable): AsyncGenerator<Uint8Array> {
+  try {
+    yield* stream
+  } catch {
+    // A broken stream has ended. The missing end frame is what tells the outcome.
+  }
+}
+
+export interface ProcessStreams {
+  readonly stdin: Writable
+  readonly stdout: Readable
+  readonly stderr: Readable
+  readonly status: Promise<number | undefined>
+  readonly abandon: () => void
+}
+
+/** A `SandboxProcess` over Node streams, which turns each of their errors into an end. */
+export const fromStreams = ({ stdin, stdout, stderr, status, abandon }: ProcessStreams): SandboxProcess => {
+  for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {})
+  let waiting: Array<() => void> = []
+  const wake = (): void => {
+    for (const resolve of waiting) resolve()
+    waiting = []
+  }
+  stdin.on("drain", wake).on("close", wake).on("error", wake)
+  return {
+    write: (data) =>
+      !stdin.writable || stdin.write(data) ? Promise.resolve() : new Promise((resolve) => waiting.push(resolve)),
+    closeInput: () => {
+      if (stdin.writable) stdin.end()
+    },
+    stdout: untilLost(stdout),
+    stderr: untilLost(stderr),
+    status,
+    abandon: () => {
+      abandon()
+      wake()
+    }
+  }
+}

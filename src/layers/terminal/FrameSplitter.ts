@@ -1,0 +1,57 @@
+export interface Frame {
+  readonly kind: string
+  /** One character per byte. */
+  readonly payload: string
+}
+
+const lead = 0xf8
+const newline = 0x0a
+const maxFrameBytes = 512
+
+/** Separates a shell's frames from the output around them, wherever the transport splits the stream. */
+export class FrameSplitter {
+  private readonly marker: Buffer
+  private held: Buffer = Buffer.alloc(0)
+
+  /** A frame that `accepts` turns down is someone's output, and is passed on as such. */
+  constructor(
+    mark: string,
+    private readonly accepts: (frame: Frame) => boolean
+  ) {
+    this.marker = Buffer.concat([Buffer.of(lead), Buffer.from(mark, "latin1")])
+  }
+
+  *split(chunk: Uint8Array): Generator<Buffer | Frame> {
+    const fresh = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
+    const bytes = this.held.length === 0 ? fresh : Buffer.concat([this.held, fresh])
+    let start = 0
+    let keepFrom: number | undefined
+    for (let at = bytes.indexOf(this.marker); at !== -1; at = bytes.indexOf(this.marker, Math.max(start, at + 1))) {
+      const body = at + this.marker.length
+      const window = bytes.subarray(body, at + maxFrameBytes)
+      const length = window.indexOf(newline)
+      // A frame holds no second marker: the first was an imitation that happened to lack its newline.
+      if (window.subarray(0, length === -1 ? undefined : length).includes(lead)) continue
+      if (length === -1 && bytes.length < at + maxFrameBytes) {
+        keepFrom = at
+        break
+      }
+      const text = window.toString("latin1", 0, Math.max(length, 0))
+      const frame = { kind: text.slice(0, 1), payload: text.slice(1) }
+      if (length < 1 || !this.accepts(frame)) continue
+      if (at > start) yield bytes.subarray(start, at)
+      yield frame
+      start = body + length + 1
+    }
+    keepFrom ??= this.partialMarkerAt(bytes, start)
+    this.held = Buffer.from(bytes.subarray(keepFrom))
+    if (keepFrom > start) yield bytes.subarray(start, keepFrom)
+  }
+
+  private partialMarkerAt(bytes: Buffer, start: number): number {
+    const tailStart = Math.max(start, bytes.length - this.marker.length + 1)
+    const at = bytes.subarray(tailStart).lastIndexOf(lead)
+    const tail = bytes.subarray(tailStart + at)
+    return at !== -1 && tail.equals(this.marker.subarray(0, tail.length)) ? tailStart + at : bytes.length
+  }
+}

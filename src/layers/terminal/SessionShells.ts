@@ -1,0 +1,111 @@
+/** The shells of one session in one sandbox: the warm one, and one more for each command that has input. */
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
+import type { Sandbox } from "../../services/sandbox/Backends.js"
+import { randomHex } from "../random.js"
+import { within } from "../within.js"
+import type { Seat, Seats } from "./Seats.js"
+import type { Greeting } from "./Shell.js"
+import { Shell } from "./Shell.js"
+import { detachLine, shellArgv } from "./shellScript.js"
+import { sessionLine } from "./sweepScript.js"
+
+export interface OpenShell extends Greeting {
+  readonly shell: Shell
+}
+
+export interface Venue {
+  readonly sandbox: Sandbox
+  readonly key: string
+  readonly backend: string
+  readonly seats: Seats
+}
+
+const greetingSeconds = 30
+
+export class SessionShells {
+  busy = false
+
+  private readonly tag: string = randomHex(16)
+  private readonly others = new Set<Shell>()
+  private readonly seat: Seat
+  private current: OpenShell | undefined
+  private graceSeconds = 0
+  /** Whether an earlier shell may have left processes behind. */
+  private inherited = false
+
+  constructor(private readonly venue: Venue) {
+    this.seat = { sandbox: venue.key, isBusy: () => this.busy, vacate: Effect.suspend(() => this.dismiss()) }
+  }
+
+  /** The warm shell, or a new one if it has gone. */
+  warm(graceSeconds: number): Effect.Effect<OpenShell, BackendFailed> {
+    return Effect.gen(this, function* () {
+      const kept = this.current?.shell.alive === true ? this.current : undefined
+      if (kept === undefined) {
+        yield* this.dismiss()
+        yield* this.venue.seats.take(this.seat, this.venue.backend)
+      }
+      const open = kept ?? (yield* this.open())
+      if (kept === undefined || graceSeconds !== this.graceSeconds)
+        open.shell.send(sessionLine(graceSeconds, this.inherited))
+      this.current = open
+      this.graceSeconds = graceSeconds
+      this.venue.seats.touch(this.seat)
+      return open
+    })
+  }
+
+  /** Starts a shell, which the session lets go of when it closes at the latest. */
+  open(): Effect.Effect<OpenShell, BackendFailed> {
+    return Effect.gen(this, function* () {
+      const shell = new Shell(yield* this.venue.sandbox.spawn(shellArgv(this.tag)))
+      this.others.add(shell)
+      void shell.closed.then(() => this.others.delete(shell))
+      const greeting = Option.getOrElse(
+        yield* within(shell.ready, greetingSeconds * 1000),
+        () => `no answer in ${greetingSeconds} s`
+      )
+      if (typeof greeting !== "string") return { ...greeting, shell }
+      shell.process.abandon()
+      const said = greeting.replace(/[\p{Cc}\s]+/gu, " ").slice(-300) || "it exited at once"
+      const reason = `its shell did not start (${said}). The sandbox needs bash, env, cat and sleep.`
+      return yield* new BackendFailed({ backend: this.venue.backend, reason })
+    })
+  }
+
+  /** Lets the warm shell go, and leaves the session's background processes running. */
+  dismiss(): Effect.Effect<void> {
+    return Effect.sync(() => {
+      if (this.current === undefined) return
+      this.current.shell.mute()
+      this.current.shell.send(detachLine)
+      this.current.shell.process.closeInput()
+      this.current = undefined
+      this.inherited = true
+    })
+  }
+
+  /** Ends every process that the session started. */
+  close(): Effect.Effect<void> {
+    return Effect.gen(this, function* () {
+      this.venue.seats.leave(this.seat)
+      if (this.current?.shell.alive !== true) yield* this.dismiss()
+      for (const shell of this.others) shell.mute()
+      const sweeper = this.current ?? (this.inherited ? yield* this.open() : undefined)
+      if (sweeper === undefined) return
+      sweeper.shell.send(sessionLine(this.graceSeconds, this.inherited))
+      sweeper.shell.process.closeInput()
+      yield* within(sweeper.shell.process.status, (this.graceSeconds + 5) * 1000)
+    }).pipe(
+      // A sandbox that cannot be reached has nothing that we could end.
+      Effect.ignore,
+      Effect.ensuring(
+        Effect.sync(() => {
+          for (const shell of this.others) shell.process.abandon()
+        })
+      )
+    )
+  }
+}

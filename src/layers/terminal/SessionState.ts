@@ -1,0 +1,75 @@
+import * as Redacted from "effect/Redacted"
+import { resolvePath } from "../../domain/sandbox/paths.js"
+import type { ExportChanges, Exports, ShellState } from "../../domain/terminal/ShellState.js"
+import { changesBetween, exportScript, isCarried, parseState, withChanges } from "../../domain/terminal/ShellState.js"
+import { fromBytes, quote } from "../../domain/terminal/shellWords.js"
+import type { Invocation } from "./Shell.js"
+import { extendPath } from "./startupPath.js"
+
+/** What a command starts from, before the session's own changes. */
+export interface Basis {
+  readonly fresh: ShellState
+  readonly environment: ReadonlyMap<string, Redacted.Redacted<string>>
+  readonly startDirectory: string
+  readonly pathEntries: ReadonlyArray<string>
+}
+
+export interface Prepared {
+  readonly basis: Basis
+  readonly provided: Exports
+  readonly start: string
+  readonly cwd: string
+  /** The same object for as long as nothing changes, so that the shell is not sent it again. */
+  readonly setup: Invocation["setup"]
+}
+
+export const providedBy = ({ fresh, environment, pathEntries }: Basis): Exports => {
+  const provided = new Map(fresh.exports)
+  for (const [name, value] of environment) if (isCarried(name)) provided.set(name, Redacted.value(value))
+  return provided.set("PATH", extendPath(provided.get("PATH"), pathEntries))
+}
+
+export const setupFor = (fresh: ShellState, { cwd, exports }: ShellState, known = ""): Invocation["setup"] => ({
+  restore: `cd -- ${quote(cwd)} && { ${exportScript(fresh.exports, exports)}; :; }`,
+  known
+})
+
+const sameBasis = (left: Basis, right: Basis): boolean =>
+  (Object.keys(left) as Array<keyof Basis>).every((part) => left[part] === right[part])
+
+/**
+ * A session's directory and exports. Exports are kept as changes to what the policy provides, so that a rotated
+ * secret or a withdrawn grant takes effect on the next command.
+ */
+export class SessionState {
+  private changes: ExportChanges = new Map()
+  private last: Prepared | undefined
+
+  prepare(basis: Basis): Prepared {
+    if (this.last !== undefined && sameBasis(this.last.basis, basis)) return this.last
+    const provided = providedBy(basis)
+    const start = resolvePath(basis.startDirectory, {
+      cwd: basis.fresh.cwd,
+      home: provided.get("HOME") ?? basis.fresh.cwd
+    })
+    return this.moveTo({ basis, provided, start }, this.last?.start === start ? this.last.cwd : start)
+  }
+
+  /** Takes in what a command left behind. */
+  absorb(prepared: Prepared, report: string): void {
+    const state = parseState(report)
+    if (state === undefined) return
+    this.changes = changesBetween(prepared.provided, state.exports)
+    this.moveTo(prepared, state.cwd, fromBytes(report))
+  }
+
+  returnToStart(prepared: Prepared): void {
+    this.moveTo(prepared, prepared.start)
+  }
+
+  private moveTo({ basis, provided, start }: Omit<Prepared, "cwd" | "setup">, cwd: string, known?: string): Prepared {
+    const setup = setupFor(basis.fresh, { cwd, exports: withChanges(provided, this.changes) }, known)
+    this.last = { basis, provided, start, cwd, setup }
+    return this.last
+  }
+}

@@ -1,0 +1,77 @@
+import * as Effect from "effect/Effect"
+import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
+import type { CommandOutcome } from "../../domain/terminal/Command.js"
+import { refusalOf } from "../../domain/terminal/Command.js"
+import type { CommandRefused } from "../../domain/terminal/errors.js"
+import { DirectoryGone } from "../../domain/terminal/errors.js"
+import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
+import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
+import { SecretScope } from "../../services/config/SecretScope.js"
+import { Notices } from "../../services/Notices.js"
+import type { CommandStreams, RunError } from "../../services/sandbox/SandboxPool.js"
+import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
+import { Session } from "../../services/terminal/Session.js"
+import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+
+export type CommandError = PolicyUnavailable | CommandRefused | RunError
+
+export type CommandServices = TerminalScope | SecretScope | Session | SandboxPool | Notices
+
+/** A backend's own words can quote a setting, and a setting can hold a secret. */
+const redactError = <E>(error: E | CommandError): Effect.Effect<never, E | CommandError, SecretScope> =>
+  Effect.gen(function* () {
+    const { redact } = yield* SecretScope
+    if (error instanceof BackendFailed)
+      return yield* new BackendFailed({ backend: error.backend, reason: yield* redact(error.reason) })
+    if (!(error instanceof DirectoryGone)) return yield* Effect.fail(error)
+    const fallback = error.fallback === undefined ? undefined : yield* redact(error.fallback)
+    return yield* new DirectoryGone({ backend: error.backend, directory: yield* redact(error.directory), fallback })
+  })
+
+/** Runs shell text where the profile's policy says, and passes its output on byte for byte. */
+export const streamCommand = <E = never>(
+  command: string,
+  streams: CommandStreams<E>
+): Effect.Effect<CommandOutcome, CommandError | E, CommandServices> =>
+  Effect.gen(function* () {
+    const policy = yield* (yield* TerminalScope).policy
+    const refusal = refusalOf(command)
+    if (refusal !== undefined) return yield* refusal
+    const notices = yield* Notices
+    for (const warning of policy.warnings) yield* notices.warn(warning)
+    const session = (yield* Session).id
+    return yield* (yield* SandboxPool).run({ ...streams, session, policy, command }).pipe(Effect.catchAll(redactError))
+  })
+
+export interface CommandResult extends CommandOutcome {
+  readonly stdout: string
+  readonly stderr: string
+  /** Whether the middle of either stream was left out. */
+  readonly truncated: boolean
+}
+
+export interface RunOptions {
+  readonly stdin?: string | Uint8Array | AsyncIterable<Uint8Array> | undefined
+  /** For each stream. Past it, the head and the tail are kept. Default: 16 MiB. */
+  readonly maxOutputBytes?: number | undefined
+}
+
+async function* oneChunk(data: string | Uint8Array): AsyncGenerator<Uint8Array> {
+  yield typeof data === "string" ? new TextEncoder().encode(data) : data
+}
+
+/** Runs shell text where the profile's policy says, and collects its output as text. */
+export const runCommand = (
+  command: string,
+  { stdin, maxOutputBytes = 16 * 1024 * 1024 }: RunOptions = {}
+): Effect.Effect<CommandResult, CommandError, CommandServices> =>
+  Effect.gen(function* () {
+    const stdout = new OutputWindow(maxOutputBytes)
+    const stderr = new OutputWindow(maxOutputBytes)
+    const outcome = yield* streamCommand(command, {
+      stdin: typeof stdin === "string" || stdin instanceof Uint8Array ? oneChunk(stdin) : stdin,
+      stdout: (chunk) => Effect.sync(() => stdout.add(chunk)),
+      stderr: (chunk) => Effect.sync(() => stderr.add(chunk))
+    })
+    return { ...outcome, stdout: stdout.text(), stderr: stderr.text(), truncated: stdout.truncated || stderr.truncated }
+  })

@@ -1,0 +1,24 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { OutputClosed } from "../domain/terminal/errors.js"
+
+export interface OutputStream {
+  /** Ends when the data is taken, so a slow reader slows the writer. */
+  readonly write: (data: string | Uint8Array) => Effect.Effect<void, OutputClosed>
+  readonly isTerminal: () => boolean
+  /** Whether it is a terminal, and `NO_COLOR` is unset. */
+  readonly hasColours: () => boolean
+}
+
+/** The command line's own streams and terminal. */
+export class Stdio extends Context.Tag("hermes/Stdio")<
+  Stdio,
+  {
+    /** Absent when stdin is a terminal or has nothing to give, so that no command reads the user's keys. */
+    readonly input: Effect.Effect<AsyncIterable<Uint8Array> | undefined>
+    readonly stdout: OutputStream
+    readonly stderr: OutputStream
+    /** One line from the terminal. Absent when there is no terminal to ask on. */
+    readonly ask: (question: string) => Effect.Effect<string | undefined>
+  }
+>() {}

@@ -1,0 +1,33 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
+import type { CommandOutcome } from "../../domain/terminal/Command.js"
+import type { DirectoryGone, OutcomeUnknown } from "../../domain/terminal/errors.js"
+import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
+
+/** A command's streams. Each chunk waits for the one before it, and a failure ends the command. */
+export interface CommandStreams<E> {
+  /** Absent means empty. */
+  readonly stdin?: AsyncIterable<Uint8Array> | undefined
+  readonly stdout: (chunk: Uint8Array) => Effect.Effect<void, E>
+  readonly stderr: (chunk: Uint8Array) => Effect.Effect<void, E>
+}
+
+export interface CommandRequest<E> extends CommandStreams<E> {
+  readonly session: string | symbol
+  readonly policy: TerminalPolicy
+  readonly command: string
+}
+
+export type RunError = BackendFailed | DirectoryGone | OutcomeUnknown
+
+/** Owns every sandbox, shell and session of the process. It decides nothing: it runs what it is given. */
+export class SandboxPool extends Context.Tag("hermes/SandboxPool")<
+  SandboxPool,
+  {
+    /** A session's commands run in order. Interrupting one ends its processes, and the session goes on. */
+    readonly run: <E>(request: CommandRequest<E>) => Effect.Effect<CommandOutcome, RunError | E>
+    /** Ends the session's processes and forgets its state, in one profile or in all. */
+    readonly end: (session: string | symbol, profile?: string) => Effect.Effect<void>
+  }
+>() {}

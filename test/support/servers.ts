@@ -1,0 +1,186 @@
+/** A private Docker engine and a private sshd, for the tests and the benchmarks. Each is stopped by its process id. */
+import type { ChildProcess } from "node:child_process"
+import { execFileSync, spawn } from "node:child_process"
+import { once } from "node:events"
+import * as fs from "node:fs"
+import type { AddressInfo } from "node:net"
+import { connect, createServer } from "node:net"
+import { userInfo } from "node:os"
+import { setTimeout as sleep } from "node:timers/promises"
+import Docker from "dockerode"
+
+export interface Server<Address> {
+  readonly address: Address
+  readonly stop: () => Promise<void>
+}
+
+export interface DockerAddress {
+  readonly host: string
+  readonly socketPath: string
+  readonly image: string
+  /** The image's files, as a tar archive. */
+  readonly archive: string
+}
+
+export interface SshAddress {
+  readonly port: number
+  readonly user: string
+  readonly key: string
+  /** The public host keys, as `type base64`. */
+  readonly hostKeys: { readonly ed25519: string; readonly rsa: string }
+  readonly home: string
+}
+
+const findProgram = (name: string): string => {
+  const places = [...(process.env.PATH ?? "").split(":"), "/usr/sbin", "/sbin"]
+  const found = places.map((place) => `${place}/${name}`).find((path) => fs.existsSync(path))
+  if (found === undefined) throw new Error(`${name} is not installed`)
+  return found
+}
+
+// Socket paths are limited to about 100 bytes, so these directories do not follow TMPDIR.
+const shortDirectory = (name: string): string => fs.mkdtempSync(`/tmp/hermes-${name}-`)
+
+const stopChild = async (child: ChildProcess): Promise<void> => {
+  if (child.exitCode !== null || child.signalCode !== null) return
+  child.kill("SIGTERM")
+  await once(child, "exit")
+}
+
+const startChild = async (
+  directory: string,
+  argv: Array<string>,
+  probe: () => Promise<unknown>
+): Promise<ChildProcess> => {
+  const log = fs.openSync(`${directory}/log`, "w")
+  const child = spawn(findProgram(argv[0] ?? ""), argv.slice(1), { stdio: ["ignore", log, log] })
+  for (let tries = 0; tries < 600 && child.exitCode === null; tries++) {
+    if (
+      await probe().then(
+        () => true,
+        () => false
+      )
+    )
+      return child
+    await sleep(100)
+  }
+  await stopChild(child)
+  throw new Error(`${argv[0]} did not start: ${fs.readFileSync(`${directory}/log`, "utf8").slice(-500)}`)
+}
+
+const buildArchive = (directory: string): string => {
+  const root = `${directory}/image`
+  for (const folder of ["bin", "etc/apt/apt.conf.d", "root", "tmp", "usr"])
+    fs.mkdirSync(`${root}/${folder}`, { recursive: true })
+  fs.copyFileSync(findProgram("busybox"), `${root}/bin/busybox`)
+  fs.copyFileSync(findProgram("bash-static"), `${root}/bin/bash`)
+  const applets = execFileSync(`${root}/bin/busybox`, ["--list"], { encoding: "utf8" }).trim().split("\n")
+  for (const applet of applets.filter((name) => name !== "busybox")) fs.symlinkSync("busybox", `${root}/bin/${applet}`)
+  fs.symlinkSync("../bin", `${root}/usr/bin`)
+  fs.writeFileSync(`${root}/etc/passwd`, "root:x:0:0::/root:/bin/bash\n")
+  execFileSync("tar", ["-C", root, "-cf", `${directory}/image.tar`, "."])
+  return `${directory}/image.tar`
+}
+
+export const startDocker = async (): Promise<Server<DockerAddress>> => {
+  if (process.getuid?.() !== 0) throw new Error("a private Docker engine needs root")
+  const directory = shortDirectory("docker")
+  const socketPath = `${directory}/d.sock`
+  const archive = buildArchive(directory)
+  const docker = new Docker({ socketPath, host: undefined, protocol: "http" })
+  fs.writeFileSync(`${directory}/daemon.json`, "{}")
+  const flags = `--config-file ${directory}/daemon.json --host unix://${socketPath} --data-root ${directory}/data
+    --exec-root ${directory}/exec --pidfile ${directory}/pid --bridge=none --iptables=false --ip6tables=false
+    --ip-forward=false --ip-masq=false`
+  const child = await startChild(directory, ["dockerd", ...flags.split(/\s+/)], () => docker.ping())
+  const progress = await docker.importImage(archive, { repo: "hermes-test", tag: "latest" })
+  await once(progress.resume(), "end")
+  return {
+    address: { host: `unix://${socketPath}`, socketPath, image: "hermes-test:latest", archive },
+    stop: async () => {
+      const containers = await docker.listContainers({ all: true })
+      await Promise.allSettled(containers.map(({ Id }) => docker.getContainer(Id).remove({ force: true })))
+      await stopChild(child)
+      fs.rmSync(directory, { recursive: true, force: true, maxRetries: 3 })
+    }
+  }
+}
+
+/** A loopback port that nothing listens on. */
+export const freePort = async (): Promise<number> => {
+  const server = createServer().listen(0, "127.0.0.1")
+  await once(server, "listening")
+  const { port } = server.address() as AddressInfo
+  await once(server.close(), "close")
+  return port
+}
+
+/** Makes a key pair at `path`, and gives the public half as `type base64`. */
+export const makeKey = (path: string, type = "ed25519", passphrase = ""): string => {
+  execFileSync("ssh-keygen", [
+    "-q",
+    "-t",
+    type,
+    ...(type === "rsa" ? ["-b", "2048"] : []),
+    "-N",
+    passphrase,
+    "-f",
+    path
+  ])
+  return fs.readFileSync(`${path}.pub`, "utf8").split(" ").slice(0, 2).join(" ")
+}
+
+export const startSshd = async (): Promise<Server<SshAddress>> => {
+  const directory = shortDirectory("sshd")
+  const port = await freePort()
+  const hostKeys = { ed25519: makeKey(`${directory}/host_ed25519`), rsa: makeKey(`${directory}/host_rsa`, "rsa") }
+  const home = `${directory}/home`
+  makeKey(`${directory}/key`)
+  fs.mkdirSync(home)
+  // Run as root, sshd insists on its privilege separation directory.
+  if (process.getuid?.() === 0) fs.mkdirSync("/run/sshd", { recursive: true })
+  const settings = [
+    `ListenAddress 127.0.0.1:${port}`,
+    `HostKey ${directory}/host_ed25519`,
+    `HostKey ${directory}/host_rsa`,
+    `AuthorizedKeysFile ${directory}/key.pub`,
+    `SetEnv HOME=${home}`,
+    "PidFile none",
+    "StrictModes no",
+    "PermitUserRC no",
+    "UsePAM no",
+    "PasswordAuthentication no",
+    "KbdInteractiveAuthentication no",
+    "MaxStartups 100"
+  ]
+  fs.writeFileSync(`${directory}/sshd_config`, `${settings.join("\n")}\n`)
+  const listening = async (): Promise<void> => {
+    const socket = connect(port, "127.0.0.1")
+    await once(socket, "data").finally(() => socket.destroy())
+  }
+  const child = await startChild(directory, ["sshd", "-D", "-e", "-f", `${directory}/sshd_config`], listening)
+  return {
+    address: { port, user: userInfo().username, key: `${directory}/key`, hostKeys, home },
+    stop: async () => {
+      await stopChild(child)
+      fs.rmSync(directory, { recursive: true, force: true })
+    }
+  }
+}
+
+/** The `.env` lines that put a profile on the private engine, which has no network. */
+export const dockerVariables = ({ host, image }: DockerAddress): Record<string, string> => ({
+  TERMINAL_ENV: "docker",
+  DOCKER_HOST: host,
+  TERMINAL_DOCKER_IMAGE: image,
+  TERMINAL_DOCKER_NETWORK: "false"
+})
+
+export const sshVariables = ({ port, user, key, home }: SshAddress): Record<string, string> => ({
+  TERMINAL_ENV: "ssh",
+  TERMINAL_SSH_HOST: "127.0.0.1",
+  TERMINAL_SSH_PORT: String(port),
+  TERMINAL_SSH_USER: user,
+  TERMINAL_SSH_KEY: key,
+  TERMINAL_CWD: home
+})
