@@ -1,85 +1,10 @@
-/** Builds the library (unbundled, with types) and the command line (bundled, with a code cache) into dist/. */
+/** Builds the command line (bundled, with a code cache) and the library (unbundled, with types) into dist/. */
 import { execFileSync } from "node:child_process"
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { rmSync } from "node:fs"
 import { createRequire } from "node:module"
-import { tmpdir } from "node:os"
-import { fileURLToPath } from "node:url"
-import type { BuildOptions, Plugin } from "esbuild"
-import { build } from "esbuild"
+import { buildCli, repository } from "./buildCli.js"
 
-process.chdir(fileURLToPath(new URL("..", import.meta.url)))
-
-/** Client libraries, each in a chunk that only its backend loads. */
-const lateChunks: ReadonlyArray<string> = ["dockerode", "ssh2"]
-
-const asChunks: Plugin = {
-  name: "late-chunks",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: new RegExp(`^(${lateChunks.join("|")})$`) }, ({ path, kind }) =>
-      kind === "entry-point" ? undefined : { path: `./${path}.js`, external: true }
-    )
-}
-
-/** dockerode loads gRPC (for image builds) and ssh2 (for ssh:// engines) up front. We use neither. */
-const withoutUnused: Plugin = {
-  name: "without-unused",
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /dockerode\/lib\/(session|buildkit)\.js$|docker-modem\/lib\/ssh\.js$/ }, () => ({ contents: "" }))
-}
-
-const common: BuildOptions = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" }
-
-const bundle = async (): Promise<void> => {
-  await build({
-    ...common,
-    entryPoints: { main: "src/cli/main.ts", ...Object.fromEntries(lateChunks.map((name) => [name, name])) },
-    outdir: "dist/bin",
-    minify: true,
-    mainFields: ["module", "main"],
-    // Optional native add-ons of ssh2, which works without them.
-    external: ["cpu-features", "*.node"],
-    supported: { "dynamic-import": false },
-    plugins: [asChunks, withoutUnused],
-    banner: { js: "(function (exports, require, module, __filename, __dirname) {" },
-    footer: { js: "})" }
-  })
-  await build({
-    ...common,
-    entryPoints: ["src/layers/bin.cts"],
-    outfile: "dist/bin/hermes.cjs",
-    banner: { js: "#!/usr/bin/env node" }
-  })
-  chmodSync("dist/bin/hermes.cjs", 0o755)
-}
-
-/** V8 caches only the functions that have run, so the cache is taken at the end of a real command. */
-const writeCodeCache = (): void => {
-  const home = mkdtempSync(`${tmpdir()}/hermes-build-`)
-  const warmUp = `
-    const { load, scripts } = require("./dist/bin/hermes.cjs")
-    process.on("exit", () => {
-      for (const [file, script] of scripts) require("node:fs").writeFileSync(file + ".cache", script.createCachedData())
-    })
-    process.argv = ["node", "hermes", "exec", "--", "echo warm"]
-    for (const chunk of ${JSON.stringify([...lateChunks, "main"])}) load("./" + chunk + ".js")`
-  try {
-    writeFileSync(
-      `${home}/config.yaml`,
-      'terminal:\n  backend: local # comment\n  env_passthrough: ["A"]\n  cwd: "/"\n'
-    )
-    writeFileSync(`${home}/.env`, "A=1\n")
-    const env = { PATH: process.env.PATH, HOME: home, HERMES_HOME: home, HERMES_MANAGED_DIR: `${home}/managed` }
-    execFileSync(process.execPath, ["-e", warmUp], { env, input: "", stdio: "pipe" })
-  } catch (error) {
-    // The command line works without a cache, and starts more slowly.
-    console.warn(`The warm-up run failed: ${String(error)}`)
-  } finally {
-    rmSync(home, { recursive: true, force: true })
-  }
-}
-
-rmSync("dist", { recursive: true, force: true })
-await bundle()
-writeCodeCache()
-const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc")
-execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { stdio: "inherit" })
+rmSync(`${repository}dist`, { recursive: true, force: true })
+await buildCli(`${repository}dist/bin`)
+const tsc: string = createRequire(import.meta.url).resolve("typescript/bin/tsc")
+execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { cwd: repository, stdio: "inherit" })

@@ -1,8 +1,7 @@
+import type * as CliApp from "@effect/cli/CliApp"
 import * as CliConfig from "@effect/cli/CliConfig"
 import * as CommandDescriptor from "@effect/cli/CommandDescriptor"
-import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
-import * as NodePath from "@effect/platform-node/NodePath"
-import * as NodeTerminal from "@effect/platform-node/NodeTerminal"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import manifest from "../../package.json" with { type: "json" }
@@ -22,6 +21,9 @@ import type { Route } from "./route.js"
 import { route } from "./route.js"
 import { UsageError } from "./UsageError.js"
 
+/** Only file and prompt parameters use the platform's services. We have none, and building the services is slow. */
+const noPlatform = Context.empty() as Context.Context<CliApp.CliApp.Environment>
+
 const parse = ({ command, path, words }: Route): Effect.Effect<unknown, UsageError> =>
   CommandDescriptor.parse(
     toParser(command).descriptor,
@@ -32,7 +34,7 @@ const parse = ({ command, path, words }: Route): Effect.Effect<unknown, UsageErr
       directive._tag === "UserDefined" ? Effect.succeed(directive.value) : Effect.fail(directive)
     ),
     Effect.mapError(() => new UsageError({ message: `These arguments do not fit. See \`${path.join(" ")} --help\`.` })),
-    Effect.provide(Layer.mergeAll(NodeFileSystem.layer, NodePath.layer, NodeTerminal.layer))
+    Effect.provide(noPlatform)
   )
 
 /** The spellings that other tools have taught people. */

@@ -32,19 +32,16 @@ const hasInput = (): boolean => {
   return !stats.isCharacterDevice() || (stats.rdev !== statSync("/dev/null").rdev && !process.stdin.isTTY)
 }
 
-const ask = async (question: string): Promise<string | undefined> => {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined
-  const { createInterface } = await import("node:readline")
-  const lines = createInterface({ input: process.stdin, terminal: false })
-  process.stderr.write(question)
-  const { value } = await lines[Symbol.asyncIterator]().next()
-  lines.close()
-  return String(value ?? "")
-}
+const ask = (message: string): Effect.Effect<string | undefined> =>
+  Effect.gen(function* () {
+    if (!process.stdin.isTTY || !process.stdout.isTTY) return undefined
+    const { prompt } = yield* Effect.promise(() => import("./prompt.js"))
+    return yield* prompt(message)
+  })
 
 export const layer: Layer.Layer<Stdio> = Layer.sync(Stdio, () => ({
   input: Effect.sync(() => (hasInput() ? process.stdin : undefined)),
   stdout: output(() => process.stdout),
   stderr: output(() => process.stderr),
-  ask: (question) => Effect.promise(() => ask(question))
+  ask
 }))

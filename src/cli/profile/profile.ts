@@ -99,7 +99,7 @@ const remove: CliCommand = defineCommand(
         const profile = yield* profiles.find(input.name)
         if (!input.yes && profile.name !== defaultProfile) {
           const answer = yield* (yield* Stdio).ask(
-            `This deletes ${profile.directory} and all in it. Type '${profile.name}' to go on: `
+            `This deletes ${profile.directory} and all in it. Type '${profile.name}' to go on`
           )
           if (answer?.trim() !== profile.name)
             return yield* new ProfileRefused({ profile: profile.name, reason: "not confirmed" })

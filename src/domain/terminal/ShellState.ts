@@ -61,3 +61,16 @@ export const exportScript = (fresh: Exports, wanted: Exports): string => {
   const assignments = [...changes].flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${quote(value)}`]))
   return `unset -v ${unset.join(" ")}${assignments.length === 0 ? "" : `; export ${assignments.join(" ")}`}`
 }
+
+/** Every builtin and keyword that can set a variable or the directory, or run text that does. */
+const statefulWords: ReadonlySet<string> = new Set(
+  `. source eval exec builtin command trap enable alias fc bind jobs compgen complete set shopt cd pushd popd export declare
+  typeset readonly local unset let read mapfile readarray printf getopts wait for select coproc`.split(/\s+/)
+)
+
+/**
+ * False only for text that cannot change the state, such as `git status | head`: plain words, with nothing that could
+ * assign, expand or hide one of the words above. The shell need not report its state then, which saves it a process.
+ */
+export const mayChangeState = (command: string): boolean =>
+  !/^[\w\s./:@,+%|&;<>-]*$/.test(command) || command.split(/[\s|&;<>]+/).some((word) => statefulWords.has(word))

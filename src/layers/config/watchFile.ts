@@ -22,7 +22,7 @@ const look = (path: string): Sighting => {
     if (stats === undefined) return { signature: "absent", changedAt: undefined }
     return {
       signature: `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${stats.mode}`,
-      changedAt: stats.ctimeMs
+      changedAt: Math.floor(stats.ctimeMs)
     }
   } catch (error) {
     return { signature: codeOf(error) ?? "error", changedAt: undefined }

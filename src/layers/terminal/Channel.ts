@@ -1,11 +1,11 @@
 /** Runs one session's commands in one sandbox, whatever the backend. */
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
+import { resolvePath } from "../../domain/sandbox/paths.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
 import { timedOutStatus } from "../../domain/terminal/Command.js"
 import { DirectoryGone, OutcomeUnknown } from "../../domain/terminal/errors.js"
@@ -13,6 +13,7 @@ import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 import type { Notices } from "../../services/Notices.js"
 import type { CommandRequest, CommandStreams, RunError } from "../../services/sandbox/SandboxPool.js"
+import { latch } from "../latch.js"
 import { randomHex } from "../random.js"
 import { within } from "../within.js"
 import { endCommand } from "./endCommand.js"
@@ -21,6 +22,7 @@ import { SessionShells } from "./SessionShells.js"
 import type { Basis } from "./SessionState.js"
 import { providedBy, SessionState, setupFor } from "./SessionState.js"
 import type { Finish, Invocation, Sink } from "./Shell.js"
+import { anyFileLine, runnerPid } from "./shellScript.js"
 import { entriesIn, probeCommand, probeSeconds } from "./startupPath.js"
 
 interface Step<E> extends CommandStreams<E> {
@@ -50,7 +52,7 @@ export class Channel {
       const prepared = this.state.prepare(yield* this.basisFor(request.policy))
       const finish = yield* this.execute({ ...request, setup: prepared.setup, timeoutSeconds, graceSeconds })
       if (finish === undefined) return { status: "timeout", exitCode: timedOutStatus, backend } as const
-      if (finish.kind === "lost") return yield* new OutcomeUnknown({ backend })
+      if (finish.kind === "lost") return yield* Effect.andThen(this.shells.dismiss(), new OutcomeUnknown({ backend }))
       if (finish.kind === "no directory") {
         this.state.returnToStart(prepared)
         const fallback = prepared.cwd === prepared.start ? undefined : prepared.start
@@ -77,7 +79,7 @@ export class Channel {
       const basis: Basis = { fresh, environment: policy.environment, startDirectory: policy.cwd, pathEntries: [] }
       const files = policy.startupFiles.join("\0")
       if (files !== this.startup.files) {
-        this.startup = { files, entries: files === "" ? [] : yield* this.readStartupPath(basis, policy.startupFiles) }
+        this.startup = { files, entries: files === "" ? [] : yield* this.readStartupPath(basis, policy) }
       }
       return { ...basis, pathEntries: this.startup.entries }
     })
@@ -85,13 +87,17 @@ export class Channel {
 
   private readStartupPath(
     basis: Basis,
-    files: ReadonlyArray<string>
+    { startupFiles: files, graceSeconds }: TerminalPolicy
   ): Effect.Effect<ReadonlyArray<string>, BackendFailed> {
     return Effect.gen(this, function* () {
       const exports = providedBy(basis)
+      const home = exports.get("HOME") ?? basis.fresh.cwd
+      const paths = files.map((file) => resolvePath(file, { cwd: home, home }))
+      const { shell } = yield* this.quietShell(graceSeconds)
+      if (Option.contains(yield* within(shell.count(anyFileLine(paths)), probeSeconds * 1000), 0)) return []
       const output = new OutputWindow(1024 * 1024)
       const finish = yield* this.execute<never>({
-        command: probeCommand(files, exports.get("HOME") ?? basis.fresh.cwd),
+        command: probeCommand(paths),
         setup: setupFor(basis.fresh, { cwd: "/", exports }),
         stdout: (chunk) => Effect.sync(() => output.add(chunk)),
         stderr: () => Effect.void,
@@ -124,7 +130,7 @@ export class Channel {
       const { command, setup, stdin, graceSeconds } = step
       const warm = yield* this.quietShell(graceSeconds)
       const runner = stdin === undefined ? warm : yield* this.shells.open()
-      const outcome = yield* Deferred.make<Finish, E>()
+      const failure = latch<Exit.Exit<never, E>>()
       const runFork = Runtime.runFork(yield* Effect.runtime<never>())
       const writing = new Set<Fiber.RuntimeFiber<void, E>>()
       const toSink =
@@ -135,7 +141,7 @@ export class Channel {
             writing.add(fiber)
             fiber.addObserver((exit) => {
               writing.delete(fiber)
-              if (Exit.isFailure(exit)) Deferred.unsafeDone(outcome, Exit.failCause(exit.cause))
+              if (Exit.isFailure(exit)) failure.open(Exit.failCause(exit.cause))
               resolve()
             })
           })
@@ -144,7 +150,7 @@ export class Channel {
       const stop = (finished: Promise<Finish>): Effect.Effect<void> =>
         Effect.gen(this, function* () {
           const guardian = (yield* this.shells.warm(graceSeconds)).shell
-          const supervisor = runner !== warm ? String(runner.pid) : guardian === warm.shell ? '"$__hermes_job"' : ""
+          const supervisor = runner !== warm ? String(runner.pid) : guardian === warm.shell ? runnerPid : ""
           if (!(yield* endCommand({ runner: runner.shell, guardian, supervisor, tag, finished, graceSeconds }))) {
             yield* this.shells.dismiss()
           }
@@ -155,10 +161,10 @@ export class Channel {
           runner.shell.start({ command, tag, setup, stdin, sinks: [toSink(step.stdout), toSink(step.stderr)] })
         ),
         (finished) => {
-          void finished.then((finish) => Deferred.unsafeDone(outcome, Exit.succeed(finish)))
-          return Deferred.await(outcome).pipe(
-            Effect.timeoutOption(step.timeoutSeconds * 1000),
-            Effect.map(Option.getOrUndefined)
+          const outcome = Promise.race([finished.then(Exit.succeed), failure.promise])
+          return Effect.flatMap(
+            within(outcome, step.timeoutSeconds * 1000),
+            Option.getOrElse(() => Effect.succeed(undefined))
           )
         },
         (finished, exit) =>

@@ -9,7 +9,7 @@ import type { Seat, Seats } from "./Seats.js"
 import type { Greeting } from "./Shell.js"
 import { Shell } from "./Shell.js"
 import { detachLine, shellArgv } from "./shellScript.js"
-import { sessionLine } from "./sweepScript.js"
+import { epochLine, graceLine } from "./sweepScript.js"
 
 export interface OpenShell extends Greeting {
   readonly shell: Shell
@@ -48,8 +48,8 @@ export class SessionShells {
         yield* this.venue.seats.take(this.seat, this.venue.backend)
       }
       const open = kept ?? (yield* this.open())
-      if (kept === undefined || graceSeconds !== this.graceSeconds)
-        open.shell.send(sessionLine(graceSeconds, this.inherited))
+      if (kept === undefined || graceSeconds !== this.graceSeconds) open.shell.send(graceLine(graceSeconds))
+      if (kept === undefined && !this.inherited) open.shell.send(epochLine)
       this.current = open
       this.graceSeconds = graceSeconds
       this.venue.seats.touch(this.seat)
@@ -95,7 +95,7 @@ export class SessionShells {
       for (const shell of this.others) shell.mute()
       const sweeper = this.current ?? (this.inherited ? yield* this.open() : undefined)
       if (sweeper === undefined) return
-      sweeper.shell.send(sessionLine(this.graceSeconds, this.inherited))
+      sweeper.shell.send(graceLine(this.graceSeconds))
       sweeper.shell.process.closeInput()
       yield* within(sweeper.shell.process.status, (this.graceSeconds + 5) * 1000)
     }).pipe(

@@ -5,6 +5,8 @@ import type { ShellState } from "../../domain/terminal/ShellState.js"
 import { parseState } from "../../domain/terminal/ShellState.js"
 import { readWords } from "../../domain/terminal/shellWords.js"
 import type { SandboxProcess } from "../../services/sandbox/Backends.js"
+import type { Latch } from "../latch.js"
+import { latch } from "../latch.js"
 import { randomHex } from "../random.js"
 import type { Frame } from "./FrameSplitter.js"
 import { FrameSplitter } from "./FrameSplitter.js"
@@ -33,28 +35,15 @@ export interface Invocation {
   readonly sinks: readonly [stdout: Sink, stderr: Sink]
 }
 
-interface Latch<A> {
-  readonly promise: Promise<A>
-  readonly open: (value: A) => void
-}
-
-const latch = <A>(): Latch<A> => {
-  let open: (value: A) => void = () => {}
-  const promise = new Promise<A>((resolve) => {
-    open = resolve
-  })
-  return { promise, open }
-}
-
 interface Run {
-  readonly key: string
   readonly last: boolean
   readonly sinks: Array<Sink | undefined>
   readonly ended: Array<boolean>
   readonly finished: Latch<Finish>
   /** Opens when both relays have stopped forwarding. */
   readonly quiet: Latch<void>
-  relays: number
+  /** The streams whose relay may still forward. */
+  readonly open: Set<number>
   noDirectory: boolean
 }
 
@@ -65,6 +54,7 @@ export class Shell {
   readonly closed: Promise<void>
   alive = true
 
+  private readonly key: string = randomHex(keyLength)
   private readonly greeted: Latch<Greeting | string> = latch()
   private readonly resume: Array<() => void> = []
   private readonly counts: Array<(count: number) => void> = []
@@ -80,16 +70,16 @@ export class Shell {
     this.closed = Promise.all([this.pump(0, process.stdout, mark), this.pump(1, process.stderr, mark)]).then(() =>
       this.lose()
     )
-    // A supervisor can outlive its shell and still finish, so the exit only bars new commands.
+    // A runner can outlive its shell and still finish, so the exit only bars new commands.
     void process.status.then(() => this.retire())
-    this.send(bootLine(mark))
+    this.send(bootLine(mark, this.key))
   }
 
   send(line: string): void {
     void this.process.write(Buffer.from(`${line}\n`, "latin1"))
   }
 
-  /** Sends a sweep that replies, and gives the number of processes that it found. */
+  /** Sends a request that the shell answers with a number. */
   count(line: string): Promise<number> {
     if (!this.alive) return Promise.resolve(0)
     this.send(line)
@@ -98,23 +88,21 @@ export class Shell {
 
   /** Resolves when nothing of the last command can reach the channel any more. `start` must wait for it. */
   quiet(): Promise<void> | undefined {
-    return this.run === undefined || this.run.relays === 0 ? undefined : this.run.quiet.promise
+    return this.run === undefined || this.run.open.size === 0 ? undefined : this.run.quiet.promise
   }
 
   start({ command, tag, setup, stdin, sinks }: Invocation): Promise<Finish> {
-    const key = randomHex(keyLength)
     const last = stdin !== undefined
     const run: Run = {
-      key,
       last,
       sinks: [...sinks],
       ended: [],
       finished: latch(),
       quiet: latch(),
-      relays: 2,
+      open: new Set([0, 1]),
       noDirectory: false
     }
-    const request = { command, key, tag, setup: setup === this.setup ? undefined : setup }
+    const request = { command, tag, setup: setup === this.setup ? undefined : setup }
     this.run = run
     this.setup = setup
     this.reportParts = ""
@@ -166,7 +154,7 @@ export class Shell {
   }
 
   private accepts({ kind, payload }: Frame): boolean {
-    if (kind === "E" || kind === "C") return this.run !== undefined && payload.startsWith(this.run.key)
+    if (kind === "E" || kind === "C") return payload.startsWith(this.key)
     if (kind === "K") return this.counts.length > 0
     return kind === "R" ? this.noise !== undefined : "STG".includes(kind)
   }
@@ -182,7 +170,8 @@ export class Shell {
     if (kind === "E") this.end(run, index, Number(payload.slice(keyLength)))
     if (kind === "C") {
       if (run.ended[index] !== true) run.finished.open({ kind: "lost" })
-      if (--run.relays === 0) run.quiet.open()
+      run.open.delete(index)
+      if (run.open.size === 0) run.quiet.open()
     }
   }
 
@@ -201,7 +190,7 @@ export class Shell {
     )
     // Closing frames that came in the same read are handled first.
     queueMicrotask(() => {
-      if (run.relays > 0 && !run.last) this.send(cutLine)
+      if (!run.last) for (const stream of run.open) this.send(cutLine(stream))
     })
   }
 

@@ -1,18 +1,19 @@
 /**
  * The sandbox side of the channel. It needs bash 3.2, `cat` and `sleep`, and writes no file.
  *
- *     shell                      reads one request a line; when its input ends, ends the session's processes
- *     └─ supervisor              one per command; writes the end frames
- *        ├─ relay (stdout)       copies the command's own pipe to the channel
- *        ├─ relay (stderr)
- *        └─ command              a subshell in a process group of its own
+ *     shell               reads one request a line and ends processes; when its input ends, it ends the session's
+ *     └─ runner           starts each command, waits for it and writes the end frames
+ *        ├─ relay         copies the command's own stdout pipe to the channel
+ *        ├─ relay         the same for stderr; both are started ahead of their command
+ *        └─ command       a subshell in a process group of its own
  *
  * Each command writes to pipes of its own, so a child that outlives it can be cut off without being killed. A frame is
  * the byte 0xF8, the shell's random mark, a kind, a payload and a newline, written at once and short enough (512 bytes)
  * that a pipe never mixes it with other output. `docs/architecture.md` lists the kinds.
  */
+import { mayChangeState } from "../../domain/terminal/ShellState.js"
 import { quote } from "../../domain/terminal/shellWords.js"
-import { commandTagName, sessionTagName, sweepScript } from "./sweepScript.js"
+import { commandTagName, replyWith, sessionTagName, sweepScript } from "./sweepScript.js"
 
 export const markLength = 16
 export const keyLength = 16
@@ -43,8 +44,7 @@ __hermes_report() {
  */
 const relay: string = `
 __hermes_relay() {
-  exec 2>/dev/null 3>&- 4>&- 5>&-
-  trap : USR1
+  exec 2>/dev/null 3>&- 4>&- 5>&- 8<&-
   local LC_ALL=C lead=$'\\370' first= rest= end=
   if IFS= read -r -d '' -n 1 first; then
     [[ $first != "$lead" ]] || IFS= read -r -d '' -n ${endFrameRest} rest
@@ -52,7 +52,9 @@ __hermes_relay() {
     else
       printf %s "$first$rest"
       [[ -z $first || ($first == "$lead" && \${#rest} -lt ${endFrameRest}) ]] && printf '\\0'
-      cat
+      trap 'kill -KILL $!' USR1
+      cat <&0 &
+      wait $! || wait
     fi
   fi
   trap '' USR1
@@ -81,28 +83,53 @@ const commandInOwnShell: string = oneLine(`
   252< <(printf 'eval %q; __hermes_mark=%q __hermes_restore=%q __hermes_command=%q; %s'
     "$(declare -f __hermes_report)" "$__hermes_mark" "$__hermes_restore" "$__hermes_command" "$__hermes_body")`)
 
+const startRelays: string = oneLine(`
+  exec 5> >(__hermes_relay >&3); __hermes_next[0]=$!;
+  exec 6> >(__hermes_relay >&4); __hermes_next[1]=$!`)
+
 /** The command never learns the key, so nothing that it prints can pass for its end. */
 const supervise: string = oneLine(`
-  exec 5> >(__hermes_relay >&3); exec 6> >(__hermes_relay >&4); exec 3>&- 4>&-;
   set -m;
   (
     set +m; unset __hermes_key __hermes_line; export ${commandTagName}=$__hermes_tag;
     case $__hermes_command in *'$$'* | *'\${$'*) ${commandInOwnShell} ;; esac;
     eval "$__hermes_body"
-  ) <&0 >&5 2>&6 5>&- 6>&- &
-  set +m; wait $!; __hermes_status=$?; trap '' PIPE;
+  ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 8<&- &
+  set +m; wait $!; __hermes_status=$?;
   printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&5;
-  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&6`)
+  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&6;
+  exec 5>&- 6>&-; __hermes_relays=(\${__hermes_next[@]})`)
 
+const eachLine = (action: string): string => `while IFS= read -r __hermes_line; do ${action}; done`
+
+const runner: string = `exec 8</dev/null 9<&-; ${startRelays}; ${eachLine('eval "$__hermes_line"')}`
+
+/** A line that starts with `>` is for the runner, which the first such line starts. */
 const serve: string = oneLine(`
   exec 3>&1 4>&2 >/dev/null 2>&1;
   __hermes_report 253>&3; __hermes_reported= __hermes_state=;
   hash cat || { echo "cat: not found" >&4; exit 127; };
   printf '\\370%sR%s\\n' "$__hermes_mark" $$ >&3;
-  trap __hermes_end_session EXIT; trap exit HUP INT PIPE TERM; set -m;
-  while IFS= read -r __hermes_line; do eval "$__hermes_line"; done`)
+  trap __hermes_end_session EXIT; trap exit HUP INT PIPE TERM;
+  ${eachLine(`case $__hermes_line in
+    '>'*)
+      [[ -n $__hermes_runner ]] || { exec 7> >(${runner}); __hermes_runner=$!; };
+      printf '%s\\n' "\${__hermes_line:1}" >&7 ;;
+    *) eval "$__hermes_line" ;;
+  esac`)}`)
 
-/** It takes no user text, so it needs no more quoting than every login shell shares. */
+const library: string = quote([report, relay, sweepScript].join("\n").replace(/\n\s+/g, "\n"))
+
+/** The first line a shell reads. */
+export const bootLine = (mark: string, key: string): string =>
+  `unset BASH_ENV; __hermes_mark=${mark} __hermes_key=${key} __hermes_body=${quote(command)} __hermes_supervise=${quote(supervise)}; eval ${library}; ${serve}`
+
+const bootLength: number = bootLine("0".repeat(markLength), "0".repeat(keyLength)).length + 1
+
+/**
+ * It holds no user text, so it needs no more quoting than every login shell shares. bash reads a line a byte at a
+ * time, but from version 4.1 a known length at once.
+ */
 export const shellArgv = (sessionTag: string): ReadonlyArray<string> => [
   "env",
   "BASH_ENV=",
@@ -111,37 +138,37 @@ export const shellArgv = (sessionTag: string): ReadonlyArray<string> => [
   "--noprofile",
   "--norc",
   "-c",
-  'IFS= read -r __hermes_line && eval "$__hermes_line"'
+  `{ read -r -N ${bootLength} __hermes_line 2>/dev/null || read -r __hermes_line; } && eval "$__hermes_line"`
 ]
-
-const library: string = quote([report, relay, sweepScript].join("\n").replace(/\n\s+/g, "\n"))
-
-/** The first line a shell reads. */
-export const bootLine = (mark: string): string =>
-  `unset BASH_ENV; __hermes_mark=${mark} __hermes_body=${quote(command)} __hermes_supervise=${quote(supervise)}; eval ${library}; ${serve}`
 
 export interface RunRequest {
   readonly command: string
-  readonly key: string
   readonly tag: string
   /** Absent when the shell already holds them. */
   readonly setup: { readonly restore: string; readonly known: string } | undefined
 }
 
-const assignments = ({ command: text, key, tag, setup }: RunRequest): string =>
-  `__hermes_key=${key} __hermes_tag=${tag} __hermes_command=${quote(text)}` +
+const assignments = ({ command: text, tag, setup }: RunRequest): string =>
+  `__hermes_tag=${tag} __hermes_command=${quote(text)} __hermes_reported=${mayChangeState(text) ? "" : 1}` +
   (setup === undefined ? "" : ` __hermes_restore=${quote(setup.restore)} __hermes_known=${quote(setup.known)}`)
 
 /** Runs a command with no input, and keeps the shell listening. */
 export const runLine = (request: RunRequest): string =>
-  `${assignments(request)}; eval "$__hermes_supervise" </dev/null & __hermes_job=$!; disown`
+  `>${assignments(request)}; eval "$__hermes_supervise"; ${startRelays}`
 
 /** Runs one last command, whose input is the rest of the shell's own. `cat` makes that a pipe, for `/dev/stdin`. */
 export const runWithInputLine = (request: RunRequest): string =>
-  `${assignments(request)}; trap - EXIT HUP INT PIPE TERM; set +m; exec < <(exec cat 3>&- 4>&-); eval "$__hermes_supervise"; exit 0`
+  `${assignments(request)}; trap - EXIT HUP INT PIPE TERM; exec 8< <(exec cat 3>&- 4>&-); ${startRelays}; eval "$__hermes_supervise"; exit 0`
 
-/** Stops forwarding what the last command's background children write. */
-export const cutLine = 'kill -USR1 -- "-$__hermes_job"'
+/** Stops forwarding what the last command's background children write to a stream (0 is stdout, 1 stderr). */
+export const cutLine = (stream: number): string => `>kill -USR1 \${__hermes_relays[${stream}]}`
+
+/** Replies with 1 if any of the files exists, and otherwise 0. */
+export const anyFileLine = (paths: ReadonlyArray<string>): string =>
+  `[[ ${paths.map((path) => `! -f ${quote(path)}`).join(" && ")} ]]; ${replyWith("$?")}`
+
+/** Shell text for the process id of the runner. */
+export const runnerPid = '"$__hermes_runner"'
 
 /** Exits, and leaves the session's processes running. */
 export const detachLine = "trap - EXIT; exit 0"

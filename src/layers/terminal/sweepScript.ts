@@ -1,25 +1,29 @@
 /**
  * Finds and signals a command's or a session's processes from inside the sandbox. A process is ours when it carries
  * our tag in its environment, shares a process group or (for a session) the shell's Unix session with ours, or
- * descends from one that is ours. On Linux this starts no process, so it works when the process limit is reached.
+ * descends from one that is ours. The shell's own group is left out: its runner and relays end when their input does.
+ * On Linux this starts no process, so it works when the process limit is reached.
  */
 
 export const sessionTagName = "HERMES_SESSION_TAG"
 export const commandTagName = "HERMES_COMMAND_TAG"
 
-/** Fills `parent`, `group` and `born` by process id, and marks in `ours` each process that has the tag `$1`. */
+/**
+ * Fills `parent`, `group` and `born` by process id, and marks in `ours` each process that has the tag `$1`. A /proc
+ * entry is never older than its process, so one that is older than `__hermes_epoch` cannot be ours and is not read.
+ */
 const list: string = `
 __hermes_list() {
   local tag=$1 entry pid line
   if [[ -r /proc/$$/stat ]]; then
     for entry in /proc/$$ /proc/[0-9]*; do
+      [[ $entry -ot $__hermes_epoch && $entry != /proc/$$ ]] && continue
       pid=\${entry#/proc/} line=
       IFS= read -r -d '' line <$entry/stat
       set -- \${line##*) }
       [[ $# -ge 20 && $1 != Z ]] || continue
       parent[pid]=$2 group[pid]=$3 born[pid]=\${20}
-      : \${__hermes_since:=\${20}}
-      [[ $pid != $$ && \${20} -ge $__hermes_since ]] || continue
+      [[ $3 != "\${group[$$]}" ]] || continue
       [[ $4 == $$ && $tag == ${sessionTagName}=* ]] && ours[pid]=1
       while IFS= read -r -d '' line; do [[ $line == "$tag" ]] && ours[pid]=1 && break; done <$entry/environ
     done
@@ -27,9 +31,9 @@ __hermes_list() {
     while read -r pid entry leader line; do
       [[ $line != Z* ]] || continue
       parent[pid]=$entry group[pid]=$leader born[pid]=0
-      [[ $pid != $$ && $line == *" $tag"* ]] && ours[pid]=1
+      [[ $line == *" $tag"* ]] && ours[pid]=1
     done < <(exec -c ps axeww -o pid= -o ppid= -o pgid= -o state= -o command=)
-    ours[\${parent[$$]}]=
+    for pid in \${!ours[@]}; do [[ \${group[pid]} != "\${group[$$]}" ]] || unset "ours[$pid]"; done
   fi
 }`
 
@@ -40,7 +44,7 @@ __hermes_list() {
  */
 const sweep: string = `
 __hermes_sweep() {
-  local LC_ALL=C pid leader grew=1 parent=() group=() born=() ours=() groups=()
+  local LC_ALL=C pid leader grew=1 parent=() group=() born=() ours=()
   [[ $2 == "$__hermes_sweeping" ]] || { __hermes_sweeping=$2; __hermes_found=(); }
   [[ $1 == TERM && \${#__hermes_found[@]} -gt 0 ]] && set -- 0 "$2" "$3"
   __hermes_list "$2"
@@ -51,13 +55,12 @@ __hermes_sweep() {
   while [[ -n $grew && \${#ours[@]} -gt 0 ]]; do
     grew=
     for pid in \${!parent[@]}; do
-      [[ -z \${ours[pid]} && $pid != $$ ]] || continue
+      [[ -z \${ours[pid]} && \${group[pid]} != "\${group[$$]}" ]] || continue
       [[ -n \${ours[\${parent[pid]}]}\${ours[\${group[pid]}]} ]] && ours[pid]=1 grew=1
     done
   done
   __hermes_left=0
   for pid in \${!ours[@]}; do
-    [[ -n \${ours[pid]} ]] || continue
     __hermes_found[pid]=\${born[pid]} __hermes_left=$((__hermes_left + 1))
     [[ \${group[pid]} == "$pid" ]] && kill -s $1 -- -$pid
     [[ -n \${ours[\${group[pid]}]} ]] || kill -s $1 $pid
@@ -79,13 +82,16 @@ __hermes_end_session() {
 
 export const sweepScript: string = [list, sweep, endSession].join("\n")
 
+/** Shell text that answers the host with a number. */
+export const replyWith = (number: string): string => `printf '\\370%sK%s\\n' "$__hermes_mark" ${number} >&3`
+
 export type Signal = "TERM" | "KILL" | "0"
 
 /** `supervisor` is shell text. With `reply`, the shell answers with a frame that holds the number of processes found. */
 export const sweepLine = (signal: Signal, tag: string, supervisor: string, reply: boolean): string =>
-  `__hermes_sweep ${signal} ${commandTagName}=${tag} ${supervisor}` +
-  (reply ? `; printf '\\370%sK%s\\n' "$__hermes_mark" $__hermes_left >&3` : "")
+  `__hermes_sweep ${signal} ${commandTagName}=${tag} ${supervisor}${reply ? `; ${replyWith("$__hermes_left")}` : ""}`
 
-/** A shell looks only at processes younger than itself, unless it inherits a session from an earlier shell. */
-export const sessionLine = (graceSeconds: number, inherited: boolean): string =>
-  `__hermes_patience=${Math.ceil(Math.min(graceSeconds, 3600) * 20)}${inherited ? " __hermes_since=0" : ""}`
+export const graceLine = (seconds: number): string => `__hermes_patience=${Math.ceil(Math.min(seconds, 3600) * 20)}`
+
+/** For a session's first shell: no process that exists yet is the session's. The open file keeps its time. */
+export const epochLine = "exec 9</proc/$$/stat && __hermes_epoch=/proc/$$/fd/9"
