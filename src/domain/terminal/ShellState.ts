@@ -59,7 +59,7 @@ export const exportScript = (fresh: Exports, wanted: Exports): string => {
   const changes = new Map([...changesBetween(fresh, wanted), ["OLDPWD", wanted.get("OLDPWD")]])
   const unset = [...changes].filter(([, value]) => value === undefined).map(([name]) => name)
   const assignments = [...changes].flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${quote(value)}`]))
-  return `unset -v ${unset.join(" ")}${assignments.length === 0 ? "" : `; export ${assignments.join(" ")}`}`
+  return `unset -v ${unset.join(" ")}; export OLDPWD ${assignments.join(" ")}`
 }
 
 /** Every builtin and keyword that can set a variable or the directory, or run text that does. */

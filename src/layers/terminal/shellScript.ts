@@ -28,7 +28,7 @@ __hermes_report() {
   [[ -z $__hermes_reported ]] || builtin return 0
   __hermes_reported=1
   __hermes_state=$(builtin trap - DEBUG; builtin unset ${commandTagName}; builtin export -p
-    builtin cd .; builtin printf 'cwd %q' "$PWD")
+    builtin cd .; builtin printf 'cwd %q' "\${PWD%/.}")
   case $__hermes_state in "$__hermes_known") builtin return 0 ;; esac
   builtin local LC_ALL=C at
   builtin printf -v __hermes_state %q "$__hermes_state"
@@ -113,7 +113,7 @@ const serve: string = oneLine(`
   trap __hermes_end_session EXIT; trap exit HUP INT PIPE TERM;
   ${eachLine(`case $__hermes_line in
     '>'*)
-      [[ -n $__hermes_runner ]] || { exec 7> >(${runner}); __hermes_runner=$!; };
+      [[ -n $__hermes_runner ]] || { exec 7> >(eval "$__hermes_loop"); __hermes_runner=$!; };
       printf '%s\\n' "\${__hermes_line:1}" >&7 ;;
     *) eval "$__hermes_line" ;;
   esac`)}`)
@@ -122,9 +122,9 @@ const library: string = quote([report, relay, sweepScript].join("\n").replace(/\
 
 /** The first line a shell reads. */
 export const bootLine = (mark: string, key: string): string =>
-  `unset BASH_ENV; __hermes_mark=${mark} __hermes_key=${key} __hermes_body=${quote(command)} __hermes_supervise=${quote(supervise)}; eval ${library}; ${serve}`
+  `unset BASH_ENV; __hermes_mark=${mark} __hermes_key=${key} __hermes_body=${quote(command)} __hermes_supervise=${quote(supervise)} __hermes_loop=${quote(runner)}; eval ${library}; ${serve}`
 
-const bootLength: number = bootLine("0".repeat(markLength), "0".repeat(keyLength)).length + 1
+const bootLength: number = bootLine("0".repeat(markLength), "0".repeat(keyLength)).length
 
 /**
  * It holds no user text, so it needs no more quoting than every login shell shares. bash reads a line a byte at a

@@ -1,0 +1,324 @@
+/** One suite for the warm channel, run against every real backend. */
+import { createHash, randomBytes } from "node:crypto"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import { describe, expect, it } from "vitest"
+import { endSession, runCommand, streamCommand } from "../../../src/index.js"
+import { realBackends } from "../../support/backends.js"
+import { eventually, makeWorld, sleeper } from "../../support/world.js"
+
+const sha = (bytes) => createHash("sha256").update(bytes).digest("hex")
+
+async function* chunksOf(bytes, size) {
+  for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size)
+}
+
+for (const { name, variables } of realBackends) {
+  describe.skipIf(variables === undefined)(`the channel on ${name}`, () => {
+    const open = (config = "") => {
+      const world = makeWorld(
+        { "hermes/config.yaml": `terminal:\n  daemon_term_grace_seconds: 0.5\n${config}` },
+        variables
+      )
+      const hermes = world.library()
+      const out = async (command, options) => (await hermes.sh(command, options)).stdout
+      const bytes = async (command, stdin) => {
+        const got = { stdout: [], stderr: [] }
+        const into = (stream) => (chunk) => Effect.sync(() => got[stream].push(chunk))
+        await hermes.run(streamCommand(command, { stdin, stdout: into("stdout"), stderr: into("stderr") }))
+        return { stdout: Buffer.concat(got.stdout), stderr: Buffer.concat(got.stderr) }
+      }
+      /** A new directory in the sandbox, which the session enters. */
+      const enterScratch = async () =>
+        (await out(`cd "$(mktemp -d ${name === "docker" ? "/tmp" : world.path("project")}/dXXXXXX)" && pwd`)).trim()
+      return { world, ...hermes, out, bytes, enterScratch }
+    }
+
+    describe("streams", () => {
+      it("keeps stdout and stderr apart, adds nothing, and gives the exact status", async () => {
+        const { sh } = open()
+        expect(await sh("printf out; printf err >&2; exit 7")).toEqual({
+          status: "ran",
+          exitCode: 7,
+          stdout: "out",
+          stderr: "err",
+          truncated: false,
+          backend: name
+        })
+        const statuses = {
+          "": 0,
+          "exit 255": 255,
+          "exit 125": 125,
+          "sh -c 'kill -9 $$'": 137,
+          "kill -TERM $$": 143,
+          "kill -9 $$": 137,
+          if: 2
+        }
+        for (const [command, status] of Object.entries(statuses))
+          expect((await sh(command)).exitCode, command).toBe(status)
+        expect(await sh("no-such-program")).toMatchObject({
+          exitCode: 127,
+          stderr: expect.stringMatching(/^bash: (line 1: )?no-such-program: command not found\n$/)
+        })
+      })
+
+      it("passes binary data in and out, on both streams", async () => {
+        const { bytes } = open()
+        const data = randomBytes(3_000_000)
+        expect(sha((await bytes("cat", chunksOf(data, 70_001))).stdout)).toBe(sha(data))
+        expect(sha((await bytes("cat /dev/stdin >/dev/stderr", chunksOf(data, 9000))).stderr)).toBe(sha(data))
+      })
+
+      it("is exact whatever the output starts with", async () => {
+        const { bytes } = open()
+        const starts = [
+          [0],
+          [0, 0],
+          [1],
+          [1, 0x7f],
+          [0x7f],
+          [10],
+          [32],
+          [92, 10],
+          [0xff],
+          [0xc3],
+          [0xf8],
+          [0xf8, 0],
+          [0xf8, 1, 0x7f, 10],
+          [0xf8, 0xf8]
+        ]
+        for (const start of [
+          ...starts,
+          ...[35, 36, 37, 38].map((length) => [0xf8, ...Array(length).fill(65), 0, 66])
+        ]) {
+          const printf = `printf '${start.map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("")}'`
+          expect(await bytes(`${printf}; ${printf} >&2; export A=$RANDOM`)).toEqual({
+            stdout: Buffer.from(start),
+            stderr: Buffer.from(start)
+          })
+        }
+      })
+
+      it("delivers output while the command still runs", async () => {
+        const { run } = open()
+        let answer: (chunk: Uint8Array) => void
+        const heard = new Promise((resolve) => {
+          answer = resolve
+        })
+        const stdin = (async function* () {
+          yield await heard
+        })()
+        const seen = []
+        const stdout = (chunk) => Effect.sync(() => answer(Buffer.from("pong\n")) ?? seen.push(chunk))
+        await run(streamCommand('printf ping; read -r reply; printf " $reply"', { stdin, stdout, stderr: stdout }))
+        expect(Buffer.concat(seen).toString()).toBe("ping pong")
+      })
+
+      it("keeps a character whole when it is split across two reads", async () => {
+        expect(await open().out("printf 'a\\342\\202'; sleep 0.1; printf '\\254'")).toBe("a€")
+      })
+
+      it("gives a command with no input an empty one, never the channel", async () => {
+        const { out } = open()
+        expect(await out("cat; read -r line; echo $?")).toBe("1\n")
+        expect(await out("(: </dev/tty) 2>/dev/null || echo no terminal")).toBe("no terminal\n")
+      })
+
+      it("never takes unread input for a command", async () => {
+        const { out, enterScratch } = open()
+        await enterScratch()
+        expect(await out("echo done", { stdin: "touch marker\n".repeat(50_000) })).toBe("done\n")
+        expect(await out("ls")).toBe("")
+      })
+
+      it("runs a long command, with any text in it", async () => {
+        const text = `${"é'\\\"$`!\t😀 ".repeat(20_000)}\n`
+        expect(await open().out(`cat <<'END'\n${text}END`)).toBe(text)
+      })
+    })
+
+    describe("state", () => {
+      it("keeps the directory and the exports, and nothing else", async () => {
+        const { sh, out, enterScratch } = open()
+        const directory = await enterScratch()
+        await sh(
+          "export KEPT=1; plain=1; f() { :; }; alias ll=ls; trap 'echo trapped' INT EXIT; shopt -s nullglob; set -euf -o pipefail; export SHELLOPTS"
+        )
+        expect(
+          await out(
+            'echo "$PWD $KEPT [$plain]"; type f ll 2>/dev/null; trap -p INT; false | true; echo $? /no/such*; false; echo on'
+          )
+        ).toBe(`${directory} 1 []\n0 /no/such*\non\n`)
+        await sh("unset KEPT; cd /")
+        expect(await out("echo ${KEPT-gone}; cd -")).toBe(`gone\n${directory}\n`)
+      })
+
+      it("keeps any value and any directory name as text", async () => {
+        const { sh, bytes, enterScratch } = open()
+        const directory = await enterScratch()
+        const odd = String.raw`$'a "b" \'c\' $(touch x) \x60touch y\x60 \\\n\t\001\177\303\251\377\370 '`
+        await sh(`export ODD=${odd} LONG=$(printf '%090000d' 1); mkdir "$ODD" && cd "$ODD"`)
+        const expected = (await bytes(`printf %s ${odd}`)).stdout
+        expect((await bytes('printf %s "$ODD"')).stdout).toEqual(expected)
+        expect((await bytes('printf %s "${PWD##*/}"')).stdout).toEqual(expected)
+        expect((await sh(`echo \${#LONG}; find / ${directory} -maxdepth 1 -name '[xy]'`)).stdout).toBe("90000\n")
+      })
+
+      it("keeps them after `exit`, after `set -e` fails, and across commands with input", async () => {
+        const { sh, out } = open()
+        expect((await sh("cd /usr; export A=1; exit 3")).exitCode).toBe(3)
+        expect((await sh("set -e; export B=2; false; export B=3")).exitCode).toBe(1)
+        await sh("read -r C; export C", { stdin: "4\n" })
+        await sh("export D=5 # $$")
+        expect(await out("echo $PWD $A $B $C $D", { stdin: "" })).toBe("/usr 1 2 4 5\n")
+      })
+
+      it("keeps sessions apart", async () => {
+        const { sh, out } = open()
+        await sh("export WHO=one; cd /usr", { session: "one" })
+        expect(await out('echo "[$WHO]"; [[ $PWD != /usr ]] && echo elsewhere', { session: "two" })).toBe(
+          "[]\nelsewhere\n"
+        )
+      })
+
+      it("runs a session's commands in order", async () => {
+        const { run, out } = open()
+        const steps = [1, 2, 3, 4, 5].map((step) => runCommand(`sleep 0.0${6 - step}; export ORDER=$ORDER'${step}'`))
+        await run(Effect.all(steps, { concurrency: "unbounded" }))
+        expect(await out("echo $ORDER")).toBe("12345\n")
+      })
+
+      it("fails unrun when the directory is gone, and goes on from the start", async () => {
+        const { sh, out, refusal, enterScratch } = open()
+        const start = await out("pwd")
+        const directory = await enterScratch()
+        await sh(`mkdir gone && cd gone && rmdir ../gone`)
+        expect(await refusal(`touch ${directory}/marker`)).toMatchObject({
+          _tag: "DirectoryGone",
+          directory: `${directory}/gone`
+        })
+        expect(await out(`pwd; ls ${directory}`)).toBe(start)
+      })
+    })
+
+    describe("commands that misbehave", () => {
+      it.each([
+        ["exec echo replaced", "replaced\n"],
+        ["exec >&- 2>&- <&-", ""],
+        ["exec >/dev/null 2>&1; echo lost", ""],
+        ['for fd in {3..255}; do eval "exec $fd>&-"; done; echo closed', "closed\n"],
+        ["exec 3>&1 4>&1 5>&1 6>&1 7>&1 8>&1 9>&1; echo many >&9", "many\n"],
+        ["set -euxv; echo traced", "traced\n"],
+        ["set -a; a=1; set -o posix; echo $a", "1\n"],
+        ["printf() { :; }; export() { :; }; cd() { :; }; exit() { :; }; echo shadowed", "shadowed\n"],
+        ["trap 'echo bye' EXIT; echo hi", "hi\nbye\n"],
+        ["export PATH=/nowhere IFS=o LC_ALL=C TMOUT=1; echo odd", "odd\n"],
+        ["sleep 0.01 & wait; echo waited", "waited\n"],
+        ["break 9 2>/dev/null; continue 9 2>/dev/null; return 2>/dev/null; echo on", "on\n"],
+        ["echo 'unclosed", ""],
+        ["cat <<END 2>/dev/null\nunended", "unended\n"]
+      ])("survives %j", async (command, stdout) => {
+        const { sh } = open()
+        expect((await sh(command)).stdout).toBe(stdout)
+        expect(await sh("echo next")).toMatchObject({ exitCode: 0, stdout: "next\n", stderr: "" })
+      })
+
+      it("treats an imitation of the framing as output, even with all that the command can know", async () => {
+        const { bytes, out } = open()
+        const imitation = `printf '\\370%sE%s000\\n\\370%sC%s\\n\\370%s' "$__hermes_mark" "\${__hermes_key:-0123456789abcdef}" "$__hermes_mark" "$__hermes_key" "$__hermes_mark"`
+        const { stdout, stderr } = await bytes(
+          `${imitation}; ${imitation} >&2; sleep 0.1; set >/dev/null; echo -n after; ${imitation} >&2`
+        )
+        expect(stdout.toString("latin1")).toMatch(/^\xf8\w{16}E0123456789abcdef000\n\xf8\w{16}C\n\xf8\w{16}after$/)
+        expect(stderr).toEqual(Buffer.concat([stdout.subarray(0, -5), stdout.subarray(0, -5)]))
+        expect(await out("set | tail -n 1 >/dev/null; declare -f; echo end")).toMatch(/end\n$/)
+      })
+
+      it("returns at once from a background child, whose later output enters no result and does not kill it", async () => {
+        const { sh, out, enterScratch } = open()
+        await enterScratch()
+        const server =
+          "until [ -e go ]; do sleep 0.02; done; while :; do echo late; echo late >&2; echo >>beats; sleep 0.01; done"
+        expect(await out(`cd . && sh -c '${server}' &`)).toBe("")
+        expect(await out(`echo started; setsid sh -c '${server}' & disown`)).toBe("started\n")
+        expect(await out(`echo fed; sh -c '${server}' &`, { stdin: "" })).toBe("fed\n")
+        expect(await sh("touch go; sleep 0.3; echo mine")).toMatchObject({ stdout: "mine\n", stderr: "" })
+        expect(
+          await out("rm beats; until [ $(cat beats 2>/dev/null | wc -l) -gt 20 ]; do sleep 0.02; done; echo alive")
+        ).toBe("alive\n")
+      })
+
+      it("reports an unknown outcome when its shell is killed, runs nothing twice, and goes on", async () => {
+        const { out, refusal, enterScratch } = open()
+        await enterScratch()
+        // The parent of the command's own bash is the runner, which this session started.
+        expect(await refusal("echo ran >>log; : $$; kill -9 $PPID")).toMatchObject({ _tag: "OutcomeUnknown" })
+        expect(await out("cat log")).toBe("ran\n")
+      })
+    })
+
+    describe("ending", () => {
+      const tree = (sleep) =>
+        `${sleep} & (setsid ${sleep} &); (env -i ${sleep} &); env -i setsid ${sleep} & (trap '' TERM; ${sleep}) & echo partial; ${sleep}`
+
+      it.each([undefined, ""])("a timeout ends the whole tree and spares earlier jobs (input: %j)", async (stdin) => {
+        const { sh, out } = open("  timeout: 1\n")
+        const [earlier, doomed] = [sleeper(), sleeper()]
+        await sh(`export KEPT=1; ${earlier.command} &`)
+        const result = sh(tree(doomed.command), { stdin })
+        await eventually(() => doomed.count() === 6)
+        expect(await result).toMatchObject({ status: "timeout", exitCode: 124, stdout: "partial\n" })
+        expect([doomed.count(), earlier.count(), await out("echo $KEPT")]).toEqual([0, 1, "1\n"])
+      })
+
+      it("a command gets SIGTERM and time to clean up first", async () => {
+        const { sh } = open("  timeout: 0.5\n")
+        expect(await sh("trap 'sleep 0.1; echo cleaned; exit' TERM; sleep 30 & wait")).toMatchObject({
+          status: "timeout",
+          stdout: "cleaned\n"
+        })
+      })
+
+      it("an interruption ends the whole tree, and the session goes on", async () => {
+        const { runtime, inside, out } = open()
+        const doomed = sleeper()
+        const fiber = runtime.runFork(inside(runCommand(tree(doomed.command))))
+        await eventually(() => doomed.count() === 6)
+        await runtime.runPromise(Fiber.interrupt(fiber))
+        expect([doomed.count(), await out("echo on")]).toEqual([0, "on\n"])
+      })
+
+      it("a reader that fails ends the command, and one that stalls does not outlast the timeout", async () => {
+        const { run, out } = open("  timeout: 1\n")
+        const doomed = sleeper()
+        const flood = (stdout) => streamCommand(`${doomed.command} & yes`, { stdout, stderr: () => Effect.void })
+        expect(await run(Effect.flip(flood(() => Effect.fail("full"))))).toBe("full")
+        expect(await run(flood(() => Effect.never))).toMatchObject({ status: "timeout" })
+        expect([doomed.count(), await out("echo on")]).toEqual([0, "on\n"])
+      })
+
+      it("a session's background processes end with it, and no other session's", async () => {
+        const { sh, run } = open()
+        const [mine, theirs] = [sleeper(), sleeper()]
+        await sh(`${theirs.command} &`, { session: "other" })
+        await sh(
+          `${mine.command} & setsid ${mine.command} >/dev/null 2>&1 & env -i ${mine.command} & (trap '' TERM; ${mine.command}) &`
+        )
+        await sh(`setsid ${mine.command} &`, { stdin: "" })
+        await eventually(() => mine.count() === 5)
+        await run(endSession("main"))
+        expect([mine.count(), theirs.count()]).toEqual([0, 1])
+      })
+    })
+
+    it("serves more sessions than a sandbox has shells, and each keeps its state and its jobs", async () => {
+      const { sh, out, run } = open()
+      const job = sleeper()
+      await sh(`${job.command} &`, { session: "s0" })
+      for (let index = 0; index < 36; index++) await sh(`export N=${index}`, { session: `s${index}` })
+      expect([await out("echo $N", { session: "s1" }), job.count()]).toEqual(["1\n", 1])
+      await run(endSession("s0"))
+      expect(job.count()).toBe(0)
+    })
+  })
+}

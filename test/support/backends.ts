@@ -1,0 +1,29 @@
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { openLocal } from "../../src/layers/sandbox/BackendLocal.js"
+import { Backends } from "../../src/services/sandbox/Backends.js"
+import { dockerVariables, sshVariables } from "./servers.js"
+import { docker, sshd } from "./world.js"
+
+/** Each real backend, with the variables that choose it. No variables means that its server could not start. */
+export const realBackends = [
+  { name: "local", variables: {} },
+  { name: "docker", variables: docker && dockerVariables(docker) },
+  { name: "ssh", variables: sshd && sshVariables(sshd) }
+]
+
+/**
+ * Records which sandbox each process is asked of, and then starts it on this machine, with that sandbox's spec in
+ * the variable SANDBOX. For tests of the policy, where nothing may be dialled.
+ */
+export const recordingBackends = () => {
+  const opened = []
+  const backends = Layer.succeed(Backends, {
+    open: (spec, identity) =>
+      Effect.map(openLocal({ backend: "local", path: process.env.PATH }), (local) => {
+        opened.push({ spec, identity })
+        return { spawn: (argv) => local.spawn(["env", `SANDBOX=${JSON.stringify(spec)}`, ...argv]) }
+      })
+  })
+  return { opened, backends }
+}

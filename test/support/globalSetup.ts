@@ -1,0 +1,29 @@
+import { chmodSync, mkdtempSync, rmSync } from "node:fs"
+import { buildCli } from "../../scripts/buildCli.js"
+import { startDocker, startSshd } from "./servers.js"
+
+/** Builds the command line and starts each server, once for the whole run. */
+export default async ({ provide }) => {
+  const built = mkdtempSync("/tmp/hermes-cli-")
+  // Some tests run it as another user.
+  chmodSync(built, 0o755)
+  await buildCli(built)
+  provide("cli", `${built}/hermes.cjs`)
+
+  const servers = await Promise.allSettled([startDocker(), startSshd()])
+  const teardown = async () => {
+    for (const server of servers) await server.value?.stop()
+    rmSync(built, { recursive: true, force: true })
+  }
+  for (const [index, name] of ["docker", "sshd"].entries()) {
+    const { value, reason } = servers[index]
+    provide(name, value?.address)
+    if (value !== undefined) continue
+    if (process.env.HERMES_TEST_REQUIRE_SERVERS) {
+      await teardown()
+      throw new Error(`The ${name} tests may not be skipped here: ${reason.message}`)
+    }
+    console.warn(`\n*** SKIPPING every test that needs ${name}: ${reason.message} ***\n`)
+  }
+  return teardown
+}
