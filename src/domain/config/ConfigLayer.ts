@@ -146,7 +146,9 @@ export const yamlLayer = (source: Source, file: string, root: MapNode, reference
       })
     )
     if (isPlaceholder(settingsByKey.get(key), node)) return
-    for (const leaf of leavesOf(key, node, { source, file, line, references: used })) leaves.push(leaf)
+    // Older versions of the original saved a list given on the command line as the text of its JSON.
+    const meant = declared && node.kind === "scalar" && node.text !== null ? nodeFromText(key, node.text) : node
+    for (const leaf of leavesOf(key, meant, { source, file, line, references: used })) leaves.push(leaf)
     const message = misspelling(key)
     if (message !== undefined) warnings.push({ file, line, message })
   }

@@ -72,6 +72,9 @@ const editYaml = (file: string, text: string, { key, value }: Edit): Refusable<s
   Either.gen(function* () {
     const before = yield* leavesIn(file, text)
     const node = value === undefined ? undefined : yield* nodeToWrite(key, value)
+    if (node !== undefined && node.kind !== "map" && before.some((leaf) => leaf.key.startsWith(`${key}.`))) {
+      return yield* refuse(`'${key}' holds other keys in ${file}. Set one of those, or unset it first.`)
+    }
     const target: YamlEdit = { key, spelling: canonicalKey, shorthand: shorthands.get(key.split(".")[0] ?? "") }
     const edited = node === undefined ? unsetInYaml(text, target) : setInYaml(text, target, node)
     // The proof that the splice was right: the key is as in a file of its own, and no other key moved.

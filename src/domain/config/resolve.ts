@@ -10,7 +10,7 @@ import type { Managed } from "./Managed.js"
 import { isSecretName } from "./secrets/classify.js"
 import type { Redactor } from "./secrets/redact.js"
 import { makeRedactor } from "./secrets/redact.js"
-import type { Variables } from "./secrets/variables.js"
+import type { Variable, Variables } from "./secrets/variables.js"
 import { dotenvWarnings, fileVariables, historyOf, shellVariables, stackVariables } from "./secrets/variables.js"
 import type { Settings } from "./settings.js"
 import { owningKey, settingsByKey } from "./settings.js"
@@ -92,6 +92,12 @@ const invalidValues = (leaves: ReadonlyMap<string, Resolved>): Pick<Resolution, 
 export const holdsSecret = (key: string): boolean =>
   !(key.startsWith("terminal.") && owningKey(key) === key) && isSecretName(key.slice(key.lastIndexOf(".") + 1))
 
+const asProviderKey = (variable: Variable): Variable => ({
+  ...variable,
+  secrecy: "infrastructure",
+  hides: variable.hides && asProviderKey(variable.hides)
+})
+
 /** A variable that the config names as a model's key is a provider key, whatever it is called. */
 const markProviderKeys = (variables: Variables, leaves: ReadonlyMap<string, Resolved>): Variables => {
   const marked = new Map(variables)
@@ -99,7 +105,7 @@ const markProviderKeys = (variables: Variables, leaves: ReadonlyMap<string, Reso
     const names = /(^|\.)(api_)?key_env$/.test(key) ? [String(value)] : /(^|\.)api_key$/.test(key) ? references : []
     for (const name of names) {
       const variable = variables.get(name)
-      if (variable !== undefined) marked.set(name, { ...variable, secrecy: "infrastructure" })
+      if (variable !== undefined) marked.set(name, asProviderKey(variable))
     }
   }
   return marked

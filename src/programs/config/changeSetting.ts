@@ -6,6 +6,7 @@ import { keyFor } from "../../domain/config/explain.js"
 import { describePlace } from "../../domain/config/files/Problem.js"
 import type { SettingPinned } from "../../domain/config/pins.js"
 import { pinAgainst } from "../../domain/config/pins.js"
+import { shorthands } from "../../domain/config/settings.js"
 import { didYouMean, suggestVariable } from "../../domain/config/suggest.js"
 import { filesOf } from "../../domain/profile/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
@@ -26,14 +27,15 @@ export const changeSetting = (
     const config = yield* ProfileConfig
     const notices = yield* Notices
     const { managed, leaves } = yield* config.resolution
-    const key = keyFor(word)
+    const shorthand = value === undefined ? undefined : shorthands.get(keyFor(word))
+    const key = shorthand === undefined ? keyFor(word) : `${keyFor(word)}.${shorthand}`
     const pin = pinAgainst(managed, key)
     if (pin !== undefined) return yield* pin
     // `TERMINAL_ENV` means the setting, but removing it by that name means the line of the .env.
     const target = value === undefined && fileFor(word) === "env" ? word : key
     const changed = yield* config.write({ key: target, value })
 
-    const variable = suggestVariable(key)
+    const variable = fileFor(key) === "env" ? suggestVariable(key) : undefined
     const slip = variable === undefined ? misspelling(key) : `${key} is not a setting.${didYouMean(variable)}`
     if (value !== undefined && slip !== undefined) yield* notices.warn(slip)
     const inEnv = leaves.get(target)?.layers.find(({ source }) => source === "env")

@@ -2,6 +2,7 @@
 import type { Pair, ParsedNode, YAMLMap } from "yaml"
 import { isAlias, isMap, isScalar } from "yaml"
 import type { ConfigNode } from "./ConfigNode.js"
+import { booleanOf } from "./ConfigNode.js"
 import { lineEndingOf } from "./encoding.js"
 import { parseSyntax } from "./parseYaml.js"
 
@@ -31,7 +32,8 @@ const render = (node: ConfigNode): string => {
     return `{${Array.from(node.entries, ([key, item]) => `${renderText(key)}: ${render(item)}`).join(", ")}}`
   }
   if (node.text === null) return "null"
-  const typed = node.plain && /^(true|false|-?(0|[1-9]\d*)(\.\d*[1-9]|\.0)?)$/.test(node.text)
+  const typed =
+    node.plain && (booleanOf(node.text) !== undefined || /^-?(0|[1-9]\d*)(\.\d*[1-9]|\.0)?$/.test(node.text))
   return typed ? node.text : renderText(node.text)
 }
 
@@ -58,7 +60,10 @@ const contentEnd = (text: string, node: ParsedNode): number => {
     const last = node.items.at(-1)
     if (last !== undefined) return "key" in last ? entryEnd(text, last) : contentEnd(text, last)
   }
-  return text.slice(0, node.range[1]).trimEnd().length
+  const written = text.slice(0, node.range[1])
+  // In a `|+` block the blank lines at the end are part of the value.
+  const keepsBlankLines = /^[|>]\d?\+/.test(text.slice(node.range[0], node.range[0] + 3))
+  return (keepsBlankLines ? written.replace(/(\r\n|\n|\r)$/, "") : written.trimEnd()).length
 }
 
 const entryEnd = (text: string, entry: Entry): number => contentEnd(text, entry.value ?? entry.key)

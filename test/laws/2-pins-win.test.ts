@@ -1,0 +1,59 @@
+import { describe, expect, it } from "@effect/vitest"
+import * as fc from "effect/FastCheck"
+import { explain } from "../../src/domain/config/explain.js"
+import { pinAgainst } from "../../src/domain/config/pins.js"
+import { resolveFrom } from "../support/resolution.js"
+import { asDotenv, assignment, asVariables, asYaml, keys, userLayers } from "./arbitraries.js"
+
+const shown = ({ resolution }, key) => explain(resolution, key)?.value
+
+describe("law 2: pins win", () => {
+  it.prop(
+    "a non-null managed leaf is the value, and changes no sibling",
+    [userLayers, assignment],
+    ([user, managed]) => {
+      const pinned = resolveFrom({ ...user, managedConfig: asYaml(managed) })
+      const free = resolveFrom(user)
+      for (const key of keys.filter((each) => each !== "approvals.deny")) {
+        const isPin = (managed[key] ?? null) !== null
+        expect(shown(pinned, key), key).toEqual(isPin ? managed[key] : shown(free, key))
+        expect(pinAgainst(pinned.resolution.managed, key) !== undefined, key).toBe(isPin)
+      }
+    }
+  )
+
+  it.prop("a terminal variable in the managed .env is a pin too", [userLayers, assignment], ([user, managed]) => {
+    const variables = asVariables(managed)
+    const pinned = resolveFrom({ ...user, managedEnv: asDotenv(variables) })
+    const alone = resolveFrom({ shell: variables })
+    for (const variable of Object.keys(variables)) expect(shown(pinned, variable)).toEqual(shown(alone, variable))
+  })
+
+  it.prop("deny lists only grow", [userLayers, assignment], ([user, managed]) => {
+    const denied = (layers) => resolveFrom(layers).settings["approvals.deny"]
+    const managedConfig = asYaml(managed)
+    expect(new Set(denied({ ...user, managedConfig }))).toEqual(
+      new Set([...denied(user), ...denied({ managedConfig })])
+    )
+  })
+
+  it.prop(
+    "no variable, grant, HOME or working directory changes what a pin does",
+    [userLayers, fc.constantFrom("/home/u", "/elsewhere"), fc.constantFrom("/project", "/other")],
+    ([user, HOME, cwd]) => {
+      const managedConfig = asYaml({
+        "terminal.backend": "docker",
+        "terminal.docker_image": "corp:${REF}",
+        "terminal.docker_volumes": ["~/data:/data", "./policy:/policy"],
+        "terminal.docker_env.A": "pinned"
+      })
+      const { policy, child } = resolveFrom({ ...user, shell: { ...user.shell, HOME }, cwd, managedConfig })
+      expect(policy.sandbox).toMatchObject({
+        backend: "docker",
+        image: "corp:${REF}",
+        volumes: [{ source: "/home/u/data" }, { source: "/managed/policy" }]
+      })
+      expect(child.A).toBe("pinned")
+    }
+  )
+})

@@ -1,0 +1,38 @@
+/** The import table of docs/architecture.md is the linter's to enforce. This checks that it does. */
+import { spawnSync } from "node:child_process"
+import { readFileSync } from "node:fs"
+import { resolve } from "node:path"
+import { expect, it } from "vitest"
+import { makeWorld } from "./support/world.js"
+
+const tiers = ["domain", "services", "programs", "layers", "cli"]
+const allowed = {
+  domain: ["domain", "effect/Effect", "yaml"],
+  services: ["domain", "services", "effect/Effect"],
+  programs: ["domain", "services", "programs", "effect/Effect"],
+  layers: ["domain", "services", "layers", "effect/Effect", "yaml", "node:fs", "ssh2", "process.env", "Date.now()"],
+  cli: [...tiers, "effect/Effect", "yaml", "Date.now()"]
+}
+allowed.services.push("Date.now()")
+allowed.programs.push("Date.now()")
+
+it("each tier may use what the table says, and nothing else", () => {
+  const world = makeWorld({
+    "biome.json": JSON.stringify({ ...JSON.parse(readFileSync("biome.json", "utf8")), vcs: undefined })
+  })
+  const uses = [...tiers, "effect/Effect", "effect", "yaml", "node:fs", "ssh2", "process.env", "Date.now()"]
+  const source = (use) =>
+    /\./.test(use)
+      ? `export const x = ${use}`
+      : `export * from "${tiers.includes(use) ? `../../${use}/feature/x.js` : use}"`
+  const fileOf = (tier, use) => `src/${tier}/feature/use${uses.indexOf(use)}.ts`
+  for (const tier of tiers) for (const use of uses) world.write(fileOf(tier, use), `${source(use)}\n`)
+
+  const { stdout } = spawnSync(
+    resolve("node_modules/.bin/biome"),
+    ["lint", "--reporter=github", "--max-diagnostics=none", "src"],
+    { cwd: world.path(""), encoding: "utf8" }
+  )
+  const passing = tiers.map((tier) => [tier, new Set(uses.filter((use) => !stdout.includes(fileOf(tier, use))))])
+  expect(passing).toEqual(tiers.map((tier) => [tier, new Set(allowed[tier])]))
+})
