@@ -92,7 +92,7 @@ const supervise: string = oneLine(`
   set -m;
   (
     set +m; unset __hermes_key __hermes_line; export ${commandTagName}=$__hermes_tag;
-    case $__hermes_command in *'$$'* | *'\${$'*) ${commandInOwnShell} ;; esac;
+    case $__hermes_command in *'$$'* | *'\${$'*) eval "$__hermes_own" ;; esac;
     eval "$__hermes_body"
   ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 8<&- &
   set +m; wait $!; __hermes_status=$?;
@@ -102,7 +102,10 @@ const supervise: string = oneLine(`
 
 const eachLine = (action: string): string => `while IFS= read -r __hermes_line; do ${action}; done`
 
-const runner: string = `exec 8</dev/null 9<&-; ${startRelays}; ${eachLine('eval "$__hermes_line"')}`
+/** An old bash would put the first job after a process substitution in the shell's own group, so `(:)` goes first. */
+const runner: string = oneLine(`
+  exec 8</dev/null 9<&-; ((BASH_VERSINFO > 4)) || (:); ${startRelays};
+  ${eachLine(`__hermes_tag=; eval "$__hermes_line"; [[ -z $__hermes_tag ]] || { eval "$__hermes_supervise"; ${startRelays}; }`)}`)
 
 /** A line that starts with `>` is for the runner, which the first such line starts. */
 const serve: string = oneLine(`
@@ -120,9 +123,14 @@ const serve: string = oneLine(`
 
 const library: string = quote([report, relay, sweepScript].join("\n").replace(/\n\s+/g, "\n"))
 
+/** These wait in variables, so that each is parsed only when it runs. */
+const parts: string = Object.entries({ body: command, own: commandInOwnShell, supervise, loop: runner })
+  .map(([name, script]) => `__hermes_${name}=${quote(script)}`)
+  .join(" ")
+
 /** The first line a shell reads. */
 export const bootLine = (mark: string, key: string): string =>
-  `unset BASH_ENV; __hermes_mark=${mark} __hermes_key=${key} __hermes_body=${quote(command)} __hermes_supervise=${quote(supervise)} __hermes_loop=${quote(runner)}; eval ${library}; ${serve}`
+  `unset BASH_ENV; __hermes_mark=${mark} __hermes_key=${key} ${parts}; eval ${library}; ${serve}`
 
 const bootLength: number = bootLine("0".repeat(markLength), "0".repeat(keyLength)).length
 
@@ -153,8 +161,7 @@ const assignments = ({ command: text, tag, setup }: RunRequest): string =>
   (setup === undefined ? "" : ` __hermes_restore=${quote(setup.restore)} __hermes_known=${quote(setup.known)}`)
 
 /** Runs a command with no input, and keeps the shell listening. */
-export const runLine = (request: RunRequest): string =>
-  `>${assignments(request)}; eval "$__hermes_supervise"; ${startRelays}`
+export const runLine = (request: RunRequest): string => `>${assignments(request)}`
 
 /** Runs one last command, whose input is the rest of the shell's own. `cat` makes that a pipe, for `/dev/stdin`. */
 export const runWithInputLine = (request: RunRequest): string =>

@@ -62,7 +62,7 @@ __hermes_sweep() {
   __hermes_left=0
   for pid in \${!ours[@]}; do
     __hermes_found[pid]=\${born[pid]} __hermes_left=$((__hermes_left + 1))
-    [[ \${group[pid]} == "$pid" ]] && kill -s $1 -- -$pid
+    [[ \${group[pid]} == "$pid" && $pid -gt 1 ]] && kill -s $1 -- -$pid
     [[ -n \${ours[\${group[pid]}]} ]] || kill -s $1 $pid
   done
 }`
