@@ -40,6 +40,8 @@ const bundle = async (directory: string): Promise<void> => {
     entryPoints: { main: "src/cli/main.ts", ...Object.fromEntries(lateChunks.map((name) => [name, name])) },
     outdir: directory,
     minify: true,
+    // Its Node build reads process.env for every token, and prints the file when LOG_TOKENS is set.
+    alias: { yaml: "./node_modules/yaml/browser/index.js" },
     mainFields: ["module", "main"],
     // Optional native add-ons of ssh2, which works without them.
     external: ["cpu-features", "*.node"],

@@ -19,7 +19,8 @@ export const writeTarget = (path: string): Effect.Effect<string, WriteFailed> =>
 /** Replaces the file whole or not at all, and keeps its mode and owner. A new file is private. */
 export const replaceFile = (target: string, content: Uint8Array | string): Effect.Effect<void, WriteFailed> =>
   writing(target, () => {
-    const old = fs.statSync(target, { throwIfNoEntry: false })
+    const old = fs.lstatSync(target, { throwIfNoEntry: false })
+    if (old?.isSymbolicLink()) throw new Error("it is a link to a missing file")
     if (old?.isFile() === false) throw new Error("it is not a regular file")
     // A rename would get around a read-only mode.
     if (old !== undefined) fs.accessSync(target, fs.constants.W_OK)

@@ -122,6 +122,15 @@ describe("files that a non-root user cannot read", () => {
     })
   })
 
+  it("a managed directory that cannot be entered may hold the enforce marker, so nothing runs", async () => {
+    const world = makeWorld({ "managed/config.yaml": "terminal: {backend: docker}", "managed/enforce": "" })
+    const uid = world.unprivileged()
+    fs.chmodSync(world.path("managed"), 0)
+    const result = await world.start(["exec", "--", "echo ran"], { uid }).done
+    fs.chmodSync(world.path("managed"), 0o755)
+    expect(result).toMatchObject({ status: 125, stdout: "" })
+  })
+
   it("a managed file is ignored loudly, or refuses under enforce", async () => {
     expect(await withheld("managed/config.yaml")).toMatchObject({
       status: 0,
@@ -243,6 +252,18 @@ describe("changing settings", () => {
       world.read("home/dotfiles/hermes.yaml")
     ]).toEqual([true, original.replace("local", "ssh")])
     expect(fs.statSync(world.path("hermes/config.yaml"))).toMatchObject({ uid, mode: 0o100640 })
+  })
+
+  it("never replaces a link to a missing file", async () => {
+    const world = makeWorld({}, { EDITOR: "true" })
+    fs.symlinkSync("unmounted/config.yaml", world.path("hermes/config.yaml"))
+    for (const args of [["edit"], ["set", "a", "1"]]) {
+      expect(await world.hermes("config", ...args)).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining("link to a missing file")
+      })
+    }
+    expect(fs.readlinkSync(world.path("hermes/config.yaml"))).toBe("unmounted/config.yaml")
   })
 
   it("`edit` opens the editor, then says what is wrong and keeps the text", async () => {

@@ -62,11 +62,11 @@ describe("law 8: secrets stay home", () => {
     ).not.toContain("value.")
   })
 
-  const word = fc.stringOf(fc.constantFrom("a", "b"), { minLength: 6, maxLength: 9 })
+  const word = fc.stringOf(fc.constantFrom("0", "1"), { minLength: 6, maxLength: 9 })
 
   it.prop(
     "redaction leaves no known value, however they overlap",
-    [fc.array(word), fc.stringOf(fc.constantFrom("a", "b", " "), { size: "medium" })],
+    [fc.array(word), fc.stringOf(fc.constantFrom("0", "1", " "), { size: "medium" })],
     ([secrets, text]) => {
       const redacted = makeRedactor(secrets)(`${secrets.join("")}${text}`)
       expect(secrets.filter((secret) => redacted.includes(secret))).toEqual([])

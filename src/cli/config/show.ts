@@ -67,7 +67,7 @@ export const show: CliCommand = defineCommand(
         const paint = yield* painter
         const header = columns([
           ["Profile", `${profile.name} (${profile.directory})`],
-          ["Managed", exists ? `${directory}${enforce ? " (enforced)" : ""}` : "none"],
+          ["Managed", exists ? `${directory}${enforce ? " (enforced)" : ""}` : `none (${directory} does not exist)`],
           ...(exists ? [["Pinned", pinned.join(", ") || "nothing"]] : [])
         ])
         const body = columns(

@@ -23,7 +23,7 @@ export interface Leaf {
   readonly invalid?: Problem
   readonly file?: string | undefined
   readonly line?: number | undefined
-  /** The variable or flag that carried the value. */
+  /** The variable, flag or older key that carried the value. */
   readonly via?: string
   /** The variables that were filled in. */
   readonly references?: ReadonlyArray<string>
@@ -132,11 +132,10 @@ export const yamlLayer = (source: Source, file: string, root: MapNode, reference
       problems.push({ file, line, message: `duplicate key '${key}' (first on line ${first}). Keep one of them.` })
     }
     seen.set(key, line)
-    const variables = isPolicy(key) ? references.policy : references.harmless
     const used: Array<string> = []
     const node = mapText(written, (text) =>
       expand(text, (name) => {
-        const variable = variables.get(name)
+        const variable = (isPolicy(key) ? references.policy : references.harmless).get(name)
         if (variable !== undefined) used.push(name)
         else if (declared && isPolicy(key) && !text.includes(":-")) {
           const where = source === "managed" ? "the managed .env" : "the profile's .env"
@@ -168,6 +167,12 @@ export const yamlLayer = (source: Source, file: string, root: MapNode, reference
   }
 
   for (const [name, child] of root.entries) visit(canonicalKey(name), child)
+  for (const [key, { formerly }] of settingsByKey) {
+    const old = formerly === undefined ? undefined : leaves.find((leaf) => leaf.key === formerly)
+    if (old === undefined || leaves.some((leaf) => leaf.key === key)) continue
+    const { key: via, value, ...origin } = old
+    leaves.push(...leavesOf(key, textNode(String(value)), { ...origin, via }))
+  }
   return { leaves, problems, warnings }
 }
 

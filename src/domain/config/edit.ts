@@ -57,7 +57,10 @@ const nodeToWrite = (key: string, text: string): Refusable<ConfigNode> => {
 const leavesIn = (file: string, text: string): Refusable<ReadonlyArray<Leaf>> =>
   Either.mapBoth(parseYaml(file, text), {
     onLeft: (problem) => new EditRefused({ reason: describeProblem(problem) }),
-    onRight: (root) => yamlLayer("config", file, root, { policy: new Map(), harmless: new Map() }).leaves
+    onRight: (root) =>
+      yamlLayer("config", file, root, { policy: new Map(), harmless: new Map() }).leaves.filter(
+        ({ via }) => via === undefined
+      )
   })
 
 const summary = (leaves: ReadonlyArray<Leaf>, keep: (key: string) => boolean): string =>

@@ -4,7 +4,8 @@ import type { Leaf, Source } from "./ConfigLayer.js"
 import type { Value, ValueMap } from "./files/ConfigNode.js"
 import { isValueMap } from "./files/ConfigNode.js"
 import type { Resolution, Resolved } from "./resolve.js"
-import { holdsSecret } from "./resolve.js"
+import { isSecretName } from "./secrets/classify.js"
+import { holdsSecret } from "./secrets/known.js"
 import { mask, redactShapes } from "./secrets/redact.js"
 import { historyOf } from "./secrets/variables.js"
 import { canonicalKey, isWithin, keysByVariable, settingsByKey } from "./settings.js"
@@ -42,6 +43,10 @@ export const isVariableKey = (key: string): boolean => /^[A-Z_][A-Z0-9_]*$/.test
 export const keyFor = (word: string): string =>
   keysByVariable.get(word) ?? (isVariableKey(word) ? word : canonicalKey(word))
 
+/** In a list of arguments, the one after `--token` is the token. */
+const isSecretFlag = (word: Value | undefined): boolean =>
+  typeof word === "string" && /^--[\w-]+$/.test(word) && isSecretName(word.slice(2))
+
 const masked = (resolution: Resolution, key: string, value: Value): Value => {
   if (value === null || value === "" || typeof value === "boolean") return value
   if (isValueMap(value)) {
@@ -51,7 +56,8 @@ const masked = (resolution: Resolution, key: string, value: Value): Value => {
   }
   if (holdsSecret(key)) return mask
   if (typeof value === "string") return redactShapes(resolution.redact(value))
-  return typeof value === "number" ? value : value.map((item) => masked(resolution, key, item))
+  if (typeof value === "number") return value
+  return value.map((item, index) => (isSecretFlag(value[index - 1]) ? mask : masked(resolution, key, item)))
 }
 
 const shown = (resolution: Resolution, leaf: Leaf, value: Value | undefined): Value => {

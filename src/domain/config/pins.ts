@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
 import type { Leaf } from "./ConfigLayer.js"
+import { misspelling } from "./ConfigLayer.js"
 import type { Managed } from "./Managed.js"
 import type { Resolution } from "./resolve.js"
 import { isWithin, settingsByKey } from "./settings.js"
@@ -21,11 +22,11 @@ export class SettingPinned extends Schema.TaggedError<SettingPinned>()("SettingP
 /** Strongest last. */
 const pinnedLeaves = ({ env, config }: Managed): Array<Leaf> => [...env.layer.leaves, ...config.layer.leaves]
 
-/** Every pinned key and variable. A variable that pins a setting is listed as that setting. */
+/** Every pinned key and variable. A variable that pins a setting is listed as that setting, and a misspelt key not at all. */
 export const pinnedKeys = (managed: Managed): Array<string> => {
   const leaves = pinnedLeaves(managed)
   const variables = [...managed.env.variables.keys()].filter((name) => !leaves.some(({ via }) => via === name))
-  return [...new Set(leaves.map(({ key }) => key)), ...variables].sort()
+  return [...new Set(leaves.map(({ key }) => key).filter((key) => misspelling(key) === undefined)), ...variables].sort()
 }
 
 /** The pin that a write to `key` would run into. A deny list takes more entries, so it is never in the way. */

@@ -1,19 +1,17 @@
-/** The one resolver. Everything that shows or uses a setting reads the `Resolution` made here. */
-import * as Redacted from "effect/Redacted"
-import type { ConfigLayer, Leaf, Override } from "./ConfigLayer.js"
+import type { Leaf, Override } from "./ConfigLayer.js"
 import { defaultLayer, overrideLayer, variableLayer, yamlLayer } from "./ConfigLayer.js"
 import type { Value } from "./files/ConfigNode.js"
 import type { Problem } from "./files/Problem.js"
 import type { Dotenv } from "./files/parseDotenv.js"
 import type { ConfigFiles, SourceFile } from "./files/SourceFile.js"
 import type { Managed } from "./Managed.js"
-import { isSecretName } from "./secrets/classify.js"
+import { knownSecrets, markProviderKeys, providerKeyFinder } from "./secrets/known.js"
 import type { Redactor } from "./secrets/redact.js"
 import { makeRedactor } from "./secrets/redact.js"
-import type { Variable, Variables } from "./secrets/variables.js"
-import { dotenvWarnings, fileVariables, historyOf, shellVariables, stackVariables } from "./secrets/variables.js"
+import type { Variables } from "./secrets/variables.js"
+import { dotenvWarnings, fileVariables, shellVariables, stackVariables } from "./secrets/variables.js"
 import type { Settings } from "./settings.js"
-import { owningKey, settingsByKey } from "./settings.js"
+import { settingsByKey } from "./settings.js"
 
 export interface ResolveInput {
   readonly files: ConfigFiles
@@ -48,11 +46,13 @@ export interface Resolution {
   readonly warnings: ReadonlyArray<Problem>
   /** Hides every secret value that this profile knows. */
   readonly redact: Redactor
+  readonly holdsProviderKey: (text: string) => boolean
 }
 
-const merge = (layers: ReadonlyArray<ConfigLayer>): Map<string, Resolved> => {
+/** Weakest first. */
+const merge = (written: ReadonlyArray<Leaf>): Map<string, Resolved> => {
   const merged = new Map<string, Resolved>()
-  for (const leaf of layers.flatMap((layer) => layer.leaves)) {
+  for (const leaf of written) {
     const below = merged.get(leaf.key)
     const grows =
       settingsByKey.get(leaf.key)?.grows === true && Array.isArray(below?.value) && Array.isArray(leaf.value)
@@ -88,48 +88,20 @@ const invalidValues = (leaves: ReadonlyMap<string, Resolved>): Pick<Resolution, 
   return { problems, warnings }
 }
 
-/** Whether a key's own name says that its value is a secret. `ssh_key` is a path, and other `*_key` settings are names. */
-export const holdsSecret = (key: string): boolean =>
-  !(key.startsWith("terminal.") && owningKey(key) === key) && isSecretName(key.slice(key.lastIndexOf(".") + 1))
-
-const asProviderKey = (variable: Variable): Variable => ({
-  ...variable,
-  secrecy: "infrastructure",
-  hides: variable.hides && asProviderKey(variable.hides)
-})
-
-/** A variable that the config names as a model's key is a provider key, whatever it is called. */
-const markProviderKeys = (variables: Variables, leaves: ReadonlyMap<string, Resolved>): Variables => {
-  const marked = new Map(variables)
-  for (const { key, value, references = [] } of Array.from(leaves.values()).flatMap(({ layers }) => layers)) {
-    const names = /(^|\.)(api_)?key_env$/.test(key) ? [String(value)] : /(^|\.)api_key$/.test(key) ? references : []
-    for (const name of names) {
-      const variable = variables.get(name)
-      if (variable !== undefined) marked.set(name, asProviderKey(variable))
-    }
-  }
-  return marked
-}
-
-const knownSecrets = (variables: Variables, leaves: ReadonlyMap<string, Resolved>): Array<string> => [
-  ...Array.from(variables.values())
-    .flatMap(historyOf)
-    .filter(({ secrecy }) => secrecy !== "plain")
-    .map(({ value }) => Redacted.value(value)),
-  ...Array.from(leaves)
-    .filter(([key]) => owningKey(key) !== undefined && holdsSecret(key))
-    .flatMap(([, { layers }]) => layers.map(({ value }) => String(value ?? "")))
-]
-
-const managedProblems = ({ enforce, problems }: Managed): Pick<Resolution, "problems" | "warnings"> =>
+const managedProblems = (
+  { enforce, problems }: Managed,
+  refusals: ReadonlyArray<Problem>
+): Pick<Resolution, "problems" | "warnings"> =>
   enforce
     ? { problems, warnings: [] }
     : {
         problems: [],
-        warnings: problems.map((problem) => ({
-          ...problem,
-          message: `${problem.message} MANAGED POLICY IGNORED: what does not load here is not applied. Tell your administrator.`
-        }))
+        warnings: problems
+          .filter((problem) => !refusals.includes(problem))
+          .map((problem) => ({
+            ...problem,
+            message: `${problem.message} MANAGED POLICY IGNORED: what does not load here is not applied. Tell your administrator.`
+          }))
       }
 
 /** A launcher may withhold the `.env`. That is safe only when the file cannot be where the backend is chosen. */
@@ -158,16 +130,18 @@ export const resolve = ({ files, managed, environment, launch }: ResolveInput): 
     managed.env.layer,
     managed.config.layer
   ]
-  const leaves = merge(layers)
-  const variables = markProviderKeys(references.harmless, leaves)
-  const redact = makeRedactor(knownSecrets(variables, leaves))
+  const written = layers.flatMap((layer) => layer.leaves)
+  const leaves = merge(written)
+  const variables = markProviderKeys(references.harmless, written)
+  const redact = makeRedactor(knownSecrets(variables, written))
+  const invalid = invalidValues(leaves)
   const findings = [
-    managedProblems(managed),
+    managedProblems(managed, invalid.problems),
     { problems: files.config.problem === undefined ? [] : [files.config.problem], warnings: managed.warnings },
     envProblems(files.env, leaves.get("terminal.backend")?.winner.source === "managed"),
     { problems: [], warnings: dotenvWarnings(files.env) },
     ...layers,
-    invalidValues(leaves)
+    invalid
   ]
   const gather = (kind: "problems" | "warnings"): Array<Problem> =>
     [...new Set(findings.flatMap((found) => found[kind]))].map(({ file, line, message }) => ({
@@ -182,7 +156,8 @@ export const resolve = ({ files, managed, environment, launch }: ResolveInput): 
     managed,
     problems: gather("problems"),
     warnings: gather("warnings"),
-    redact
+    redact,
+    holdsProviderKey: providerKeyFinder(variables, written)
   }
 }
 

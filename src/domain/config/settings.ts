@@ -13,6 +13,8 @@ export interface Setting<A extends Value = Value> {
   readonly help: string
   /** The variable's name, where it is not `TERMINAL_` plus the key. Only `terminal.*` keys have a variable. */
   readonly variable?: string
+  /** An older key for it, which counts in a file that lacks the newer one. */
+  readonly formerly?: string
   /** Spellings that set nothing in a file or a variable. */
   readonly placeholders?: ReadonlyArray<string>
   /** A deny list: the entries of all layers apply. */
@@ -41,7 +43,12 @@ const backend = kinds.choice(
 const whenNobodyAnswers = kinds.choice("deny", "approve")
 
 export const settings = {
-  "terminal.backend": setting(backend, { default: "local", variable: "TERMINAL_ENV", help: "Where commands run." }),
+  "terminal.backend": setting(backend, {
+    default: "local",
+    variable: "TERMINAL_ENV",
+    formerly: "terminal.env_type",
+    help: "Where commands run."
+  }),
   "terminal.cwd": setting(kinds.name, {
     default: ".",
     placeholders: [".", "auto", "cwd"],

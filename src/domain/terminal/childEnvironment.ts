@@ -1,8 +1,7 @@
 import * as Redacted from "effect/Redacted"
 import { isPinned } from "../config/resolve.js"
-import { shortestSecret } from "../config/secrets/redact.js"
 import type { Variable } from "../config/secrets/variables.js"
-import { historyOf } from "../config/secrets/variables.js"
+import { harmlessHostVariable } from "../config/secrets/variables.js"
 import type { PolicyInput } from "./PolicyInput.js"
 import { hostPath } from "./PolicyInput.js"
 
@@ -42,26 +41,23 @@ const fixedVariables = (input: PolicyInput): Readonly<Record<string, string>> =>
 export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
   const { settings, variables } = input.resolution
   const backend = settings["terminal.backend"]
-  const guarded = Array.from(variables.values())
-    .filter(({ secrecy }) => secrecy === "infrastructure")
-    .flatMap(historyOf)
-    .map(({ value }) => Redacted.value(value))
-    .filter((secret) => secret.length >= shortestSecret)
   const child = new Map<string, Redacted.Redacted<string>>()
   const refused = new Set<string>()
 
-  /** A copy of a provider key under another name is still that key. */
-  const holdsGuarded = (value: Redacted.Redacted<string>): boolean =>
-    guarded.some((secret) => Redacted.value(value).includes(secret))
+  // A password that happens to be the user's name must not cost commands their HOME.
+  const holdsGuarded = (name: string, value: Redacted.Redacted<string>): boolean =>
+    !harmlessHostVariable.test(name) &&
+    name !== "HERMES_HOME" &&
+    input.resolution.holdsProviderKey(Redacted.value(value))
 
   const grant = (name: string, value: Redacted.Redacted<string>, barred: boolean): void => {
-    if (barred || holdsGuarded(value)) refused.add(name)
+    if (barred || holdsGuarded(name, value)) refused.add(name)
     else child.set(name, value)
   }
 
   if (backend === "local") {
     for (const [name, variable] of variables) {
-      if (needsNoGrant(variable) && !holdsGuarded(variable.value)) child.set(name, variable.value)
+      if (needsNoGrant(variable) && !holdsGuarded(name, variable.value)) child.set(name, variable.value)
     }
   }
   const fixed = fixedVariables(input)

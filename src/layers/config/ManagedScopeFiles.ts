@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync } from "node:fs"
+import { accessSync, constants, lstatSync } from "node:fs"
 import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -8,6 +8,7 @@ import { readManaged } from "../../domain/config/Managed.js"
 import { filesOf } from "../../domain/profile/Profile.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { Launch } from "../../services/Launch.js"
+import { codeOf } from "../systemError.js"
 import { watchConfigFiles, whileUnchanged } from "./watchFile.js"
 
 const isWritable = (path: string): boolean => {
@@ -19,14 +20,22 @@ const isWritable = (path: string): boolean => {
   }
 }
 
+/** A directory that we cannot look into may hold the marker, so only a sure absence counts as none. */
+const mayExist = (path: string): boolean => {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined
+  } catch (error) {
+    return codeOf(error) !== "ENOTDIR"
+  }
+}
+
 export const layer: Layer.Layer<ManagedScope, never, Launch> = Layer.effect(
   ManagedScope,
   Effect.map(Launch, ({ environment, host, startedAt, systemDirectory }) => {
     const variable = environment.HERMES_MANAGED_DIR?.trim()
     const requested = variable ? resolve(host.cwd, variable) : systemDirectory
     const marker = `${systemDirectory}/enforce`
-    const directoryNow = (): string =>
-      requested === systemDirectory || existsSync(marker) ? systemDirectory : requested
+    const directoryNow = (): string => (requested === systemDirectory || mayExist(marker) ? systemDirectory : requested)
 
     const readerFor = whileUnchanged((directory: string): Effect.Effect<Managed> => {
       const message = `HERMES_MANAGED_DIR has no effect, because ${marker} exists.`
@@ -39,7 +48,7 @@ export const layer: Layer.Layer<ManagedScope, never, Launch> = Layer.effect(
         }
       )
       return Effect.map(watchConfigFiles(directory, startedAt), ({ config, env }) =>
-        read(config, env, existsSync(directory), existsSync(`${directory}/enforce`))
+        read(config, env, mayExist(`${directory}/.`), mayExist(`${directory}/enforce`))
       )
     })
 

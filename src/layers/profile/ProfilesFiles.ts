@@ -51,18 +51,23 @@ const listProfiles = (root: string): Effect.Effect<Array<Profile>> =>
     Effect.map((names) => [defaultProfile, ...names].map((name) => profileAt(root, name)).filter(exists))
   )
 
+const readCopies = ({ directory }: Profile): Array<readonly [string, Uint8Array]> =>
+  copiedFiles.flatMap((name) => {
+    const read = readFile(`${directory}/${name}`)
+    if (read.state === "absent") return []
+    if (read.state === "read") return [[name, read.bytes] as const]
+    throw new Error(`${directory}/${name} cannot be copied (${read.state === "oversize" ? "over 4 MiB" : read.cause})`)
+  })
+
 /** The profile appears whole or not at all. */
 const createProfile = (profile: Profile, copyOf: Profile | undefined): Effect.Effect<void, WriteFailed> =>
   writing(profile.directory, () => {
+    const copies = copyOf === undefined ? [] : readCopies(copyOf)
     const draft = `${dirname(profile.directory)}/.new-${randomHex(12)}`
     try {
       fs.mkdirSync(`${draft}/home`, { recursive: true, mode: 0o700 })
       fs.writeFileSync(`${draft}/.env`, "# This profile's secrets, as NAME=value lines.\n", { mode: 0o600 })
-      for (const name of copiedFiles) {
-        const source = `${copyOf?.directory}/${name}`
-        if (copyOf !== undefined && fs.existsSync(source))
-          fs.writeFileSync(`${draft}/${name}`, fs.readFileSync(source), { mode: 0o600 })
-      }
+      for (const [name, bytes] of copies) fs.writeFileSync(`${draft}/${name}`, bytes, { mode: 0o600 })
       fs.renameSync(draft, profile.directory)
     } finally {
       fs.rmSync(draft, { recursive: true, force: true })

@@ -52,6 +52,7 @@ describe("setting a key", () => {
       "base: &b {cwd: /a}\nterminal:\n  <<: *b\n  timeout: 5\n"
     ],
     ["Terminal.Backend: local\n", "terminal.backend", "ssh", "Terminal.Backend: ssh\n"],
+    ["terminal:\n  env_type: local\n", "terminal.backend", "ssh", "terminal:\n  env_type: local\n  backend: ssh\n"],
     ["model: one # m\n", "model.default", "two", "model: two # m\n"],
     ["model: one\n", "model.provider", "custom", "model:\n  default: one\n  provider: custom\n"],
     ["", "display.compact", "no", "display:\n  compact: no\n"],

@@ -167,6 +167,25 @@ describe("a profile's variables", () => {
   })
 })
 
+describe("a command's environment", () => {
+  it("loses nothing to a secret that is an ordinary word or the user's name", () => {
+    const shell = { HOME: "/home/agent1", USER: "agent1", OLLAMA_HOST: "http://ollama:11434" }
+    const { child, resolution } = resolveFrom({
+      shell,
+      env: "SUDO_PASSWORD=agent1\nOLLAMA_API_KEY=ollama",
+      config: "model: {provider: ollama}"
+    })
+    expect([child, explain(resolution, "model.provider").value]).toMatchObject([shell, "ollama"])
+    expect([child.SUDO_PASSWORD, child.OLLAMA_API_KEY]).toEqual([undefined, undefined])
+  })
+
+  it("holds no copy of a key that the config spells out, and no webhook address without a grant", () => {
+    const env = "COPY=key-123456\nHOOK=https://hooks.slack.com/services/T0/B0/X"
+    const { child } = resolveFrom({ env, config: "model: {api_key: key-123456}\nterminal: {env_passthrough: [COPY]}" })
+    expect([child.COPY, child.HOOK]).toEqual([undefined, undefined])
+  })
+})
+
 describe("masking", () => {
   const { resolution } = resolveFrom({
     env: "DB_PASSWORD=pw\nMY_TOKEN=long-secret-value\nTAG=v1\nAUTH_LOG=/var/log/auth.log",
@@ -176,7 +195,7 @@ describe("masking", () => {
       "  ssh_key: /keys/id",
       "  docker_image: repo:${TAG}",
       "  docker_env: {A: 'x ${MY_TOKEN}', B: 'x ${DB_PASSWORD}', NPM_TOKEN: abc, URL: 'postgres://me:pass@db/x'}",
-      "servers: [{name: a, password: 1234}]"
+      "servers: [{name: a, password: 1234, args: [--token, abc, --port, '80']}]"
     ].join("\n")
   })
 
@@ -188,7 +207,7 @@ describe("masking", () => {
       "terminal.docker_env",
       { A: "x [REDACTED]", B: "[REDACTED]", NPM_TOKEN: "[REDACTED]", URL: "postgres://me:[REDACTED]@db/x" }
     ],
-    ["servers", [{ name: "a", password: "[REDACTED]" }]],
+    ["servers", [{ name: "a", password: "[REDACTED]", args: ["--token", "[REDACTED]", "--port", "80"] }]],
     ["DB_PASSWORD", "[REDACTED]"],
     ["AUTH_LOG", "/var/log/auth.log"]
   ])("shows %s without its secrets, and hides nothing else", (key, shown) => {

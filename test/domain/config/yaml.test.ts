@@ -34,6 +34,8 @@ describe("a config.yaml that the original accepts", () => {
   it.each([
     ["terminal: {backend: Docker}", "terminal.backend", "docker"],
     ["Terminal:\n  BACKEND: ' docker '", "terminal.backend", "docker"],
+    ["terminal: {env_type: docker}", "terminal.backend", "docker"],
+    ["terminal: {backend: ssh, env_type: docker}", "terminal.backend", "ssh"],
     ["terminal.backend: docker", "terminal.backend", "docker"],
     ["terminal: {timeout: '30'}", "terminal.timeout", 30],
     ["terminal: {timeout: !!int 1_000}", "terminal.timeout", 1000],
@@ -115,7 +117,7 @@ describe("a bad config.yaml", () => {
     ["a cycle", "a: 1\nb: &b\n  c: *b\n", /:3: .*cycle/],
     ["an unknown alias", "terminal:\n  cwd: *x\n", /:2: an alias names no anchor/],
     ["an alias bomb", laughs, /:\d+: aliases expand past/],
-    ["deep nesting", `a: ${"[".repeat(20_000)}`, /:1: /],
+    ["deep nesting", `a: ${"[".repeat(4_000_000)}`, /:1: values are nested more than 64 deep/],
     ["two documents", "a: 1\n---\nb: 2\n", /:2: a second YAML document/],
     ["a list at the top", "- a\n", /:1: the file must be a map/],
     ["a missing space", "terminal:\n  backend:docker\n", /:1: terminal must be a map/],

@@ -147,7 +147,7 @@ export interface YamlEdit {
 /** `text` must parse. The caller checks the result, since an anchor can tie one value to another. */
 export const setInYaml = (text: string, { key, spelling, shorthand }: YamlEdit, node: ConfigNode): string => {
   const value = render(node)
-  const root = parseSyntax(text).contents
+  const root = parseSyntax(text)
   if (!isMap(root)) {
     const ending = lineEndingOf(text)
     const rest = root === null ? text : splice(text, root.range[0], root.range[1], "")
@@ -171,7 +171,7 @@ export const setInYaml = (text: string, { key, spelling, shorthand }: YamlEdit, 
 
 /** Removes the key's own lines. A key that only arrives through an alias is left for the caller to notice. */
 export const unsetInYaml = (text: string, { key, spelling, shorthand }: YamlEdit): string => {
-  const root = parseSyntax(text).contents
+  const root = parseSyntax(text)
   if (!isMap(root)) return text
   const { map, entry, rest } = locate(root, "", key, spelling)
   if (entry === undefined || (rest.length > 0 && !(rest.join(".") === shorthand && isScalar(entry.value)))) return text

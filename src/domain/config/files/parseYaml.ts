@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
-import type { Alias, Document, ParsedNode, YAMLError, YAMLMap } from "yaml"
-import { isAlias, isScalar, isSeq, parseDocument } from "yaml"
+import type { Alias, CST, ParsedNode, YAMLError, YAMLMap } from "yaml"
+import { Composer, isAlias, isScalar, isSeq, Lexer, Parser } from "yaml"
 import type { ConfigNode, MapNode } from "./ConfigNode.js"
 import { emptyMap, isNull } from "./ConfigNode.js"
 import type { Problem } from "./Problem.js"
@@ -29,25 +29,34 @@ const syntaxMessages: Readonly<Record<string, string>> = {
   BAD_SCALAR_START: "a value starts with a reserved character. Put it in quotes.",
   BLOCK_AS_IMPLICIT_KEY:
     "a value contains a colon, or the next line is indented too far. Quote it or fix the indentation.",
-  MULTILINE_IMPLICIT_KEY: "a key has no colon and space after it. Write `key: value`.",
-  MULTIPLE_DOCS: "a second YAML document starts here. Remove the `---` line.",
-  RESOURCE_EXHAUSTION: tooDeep
+  MULTILINE_IMPLICIT_KEY: "a key has no colon and space after it. Write `key: value`."
 }
 
 const describeSyntax = (error: YAMLError): Malformed =>
   new Malformed(error.pos[0], syntaxMessages[error.code] ?? "this is not valid YAML. Check its indentation and quotes.")
 
+/** The library's tokens. It would read megabytes of brackets to the end before it objected to their depth. */
+function* tokensOf(text: string): Generator<CST.Token> {
+  const parser = new Parser()
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme)
+    if (parser.stack.length > 2 * maxDepth) throw new Malformed(parser.offset, tooDeep)
+  }
+  yield* parser.end()
+}
+
 /**
  * Scalars stay text (the failsafe schema). Duplicates, aliases and merge keys are left to `toNode`,
  * because the library's own handling takes quadratic time. Offsets are those of `text`.
  */
-export const parseSyntax = (text: string): Document.Parsed =>
-  parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
-    schema: "failsafe",
-    uniqueKeys: false,
-    prettyErrors: false,
-    resolveKnownTags: false
-  })
+export const parseSyntax = (text: string): ParsedNode | null => {
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false })
+  const [document, second] = composer.compose(tokensOf(text.replace(/\r(?!\n)/g, "\n")), true, text.length)
+  if (document?.errors[0] !== undefined) throw describeSyntax(document.errors[0])
+  if (second !== undefined)
+    throw new Malformed(second.range[0], "a second YAML document starts here. Remove the `---` line.")
+  return document?.contents ?? null
+}
 
 interface Measured {
   readonly node: ConfigNode
@@ -140,13 +149,11 @@ export const parseYamlValue = (file: string, text: string): Either.Either<Config
   try {
     const nul = text.indexOf("\0")
     if (nul !== -1) throw new Malformed(nul, "the file holds a NUL byte, so it is not text. Restore or rewrite it.")
-    const document = parseSyntax(text)
-    const [error] = document.errors
-    if (error !== undefined) throw describeSyntax(error)
-    return Either.right(document.contents === null ? emptyMap : toNode(document.contents, lineAt))
+    const root = parseSyntax(text)
+    return Either.right(root === null ? emptyMap : toNode(root, lineAt))
   } catch (error) {
-    if (!(error instanceof Malformed || error instanceof RangeError)) throw error
-    const { offset, message } = error instanceof Malformed ? error : new Malformed(0, tooDeep)
+    if (!(error instanceof Malformed)) throw error
+    const { offset, message } = error
     return Either.left({ file, line: lineAt(Math.min(offset, Math.max(0, text.trimEnd().length - 1))), message })
   }
 }

@@ -45,9 +45,9 @@ export const isSecretName = (name: string): boolean => {
   return secretWord.test(words) && !aboutASecret.test(words)
 }
 
-/** Well-known token formats. */
+/** Well-known token formats, and addresses that are their own token. */
 export const tokenShape: RegExp =
-  /\b(?:sk-[\w-]{16,}|gh[pousr]_\w{16,}|github_pat_\w{16,}|xox[abprs]-[\w-]{10,}|xapp-[\w-]{10,}|AKIA[0-9A-Z]{16}|AIza[\w-]{30,}|\d{6,12}:[\w-]{30,})/
+  /\b(?:sk-[\w-]{16,}|gh[pousr]_\w{16,}|github_pat_\w{16,}|xox[abprs]-[\w-]{10,}|xapp-[\w-]{10,}|AKIA[0-9A-Z]{16}|AIza[\w-]{30,}|\d{6,12}:[\w-]{30,}|(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/[\w/-]+)/
 
 /** The password in `scheme://user:password@host`. */
 export const urlPassword: RegExp = /(?<=:\/\/[^\s:/@]{0,256}:)[^\s/@]+(?=@)/

@@ -2,14 +2,14 @@ import { isSecretName, tokenShape, urlPassword } from "./classify.js"
 
 export const mask = "[REDACTED]"
 
-/** A shorter value (`1`, `true`) turns up in ordinary text, so only its name can hide it. */
-export const shortestSecret = 6
+/** A short value or a plain word (`1`, `ollama`) turns up in ordinary text, so only its name can give it away. */
+export const isDistinctive = (secret: string): boolean => secret.length >= 6 && !/^[a-z]{1,10}$/.test(secret)
 
 export type Redactor = (text: string) => string
 
 /** Replaces each known secret in a text. Secrets that overlap are hidden as one. */
 export const makeRedactor = (secrets: Iterable<string>): Redactor => {
-  const known = [...new Set(secrets)].filter((secret) => secret.length >= shortestSecret)
+  const known = [...new Set(secrets)].filter(isDistinctive)
   return (text) => {
     const spans: Array<readonly [number, number]> = []
     for (const secret of known) {

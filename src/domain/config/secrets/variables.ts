@@ -20,7 +20,7 @@ export interface Variable {
 export type Variables = ReadonlyMap<string, Variable>
 
 /** All that a profile other than the launch profile gets from the host. */
-const harmlessHostVariable =
+export const harmlessHostVariable: RegExp =
   /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_[A-Z]+|TERM|TZ|TMPDIR|HERMES_MANAGED_DIR)$/
 
 /** These choose which files are read, so no file may set them. */

@@ -1,0 +1,59 @@
+/** The secrets that a profile knows of, from its variables and from its config. */
+import * as Redacted from "effect/Redacted"
+import type { Leaf } from "../ConfigLayer.js"
+import { referencesIn } from "../references.js"
+import { owningKey } from "../settings.js"
+import { isSecretName } from "./classify.js"
+import { isDistinctive } from "./redact.js"
+import type { Variable, Variables } from "./variables.js"
+import { historyOf } from "./variables.js"
+
+/** Whether a key's own name says that its value is a secret. `ssh_key` is a path, and other `*_key` settings are names. */
+export const holdsSecret = (key: string): boolean =>
+  !(key.startsWith("terminal.") && owningKey(key) === key) && isSecretName(key.slice(key.lastIndexOf(".") + 1))
+
+const asProviderKey = (variable: Variable): Variable => ({
+  ...variable,
+  secrecy: "infrastructure",
+  hides: variable.hides && asProviderKey(variable.hides)
+})
+
+const namesApiKey = (key: string): boolean => /^(?!terminal\.)(.*\.)?api_key$/.test(key)
+
+/** A variable that the config names as a model's key is a provider key, whatever it is called. */
+export const markProviderKeys = (variables: Variables, leaves: ReadonlyArray<Leaf>): Variables => {
+  const marked = new Map(variables)
+  for (const { key, value, references = [] } of leaves) {
+    for (const name of /(^|\.)(api_)?key_env$/.test(key) ? [String(value)] : namesApiKey(key) ? references : []) {
+      const variable = variables.get(name)
+      if (variable !== undefined) marked.set(name, asProviderKey(variable))
+    }
+  }
+  return marked
+}
+
+/** Hidden values count too: a stale key in the shell is still a key. */
+const valuesOf = (variables: Variables, counts: (variable: Variable) => boolean): Array<string> =>
+  Array.from(variables.values())
+    .flatMap(historyOf)
+    .filter(counts)
+    .map(({ value }) => Redacted.value(value))
+
+const literalsOf = (leaves: ReadonlyArray<Leaf>, counts: (key: string) => boolean): Array<string> =>
+  leaves.flatMap(({ key, value }) =>
+    typeof value === "string" && counts(key) && referencesIn(value).length === 0 ? [value] : []
+  )
+
+export const knownSecrets = (variables: Variables, leaves: ReadonlyArray<Leaf>): Array<string> => [
+  ...valuesOf(variables, ({ secrecy }) => secrecy !== "plain"),
+  ...literalsOf(leaves, (key) => namesApiKey(key) || (owningKey(key) !== undefined && holdsSecret(key)))
+]
+
+/** Returns a test for text that holds a provider key or a bot token. A copy under another name is still that key. */
+export const providerKeyFinder = (variables: Variables, leaves: ReadonlyArray<Leaf>): ((text: string) => boolean) => {
+  const keys = [
+    ...valuesOf(variables, ({ secrecy }) => secrecy === "infrastructure"),
+    ...literalsOf(leaves, namesApiKey)
+  ].filter(isDistinctive)
+  return (text) => keys.some((key) => text.includes(key))
+}
