@@ -43,5 +43,10 @@ export const layer: Layer.Layer<Stdio> = Layer.sync(Stdio, () => ({
   input: Effect.sync(() => (hasInput() ? process.stdin : undefined)),
   stdout: output(() => process.stdout),
   stderr: output(() => process.stderr),
+  isMerged: Effect.sync(() => {
+    const [out, err] = [fstatSync(1), fstatSync(2)]
+    // Some systems give sockets no inode number.
+    return out.ino !== 0 && out.ino === err.ino && out.dev === err.dev
+  }),
   ask
 }))

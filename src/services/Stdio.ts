@@ -18,6 +18,8 @@ export class Stdio extends Context.Tag("hermes/Stdio")<
     readonly input: Effect.Effect<AsyncIterable<Uint8Array> | undefined>
     readonly stdout: OutputStream
     readonly stderr: OutputStream
+    /** Whether stdout and stderr go to the same place, as on a terminal or after `2>&1`. */
+    readonly isMerged: Effect.Effect<boolean>
     /** One line from the terminal. Absent when there is no terminal to ask on. */
     readonly ask: (question: string) => Effect.Effect<string | undefined>
   }

@@ -132,6 +132,14 @@ describe("hermes exec", () => {
     expect(world.exists("project/marker")).toBe(false)
   })
 
+  it("keeps the order of stdout and stderr when they go to the same place", async () => {
+    const prefix = ["sh", "-c", 'exec "$@" 2>&1', "sh"]
+    const { stdout } = await makeWorld().start(["exec", "--", "for n in 1 2 3; do echo $n; echo e$n >&2; done"], {
+      prefix
+    }).done
+    expect(stdout).toBe("1\ne1\n2\ne2\n3\ne3\n")
+  })
+
   it("starts in --cwd, which beats config.yaml and may be relative", async () => {
     const world = makeWorld({ "hermes/config.yaml": "terminal:\n  cwd: ~/work\n" })
     for (const folder of ["home/work", "project/a 'b' é"]) mkdirSync(world.path(folder))

@@ -90,6 +90,29 @@ describe.skipIf(sshd === undefined)("the ssh backend", () => {
     expect((await world.start(["exec", "--", "true"], { env }).done).status).toBe(0)
   })
 
+  it("lets go of its socket when the layer closes, even if the server never answers that", async () => {
+    const sockets = []
+    const relay = createServer({ allowHalfOpen: true }, (near) => {
+      const far = connect(sshd.port, "127.0.0.1")
+      sockets.push(
+        near.on("error", () => {}),
+        far.on("error", () => {})
+      )
+      near.pipe(far, { end: false }).pipe(near, { end: false })
+    }).listen(0, "127.0.0.1")
+    await once(relay, "listening")
+    onTestFinished(() => {
+      for (const socket of sockets) socket.destroy()
+      relay.close()
+    })
+    const { sh, runtime } = onSsh({}, { TERMINAL_SSH_PORT: String(relay.address().port) }).library()
+    await sh("true")
+    const ours = process._getActiveHandles().filter((handle) => handle.remotePort === relay.address().port)
+    await runtime.dispose()
+    await eventually(() => ours[0].destroyed)
+    expect(ours).toHaveLength(1)
+  })
+
   it("reports an unknown outcome when the connection drops, leaves no process, and connects again", async () => {
     const sockets = []
     const relay = createServer((near) => {

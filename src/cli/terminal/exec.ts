@@ -88,7 +88,11 @@ export const exec: CliCommand = defineCommand(
                 stdout: "",
                 stderr: "",
                 truncated: false,
-                ...(yield* streamCommand(text, { stdin, stdout: stdout.write, stderr: stderr.write }))
+                ...(yield* streamCommand(text, {
+                  stdin,
+                  stdout: stdout.write,
+                  stderr: (yield* stdio.isMerged) ? undefined : stderr.write
+                }))
               }
           const limit = resolution.settings["terminal.timeout"]
           return {

@@ -33,3 +33,17 @@ export class OutputClosed extends Schema.TaggedError<OutputClosed>()("OutputClos
     return `Cannot write the output (${this.code}). Check where it is redirected to.`
   }
 }
+
+/** Reading the command's input failed. The command was ended, so that it could not take a part for the whole. */
+export class InputFailed extends Schema.TaggedError<InputFailed>()("InputFailed", { reason: Schema.String }) {
+  override get message(): string {
+    return `The command's input could not be read (${this.reason}), so the command was ended. Check what it did with the part that it got.`
+  }
+}
+
+/** The session ended first. A command that was running was ended, and one that was waiting did not start. */
+export class SessionEnded extends Schema.TaggedError<SessionEnded>()("SessionEnded", {}) {
+  override get message(): string {
+    return "The session ended before the command finished. Check what it did before you run it in another."
+  }
+}

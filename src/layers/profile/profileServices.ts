@@ -106,7 +106,7 @@ export const profileServices = (
       () => allowsOthers(profile.directory, 0o011) && allowsOthers(filesOf(profile.directory).env, 0o044)
     )
   }).pipe(
-    Context.add(TerminalScope, { policy: Effect.flatMap(resolution, policyOf) }),
+    Context.add(TerminalScope, { profile: profile.name, policy: Effect.flatMap(resolution, policyOf) }),
     Context.add(SecretScope, {
       get: (name) => Effect.map(resolution, ({ variables }) => Option.fromNullable(variables.get(name)?.value)),
       redact: (text) => Effect.map(resolution, ({ redact }) => redact(text))

@@ -5,7 +5,11 @@ import type { LocalSpec } from "../../domain/sandbox/SandboxSpec.js"
 import type { Sandbox, SandboxProcess } from "../../services/sandbox/Backends.js"
 import { fromStreams } from "./streams.js"
 
-const start = (spec: LocalSpec, [program = "", ...args]: ReadonlyArray<string>): Promise<SandboxProcess> =>
+const start = (
+  spec: LocalSpec,
+  [program = "", ...args]: ReadonlyArray<string>,
+  wanted: AbortSignal
+): Promise<SandboxProcess> =>
   new Promise((resolve, reject) => {
     // Relative entries are left out, so that a project cannot supply our shell.
     const path = [...spec.path.split(":").filter((entry) => entry.startsWith("/")), "/usr/bin", "/bin"].join(":")
@@ -14,6 +18,7 @@ const start = (spec: LocalSpec, [program = "", ...args]: ReadonlyArray<string>):
     child.once("error", reject).once("spawn", () =>
       resolve(
         fromStreams({
+          wanted,
           stdin: child.stdin,
           stdout: child.stdout,
           stderr: child.stderr,
@@ -31,7 +36,7 @@ export const openLocal = (spec: LocalSpec): Effect.Effect<Sandbox> =>
   Effect.succeed({
     spawn: (argv) =>
       Effect.tryPromise({
-        try: () => start(spec, argv),
+        try: (signal) => start(spec, argv, signal),
         catch: (error) => new BackendFailed({ backend: "local", reason: `cannot start a shell (${String(error)}).` })
       })
   })

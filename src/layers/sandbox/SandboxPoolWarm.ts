@@ -1,9 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
+import { SessionEnded } from "../../domain/terminal/errors.js"
 import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
@@ -24,7 +26,8 @@ interface Tenant {
   readonly lock: Effect.Semaphore
   /** Stands for the session in the key of a sandbox that is its alone. */
   readonly serial: number
-  ended: boolean
+  /** Those that run or wait for their turn. */
+  readonly commands: Set<Fiber.Fiber<unknown, unknown>>
   tenancy?: { readonly key: string; readonly channel: Channel; readonly exclusive: boolean } | undefined
 }
 
@@ -46,6 +49,7 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Launch | Notices>
     const slots = new Map<string, Slot>()
     const sessions = new Map<string | symbol, Map<string, Tenant>>()
     let serial = 0
+    let closed = false
 
     // The whole spec is in the key, so a sandbox made under another policy is never reused.
     const keyOf = (policy: TerminalPolicy, tenant: Tenant): string =>
@@ -105,36 +109,48 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Launch | Notices>
         return channel
       })
 
+    const runAs = <E>(tenant: Tenant, request: CommandRequest<E>): Effect.Effect<CommandOutcome, RunError | E> =>
+      Effect.flatMap(request.policy, (policy) =>
+        Effect.flatMap(channelFor(tenant, policy), (channel) => channel.run(policy, request))
+      ).pipe(tenant.lock.withPermits(1), Effect.interruptible)
+
+    /** Each command has a fiber of its own, which the end of its session interrupts. */
     const run = <E>(request: CommandRequest<E>): Effect.Effect<CommandOutcome, RunError | E> =>
-      Effect.suspend(() => {
-        const tenant = getOrAdd(
-          getOrAdd(sessions, request.session, () => new Map<string, Tenant>()),
-          request.policy.profile,
-          (): Tenant => ({ lock: Effect.unsafeMakeSemaphore(1), serial: ++serial, ended: false })
-        )
-        const runHere = Effect.flatMap(channelFor(tenant, request.policy), (channel) => channel.run(request)).pipe(
-          // The session may have ended while its sandbox was still starting.
-          Effect.ensuring(Effect.suspend(() => (tenant.ended ? moveOut(tenant) : Effect.void)))
-        )
-        return tenant.lock.withPermits(1)(Effect.suspend(() => (tenant.ended ? run(request) : runHere)))
-      })
+      Effect.uninterruptibleMask((restore) =>
+        Effect.gen(function* () {
+          if (closed) return yield* new SessionEnded()
+          const tenant = getOrAdd(
+            getOrAdd(sessions, request.session, () => new Map<string, Tenant>()),
+            request.profile,
+            (): Tenant => ({ lock: Effect.unsafeMakeSemaphore(1), serial: ++serial, commands: new Set() })
+          )
+          const fiber = yield* Effect.fork(runAs(tenant, request))
+          tenant.commands.add(fiber)
+          fiber.addObserver(() => tenant.commands.delete(fiber))
+          const exit = yield* restore(Fiber.await(fiber)).pipe(Effect.onInterrupt(() => Fiber.interrupt(fiber)))
+          return yield* Exit.isInterrupted(exit) ? new SessionEnded() : exit
+        })
+      )
 
     const end = (session: string | symbol, profile?: string): Effect.Effect<void> =>
       Effect.suspend(() => {
         const tenants = sessions.get(session) ?? new Map<string, Tenant>()
         const ending = [...tenants].filter(([name]) => profile === undefined || name === profile)
-        for (const [name, tenant] of ending) {
-          tenant.ended = true
-          tenants.delete(name)
-        }
+        for (const [name] of ending) tenants.delete(name)
         if (tenants.size === 0) sessions.delete(session)
-        return Effect.forEach(ending, ([, tenant]) => moveOut(tenant), { concurrency: "unbounded", discard: true })
+        return Effect.forEach(
+          ending,
+          ([, tenant]) => Effect.andThen(Fiber.interruptAll([...tenant.commands]), moveOut(tenant)),
+          { concurrency: "unbounded", discard: true }
+        )
       })
 
     yield* Effect.addFinalizer(() =>
-      Effect.forEach([...sessions.keys()], (session) => end(session), { concurrency: "unbounded", discard: true }).pipe(
-        Effect.andThen(() => Effect.forEach([...slots.keys()], release, { concurrency: "unbounded", discard: true }))
-      )
+      Effect.gen(function* () {
+        closed = true
+        yield* Effect.forEach([...sessions.keys()], (session) => end(session), { concurrency: "unbounded" })
+        yield* Effect.forEach([...slots.keys()], release, { concurrency: "unbounded" })
+      })
     )
     return { run, end }
   })

@@ -15,11 +15,14 @@ export interface ProcessStreams {
   readonly stderr: Readable
   readonly status: Promise<number | undefined>
   readonly abandon: () => void
+  /** Aborted when whoever asked for the process was interrupted, and so will never let go of it. */
+  readonly wanted: AbortSignal
 }
 
 /** A `SandboxProcess` over Node streams, which turns each of their errors into an end. */
-export const fromStreams = ({ stdin, stdout, stderr, status, abandon }: ProcessStreams): SandboxProcess => {
+export const fromStreams = ({ stdin, stdout, stderr, status, abandon, wanted }: ProcessStreams): SandboxProcess => {
   for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {})
+  if (wanted.aborted) abandon()
   let waiting: Array<() => void> = []
   const wake = (): void => {
     for (const resolve of waiting) resolve()

@@ -57,6 +57,15 @@ export class SessionShells {
     })
   }
 
+  /** The warm shell, once nothing of its last command can reach the channel. */
+  quiet(graceSeconds: number): Effect.Effect<OpenShell, BackendFailed> {
+    return Effect.gen(this, function* () {
+      const pending = this.current?.shell.quiet()
+      if (pending !== undefined && Option.isNone(yield* within(pending, 5000))) yield* this.dismiss()
+      return yield* this.warm(graceSeconds)
+    })
+  }
+
   /** Starts a shell, which the session lets go of when it closes at the latest. */
   open(): Effect.Effect<OpenShell, BackendFailed> {
     return Effect.gen(this, function* () {

@@ -10,10 +10,9 @@ import { latch } from "../latch.js"
 import { randomHex } from "../random.js"
 import type { Frame } from "./FrameSplitter.js"
 import { FrameSplitter } from "./FrameSplitter.js"
+import type { Outlet } from "./Outlet.js"
 import type { RunRequest } from "./shellScript.js"
 import { bootLine, cutLine, keyLength, markLength, runLine, runWithInputLine } from "./shellScript.js"
-
-export type Sink = (chunk: Uint8Array) => Promise<void>
 
 export interface Greeting {
   readonly pid: number
@@ -26,26 +25,40 @@ export type Finish =
   | { readonly kind: "no directory" }
   | { readonly kind: "lost" }
 
+interface Input {
+  readonly chunks: AsyncIterable<Uint8Array>
+  /** The input stays open after an error, until the command has been ended. */
+  readonly onError: (error: unknown) => void
+}
+
 export interface Invocation {
   readonly command: string
   readonly tag: string
   readonly setup: NonNullable<RunRequest["setup"]>
   /** With input, this is the shell's last command. */
-  readonly stdin: AsyncIterable<Uint8Array> | undefined
-  readonly sinks: readonly [stdout: Sink, stderr: Sink]
+  readonly input: Input | undefined
+  readonly outlets: readonly [stdout: Outlet, stderr: Outlet]
+  /** Whether the command's stderr is its stdout. */
+  readonly merged: boolean
 }
 
 interface Run {
   readonly last: boolean
-  readonly sinks: Array<Sink | undefined>
-  readonly ended: Array<boolean>
+  /** Emptied when the command finishes. */
+  outlets: ReadonlyArray<Outlet>
+  /** The status, by the stream whose end frame brought it. */
+  readonly ended: Map<number, number>
   readonly finished: Latch<Finish>
   /** Opens when both relays have stopped forwarding. */
   readonly quiet: Latch<void>
   /** The streams whose relay may still forward. */
   readonly open: Set<number>
   noDirectory: boolean
+  straggle?: NodeJS.Timeout
 }
+
+/** What a child prints this soon after the command's exit is still the command's, as with `exec > >(tee log)`. */
+const straggleMillis = 100
 
 export class Shell {
   /** The shell's greeting, or what it printed in place of one. */
@@ -56,7 +69,6 @@ export class Shell {
 
   private readonly key: string = randomHex(keyLength)
   private readonly greeted: Latch<Greeting | string> = latch()
-  private readonly resume: Array<() => void> = []
   private readonly counts: Array<(count: number) => void> = []
   private noise: OutputWindow | undefined = new OutputWindow(2000)
   private run: Run | undefined
@@ -91,64 +103,58 @@ export class Shell {
     return this.run === undefined || this.run.open.size === 0 ? undefined : this.run.quiet.promise
   }
 
-  start({ command, tag, setup, stdin, sinks }: Invocation): Promise<Finish> {
-    const last = stdin !== undefined
+  start({ command, tag, setup, input, outlets, merged }: Invocation): Promise<Finish> {
+    const last = input !== undefined
     const run: Run = {
       last,
-      sinks: [...sinks],
-      ended: [],
+      outlets,
+      ended: new Map(),
       finished: latch(),
       quiet: latch(),
       open: new Set([0, 1]),
       noDirectory: false
     }
-    const request = { command, tag, setup: setup === this.setup ? undefined : setup }
+    const request = { command, tag, merged, setup: setup === this.setup ? undefined : setup }
     this.run = run
     this.setup = setup
     this.reportParts = ""
     this.report = undefined
     if (!this.alive) return Promise.resolve({ kind: "lost" })
     this.send(last ? runWithInputLine(request) : runLine(request))
-    if (stdin !== undefined) void this.feed(stdin, run)
+    if (input !== undefined) void this.feed(input, run)
     return run.finished.promise
   }
 
-  /** Drops the rest of the running command's output, even while a sink is stuck. */
+  /** Drops the rest of the running command's output, even while its reader is stuck. */
   mute(): void {
-    this.run?.sinks.fill(undefined)
-    for (const resume of this.resume) resume?.()
+    for (const outlet of this.run?.outlets ?? []) outlet.drop()
   }
 
-  private async feed(input: AsyncIterable<Uint8Array>, run: Run): Promise<void> {
+  private async feed({ chunks, onError }: Input, run: Run): Promise<void> {
     let over = false
     void run.finished.promise.then(() => {
       over = true
       this.process.closeInput()
     })
     try {
-      for await (const chunk of input) {
+      for await (const chunk of chunks) {
         if (over) break
         await this.process.write(chunk)
       }
-    } catch {
-      // Input that fails has ended, as it does for any process whose writer dies.
+      this.process.closeInput()
+    } catch (error) {
+      onError(error)
     }
-    this.process.closeInput()
   }
 
   private async pump(index: number, stream: AsyncIterable<Uint8Array>, mark: string): Promise<void> {
     const splitter = new FrameSplitter(mark, (frame) => this.accepts(frame))
     for await (const chunk of stream) {
       for (const part of splitter.split(chunk)) {
-        const sink = this.run?.sinks[index]
+        const outlet = this.run?.outlets[index]
         if ("kind" in part) this.handle(index, part)
-        else if (sink === undefined) this.noise?.add(part)
-        else {
-          await new Promise<void>((resolve) => {
-            this.resume[index] = resolve
-            sink(part).then(resolve, resolve)
-          })
-        }
+        else if (outlet === undefined) this.noise?.add(part)
+        else await outlet.put(part)
       }
     }
   }
@@ -167,12 +173,13 @@ export class Shell {
     if (kind === "R") this.greet(Number(payload))
     if (run === undefined) return
     if (kind === "G") run.noDirectory = true
-    if (kind === "E") this.end(run, index, Number(payload.slice(keyLength)))
-    if (kind === "C") {
-      if (run.ended[index] !== true) run.finished.open({ kind: "lost" })
-      run.open.delete(index)
-      if (run.open.size === 0) run.quiet.open()
+    if (kind === "E" && run.ended.set(index, Number(payload.slice(keyLength))).size === 2) {
+      run.straggle = setTimeout(() => this.finish(run), straggleMillis)
     }
+    if (kind !== "C") return
+    run.open.delete(index)
+    if (run.open.size === 0 || !run.ended.has(index)) this.finish(run)
+    if (run.open.size === 0) run.quiet.open()
   }
 
   private greet(pid: number): void {
@@ -181,17 +188,15 @@ export class Shell {
     this.greeted.open(fresh === undefined ? "bash did not report its state" : { pid, fresh })
   }
 
-  private end(run: Run, index: number, status: number): void {
-    run.ended[index] = true
-    run.sinks[index] = undefined
-    if (run.ended[1 - index] !== true) return
-    run.finished.open(
-      run.noDirectory && status === 125 ? { kind: "no directory" } : { kind: "exited", status, report: this.report }
-    )
-    // Closing frames that came in the same read are handled first.
-    queueMicrotask(() => {
-      if (!run.last) for (const stream of run.open) this.send(cutLine(stream))
-    })
+  private finish(run: Run): void {
+    if (run.outlets.length === 0) return
+    run.outlets = []
+    clearTimeout(run.straggle)
+    const status = run.ended.size === 2 ? run.ended.get(0) : undefined
+    if (status === undefined) run.finished.open({ kind: "lost" })
+    else if (run.noDirectory && status === 125) run.finished.open({ kind: "no directory" })
+    else run.finished.open({ kind: "exited", status, report: this.report })
+    if (status !== undefined && !run.last && this.alive) for (const stream of run.open) this.send(cutLine(stream))
   }
 
   private retire(): void {
@@ -202,7 +207,7 @@ export class Shell {
   private lose(): void {
     this.retire()
     this.greeted.open(this.noise?.text().trim() ?? "")
-    this.run?.finished.open({ kind: "lost" })
+    if (this.run !== undefined) this.finish(this.run)
     this.run?.quiet.open()
   }
 }

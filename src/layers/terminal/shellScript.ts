@@ -21,7 +21,10 @@ export const keyLength = 16
 /** What follows the first byte of an end frame: mark, kind, key, three digits of status and the newline. */
 const endFrameRest: number = markLength + 1 + keyLength + 4
 
-/** Reports the directory and the exports on descriptor 253, unless they are as the host knows them. */
+/**
+ * Reports the directory and the exports on descriptor 253, unless they are as the host knows them. It cuts twice,
+ * because each cut of a string costs as much as the whole string.
+ */
 const report: string = `
 __hermes_report() {
   builtin set +aeuvx
@@ -30,10 +33,13 @@ __hermes_report() {
   __hermes_state=$(builtin trap - DEBUG; builtin unset ${commandTagName}; builtin export -p
     builtin cd .; builtin printf 'cwd %q' "\${PWD%/.}")
   case $__hermes_state in "$__hermes_known") builtin return 0 ;; esac
-  builtin local LC_ALL=C at
+  builtin local LC_ALL=C big piece at
   builtin printf -v __hermes_state %q "$__hermes_state"
-  for ((at = 0; at < \${#__hermes_state}; at += 400)); do
-    builtin printf '\\370%sS%s\\n' "$__hermes_mark" "\${__hermes_state:at:400}" >&253
+  for ((big = 0; big < \${#__hermes_state}; big += 20000)); do
+    piece=\${__hermes_state:big:20000}
+    for ((at = 0; at < \${#piece}; at += 400)); do
+      builtin printf '\\370%sS%s\\n' "$__hermes_mark" "\${piece:at:400}" >&253
+    done
   done
   builtin printf '\\370%sT\\n' "$__hermes_mark" >&253
 }`
@@ -45,17 +51,21 @@ __hermes_report() {
 const relay: string = `
 __hermes_relay() {
   exec 2>/dev/null 3>&- 4>&- 5>&- 8<&-
-  local LC_ALL=C lead=$'\\370' first= rest= end=
-  if IFS= read -r -d '' -n 1 first; then
-    [[ $first != "$lead" ]] || IFS= read -r -d '' -n ${endFrameRest} rest
-    if [[ $rest == "\${__hermes_mark}E$__hermes_key"* ]]; then end=$lead$rest
-    else
-      printf %s "$first$rest"
-      [[ -z $first || ($first == "$lead" && \${#rest} -lt ${endFrameRest}) ]] && printf '\\0'
-      trap 'kill -KILL $!' USR1
-      cat <&0 &
-      wait $! || wait
+  local LC_ALL=C lead=$'\\370' first= rest= end= more= nul= copier=
+  IFS= read -r -d '' -n 1 first && more=1
+  if [[ $first == "$lead" ]]; then
+    IFS= read -r -d '' -n ${endFrameRest} rest && [[ \${#rest} -lt ${endFrameRest} ]] && nul=1
+    if [[ $rest == "\${__hermes_mark}E$__hermes_key"* ]]; then
+      end=$lead$rest rest= more=
+      IFS= read -r -d '' -n 1 -t 0.1 first && more=1
     fi
+  fi
+  if [[ -n $more ]]; then
+    trap 'kill -KILL $copier' USR1
+    printf %s "$end$first$rest"; end=
+    [[ -z $first || -n $nul ]] && printf '\\0'
+    cat <&0 & copier=$!
+    wait $copier || wait
   fi
   trap '' USR1
   printf '%s\\370%sC%s\\n' "$end" "$__hermes_mark" "$__hermes_key"
@@ -69,14 +79,13 @@ const oneLine = (script: string): string => script.trim().replace(/\n\s*/g, " ")
 const quietly = "</dev/null >/dev/null 2>&1"
 
 const command: string = oneLine(`
-  exec 253>&2;
-  eval "$__hermes_restore" 2>/dev/null || { printf '\\370%sG\\n' "$__hermes_mark" >&2; exit 125; };
+  eval "$__hermes_restore" 2>/dev/null || { printf '\\370%sG\\n' "$__hermes_mark" >&253; exit 125; };
   trap '{ __hermes_report; } ${quietly}' EXIT;
   eval "$__hermes_command";
   { __hermes_status=$?; __hermes_report; } ${quietly};
   builtin exit $__hermes_status`)
 
-/** In a subshell `$$` names the warm shell, so a command that mentions it gets a bash of its own. */
+/** In a subshell `$$` names the warm shell and `$!` a relay, so a command that mentions either gets a bash of its own. */
 const commandInOwnShell: string = oneLine(`
   exec -a bash "$BASH" --noprofile --norc -c
     'IFS= read -r -d "" __hermes_line <&252; exec 252<&-; eval "$__hermes_line"'
@@ -87,17 +96,21 @@ const startRelays: string = oneLine(`
   exec 5> >(__hermes_relay >&3); __hermes_next[0]=$!;
   exec 6> >(__hermes_relay >&4); __hermes_next[1]=$!`)
 
+/** Stands in for a relay that was killed. */
+const closed = (descriptor: number): string => `printf '\\370%sC%s\\n' "$__hermes_mark" "$__hermes_key" >&${descriptor}`
+
 /** The command never learns the key, so nothing that it prints can pass for its end. */
 const supervise: string = oneLine(`
   set -m;
   (
+    exec 253>&2; [[ -z $__hermes_merged ]] || exec 2>&1;
     set +m; unset __hermes_key __hermes_line; export ${commandTagName}=$__hermes_tag;
-    case $__hermes_command in *'$$'* | *'\${$'*) eval "$__hermes_own" ;; esac;
+    case $__hermes_command in *'$'['$!']* | *'\${'['$!']*) eval "$__hermes_own" ;; esac;
     eval "$__hermes_body"
   ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 8<&- &
-  set +m; wait $!; __hermes_status=$?;
-  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&5;
-  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&6;
+  set +m; wait $!; __hermes_status=$?; trap : PIPE;
+  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&5 || ${closed(3)};
+  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&6 || ${closed(4)};
   exec 5>&- 6>&-; __hermes_relays=(\${__hermes_next[@]})`)
 
 const eachLine = (action: string): string => `while IFS= read -r __hermes_line; do ${action}; done`
@@ -152,12 +165,13 @@ export const shellArgv = (sessionTag: string): ReadonlyArray<string> => [
 export interface RunRequest {
   readonly command: string
   readonly tag: string
+  readonly merged: boolean
   /** Absent when the shell already holds them. */
   readonly setup: { readonly restore: string; readonly known: string } | undefined
 }
 
-const assignments = ({ command: text, tag, setup }: RunRequest): string =>
-  `__hermes_tag=${tag} __hermes_command=${quote(text)} __hermes_reported=${mayChangeState(text) ? "" : 1}` +
+const assignments = ({ command: text, tag, merged, setup }: RunRequest): string =>
+  `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${mayChangeState(text) ? "" : 1}` +
   (setup === undefined ? "" : ` __hermes_restore=${quote(setup.restore)} __hermes_known=${quote(setup.known)}`)
 
 /** Runs a command with no input, and keeps the shell listening. */

@@ -34,13 +34,13 @@ export const streamCommand = <E = never>(
   streams: CommandStreams<E>
 ): Effect.Effect<CommandOutcome, CommandError | E, CommandServices> =>
   Effect.gen(function* () {
-    const policy = yield* (yield* TerminalScope).policy
     const refusal = refusalOf(command)
     if (refusal !== undefined) return yield* refusal
-    const notices = yield* Notices
-    for (const warning of policy.warnings) yield* notices.warn(warning)
-    const session = (yield* Session).id
-    return yield* (yield* SandboxPool).run({ ...streams, session, policy, command }).pipe(Effect.catchAll(redactError))
+    const { warn } = yield* Notices
+    const terminal = yield* TerminalScope
+    const policy = Effect.tap(terminal.policy, ({ warnings }) => Effect.forEach(warnings, warn))
+    const request = { ...streams, command, policy, profile: terminal.profile, session: (yield* Session).id }
+    return yield* (yield* SandboxPool).run<E | PolicyUnavailable>(request).pipe(Effect.catchAll(redactError))
   })
 
 export interface CommandResult extends CommandOutcome {

@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
-import type { DirectoryGone, OutcomeUnknown } from "../../domain/terminal/errors.js"
+import type { DirectoryGone, InputFailed, OutcomeUnknown, SessionEnded } from "../../domain/terminal/errors.js"
 import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 
 /** A command's streams. Each chunk waits for the one before it, and a failure ends the command. */
@@ -10,16 +10,19 @@ export interface CommandStreams<E> {
   /** Absent means empty. */
   readonly stdin?: AsyncIterable<Uint8Array> | undefined
   readonly stdout: (chunk: Uint8Array) => Effect.Effect<void, E>
-  readonly stderr: (chunk: Uint8Array) => Effect.Effect<void, E>
+  /** Absent means that stderr goes to `stdout`, in the order that the command wrote them. */
+  readonly stderr?: ((chunk: Uint8Array) => Effect.Effect<void, E>) | undefined
 }
 
 export interface CommandRequest<E> extends CommandStreams<E> {
   readonly session: string | symbol
-  readonly policy: TerminalPolicy
+  readonly profile: string
+  /** Read when the command's turn comes, so that one that waited does not run under an old policy. */
+  readonly policy: Effect.Effect<TerminalPolicy, E>
   readonly command: string
 }
 
-export type RunError = BackendFailed | DirectoryGone | OutcomeUnknown
+export type RunError = BackendFailed | DirectoryGone | InputFailed | OutcomeUnknown | SessionEnded
 
 /** Owns every sandbox, shell and session of the process. It decides nothing: it runs what it is given. */
 export class SandboxPool extends Context.Tag("hermes/SandboxPool")<

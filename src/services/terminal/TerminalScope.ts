@@ -6,5 +6,5 @@ import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 /** One profile's terminal policy, as its files say now. It starts no process. */
 export class TerminalScope extends Context.Tag("hermes/TerminalScope")<
   TerminalScope,
-  { readonly policy: Effect.Effect<TerminalPolicy, PolicyUnavailable> }
+  { readonly profile: string; readonly policy: Effect.Effect<TerminalPolicy, PolicyUnavailable> }
 >() {}

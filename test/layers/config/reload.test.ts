@@ -8,7 +8,7 @@ import { describe, expect, it } from "vitest"
 import { explainSetting, SecretScope } from "../../../src/index.js"
 import { ProfileConfig } from "../../../src/services/config/ProfileConfig.js"
 import { recordingBackends } from "../../support/backends.js"
-import { makeWorld } from "../../support/world.js"
+import { eventually, makeWorld } from "../../support/world.js"
 
 const open = (files, variables) => {
   const world = makeWorld(files, variables)
@@ -41,6 +41,17 @@ describe("in a running process", () => {
     await sleep(30)
     world.write("hermes/config.yaml", "terminal: {backend: docker, timeout: 5}")
     expect(await during).toBe("docker")
+  })
+
+  it("a command that waited for its turn runs under the policy of that moment", async () => {
+    const world = open({})
+    const first = world.sh("touch started; until [ -e go ]; do sleep 0.02; done")
+    await eventually(() => world.exists("project/started"))
+    const second = world.backend()
+    await sleep(50)
+    world.write("managed/config.yaml", "terminal: {backend: docker}")
+    world.write("project/go", "")
+    expect([(await first).backend, await second]).toEqual(["local", "docker"])
   })
 
   it("a profile that breaks refuses commands, keeps its last good model, and recovers", async () => {

@@ -1,5 +1,6 @@
 /** One suite for the warm channel, run against every real backend. */
 import { createHash, randomBytes } from "node:crypto"
+import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { describe, expect, it } from "vitest"
@@ -114,6 +115,41 @@ for (const { name, variables } of realBackends) {
         expect(Buffer.concat(seen).toString()).toBe("ping pong")
       })
 
+      it("never parts a write, and keeps the order of both streams when they are merged", async () => {
+        const { run } = open()
+        const chunks = []
+        const stdout = (chunk) => Effect.sync(() => chunks.push(Buffer.from(chunk).toString()))
+        await run(streamCommand("echo building; echo warning >&2", { stdout, stderr: stdout }))
+        expect(chunks.splice(0).sort()).toEqual(["building\n", "warning\n"])
+        await run(streamCommand("for n in 1 2 3; do echo $n; echo $n$n >&2; done; cd /usr # $$", { stdout }))
+        await run(streamCommand("pwd >&2", { stdout }))
+        expect(chunks.join("")).toBe("1\n11\n2\n22\n3\n33\n/usr\n")
+      })
+
+      it("gives a reader that is slower than the timeout all the output of a command that was not", async () => {
+        let bytes = 0
+        const stdout = (chunk) =>
+          Effect.andThen(Effect.sleep(bytes === 0 ? 1500 : 0), () => {
+            bytes += chunk.length
+          })
+        const outcome = await open("  timeout: 1\n").run(streamCommand("head -c 100000 /dev/zero; exit 3", { stdout }))
+        expect([outcome.exitCode, bytes]).toEqual([3, 100_000])
+      })
+
+      it("ends a command whose input fails, before it can take the part for the whole", async () => {
+        const { out, refusal, enterScratch } = open()
+        await enterScratch()
+        const stdin = (async function* () {
+          yield Buffer.from("half")
+          throw new Error("disk gone")
+        })()
+        expect(await refusal("cat >/dev/null && touch marker", { stdin })).toMatchObject({
+          _tag: "InputFailed",
+          reason: "disk gone"
+        })
+        expect(await out("ls")).toBe("")
+      })
+
       it("keeps a character whole when it is split across two reads", async () => {
         expect(await open().out("printf 'a\\342\\202'; sleep 0.1; printf '\\254'")).toBe("a€")
       })
@@ -215,6 +251,8 @@ for (const { name, variables } of realBackends) {
         ["export PATH=/nowhere IFS=o LC_ALL=C TMOUT=1; echo odd", "odd\n"],
         ["sleep 0.01 & wait; echo waited", "waited\n"],
         ["break 9 2>/dev/null; continue 9 2>/dev/null; return 2>/dev/null; echo on", "on\n"],
+        ['echo "[$!${!}]"; kill $! 2>/dev/null; echo on', "[]\non\n"],
+        ["exec > >(cat) 2>&1; echo through", "through\n"],
         ["echo 'unclosed", ""],
         ["cat <<END 2>/dev/null\nunended", "unended\n"]
       ])("survives %j", async (command, stdout) => {
@@ -296,6 +334,22 @@ for (const { name, variables } of realBackends) {
         expect(await run(flood(() => Effect.never))).toMatchObject({ status: "timeout" })
         expect([doomed.count(), await out("echo on")]).toEqual([0, "on\n"])
       })
+
+      it.each(["its end", "the layer's end"])(
+        "at %s, a session's command is ended and the next one never starts",
+        async (how) => {
+          const { runtime, inside, run, world } = open()
+          const doomed = sleeper()
+          const start = (command) => runtime.runPromise(inside(Effect.flip(runCommand(command))))
+          const commands = [start(doomed.command)]
+          await eventually(() => doomed.count() === 1)
+          commands.push(start(`touch ${world.path("marker")}`))
+          await sleep(50)
+          await (how === "its end" ? run(endSession("main")) : runtime.dispose())
+          expect(await Promise.all(commands)).toMatchObject([{ _tag: "SessionEnded" }, { _tag: "SessionEnded" }])
+          expect([doomed.count(), world.exists("marker")]).toEqual([0, false])
+        }
+      )
 
       it("a session's background processes end with it, and no other session's", async () => {
         const { sh, run } = open()

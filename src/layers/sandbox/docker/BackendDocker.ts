@@ -16,12 +16,13 @@ const exec = (
   { engine, name }: ContainerPlan,
   argv: ReadonlyArray<string>
 ): Effect.Effect<SandboxProcess, EngineRefused | BackendFailed> =>
-  engine.call(async (docker) => {
+  engine.call(async (docker, wanted) => {
     const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true }
     const handle = await docker.getContainer(name).exec({ Cmd: [...argv], ...attach })
     const socket: Duplex = await handle.start({ hijack: true, stdin: true })
     const ended = new Promise((resolve) => socket.once("end", resolve).once("close", resolve))
     return fromStreams({
+      wanted,
       stdin: socket,
       ...demultiplex(socket),
       status: ended

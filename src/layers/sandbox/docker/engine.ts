@@ -19,7 +19,9 @@ export class EngineRefused {
 }
 
 export interface Engine {
-  readonly call: <A>(request: (docker: Docker) => Promise<A>) => Effect.Effect<A, EngineRefused | BackendFailed>
+  readonly call: <A>(
+    request: (docker: Docker, signal: AbortSignal) => Promise<A>
+  ) => Effect.Effect<A, EngineRefused | BackendFailed>
 }
 
 const endpoint = ({ address, certificates }: DockerEngine): Docker.DockerOptions => {
@@ -70,7 +72,7 @@ export const connectEngine = (engine: DockerEngine): Effect.Effect<Engine, Backe
     Effect.map((docker) => ({
       call: (request) =>
         Effect.tryPromise({
-          try: () => answered(request(docker)),
+          try: (signal) => answered(request(docker, signal)),
           catch: (error) => toError(engine.address, error)
         })
     }))

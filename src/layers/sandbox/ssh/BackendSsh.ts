@@ -10,8 +10,9 @@ import { messageOf } from "../../systemError.js"
 import { fromStreams } from "../streams.js"
 import { connect, failed } from "./connect.js"
 
-const toProcess = (channel: ClientChannel): SandboxProcess =>
+const toProcess = (channel: ClientChannel, wanted: AbortSignal): SandboxProcess =>
   fromStreams({
+    wanted,
     stdin: channel,
     stdout: channel,
     stderr: channel.stderr,
@@ -23,11 +24,11 @@ const toProcess = (channel: ClientChannel): SandboxProcess =>
 
 const exec = (client: Client, argv: ReadonlyArray<string>): Effect.Effect<SandboxProcess, BackendFailed> =>
   Effect.tryPromise({
-    try: () =>
+    try: (signal) =>
       new Promise<SandboxProcess>((resolve, reject) => {
         // `exec` leaves no login shell between sshd and ours.
         client.exec(`exec ${argv.map(quotePosix).join(" ")}`, (error, channel) =>
-          error ? reject(error) : resolve(toProcess(channel))
+          error ? reject(error) : resolve(toProcess(channel, signal))
         )
       }),
     catch: (error) =>

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from "node:fs"
+import { createConnection } from "node:net"
 import * as Effect from "effect/Effect"
 import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from "ssh2"
 import ssh2 from "ssh2"
@@ -76,6 +77,9 @@ export const connect = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<
     )
     const authHandler = yield* logins(spec)
     const client = new ssh2.Client()
+    const socket = createConnection({ host: spec.host, port: spec.port, noDelay: true })
+    // `end` alone would wait for a peer that may have gone silent, and keep the process alive.
+    socket.once("finish", () => socket.destroy())
     let hostKey: Buffer | undefined
     let refusal: string | undefined
 
@@ -95,7 +99,7 @@ export const connect = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<
 
     yield* Effect.async<void, BackendFailed>((resume) => {
       const fail = (error: Error): void => {
-        client.destroy()
+        socket.destroy()
         resume(Effect.fail(failed(refusal ?? explainFailure(spec, error))))
       }
       client
@@ -103,10 +107,8 @@ export const connect = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<
         // An agent that is not there is no failure: the next way to log in is tried.
         .on("error", (error) => (error.level === "agent" ? undefined : fail(error)))
         .on("close", () => fail(new Error("the server closed the connection")))
-        .on("connect", () => client.setNoDelay(true))
         .connect({
-          host: spec.host,
-          port: spec.port,
+          sock: socket,
           username: spec.user,
           authHandler,
           hostVerifier,
@@ -114,7 +116,7 @@ export const connect = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<
           readyTimeout: 15_000,
           keepaliveInterval: 15_000
         })
-      return Effect.sync(() => client.destroy())
+      return Effect.sync(() => socket.destroy())
     })
 
     // Only now has the server proved that it holds the key.
@@ -123,7 +125,7 @@ export const connect = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<
       yield* attempt(
         () => recordHostKey(file, label, proven),
         (cause) => `cannot record the host's key in ${file} (${cause}). Make it writable, or add the key yourself.`
-      ).pipe(Effect.tapError(() => Effect.sync(() => client.destroy())))
+      ).pipe(Effect.tapError(() => Effect.sync(() => socket.destroy())))
       yield* notices.inform(`Recorded the host key of ${label} (${fingerprintOf(proven)}) in ${file}.`)
     }
     return client
