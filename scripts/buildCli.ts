@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { chmodSync, copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { fileURLToPath } from "node:url"
 import type { BuildOptions, Plugin } from "esbuild"
@@ -8,7 +8,7 @@ import { build } from "esbuild"
 export const repository: string = fileURLToPath(new URL("..", import.meta.url))
 
 /** Client libraries, each in a chunk that only its backend loads. */
-const lateChunks: ReadonlyArray<string> = ["dockerode", "ssh2"]
+const lateChunks: ReadonlyArray<string> = ["dockerode", "ssh2", "node-sqlite3-wasm"]
 
 const asChunks: Plugin = {
   name: "late-chunks",
@@ -57,6 +57,9 @@ const bundle = async (directory: string): Promise<void> => {
     banner: { js: "#!/usr/bin/env node" }
   })
   chmodSync(`${directory}/hermes.cjs`, 0o755)
+  // SQLite's chunk looks for this beside itself.
+  const wasm = "node-sqlite3-wasm.wasm"
+  copyFileSync(`${repository}node_modules/node-sqlite3-wasm/dist/${wasm}`, `${directory}/${wasm}`)
 }
 
 /** V8 caches only the functions that have run, so the cache is taken at the end of a real command. */
