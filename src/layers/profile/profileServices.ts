@@ -16,6 +16,8 @@ import { resolve } from "../../domain/config/resolve.js"
 import type { Profile } from "../../domain/profile/Profile.js"
 import { filesOf, splitHome } from "../../domain/profile/Profile.js"
 import { toPolicy } from "../../domain/terminal/TerminalPolicy.js"
+import { AuditLog } from "../../services/audit/AuditLog.js"
+import { SessionHistory } from "../../services/audit/SessionHistory.js"
 import type { ManagedScope } from "../../services/config/ManagedScope.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
@@ -23,6 +25,8 @@ import type { Launch } from "../../services/Launch.js"
 import type { Notices } from "../../services/Notices.js"
 import type { ProfileServices } from "../../services/profile/Profiles.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import * as AuditLogFile from "../audit/AuditLogFile.js"
+import * as SessionHistorySqlite from "../audit/SessionHistorySqlite.js"
 import { readFile } from "../config/readFile.js"
 import { watchConfigFiles, watchFile, whileUnchanged } from "../config/watchFile.js"
 import { withLock } from "../lock.js"
@@ -110,6 +114,8 @@ export const profileServices = (
     Context.add(SecretScope, {
       get: (name) => Effect.map(resolution, ({ variables }) => Option.fromNullable(variables.get(name)?.value)),
       redact: (text) => Effect.map(resolution, ({ redact }) => redact(text))
-    })
+    }),
+    Context.add(AuditLog, AuditLogFile.make(profile, resolution, notices)),
+    Context.add(SessionHistory, SessionHistorySqlite.make(profile, host))
   )
 }

@@ -34,3 +34,110 @@ export const redactShapes: Redactor = (text) =>
     .replace(/(?<![\w-])([\w-]{1,64})=[^\s&]+/g, (pair, name: string) =>
       isSecretName(name) ? `${name}=${mask}` : pair
     )
+
+/** A quoted word on one line, or a bare one. It stops at a substitution, which is code and must stay readable. */
+const shellValue: RegExp =
+  /(\$?')((?:[^'\n]|'\\'')*)'|(")((?:[^"\\\n`$]|\$(?!\()|\\.)*)"|(\\")([^"\\\n`]*)\\"|(?:[^\s'"`;|&<>()\\]|\\[^\n"])+/y
+
+const restOfQuote: Readonly<Record<string, RegExp>> = { "'": /[^'\n]*/y, '"': /(?:[^"\\\n`$]|\$(?!\()|\\[^\n"])*/y }
+
+type Span = readonly [start: number, end: number]
+
+/** Where the value at `at` is, without its quotes. `openQuote` is the one that it already stands in. */
+const valueAt = (text: string, at: number, openQuote: string | undefined): Span => {
+  const pattern = restOfQuote[openQuote ?? ""] ?? shellValue
+  pattern.lastIndex = at
+  const [whole = "", ...groups] = pattern.exec(text) ?? []
+  const [quote, inside] = groups.filter((group) => group !== undefined)
+  if (quote === undefined || inside === undefined) return [at, at + whole.length]
+  // In `grep "TOKEN=" .env && echo "x"` the quote closes a word, and what follows it is no value.
+  const closes = /^[\s;|&)]/.test(inside) && /\s/.test(inside)
+  return closes ? [at, at] : [at + quote.length, at + quote.length + inside.length]
+}
+
+const reference: RegExp = /^(?:\\?\$(?:[A-Za-z_]\w*|\d|\{\w+(?::?[-?])?\})?)*$/
+
+/** Code that fetches a secret, or a path to one. `next` is the character after the value. */
+const onlyNamesASecret = (name: string, value: string, next: string): boolean => {
+  const [word, own] = [value.toLowerCase().replace(/,$/, ""), name.toLowerCase()]
+  return (
+    word === own ||
+    word.endsWith(`.${own}`) ||
+    /^(?:true|false|none|null)$|^(?:~|\.\.?|\$home)\/|^\/[\w/-]*\.[\w./-]+$|^(?:os\.environ|process\.env)\b/.test(
+      word
+    ) ||
+    (next === "(" && /^[\w.]+$/.test(word)) ||
+    // A plain `key` is far more often a sort key or a map's.
+    (/^-*keys?$/.test(name) && word.length < 16)
+  )
+}
+
+/**
+ * Hides the value after each match of `lead`. Its group `name` must pass `isSecret`, and its group `quote` is one that
+ * the value runs to the end of. The search goes on behind each value, which keeps it linear.
+ */
+const after =
+  (lead: RegExp, isSecret: (name: string) => boolean = isSecretName): Redactor =>
+  (text) => {
+    let result = ""
+    let done = 0
+    lead.lastIndex = 0
+    for (let found = lead.exec(text); found !== null; found = lead.exec(text)) {
+      const { name, quote } = found.groups ?? {}
+      if (name !== undefined && !isSecret(name)) continue
+      const [start, end] = valueAt(text, lead.lastIndex, quote)
+      const value = text.slice(start, end)
+      lead.lastIndex = end
+      if (reference.test(value) || (name !== undefined && onlyNamesASecret(name, value, text.charAt(end)))) continue
+      result += text.slice(done, start) + mask
+      done = end
+    }
+    return result + text.slice(done)
+  }
+
+/** For short flags, which mean a password only to some programs. */
+const inArgumentsOf = (program: RegExp, redact: Redactor): Redactor => {
+  const invocation = new RegExp(`\\b(?:${program.source})\\s(?:'[^'\\n]*'|"[^"\\n]*"|\\\\\\n|[^\\n;|&])*`, "g")
+  return (text) => text.replace(invocation, redact)
+}
+
+const matchesOf = (shape: RegExp): Redactor => {
+  const everywhere = new RegExp(shape, "g")
+  return (text) => text.replace(everywhere, (found) => (reference.test(found) ? found : mask))
+}
+
+/** Only what can be a key's body goes, so that two marker lines cannot hide the commands between them. */
+const privateKey: RegExp =
+  /(-----BEGIN [A-Z ]{0,32}PRIVATE KEY(?: BLOCK)?-----)(?:(?:\s|\\[nr]){0,64}(?:(?:Proc-Type|DEK-Info): [\w,-]+|[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/=]{1,15}(?=(?:\s|\\[nr]){0,64}(?:-----END|=\w{4}\s))))+/g
+
+const takesASecret = (flag: string): boolean =>
+  /(?:password|passwd|passphrase|-pass|token|secret|-auth|bearer|(?:api|access|secret|auth)[-_]?key)$/i.test(flag) &&
+  !/^--(?:no|ask|with|use|show|skip)-/.test(flag)
+
+const commandRedactors: ReadonlyArray<Redactor> = [
+  (text) => text.replace(privateKey, `$1${mask}`),
+  matchesOf(tokenShape),
+  matchesOf(urlPassword),
+  matchesOf(/(?<=\bbot)\d{5,12}:[\w-]{8,}/),
+  after(/(?:(?:-e|--env|--build-arg|export) (?=['"])|(?=['"]--))(?<quote>['"])(?<name>[\w-]{1,64})=/g),
+  after(/(?<![\w-])(?<name>[\w-]{1,64})=(?!=)/g, (name) => name === "SSHPASS" || isSecretName(name)),
+  after(/(?<![\w-])(?<name>[\w-]{1,64})(?:\\?["']: ?|: | = )(?=\\?["'])/g),
+  after(/(?<![\w-])(?<name>--[\w-]{1,64})(?:[ \t]|\\\n){1,64}(?![-\s])/g, takesASecret),
+  after(/(?:-H|--header)[ =]?(?<quote>['"])(?<name>[\w-]{1,64}): ?(?:(?:bearer|basic|token|bot) )?/gi),
+  after(/\b(?:authorization|x-api-key|x-auth-token|private-token): ?(?:(?:bearer|basic|token|bot) )?(?!\s)/gi),
+  matchesOf(/(?<=\bbearer )(?=[a-z]{0,32}[\d._-]\w|[a-z]{20})[\w.~+/=-]{8,}/i),
+  inArgumentsOf(
+    /curl/,
+    after(/\s(?:-[a-zA-Z]{0,8}[uU] ?|--(?:proxy-)?user[ =])(?<quote>['"])?[^\s:'"]{0,256}:(?!\/\/)/g)
+  ),
+  inArgumentsOf(/mysql[a-z]{0,8}|mariadb(?:-[a-z]{1,8})?/, after(/\s(?<quote>['"])?-p/g)),
+  inArgumentsOf(/redis-cli/, after(/\s-a /g)),
+  inArgumentsOf(/(?:docker|podman) login/, after(/\s-p ?/g)),
+  after(/\bsshpass(?: -v| -P ?\S{1,64}){0,2}[ \t]+-p[ \t]*/g)
+]
+
+/**
+ * Hides what looks like a secret in shell text. Unlike `redactShapes` it knows quotes, flags and headers, and leaves a
+ * value that only refers to a secret. It takes linear time.
+ */
+export const redactCommand: Redactor = (text) => commandRedactors.reduce((rest, redact) => redact(rest), text)

@@ -1,0 +1,15 @@
+import * as Effect from "effect/Effect"
+import type { Host } from "../../domain/profile/Host.js"
+import type { Profile } from "../../domain/profile/Profile.js"
+import { resolvePath } from "../../domain/sandbox/paths.js"
+import type { SessionHistory } from "../../services/audit/SessionHistory.js"
+
+/** SQLite is loaded by the first read. */
+export const make = (profile: Profile, host: Host): SessionHistory["Type"] => ({
+  locate: (db) => (db === undefined ? `${profile.directory}/state.db` : resolvePath(db, host)),
+  commands: (path, since) =>
+    Effect.flatMap(
+      Effect.promise(() => import("./readSessions.js")),
+      ({ readSessions }) => readSessions(path, since)
+    )
+})

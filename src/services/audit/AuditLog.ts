@@ -1,0 +1,26 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { AuditEntry, Decided, Outcome } from "../../domain/audit/AuditEntry.js"
+import type { AuditLogUnreadable } from "../../domain/audit/errors.js"
+import type { CommandRefused } from "../../domain/terminal/errors.js"
+
+/** Reads a few hundred neighbouring entries, the same ones each time. */
+export type AuditPage = Effect.Effect<ReadonlyArray<AuditEntry>, AuditLogUnreadable>
+
+/** One profile's record of decisions. It redacts what it is given, and decides nothing. */
+export class AuditLog extends Context.Tag("hermes/AuditLog")<
+  AuditLog,
+  {
+    /**
+     * Writes a decision, and gives the way to write its outcome. A log that cannot be written is a warning, but under
+     * `enforce` it refuses a command that was allowed. Writing an outcome never fails.
+     */
+    readonly record: (decided: Decided) => Effect.Effect<(outcome: Outcome) => Effect.Effect<void>, CommandRefused>
+    /**
+     * The log as it is now, rotated files included, oldest page first. Later writes and rotations do not change the
+     * pages. Damaged lines are left out, with one warning when the scope closes.
+     */
+    readonly read: Effect.Effect<ReadonlyArray<AuditPage>, AuditLogUnreadable, Scope.Scope>
+  }
+>() {}
