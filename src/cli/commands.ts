@@ -1,6 +1,7 @@
 import * as Command from "@effect/cli/Command"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import { audit } from "./audit/audit.js"
 import type { CliCommand, Parser } from "./CliCommand.js"
 import { defineCommand, globalFlags, operand, toParser } from "./CliCommand.js"
 import { config } from "./config/config.js"
@@ -56,7 +57,7 @@ export const root: CliCommand = defineCommand(
       "hermes config explain terminal.backend",
       "hermes -p work doctor"
     ],
-    subcommands: [exec, config, profile, doctor, completions],
+    subcommands: [exec, audit, config, profile, doctor, completions],
     run: () => Effect.flatMap(painter, (paint) => Effect.as(print(renderHelp(root, [root.name], paint)), 0))
   }
 )
