@@ -9,7 +9,6 @@ const isFilled = (value: Value | undefined): boolean => (Array.isArray(value) ? 
 
 /** Keys of the original that restrict the agent, each with the test for a value that does. */
 const restrictions: ReadonlyArray<readonly [RegExp, (value: Value | undefined) => boolean]> = [
-  [/^approvals\.mode$/, (value) => value === "manual"],
   [/^security\.website_blocklist\.(domains|shared_files)$/, isFilled],
   [/^(agent\.disabled_toolsets|platform_toolsets\.[^.]+|skills\.disabled)$/, isFilled],
   [/^toolsets$/, (value) => isFilled(value) && !/"(all|hermes-cli)"/.test(JSON.stringify(value))],
@@ -26,7 +25,7 @@ const report = ({ winner }: Resolved): Problem => ({
 /** Those that concern running a command. They are reported whenever one runs. */
 export const inertSettings = ({ leaves }: Resolution): Array<Problem> =>
   Array.from(settingsByKey)
-    .filter(([key, { inert, grows }]) => inert === true && (key.startsWith("terminal.") || grows === true))
+    .filter(([key, { inert }]) => inert === true && key.startsWith("terminal."))
     .flatMap(([key, setting]) => {
       const resolved = leaves.get(key)
       const changed = resolved !== undefined && JSON.stringify(resolved.value) !== JSON.stringify(setting.default)

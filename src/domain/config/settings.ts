@@ -177,41 +177,47 @@ export const settings = {
 
   "approvals.mode": setting(kinds.choice("smart", "manual", "off"), {
     default: "smart",
-    inert: true,
-    help: "Who approves a risky command."
+    help: "Who approves a risky command: the model and then you, you alone, or nobody needs to."
   }),
-  "approvals.timeout": setting(kinds.amount, { default: 300, inert: true, help: "Seconds to wait for an answer." }),
-  "approvals.cron_mode": setting(whenNobodyAnswers, {
-    default: "deny",
-    inert: true,
-    help: "The answer for scheduled jobs."
+  "approvals.timeout": setting(kinds.amount, {
+    default: 300,
+    help: "Seconds to wait for an answer. Silence is a refusal."
   }),
+  "approvals.cron_mode": setting(whenNobodyAnswers, { default: "deny", help: "The answer for scheduled jobs." }),
   "approvals.single_query_mode": setting(whenNobodyAnswers, {
     default: "deny",
-    inert: true,
-    help: "The answer when there is no terminal to ask on."
+    help: "The answer when the command line has no terminal to ask on."
   }),
   "approvals.unattended_mode": setting(whenNobodyAnswers, {
     default: "deny",
-    inert: true,
     help: "The answer for webhook and API sessions."
   }),
   "approvals.deny": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
-    inert: true,
-    help: "Command patterns that never run. The entries of all layers add up."
+    help: "Globs for commands that never run. The entries of all layers add up."
   }),
-  command_allowlist: setting(kinds.textOrTexts, { default: [], inert: true, help: "Commands that need no approval." }),
+  command_allowlist: setting(kinds.textOrTexts, {
+    default: [],
+    help: "What needs no approval: a command's text, a glob, a rule's key or a program's name."
+  }),
 
   "model.default": setting(kinds.name, {
     harmless: true,
-    inert: true,
+    formerly: "model.model",
     help: "The model's name. `model: NAME` means the same."
   }),
-  "model.provider": setting(kinds.name, { harmless: true, inert: true, help: "The model's provider." }),
-  "model.base_url": setting(kinds.name, { inert: true, help: "The address of a Chat Completions server." }),
-  "model.api_key": setting(kinds.name, { harmless: true, inert: true, help: "That server's key." })
+  "model.provider": setting(kinds.name, {
+    harmless: true,
+    help: "A built-in provider, a named one, or `custom`. Unset means `auto`: the first whose key is set."
+  }),
+  "model.base_url": setting(kinds.name, { help: "The server's address, in place of the provider's own." }),
+  "model.api_key": setting(kinds.name, { harmless: true, help: "That server's key." }),
+  "model.key_env": setting(kinds.name, { harmless: true, help: "The variable that holds that server's key." }),
+  "model.api_mode": setting(kinds.name, {
+    harmless: true,
+    help: "`chat_completions` or `anthropic_messages`. Unset means that the provider and address decide."
+  })
 }
 
 export type SettingKey = keyof typeof settings
