@@ -102,7 +102,7 @@ const inArgumentsOf = (program: RegExp, redact: Redactor): Redactor => {
 }
 
 const matchesOf = (shape: RegExp): Redactor => {
-  const everywhere = new RegExp(shape, "g")
+  const everywhere = new RegExp(shape, `g${shape.flags}`)
   return (text) => text.replace(everywhere, (found) => (reference.test(found) ? found : mask))
 }
 
@@ -114,9 +114,11 @@ const takesASecret = (flag: string): boolean =>
   /(?:password|passwd|passphrase|-pass|token|secret|-auth|bearer|(?:api|access|secret|auth)[-_]?key)$/i.test(flag) &&
   !/^--(?:no|ask|with|use|show|skip)-/.test(flag)
 
+const redactTokens: Redactor = matchesOf(tokenShape)
+
 const commandRedactors: ReadonlyArray<Redactor> = [
   (text) => text.replace(privateKey, `$1${mask}`),
-  matchesOf(tokenShape),
+  redactTokens,
   matchesOf(urlPassword),
   matchesOf(/(?<=\bbot)\d{5,12}:[\w-]{8,}/),
   after(/(?:(?:-e|--env|--build-arg|export) (?=['"])|(?=['"]--))(?<quote>['"])(?<name>[\w-]{1,64})=/g),
@@ -136,8 +138,16 @@ const commandRedactors: ReadonlyArray<Redactor> = [
   after(/\bsshpass(?: -v| -P ?\S{1,64}){0,2}[ \t]+-p[ \t]*/g)
 ]
 
+/** A much longer word overflows the pattern matcher's stack. No command that may run is cut: this is twice their limit. */
+const longestPiece: number = 2 * 1024 * 1024
+
 /**
  * Hides what looks like a secret in shell text. Unlike `redactShapes` it knows quotes, flags and headers, and leaves a
  * value that only refers to a secret. It takes linear time.
  */
-export const redactCommand: Redactor = (text) => commandRedactors.reduce((rest, redact) => redact(rest), text)
+export const redactCommand: Redactor = (text) => {
+  const middle = text.length >> 1
+  if (text.length > longestPiece) return redactCommand(text.slice(0, middle)) + redactCommand(text.slice(middle))
+  // Every shape but a token has one of these, and most names and paths have none.
+  return /[\s=:]/.test(text) ? commandRedactors.reduce((rest, redact) => redact(rest), text) : redactTokens(text)
+}
