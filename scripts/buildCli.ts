@@ -7,15 +7,26 @@ import { build } from "esbuild"
 
 export const repository: string = fileURLToPath(new URL("..", import.meta.url))
 
-/** Client libraries, each in a chunk that only its backend loads. */
-const lateChunks: ReadonlyArray<string> = ["dockerode", "ssh2", "node-sqlite3-wasm"]
+/**
+ * Chunks that load on use, each with the import that it stands for and its entry point. `models` has its own copy of
+ * `effect`: copies of one version share their state through globals, and one shared copy would slow every start.
+ */
+const lateChunks: ReadonlyArray<{ readonly name: string; readonly imported: RegExp; readonly entry: string }> = [
+  { name: "dockerode", imported: /^dockerode$/, entry: "dockerode" },
+  { name: "ssh2", imported: /^ssh2$/, entry: "ssh2" },
+  { name: "node-sqlite3-wasm", imported: /^node-sqlite3-wasm$/, entry: "node-sqlite3-wasm" },
+  { name: "models", imported: /\/openModel\.js$/, entry: "src/layers/agent/openModel.ts" }
+]
 
 const asChunks: Plugin = {
   name: "late-chunks",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: new RegExp(`^(${lateChunks.join("|")})$`) }, ({ path, kind }) =>
-      kind === "entry-point" ? undefined : { path: `./${path}.js`, external: true }
-    )
+  setup: ({ onResolve }) => {
+    for (const { name, imported } of lateChunks) {
+      onResolve({ filter: imported }, ({ kind }) =>
+        kind === "entry-point" ? undefined : { path: `./${name}.js`, external: true }
+      )
+    }
+  }
 }
 
 /** dockerode loads gRPC (for image builds) and ssh2 (for ssh:// engines) up front. We use neither. */
@@ -37,7 +48,7 @@ const common: BuildOptions = {
 const bundle = async (directory: string): Promise<void> => {
   await build({
     ...common,
-    entryPoints: { main: "src/cli/main.ts", ...Object.fromEntries(lateChunks.map((name) => [name, name])) },
+    entryPoints: { main: "src/cli/main.ts", ...Object.fromEntries(lateChunks.map(({ name, entry }) => [name, entry])) },
     outdir: directory,
     minify: true,
     // Its Node build reads process.env for every token, and prints the file when LOG_TOKENS is set.
@@ -71,7 +82,7 @@ const writeCodeCache = (directory: string): void => {
       for (const [file, script] of scripts) require("node:fs").writeFileSync(file + ".cache", script.createCachedData())
     })
     process.argv = ["node", "hermes", "exec", "--", "echo warm"]
-    for (const chunk of ${JSON.stringify([...lateChunks, "main"])}) load("./" + chunk + ".js")`
+    for (const chunk of ${JSON.stringify([...lateChunks.map(({ name }) => name), "main"])}) load("./" + chunk + ".js")`
   try {
     writeFileSync(
       `${home}/config.yaml`,

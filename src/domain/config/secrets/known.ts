@@ -1,6 +1,8 @@
 /** The secrets that a profile knows of, from its variables and from its config. */
 import * as Redacted from "effect/Redacted"
 import type { Leaf } from "../ConfigLayer.js"
+import type { Value } from "../files/ConfigNode.js"
+import { isValueMap } from "../files/ConfigNode.js"
 import { referencesIn } from "../references.js"
 import { owningKey } from "../settings.js"
 import { isSecretName } from "./classify.js"
@@ -20,10 +22,20 @@ const asProviderKey = (variable: Variable): Variable => ({
 
 const namesApiKey = (key: string): boolean => /^(?!terminal\.)(.*\.)?api_key$/.test(key)
 
+/** A list is one leaf, but each entry of `custom_providers` has a key of its own. */
+const withListedProviders = (leaves: ReadonlyArray<Leaf>): Array<Leaf> =>
+  leaves.flatMap((leaf) => {
+    if (leaf.key !== "custom_providers" || !Array.isArray(leaf.value)) return [leaf]
+    return (leaf.value as ReadonlyArray<Value>)
+      .filter(isValueMap)
+      .flatMap((entry) => Object.entries(entry))
+      .map(([field, value]) => ({ key: `${leaf.key}.${field}`, source: leaf.source, value }))
+  })
+
 /** A variable that the config names as a model's key is a provider key, whatever it is called. */
 export const markProviderKeys = (variables: Variables, leaves: ReadonlyArray<Leaf>): Variables => {
   const marked = new Map(variables)
-  for (const { key, value, references = [] } of leaves) {
+  for (const { key, value, references = [] } of withListedProviders(leaves)) {
     for (const name of /(^|\.)(api_)?key_env$/.test(key) ? [String(value)] : namesApiKey(key) ? references : []) {
       const variable = variables.get(name)
       if (variable !== undefined) marked.set(name, asProviderKey(variable))
@@ -40,7 +52,7 @@ const valuesOf = (variables: Variables, counts: (variable: Variable) => boolean)
     .map(({ value }) => Redacted.value(value))
 
 const literalsOf = (leaves: ReadonlyArray<Leaf>, counts: (key: string) => boolean): Array<string> =>
-  leaves.flatMap(({ key, value }) =>
+  withListedProviders(leaves).flatMap(({ key, value }) =>
     typeof value === "string" && counts(key) && referencesIn(value).length === 0 ? [value] : []
   )
 

@@ -1,0 +1,24 @@
+import type * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+
+/** All that it takes to call a model. Whoever holds one holds its key. */
+export interface ModelSpec {
+  readonly protocol: "chat-completions" | "anthropic-messages"
+  readonly model: string
+  /** Without a trailing slash. The protocol's own path follows it. */
+  readonly baseUrl: string
+  /** Absent for a server that needs none. */
+  readonly apiKey: Redacted.Redacted<string> | undefined
+  /** The setting or variable that holds the key, or would. */
+  readonly keySource: string
+}
+
+/** The settings name a model, and it cannot be called as they stand. */
+export class ModelMisconfigured extends Schema.TaggedError<ModelMisconfigured>()("ModelMisconfigured", {
+  reason: Schema.String,
+  fix: Schema.String
+}) {
+  override get message(): string {
+    return `${this.reason}. ${this.fix}.`
+  }
+}

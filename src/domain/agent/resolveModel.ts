@@ -1,0 +1,63 @@
+/** From a profile's settings to the model that it calls. `undefined` means that no model is set. */
+import * as Either from "effect/Either"
+import * as Redacted from "effect/Redacted"
+import type { Resolution } from "../config/resolve.js"
+import type { ModelBlock } from "./ModelBlock.js"
+import { blockAt } from "./ModelBlock.js"
+import type { ModelMisconfigured, ModelSpec } from "./ModelSpec.js"
+import type { Route } from "./route.js"
+import { namedEntry, providerName, route } from "./route.js"
+import { vendorAt } from "./vendors.js"
+
+export type ModelChoice = Either.Either<ModelSpec | undefined, ModelMisconfigured>
+
+const protocolOf = ({ address, vendor, apiMode = "" }: Route): ModelSpec["protocol"] => {
+  if (vendorAt(address)?.id === "anthropic" || /^(anthropic|messages)/i.test(apiMode)) return "anthropic-messages"
+  if (/^(chat|openai)/i.test(apiMode)) return "chat-completions"
+  return vendor?.id === "anthropic" || /\/anthropic(\/v1)?\/?$/.test(address.pathname)
+    ? "anthropic-messages"
+    : "chat-completions"
+}
+
+const baseUrlOf = (address: URL, protocol: ModelSpec["protocol"]): string => {
+  const written = address.origin + address.pathname.replace(/\/+$/, "")
+  if (protocol === "anthropic-messages") return written.replace(/\/v1$/, "")
+  // The original saves the address of Gemini's own protocol. Chat Completions lies one step below it.
+  return vendorAt(address)?.id === "gemini" ? written.replace(/\/v1beta$/, "$&/openai") : written
+}
+
+/** Files often spell a model as OpenRouter does (`anthropic/claude-opus-4.6`), which its maker's own API rejects. */
+const modelNameAt = (address: URL, model: string): string => {
+  const id = vendorAt(address)?.id
+  if (id === "anthropic") return model.replace(/^anthropic\//, "").replaceAll(".", "-")
+  return id === "openai" ? model.replace(/^openai\//, "") : model
+}
+
+const specOf = (resolution: Resolution, block: ModelBlock, fallbackModel?: string): ModelChoice => {
+  const model = (block.model ?? namedEntry(resolution, block)?.model)?.text ?? fallbackModel
+  if (model === undefined) return Either.right(undefined)
+  return Either.map(route(resolution, block), (found) => {
+    const protocol = protocolOf(found)
+    return {
+      protocol,
+      model: modelNameAt(found.address, model),
+      baseUrl: baseUrlOf(found.address, protocol),
+      apiKey: found.key && Redacted.make(found.key.text),
+      keySource: found.keySource
+    }
+  })
+}
+
+export const resolveModel = (resolution: Resolution): ModelChoice => specOf(resolution, blockAt(resolution, "model"))
+
+/** The model of `auxiliary.TASK`. With a server of its own, it takes only the model's name from `model`, never a key. */
+export const resolveAuxiliaryModel = (resolution: Resolution, task: string): ModelChoice => {
+  const main = blockAt(resolution, "model")
+  const own = blockAt(resolution, `auxiliary.${task}`)
+  const provider = providerName(own)
+  const sharesServer =
+    provider === "main" || (own.baseUrl === undefined && ["auto", providerName(main)].includes(provider))
+  return sharesServer
+    ? specOf(resolution, { ...main, model: own.model ?? main.model })
+    : specOf(resolution, own, main.model?.text)
+}

@@ -1,0 +1,76 @@
+/** The body of a Chat Completions request. It holds only what was asked for, since servers reject different extras. */
+import type { ProviderOptions } from "@effect/ai/LanguageModel"
+import type * as Prompt from "@effect/ai/Prompt"
+import * as Tool from "@effect/ai/Tool"
+
+type Json = Readonly<Record<string, unknown>>
+
+const textOf = (parts: ReadonlyArray<Prompt.Part>): string =>
+  parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
+
+const toolCallsOf = (parts: ReadonlyArray<Prompt.Part>): Array<Json> =>
+  parts.flatMap((part) =>
+    part.type === "tool-call"
+      ? [{ id: part.id, type: "function", function: { name: part.name, arguments: JSON.stringify(part.params) } }]
+      : []
+  )
+
+const toMessages = (message: Prompt.Message): Array<Json> => {
+  switch (message.role) {
+    case "system":
+      return [{ role: "system", content: message.content }]
+    case "user":
+      return [{ role: "user", content: textOf(message.content) }]
+    case "assistant": {
+      const calls = toolCallsOf(message.content)
+      const content = textOf(message.content)
+      return [
+        { role: "assistant", ...(calls.length === 0 ? { content } : { content: content || null, tool_calls: calls }) }
+      ]
+    }
+    case "tool":
+      return message.content.map(({ id, result }) => ({
+        role: "tool",
+        tool_call_id: id,
+        content: typeof result === "string" ? result : JSON.stringify(result ?? null)
+      }))
+  }
+}
+
+const toTool = ({ name, description, parametersSchema: { ast } }: Tool.Any): Json => ({
+  type: "function",
+  function: {
+    name,
+    description: description ?? Tool.getDescriptionFromSchemaAst(ast),
+    parameters: Tool.getJsonSchemaFromSchemaAst(ast)
+  }
+})
+
+const toToolChoice = (choice: ProviderOptions["toolChoice"]): Json | string => {
+  if (typeof choice === "string") return choice
+  return "tool" in choice ? { type: "function", function: { name: choice.tool } } : (choice.mode ?? "auto")
+}
+
+/** What the request holds that this client cannot send. */
+export const unsupportedIn = ({ prompt, tools }: ProviderOptions): string | undefined => {
+  if (tools.some(Tool.isProviderDefined)) return "a provider's own tool"
+  const hasFile = prompt.content.some(
+    ({ content }) => typeof content !== "string" && content.some(({ type }) => type === "file")
+  )
+  return hasFile ? "a file" : undefined
+}
+
+export const toRequest = (model: string, { prompt, tools, toolChoice, responseFormat }: ProviderOptions): Json => ({
+  model,
+  messages: prompt.content.flatMap(toMessages),
+  ...(tools.length > 0 && { tools: tools.map(toTool), tool_choice: toToolChoice(toolChoice) }),
+  ...(responseFormat.type === "json" && {
+    response_format: {
+      type: "json_schema",
+      json_schema: {
+        name: responseFormat.objectName,
+        schema: Tool.getJsonSchemaFromSchemaAst(responseFormat.schema.ast)
+      }
+    }
+  })
+})

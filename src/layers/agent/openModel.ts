@@ -1,0 +1,42 @@
+import type * as LanguageModel from "@effect/ai/LanguageModel"
+import * as AnthropicClient from "@effect/ai-anthropic/AnthropicClient"
+import * as AnthropicLanguageModel from "@effect/ai-anthropic/AnthropicLanguageModel"
+import * as FetchHttpClient from "@effect/platform/FetchHttpClient"
+import * as HttpClient from "@effect/platform/HttpClient"
+import * as Effect from "effect/Effect"
+import * as Redacted from "effect/Redacted"
+import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
+import { chatCompletions } from "./chatCompletions/languageModel.js"
+
+const anthropicMessages = (spec: ModelSpec): Effect.Effect<LanguageModel.Service, never, HttpClient.HttpClient> =>
+  AnthropicLanguageModel.make({ model: spec.model }).pipe(
+    Effect.provideServiceEffect(
+      AnthropicClient.AnthropicClient,
+      // The client puts no resource in its scope, so it outlives it.
+      Effect.scoped(AnthropicClient.make({ apiUrl: spec.baseUrl }))
+    )
+  )
+
+const keyHeaders = ({ protocol, apiKey }: ModelSpec): Record<string, string> => {
+  if (apiKey === undefined) return {}
+  const key = Redacted.value(apiKey)
+  return protocol === "anthropic-messages" ? { "x-api-key": key } : { authorization: `Bearer ${key}` }
+}
+
+/**
+ * The key joins a request only inside `fetch`, because `@effect/ai` copies a request's headers into its errors.
+ * A redirect would carry the key and the prompt to an address that the user never chose.
+ */
+const withKey = (client: HttpClient.HttpClient, spec: ModelSpec): HttpClient.HttpClient =>
+  client.pipe(
+    HttpClient.transformResponse(
+      Effect.provideService(FetchHttpClient.RequestInit, { headers: keyHeaders(spec), redirect: "manual" })
+    ),
+    HttpClient.withTracerPropagation(false)
+  )
+
+export const openModel = (spec: ModelSpec): Effect.Effect<LanguageModel.Service> =>
+  (spec.protocol === "anthropic-messages" ? anthropicMessages(spec) : chatCompletions(spec)).pipe(
+    Effect.updateService(HttpClient.HttpClient, (client) => withKey(client, spec)),
+    Effect.provide(FetchHttpClient.layer)
+  )
