@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs"
 import type { Server } from "../test/support/servers.js"
 import { dockerVariables, sshVariables, startDocker, startSshd } from "../test/support/servers.js"
+import { approvals } from "./approvals.js"
 import { coldStart } from "./cold.js"
 import type { Row } from "./measure.js"
 import { bigOutput } from "./memory.js"
@@ -18,6 +19,7 @@ const served = async <A>(
 }
 
 const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
+  approvals: () => approvals(scratch),
   cold: () => coldStart(scratch),
   local: async () => [...(await warmLocal(scratch)), ...(await bigOutput(scratch, "local", {}))],
   docker: () =>

@@ -1,8 +1,11 @@
 /** The reference pages, made from the tables that the program itself uses. */
+
+import { verdictOf } from "../src/cli/approvals/approvals.js"
 import type { CliCommand } from "../src/cli/CliCommand.js"
 import { root } from "../src/cli/commands.js"
 import { renderHelp } from "../src/cli/help.js"
 import { noPaint, showValue } from "../src/cli/output.js"
+import { rules } from "../src/domain/approvals/ruleBook.js"
 import { settingsByKey, variableOf } from "../src/domain/config/settings.js"
 
 const notice = "<!-- Written by `npm run docs`. Change the source, not this page. -->"
@@ -53,7 +56,24 @@ and \`NO_COLOR\` turns colour off. The flags of \`hermes\` itself work before or
 ${sections(root, []).join("\n\n")}
 `
 
+const ruleRows: ReadonlyArray<string> = rules.map((rule) => {
+  const cells = [code(rule.id), verdictOf(rule), rule.key, rule.reason]
+  return `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`
+})
+
+const ruleList: string = `${notice}
+# Rules
+
+The key is what \`command_allowlist\` holds. A \`guard\` rule blocks inside a supervised gateway, and asks elsewhere.
+\`hermes approvals rules ID\` adds examples and a safer way. [Approvals](approvals.md) says how a verdict comes about.
+
+| Rule | Verdict | Key | Reason |
+|---|---|---|---|
+${ruleRows.join("\n")}
+`
+
 export const referencePages: Readonly<Record<string, string>> = {
   "docs/settings.md": settings,
-  "docs/commands.md": commands
+  "docs/commands.md": commands,
+  "docs/rules.md": ruleList
 }

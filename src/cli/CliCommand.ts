@@ -24,6 +24,7 @@ export interface Operand<A = unknown> {
   readonly name: string
   /** `rest` takes every word from here on. `text` may start with a dash. */
   readonly arity: "word" | "text" | "optional" | "rest"
+  readonly mayBeEmpty?: boolean
   readonly parser: Args.Args<A>
 }
 
@@ -67,6 +68,8 @@ export const restOperand = (name: string): Operand<Array<string>> => ({
   arity: "rest",
   parser: Args.repeated(Args.text({ name }))
 })
+
+export const optionalRest = (name: string): Operand<Array<string>> => ({ ...restOperand(name), mayBeEmpty: true })
 
 export const json: Flag<boolean> = toggle("json", "Print JSON alone on stdout.")
 

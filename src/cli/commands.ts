@@ -1,6 +1,7 @@
 import * as Command from "@effect/cli/Command"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import { approvals } from "./approvals/approvals.js"
 import { audit } from "./audit/audit.js"
 import type { CliCommand, Parser } from "./CliCommand.js"
 import { defineCommand, globalFlags, operand, toParser } from "./CliCommand.js"
@@ -53,11 +54,12 @@ export const root: CliCommand = defineCommand(
     summary: "Decides whether, where and with which secrets an agent's commands run, then runs them.",
     examples: [
       "hermes exec -- uname -a",
+      "hermes approvals test -- 'git push --force'",
       "hermes config set terminal.backend docker",
       "hermes config explain terminal.backend",
       "hermes -p work doctor"
     ],
-    subcommands: [exec, audit, config, profile, doctor, completions],
+    subcommands: [exec, approvals, audit, config, profile, doctor, completions],
     run: () => Effect.flatMap(painter, (paint) => Effect.as(print(renderHelp(root, [root.name], paint)), 0))
   }
 )

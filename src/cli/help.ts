@@ -6,8 +6,8 @@ import { columns } from "./output.js"
 const flagUsage = ({ name, placeholder }: Flag): string =>
   `--${name}${placeholder === undefined ? "" : ` ${placeholder}`}`
 
-const operandUsage = ({ name, arity }: Operand): string =>
-  arity === "rest" ? `-- ${name}…` : arity === "optional" ? `[${name}]` : name
+const operandUsage = ({ name, arity, mayBeEmpty }: Operand): string =>
+  arity === "rest" ? (mayBeEmpty ? `[-- ${name}…]` : `-- ${name}…`) : arity === "optional" ? `[${name}]` : name
 
 const flagRows = (flags: ReadonlyArray<Flag>): Array<string> =>
   columns(

@@ -14,7 +14,7 @@ export const printJson = (value: unknown): Printed => print(JSON.stringify(value
 export const complain = (text: string): Effect.Effect<void, never, Stdio> =>
   Effect.flatMap(Stdio, ({ stderr }) => Effect.ignore(stderr.write(`hermes: ${printable(text)}\n`)))
 
-const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const
+const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, risky: "4;31" } as const
 
 export type Style = keyof typeof codes
 
@@ -22,8 +22,10 @@ export type Paint = (style: Style, text: string) => string
 
 export const noPaint: Paint = (_, text) => text
 
+export const inColour: Paint = (style, text) => (text === "" ? "" : `\x1b[${codes[style]}m${text}\x1b[0m`)
+
 export const painter: Effect.Effect<Paint, never, Stdio> = Effect.map(Stdio, ({ stdout }) =>
-  stdout.hasColours() ? (style, text) => (text === "" ? "" : `\x1b[${codes[style]}m${text}\x1b[0m`) : noPaint
+  stdout.hasColours() ? inColour : noPaint
 )
 
 /** Text stays as it is. Lists and maps are JSON, which `config set` takes back. */

@@ -52,7 +52,8 @@ const descend = (
 
 const operandFault = (command: CliCommand, operands: ReadonlyArray<string>): string | undefined => {
   const missing = command.operands[operands.length]
-  if (missing !== undefined && missing.arity !== "optional") return `${missing.name} is missing.`
+  if (missing !== undefined && missing.arity !== "optional" && missing.mayBeEmpty !== true)
+    return `${missing.name} is missing.`
   const extra = command.operands.at(-1)?.arity === "rest" ? undefined : operands[command.operands.length]
   if (extra === undefined) return undefined
   if (command.subcommands === undefined) return "There are too many arguments. Quote a value that has spaces."

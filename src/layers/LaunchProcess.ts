@@ -47,7 +47,17 @@ export const layer = (options: LaunchOptions, commandLine?: CommandLine): Layer.
     const cwd = resolvePath(options.cwd ?? ".", { cwd: orElse(() => process.cwd(), environment.PWD ?? home), home })
     const { root, profile } = splitHome(resolvePath(environment.HERMES_HOME?.trim() || "~/.hermes", { cwd, home }))
     return {
-      host: { cwd, home, accountHome, root, uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 },
+      host: {
+        cwd,
+        home,
+        accountHome,
+        root,
+        uid: process.getuid?.() ?? 0,
+        gid: process.getgid?.() ?? 0,
+        pid: process.pid,
+        program: [process.execPath, ...process.argv.slice(1, 2)].join(" "),
+        supervised: !/^\s*(|0|false|no|off)\s*$/i.test(environment.HERMES_SUPERVISED_CHILD ?? "")
+      },
       environment,
       profile: options.profile ?? profile,
       overlay: commandLine?.overlay ?? toOverrides(options.overlay),

@@ -1,11 +1,15 @@
 /** Puts the process-wide services together, for the command line and the library alike. */
 import * as Layer from "effect/Layer"
+import type { Models } from "../services/agent/Models.js"
+import type { Grants } from "../services/approvals/Grants.js"
 import type { ManagedScope } from "../services/config/ManagedScope.js"
 import type { Launch } from "../services/Launch.js"
 import type { Notices } from "../services/Notices.js"
 import type { Profiles } from "../services/profile/Profiles.js"
 import type { Backends } from "../services/sandbox/Backends.js"
 import type { SandboxPool } from "../services/sandbox/SandboxPool.js"
+import * as ModelsHttp from "./agent/ModelsHttp.js"
+import * as GrantsMemory from "./approvals/GrantsMemory.js"
 import * as ManagedScopeFiles from "./config/ManagedScopeFiles.js"
 import type { LaunchOptions } from "./LaunchProcess.js"
 import * as LaunchProcess from "./LaunchProcess.js"
@@ -15,13 +19,15 @@ import * as BackendsBuiltIn from "./sandbox/BackendsBuiltIn.js"
 import * as SandboxPoolWarm from "./sandbox/SandboxPoolWarm.js"
 
 /** The services that live as long as the process. */
-export type Hermes = Launch | Notices | ManagedScope | Profiles | SandboxPool
+export type Hermes = Launch | Notices | ManagedScope | Profiles | SandboxPool | Grants | Models
 
 export const assemble = <R>(
   base: Layer.Layer<Launch | Notices, never, R>,
   backends: Layer.Layer<Backends, never, Notices> = BackendsBuiltIn.layer
 ): Layer.Layer<Hermes, never, R> =>
-  Layer.merge(
+  Layer.mergeAll(
+    GrantsMemory.layer,
+    ModelsHttp.layer,
     Layer.provideMerge(ProfilesFiles.layer, ManagedScopeFiles.layer),
     Layer.provide(SandboxPoolWarm.layer, backends)
   ).pipe(

@@ -4,6 +4,7 @@ import * as Layer from "effect/Layer"
 import { OutputClosed } from "../domain/terminal/errors.js"
 import type { OutputStream } from "../services/Stdio.js"
 import { Stdio } from "../services/Stdio.js"
+import { findTerminal } from "./approvals/terminal.js"
 import { causeOf, codeOf } from "./systemError.js"
 
 /** Node builds each standard stream on first use, which a quiet command then never pays for. */
@@ -48,5 +49,6 @@ export const layer: Layer.Layer<Stdio> = Layer.sync(Stdio, () => ({
     // Some systems give sockets no inode number.
     return out.ino !== 0 && out.ino === err.ino && out.dev === err.dev
   }),
+  terminal: Effect.sync(findTerminal),
   ask
 }))

@@ -55,7 +55,9 @@ const evictDead = (lock: string): void => {
 const tryAcquire = (lock: string, holder: string): boolean => {
   const claim = `${lock}.${randomHex(12)}`
   try {
-    mkdirSync(`${claim}/${holder}`, { recursive: true })
+    // Not recursive: a lock must not bring back a directory that was deleted.
+    mkdirSync(claim)
+    mkdirSync(`${claim}/${holder}`)
     const taken = ignoring(["ENOTEMPTY", "EEXIST"], () => renameSync(claim, lock))
     if (!taken) evictDead(lock)
     return taken

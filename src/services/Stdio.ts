@@ -10,6 +10,14 @@ export interface OutputStream {
   readonly hasColours: () => boolean
 }
 
+/** The user's screen and keyboard, apart from the standard streams. */
+export interface Terminal {
+  readonly write: (text: string) => Effect.Effect<void>
+  /** There is none at the end of input. */
+  readonly readLine: Effect.Effect<string | undefined>
+  readonly hasColours: boolean
+}
+
 /** The command line's own streams and terminal. */
 export class Stdio extends Context.Tag("hermes/Stdio")<
   Stdio,
@@ -20,6 +28,8 @@ export class Stdio extends Context.Tag("hermes/Stdio")<
     readonly stderr: OutputStream
     /** Whether stdout and stderr go to the same place, as on a terminal or after `2>&1`. */
     readonly isMerged: Effect.Effect<boolean>
+    /** Absent when no person is there. */
+    readonly terminal: Effect.Effect<Terminal | undefined>
     /** One line from the terminal. Absent when there is no terminal to ask on. */
     readonly ask: (question: string) => Effect.Effect<string | undefined>
   }

@@ -291,10 +291,10 @@ describe("doctor", () => {
   }
 
   it.skipIf(!isRoot)("passes --strict on a sound setup, and counts the pins", async () => {
-    const world = makeWorld({ "managed/config.yaml": "terminal: {backend: local, timeout: 9}" })
+    const world = makeWorld({ "managed/config.yaml": "terminal: {backend: local, timeout: 9}", "managed/enforce": "" })
     expect(await doctor(world, "--strict")).toEqual({
       status: 0,
-      stdout: expect.stringContaining(`${world.path("managed")}: 2 pinned keys`)
+      stdout: expect.stringContaining(`${world.path("managed")} (enforced): 2 pinned keys`)
     })
     fs.chownSync(world.path("managed"), nobody, nobody)
     expect(await doctor(world, "--strict")).toEqual({

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto"
-import { mkdirSync } from "node:fs"
+import { mkdirSync, readdirSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { realBackends } from "../support/backends.js"
 import { eventually, makeWorld, sleeper } from "../support/world.js"
@@ -118,7 +118,7 @@ describe("hermes exec", () => {
       stdout: `${world.path("project")}\n`,
       stderr: ""
     })
-    expect(world.exists("home/.hermes")).toBe(false)
+    expect(readdirSync(world.path("home/.hermes"), { recursive: true })).toEqual(["logs", "logs/audit.jsonl"])
   })
 
   it("takes several arguments as an argv, in which text stays text", async () => {

@@ -23,10 +23,22 @@ describe("law 3: no ambient authority", () => {
         ...launch,
         ...files,
         cwd: "/launch",
-        shell: { ...launch.shell, ...harmless, DOCKER_HOST: "tcp://launch.test", SSH_AUTH_SOCK: "/agent" }
+        shell: {
+          ...launch.shell,
+          ...harmless,
+          DOCKER_HOST: "tcp://launch.test",
+          SSH_AUTH_SOCK: "/agent",
+          HERMES_YOLO_MODE: "1"
+        }
       })
       const clean = resolveFrom({ ...files, shell: harmless })
-      expect([polluted.settings, polluted.policy, polluted.child]).toEqual([clean.settings, clean.policy, clean.child])
+      const seen = ({ settings, policy, child }) => [
+        settings,
+        JSON.stringify(policy),
+        child,
+        policy?.approvals.surroundings(undefined, { hasInput: false, gatewayPids: [] })
+      ]
+      expect(seen(polluted)).toEqual(seen(clean))
     }
   )
 

@@ -1,5 +1,6 @@
 import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
+import { approvalPolicy } from "../../src/domain/approvals/ApprovalPolicy.js"
 import { describeProblem } from "../../src/domain/config/files/Problem.js"
 import { dotenvFormat, toSourceFile, yamlFormat } from "../../src/domain/config/files/SourceFile.js"
 import { readManaged } from "../../src/domain/config/Managed.js"
@@ -33,6 +34,7 @@ export const resolveFrom = ({
   overlay = {},
   flags = {},
   launch = true,
+  supervised = false,
   cwd = "/project"
 }) => {
   const location = { directory: "/managed", exists: true, enforce, warnings: [] }
@@ -48,13 +50,19 @@ export const resolveFrom = ({
         }
       : undefined
   })
-  const host = { cwd, home: shell.HOME ?? "/home/u", accountHome: "/home/u", uid: 1000, gid: 1000, root: "/profile" }
-  const built = toPolicy({
-    resolution,
-    profile: { name: "default", directory: "/profile" },
-    host,
-    isLaunchProfile: launch
-  })
+  const host = {
+    cwd,
+    home: shell.HOME ?? "/home/u",
+    accountHome: "/home/u",
+    uid: 1000,
+    gid: 1000,
+    root: "/profile",
+    pid: 4100,
+    program: "/usr/bin/node /opt/hermes.cjs",
+    supervised
+  }
+  const input = { resolution, profile: { name: "default", directory: "/profile" }, host, isLaunchProfile: launch }
+  const built = toPolicy(input)
   const policy = Either.getOrUndefined(built)
   return {
     resolution,
@@ -62,6 +70,7 @@ export const resolveFrom = ({
     problems: resolution.problems.map(describeProblem),
     warnings: resolution.warnings.map(describeProblem),
     policy,
+    approvals: approvalPolicy(input),
     unavailable: Either.getOrUndefined(Either.flip(built)),
     /** What a command would get. */
     child:

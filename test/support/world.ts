@@ -87,8 +87,8 @@ export const makeWorld = (files = {}, variables = {}) => {
     const launch = LaunchProcess.layer({ environment, cwd: path("project"), systemDirectory: path("etc"), ...options })
     const runtime = ManagedRuntime.make(assemble(Layer.merge(launch, notices), backends))
     closers.push(() => runtime.dispose())
-    const inside = (effect, { profile, session = "main" } = {}) =>
-      effect.pipe(withSession({ id: session }), withProfile(profile))
+    const inside = (effect, { profile, session = "main", approver, surface, user, yolo } = {}) =>
+      effect.pipe(withSession({ id: session, approver, surface, user, yolo }), withProfile(profile))
     const run = (effect, where) => runtime.runPromise(inside(effect, where))
     return {
       warnings,

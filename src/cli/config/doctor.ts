@@ -35,7 +35,7 @@ export const doctor: CliCommand = defineCommand(
         const paint = yield* painter
         const lines = diagnosis.checks.map(
           ({ area, status, message }) =>
-            `${paint(styles[status], status.padEnd(7))}  ${area.padEnd(7)}  ${printable(message)}`
+            `${paint(styles[status], status.padEnd(7))}  ${area.padEnd(9)}  ${printable(message)}`
         )
         yield* input.json ? printJson({ ok, ...diagnosis }) : print(lines.join("\n"))
         return ok ? 0 : 1

@@ -5,7 +5,7 @@ import { decode, seconds } from "../../domain/config/kinds.js"
 import type { SettingPinned } from "../../domain/config/pins.js"
 import { flagsAgainstPins } from "../../domain/config/pins.js"
 import type { ProfileNotFound } from "../../domain/profile/Profile.js"
-import { joinArgv } from "../../domain/terminal/shellWords.js"
+import { commandText } from "../../domain/terminal/shellWords.js"
 import { availableResolution } from "../../programs/config/readSettings.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import type { CommandError } from "../../programs/terminal/runCommand.js"
@@ -13,6 +13,7 @@ import { runCommand, streamCommand } from "../../programs/terminal/runCommand.js
 import { withSession } from "../../programs/terminal/withSession.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { Stdio } from "../../services/Stdio.js"
+import { askOnTerminal } from "../approvals/askOnTerminal.js"
 import type { CliCommand } from "../CliCommand.js"
 import { defineCommand, json, restOperand, toggle, valued } from "../CliCommand.js"
 import { warnOfLostOverlay } from "../config/overlay.js"
@@ -49,15 +50,16 @@ export const exec: CliCommand = defineCommand(
     backend: valued("backend", "NAME", "Run on this backend: local, docker or ssh."),
     cwd: valued("cwd", "DIR", "Start in this directory."),
     timeout: valued("timeout", "SECONDS", "End the command and its children after this long."),
-    yolo: toggle("yolo", "Skip approval prompts. This version has none."),
+    yolo: toggle("yolo", "Skip approval prompts. The floor, approvals.deny and a pinned mode still hold."),
     command: restOperand("COMMAND")
   },
   {
     name: "exec",
-    summary: "Run a command where policy says.",
+    summary: "Run a command if and where policy says.",
     details: [
       "One argument is shell text; several are an argv. The streams pass through byte for byte, and the exit status is",
-      "the command's. Our own: 124 timed out, 125 policy unavailable or backend failed, 126 refused."
+      "the command's. Our own: 124 timed out, 125 policy unavailable or backend failed, 126 refused.",
+      "A risky command asks on the terminal. With none, approvals.single_query_mode decides."
     ].join("\n"),
     examples: [
       "hermes exec -- hostname",
@@ -75,7 +77,8 @@ export const exec: CliCommand = defineCommand(
           return yield* new UsageError({ message: `--timeout must be ${seconds.expected}.` })
         }
         const { stdout, stderr, ...stdio } = yield* Stdio
-        const text = input.command.length === 1 ? (input.command[0] ?? "") : joinArgv(input.command)
+        const text = commandText(input.command)
+        const terminal = yield* stdio.terminal
         const attempt = Effect.gen(function* () {
           const resolution = yield* availableResolution
           const [pinned] = flagsAgainstPins(resolution)
@@ -109,7 +112,7 @@ export const exec: CliCommand = defineCommand(
           } satisfies Report
         })
         const report: Report = yield* attempt.pipe(
-          withSession(),
+          withSession({ surface: "exec", yolo: input.yolo, approver: terminal && askOnTerminal(terminal) }),
           withProfile(),
           Effect.catchIf(
             (error) => error._tag !== "OutputClosed",

@@ -83,7 +83,9 @@ const settingLeaves = (key: string, setting: Setting, node: ConfigNode, origin: 
 export const nodeFromText = (key: string, text: string): ConfigNode => {
   const setting = settingsByKey.get(key)
   const undeclared = owningKey(key) === undefined
-  const structured = /^\s*[[{]/.test(text) && (undeclared || (setting !== undefined && setting.kind.shape !== "scalar"))
+  const isBlockList = setting?.lenient === true && /^\s*- /.test(text)
+  const structured =
+    isBlockList || (/^\s*[[{]/.test(text) && (undeclared || (setting !== undefined && setting.kind.shape !== "scalar")))
   const scalar = { ...textNode(text), plain: undeclared }
   return structured ? Either.getOrElse(parseYamlValue("", text), () => scalar) : scalar
 }
@@ -147,6 +149,12 @@ export const yamlLayer = (source: Source, file: string, root: MapNode, reference
     if (isPlaceholder(settingsByKey.get(key), node)) return
     // Older versions of the original saved a list given on the command line as the text of its JSON.
     const meant = declared && node.kind === "scalar" && node.text !== null ? nodeFromText(key, node.text) : node
+    if (meant.kind === "list" && node.kind === "scalar" && settingsByKey.get(key)?.lenient === true)
+      warnings.push({
+        file,
+        line,
+        message: `${key} is a list inside a string. Write it as a list with \`hermes config edit\`.`
+      })
     for (const leaf of leavesOf(key, meant, { source, file, line, references: used })) leaves.push(leaf)
     const message = misspelling(key)
     if (message !== undefined) warnings.push({ file, line, message })

@@ -8,7 +8,7 @@ import type { ConfigNode, Value } from "./files/ConfigNode.js"
 import { isValueMap, textNode } from "./files/ConfigNode.js"
 import { setInDotenv, unsetInDotenv } from "./files/editDotenv.js"
 import type { YamlEdit } from "./files/editYaml.js"
-import { setInYaml, unsetInYaml } from "./files/editYaml.js"
+import { appendInYaml, setInYaml, unsetInYaml } from "./files/editYaml.js"
 import { decodeText, encodeText, plainUtf8 } from "./files/encoding.js"
 import { describeProblem, maxFileBytes } from "./files/Problem.js"
 import { parseDotenv } from "./files/parseDotenv.js"
@@ -24,6 +24,8 @@ export interface Edit {
   readonly key: string
   /** `undefined` removes the key. */
   readonly value: string | undefined
+  /** The value is one more item for the key's list. */
+  readonly append?: boolean
 }
 
 type Refusable<A> = Either.Either<A, EditRefused>
@@ -71,15 +73,26 @@ const summary = (leaves: ReadonlyArray<Leaf>, keep: (key: string) => boolean): s
       .sort()
   )
 
-const editYaml = (file: string, text: string, { key, value }: Edit): Refusable<string> =>
+/** The key's list with the item in it. A value that is no list is not ours to replace. */
+const listWith = (before: ReadonlyArray<Leaf>, key: string, item: string): Refusable<ReadonlyArray<Value>> => {
+  const leaf = before.find((each) => each.key === key)
+  if (leaf?.invalid !== undefined) return refuse(describeProblem(leaf.invalid))
+  const items: ReadonlyArray<Value> = Array.isArray(leaf?.value) ? leaf.value : []
+  return Either.right(items.includes(item) ? [] : [...items, item])
+}
+
+const editYaml = (file: string, text: string, { key, value, append }: Edit): Refusable<string> =>
   Either.gen(function* () {
     const before = yield* leavesIn(file, text)
-    const node = value === undefined ? undefined : yield* nodeToWrite(key, value)
+    const list = append && value !== undefined ? yield* listWith(before, key, value) : undefined
+    if (list?.length === 0) return text
+    const node = value === undefined ? undefined : list ? toNode(list) : yield* nodeToWrite(key, value)
     if (node !== undefined && node.kind !== "map" && before.some((leaf) => leaf.key.startsWith(`${key}.`))) {
       return yield* refuse(`'${key}' holds other keys in ${file}. Set one of those, or unset it first.`)
     }
     const target: YamlEdit = { key, spelling: canonicalKey, shorthand: shorthands.get(key.split(".")[0] ?? "") }
-    const edited = node === undefined ? unsetInYaml(text, target) : setInYaml(text, target, node)
+    const appended = list && appendInYaml(text, target, toNode(value ?? ""))
+    const edited = node === undefined ? unsetInYaml(text, target) : (appended ?? setInYaml(text, target, node))
     // The proof that the splice was right: the key is as in a file of its own, and no other key moved.
     const alone = node === undefined ? [] : yield* leavesIn(file, setInYaml("", target, node))
     const after = Either.getOrUndefined(leavesIn(file, edited))

@@ -81,7 +81,8 @@ const invalidValues = (leaves: ReadonlyMap<string, Resolved>): Pick<Resolution, 
   for (const [key, { layers, winner }] of leaves) {
     const setting = settingsByKey.get(key)
     for (const leaf of layers) {
-      const counts = setting?.harmless !== true && (leaf === winner || setting?.grows === true)
+      const counts =
+        setting?.harmless !== true && setting?.lenient !== true && (leaf === winner || setting?.grows === true)
       if (leaf.invalid !== undefined) (counts ? problems : warnings).push(leaf.invalid)
     }
   }

@@ -21,6 +21,8 @@ export interface Setting<A extends Value = Value> {
   readonly grows?: boolean
   /** Not policy. A bad value is a warning, and a project's `.env` may fill a reference in it. */
   readonly harmless?: boolean
+  /** Ignoring it only narrows policy, so a bad value is a warning. */
+  readonly lenient?: boolean
   /** Read and shown, but without effect. Setting it is reported. */
   readonly inert?: boolean
 }
@@ -179,6 +181,7 @@ export const settings = {
     default: "smart",
     help: "Who approves a risky command: the model and then you, you alone, or nobody needs to."
   }),
+  "approvals.smart_policy": setting(kinds.text, { help: "Your own rules for smart mode's model." }),
   "approvals.timeout": setting(kinds.amount, {
     default: 300,
     help: "Seconds to wait for an answer. Silence is a refusal."
@@ -197,8 +200,9 @@ export const settings = {
     grows: true,
     help: "Globs for commands that never run. The entries of all layers add up."
   }),
-  command_allowlist: setting(kinds.textOrTexts, {
+  command_allowlist: setting(kinds.texts, {
     default: [],
+    lenient: true,
     help: "What needs no approval: a command's text, a glob, a rule's key or a program's name."
   }),
 

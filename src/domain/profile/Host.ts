@@ -8,6 +8,11 @@ export interface Host {
   readonly accountHome: string
   readonly uid: number
   readonly gid: number
+  readonly pid: number
+  /** The interpreter and the script that it runs. */
+  readonly program: string
+  /** Whether a supervisor would start this process again: its launcher sets `HERMES_SUPERVISED_CHILD`. */
+  readonly supervised: boolean
   /** The directory of the default profile. */
   readonly root: string
 }

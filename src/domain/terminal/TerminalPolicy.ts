@@ -1,5 +1,7 @@
 import * as Either from "effect/Either"
 import type * as Redacted from "effect/Redacted"
+import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
+import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
 import { describeProblem } from "../config/files/Problem.js"
 import { inertSettings } from "../config/ignored.js"
 import { isPinned } from "../config/resolve.js"
@@ -28,6 +30,7 @@ export interface TerminalPolicy {
   readonly startupFiles: ReadonlyArray<string>
   /** What commands get on top of the sandbox's own environment. */
   readonly environment: ReadonlyMap<string, Redacted.Redacted<string>>
+  readonly approvals: ApprovalPolicy
   /** What the settings ask for and commands will not get. */
   readonly warnings: ReadonlyArray<string>
 }
@@ -71,6 +74,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     graceSeconds: resolution.settings["terminal.daemon_term_grace_seconds"],
     startupFiles: startupFiles(input),
     environment: variables,
+    approvals: approvalPolicy(input),
     warnings: [
       ...inertSettings(resolution).map(describeProblem),
       ...refused.map((name) => `${name} is not passed to commands: it holds a provider key or a bot token.`)

@@ -21,7 +21,13 @@ export class DirectoryGone extends Schema.TaggedError<DirectoryGone>()("Director
   }
 }
 
-export class CommandRefused extends Schema.TaggedError<CommandRefused>()("CommandRefused", { reason: Schema.String }) {
+export class CommandRefused extends Schema.TaggedError<CommandRefused>()("CommandRefused", {
+  reason: Schema.String,
+  /** Who refused, as in the audit log's `decided_by`. */
+  by: Schema.optional(Schema.String),
+  /** The ids of the rules that it was refused over. */
+  rules: Schema.optional(Schema.Array(Schema.String))
+}) {
   override get message(): string {
     return `Command refused: ${this.reason}`
   }

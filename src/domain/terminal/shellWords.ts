@@ -23,6 +23,10 @@ export const quotePosix = (text: string): string =>
 export const joinArgv = (argv: ReadonlyArray<string>): string =>
   argv.map((word, index) => (index === 0 && /^[a-z]+$/.test(word) ? `\\${word}` : quotePosix(word))).join(" ")
 
+/** What a command line's words mean: one is shell text, and several are an argv. */
+export const commandText = (words: ReadonlyArray<string>): string =>
+  words.length === 1 ? (words[0] ?? "") : joinArgv(words)
+
 const utf8Sequence =
   /[\xc2-\xdf][\x80-\xbf]|\xe0[\xa0-\xbf][\x80-\xbf]|\xed[\x80-\x9f][\x80-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]{2}|\xf0[\x90-\xbf][\x80-\xbf]{2}|[\xf1-\xf3][\x80-\xbf]{3}|\xf4[\x80-\x8f][\x80-\xbf]{2}|[\x80-\xff]/g
 

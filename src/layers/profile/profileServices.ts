@@ -25,6 +25,7 @@ import type { Launch } from "../../services/Launch.js"
 import type { Notices } from "../../services/Notices.js"
 import type { ProfileServices } from "../../services/profile/Profiles.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { gatewayPids } from "../approvals/gatewayPids.js"
 import * as AuditLogFile from "../audit/AuditLogFile.js"
 import * as SessionHistorySqlite from "../audit/SessionHistorySqlite.js"
 import { readFile } from "../config/readFile.js"
@@ -110,7 +111,11 @@ export const profileServices = (
       () => allowsOthers(profile.directory, 0o011) && allowsOthers(filesOf(profile.directory).env, 0o044)
     )
   }).pipe(
-    Context.add(TerminalScope, { profile: profile.name, policy: Effect.flatMap(resolution, policyOf) }),
+    Context.add(TerminalScope, {
+      profile: profile.name,
+      policy: Effect.flatMap(resolution, policyOf),
+      gatewayPids: Effect.sync(() => gatewayPids([profile.directory, host.root]))
+    }),
     Context.add(SecretScope, {
       get: (name) => Effect.map(resolution, ({ variables }) => Option.fromNullable(variables.get(name)?.value)),
       redact: (text) => Effect.map(resolution, ({ redact }) => redact(text))

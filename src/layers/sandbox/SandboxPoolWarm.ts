@@ -110,9 +110,15 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Launch | Notices>
       })
 
     const runAs = <E>(tenant: Tenant, request: CommandRequest<E>): Effect.Effect<CommandOutcome, RunError | E> =>
-      Effect.flatMap(request.policy, (policy) =>
-        Effect.flatMap(channelFor(tenant, policy), (channel) => channel.run(policy, request))
-      ).pipe(tenant.lock.withPermits(1), Effect.interruptible)
+      Effect.gen(function* () {
+        for (;;) {
+          const policy = yield* request.policy
+          const isOpen = tenant.tenancy?.key === keyOf(policy, tenant)
+          if (!isOpen && !(yield* request.admit(policy, undefined))) continue
+          const outcome = yield* (yield* channelFor(tenant, policy)).run(policy, request)
+          if (outcome !== undefined) return outcome
+        }
+      }).pipe(tenant.lock.withPermits(1), Effect.interruptible)
 
     /** Each command has a fiber of its own, which the end of its session interrupts. */
     const run = <E>(request: CommandRequest<E>): Effect.Effect<CommandOutcome, RunError | E> =>

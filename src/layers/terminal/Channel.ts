@@ -8,7 +8,7 @@ import { DirectoryGone, OutcomeUnknown } from "../../domain/terminal/errors.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 import type { Notices } from "../../services/Notices.js"
-import type { CommandStreams, RunError } from "../../services/sandbox/SandboxPool.js"
+import type { CommandRequest, CommandStreams, RunError } from "../../services/sandbox/SandboxPool.js"
 import { within } from "../within.js"
 import { execute } from "./execute.js"
 import type { Venue } from "./SessionShells.js"
@@ -30,15 +30,16 @@ export class Channel {
     this.shells = new SessionShells(venue)
   }
 
-  /** The caller runs one command at a time. */
+  /** The caller runs one command at a time. There is no outcome for one that must be judged again. */
   run<E>(
     policy: TerminalPolicy,
-    request: CommandStreams<E> & { readonly command: string }
-  ): Effect.Effect<CommandOutcome, RunError | E> {
+    request: CommandStreams<E> & Pick<CommandRequest<E>, "command" | "admit">
+  ): Effect.Effect<CommandOutcome | undefined, RunError | E> {
     const { backend, timeoutSeconds, graceSeconds } = policy
     return Effect.gen(this, function* () {
       this.shells.busy = true
       const prepared = this.state.prepare(yield* this.basisFor(policy))
+      if (!(yield* request.admit(policy, prepared))) return undefined
       const finish = yield* execute(this.shells, { ...request, setup: prepared.setup, timeoutSeconds, graceSeconds })
       if (finish === undefined) return { status: "timeout", exitCode: timedOutStatus, backend } as const
       if (finish.kind === "lost") return yield* Effect.andThen(this.shells.dismiss(), new OutcomeUnknown({ backend }))

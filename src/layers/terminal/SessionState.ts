@@ -14,11 +14,10 @@ export interface Basis {
   readonly pathEntries: ReadonlyArray<string>
 }
 
-export interface Prepared {
+export interface Prepared extends ShellState {
   readonly basis: Basis
   readonly provided: Exports
   readonly start: string
-  readonly cwd: string
   /** The same object for as long as nothing changes, so that the shell is not sent it again. */
   readonly setup: Invocation["setup"]
 }
@@ -67,9 +66,13 @@ export class SessionState {
     this.moveTo(prepared, prepared.start)
   }
 
-  private moveTo({ basis, provided, start }: Omit<Prepared, "cwd" | "setup">, cwd: string, known?: string): Prepared {
-    const setup = setupFor(basis.fresh, { cwd, exports: withChanges(provided, this.changes) }, known)
-    this.last = { basis, provided, start, cwd, setup }
+  private moveTo(
+    { basis, provided, start }: Omit<Prepared, "cwd" | "exports" | "setup">,
+    cwd: string,
+    known?: string
+  ): Prepared {
+    const exports = withChanges(provided, this.changes)
+    this.last = { basis, provided, start, cwd, exports, setup: setupFor(basis.fresh, { cwd, exports }, known) }
     return this.last
   }
 }

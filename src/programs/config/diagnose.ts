@@ -1,5 +1,6 @@
 /** `doctor`: everything that stands between the policy as written and the policy that runs. */
 import * as Effect from "effect/Effect"
+import { loosenedPins } from "../../domain/approvals/loosened.js"
 import { placeOf } from "../../domain/config/ConfigLayer.js"
 import { describePlace, describeProblem } from "../../domain/config/files/Problem.js"
 import { ignoredRestrictions } from "../../domain/config/ignored.js"
@@ -8,6 +9,8 @@ import type { Resolution } from "../../domain/config/resolve.js"
 import { historyOf } from "../../domain/config/secrets/variables.js"
 import { filesOf } from "../../domain/profile/Profile.js"
 import { describeSandbox } from "../../domain/sandbox/SandboxSpec.js"
+import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
+import type { Grants } from "../../services/approvals/Grants.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
@@ -15,11 +18,11 @@ import { Notices } from "../../services/Notices.js"
 import type { ProfileServices } from "../../services/profile/Profiles.js"
 import type { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import { runCommand } from "../terminal/runCommand.js"
+import { runAdmitted } from "../terminal/runCommand.js"
 import { withSession } from "../terminal/withSession.js"
 
 export interface Check {
-  readonly area: "profile" | "managed" | "config" | "backend"
+  readonly area: "profile" | "managed" | "config" | "approvals" | "backend"
   readonly status: "ok" | "warning" | "broken"
   readonly message: string
 }
@@ -76,6 +79,15 @@ const checkManaged = ({ managed }: Resolution): Effect.Effect<Array<Check>, neve
       ...checks(
         "managed",
         "warning",
+        enforce || pinned.length === 0
+          ? []
+          : [
+              `There is no ${directory}/enforce, so a managed file that breaks is ignored. Create that empty file to refuse execution instead.`
+            ]
+      ),
+      ...checks(
+        "managed",
+        "warning",
         writable
           .slice(0, 1)
           .map(
@@ -112,22 +124,49 @@ const checkConfig = (resolution: Resolution): Effect.Effect<Array<Check>, never,
     return found.length > 0 ? found : checks("config", "ok", ["config.yaml and .env are in order."])
   })
 
+const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Check>, never, TerminalScope> =>
+  Effect.gen(function* () {
+    const { mode, yolo, contained } = (yield* (yield* TerminalScope).policy).approvals
+    const { settings } = resolution
+    const asking = contained
+      ? "Risky commands run unasked, since nothing of the host is writable from the sandbox"
+      : mode === "off" || yolo === "on"
+        ? `Risky commands run unasked, since ${mode === "off" ? "approvals.mode is off" : "HERMES_YOLO_MODE is set"}`
+        : `Risky commands need approval (${mode})`
+    const lists = `Entries: ${settings["approvals.deny"].length} in approvals.deny, ${settings.command_allowlist.length} in command_allowlist`
+    return [
+      ...checks("approvals", "ok", [`${asking}. ${lists}.`]),
+      ...checks("approvals", "warning", loosenedPins(resolution))
+    ]
+  }).pipe(Effect.catchTag("PolicyUnavailable", () => Effect.succeed([])))
+
 const probeCommand = `printf '%s\\0' "$HOSTNAME" "$(id -un 2>/dev/null || :)" "$UID" "$PWD"`
 
 type Probed = Pick<Diagnosis, "backend" | "probe" | "checks">
 
-const probeBackend: Effect.Effect<Probed, never, ProfileServices | SandboxPool | Notices> = Effect.gen(function* () {
-  const { backend, sandbox } = yield* (yield* TerminalScope).policy
-  const broken = (message: string): Probed => ({ backend, probe: null, checks: checks("backend", "broken", [message]) })
-  const result = yield* runCommand(probeCommand).pipe(withSession(), Effect.either)
-  if (result._tag === "Left") return broken(result.left.message)
-  if (result.right.exitCode !== 0)
-    return broken(`The probe on the ${backend} backend ended with status ${result.right.exitCode}.`)
-  const [hostname = "", name, uid = "", cwd = ""] = result.right.stdout.split("\0")
-  const probe = { hostname, user: name || uid, cwd }
-  const landed = `${backend}: ${describeSandbox(sandbox)}. A probe ran on host ${hostname}, as ${probe.user}, in ${cwd}.`
-  return { backend, probe, checks: checks("backend", "ok", [landed]) }
-}).pipe(
+const probeBackend: Effect.Effect<Probed, never, ProfileServices | SandboxPool | Grants | Notices> = Effect.gen(
+  function* () {
+    const { backend, sandbox } = yield* (yield* TerminalScope).policy
+    const broken = (message: string): Probed => ({
+      backend,
+      probe: null,
+      checks: checks("backend", "broken", [message])
+    })
+    const output = new OutputWindow(65_536)
+    const streams = { stdout: (chunk: Uint8Array) => Effect.sync(() => output.add(chunk)), stderr: () => Effect.void }
+    const result = yield* runAdmitted(probeCommand, streams, () => Effect.succeed(true)).pipe(
+      withSession(),
+      Effect.either
+    )
+    if (result._tag === "Left") return broken(result.left.message)
+    if (result.right.exitCode !== 0)
+      return broken(`The probe on the ${backend} backend ended with status ${result.right.exitCode}.`)
+    const [hostname = "", name, uid = "", cwd = ""] = output.text().split("\0")
+    const probe = { hostname, user: name || uid, cwd }
+    const landed = `${backend}: ${describeSandbox(sandbox)}. A probe ran on host ${hostname}, as ${probe.user}, in ${cwd}.`
+    return { backend, probe, checks: checks("backend", "ok", [landed]) }
+  }
+).pipe(
   Effect.catchTag("PolicyUnavailable", ({ message }) =>
     Effect.succeed({ backend: null, probe: null, checks: checks("backend", "broken", [message]) })
   )
@@ -136,7 +175,7 @@ const probeBackend: Effect.Effect<Probed, never, ProfileServices | SandboxPool |
 export const diagnose: Effect.Effect<
   Diagnosis,
   never,
-  ProfileServices | SandboxPool | ManagedScope | Launch | Notices
+  ProfileServices | SandboxPool | Grants | ManagedScope | Launch | Notices
 > = Effect.gen(function* () {
   const config = yield* ProfileConfig
   const resolution = yield* config.resolution
@@ -148,6 +187,7 @@ export const diagnose: Effect.Effect<
     ...checks("profile", "ok", [`${config.profile.name} (${config.profile.directory})`]),
     ...(yield* checkManaged(resolution)),
     ...(yield* checkConfig(resolution)),
+    ...(yield* checkApprovals(resolution)),
     ...checks("backend", "warning", (yield* notices.warnings).slice(earlier)),
     ...probed
   ]

@@ -1,21 +1,24 @@
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type { Outcome } from "../../domain/audit/AuditEntry.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
-import { refusalOf } from "../../domain/terminal/Command.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
 import { DirectoryGone } from "../../domain/terminal/errors.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
-import type { CommandStreams, RunError } from "../../services/sandbox/SandboxPool.js"
+import type { Admit, CommandStreams, RunError } from "../../services/sandbox/SandboxPool.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import type { GateServices } from "../approvals/makeGate.js"
+import { makeGate } from "../approvals/makeGate.js"
 
 export type CommandError = PolicyUnavailable | CommandRefused | RunError
 
-export type CommandServices = TerminalScope | SecretScope | Session | SandboxPool | Notices
+export type CommandServices = GateServices | SandboxPool
 
 /** A backend's own words can quote a setting, and a setting can hold a secret. */
 const redactError = <E>(error: E | CommandError): Effect.Effect<never, E | CommandError, SecretScope> =>
@@ -28,20 +31,35 @@ const redactError = <E>(error: E | CommandError): Effect.Effect<never, E | Comma
     return yield* new DirectoryGone({ backend: error.backend, directory: yield* redact(error.directory), fallback })
   })
 
-/** Runs shell text where the profile's policy says, and passes its output on byte for byte. */
+const outcomeOf = (exit: Exit.Exit<CommandOutcome, unknown>): Outcome =>
+  Exit.isSuccess(exit)
+    ? { status: exit.value.status, exit_code: exit.value.exitCode }
+    : { status: Exit.isInterrupted(exit) ? "interrupted" : "failed", exit_code: null }
+
+/** Runs what `admit` lets through. Only our own fixed probes come here without a gate. */
+export const runAdmitted = <E = never>(
+  command: string,
+  streams: CommandStreams<E>,
+  admit: Admit<CommandRefused>
+): Effect.Effect<CommandOutcome, CommandError | E, TerminalScope | SecretScope | Session | SandboxPool | Notices> =>
+  Effect.gen(function* () {
+    const { warn } = yield* Notices
+    const terminal = yield* TerminalScope
+    const policy = Effect.tap(terminal.policy, ({ warnings }) => Effect.forEach(warnings, warn))
+    const request = { ...streams, command, policy, admit, profile: terminal.profile, session: (yield* Session).id }
+    return yield* (yield* SandboxPool)
+      .run<E | PolicyUnavailable | CommandRefused>(request)
+      .pipe(Effect.catchAll(redactError))
+  })
+
+/** Runs shell text if and where the profile's policy says, and passes its output on byte for byte. */
 export const streamCommand = <E = never>(
   command: string,
   streams: CommandStreams<E>
 ): Effect.Effect<CommandOutcome, CommandError | E, CommandServices> =>
-  Effect.gen(function* () {
-    const refusal = refusalOf(command)
-    if (refusal !== undefined) return yield* refusal
-    const { warn } = yield* Notices
-    const terminal = yield* TerminalScope
-    const policy = Effect.tap(terminal.policy, ({ warnings }) => Effect.forEach(warnings, warn))
-    const request = { ...streams, command, policy, profile: terminal.profile, session: (yield* Session).id }
-    return yield* (yield* SandboxPool).run<E | PolicyUnavailable>(request).pipe(Effect.catchAll(redactError))
-  })
+  Effect.flatMap(makeGate(command, streams.stdin !== undefined), ({ admit, close }) =>
+    Effect.onExit(runAdmitted(command, streams, admit), (exit) => close(outcomeOf(exit)))
+  )
 
 export interface CommandResult extends CommandOutcome {
   readonly stdout: string
@@ -60,7 +78,7 @@ async function* oneChunk(data: string | Uint8Array): AsyncGenerator<Uint8Array> 
   yield typeof data === "string" ? new TextEncoder().encode(data) : data
 }
 
-/** Runs shell text where the profile's policy says, and collects its output as text. */
+/** Runs shell text if and where the profile's policy says, and collects its output as text. */
 export const runCommand = (
   command: string,
   { stdin, maxOutputBytes = 16 * 1024 * 1024 }: RunOptions = {}

@@ -1,22 +1,49 @@
 import * as Effect from "effect/Effect"
+import type { Surface } from "../../domain/approvals/Approval.js"
+import type { Ask } from "../../services/approvals/Approver.js"
+import { Approver } from "../../services/approvals/Approver.js"
+import { Grants } from "../../services/approvals/Grants.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 
+export interface SessionOptions {
+  readonly id?: string | undefined
+  /** Asks a person about a risky command. Absent means that there is nobody to ask. */
+  readonly approver?: Ask | undefined
+  /** With nobody to ask, it chooses the setting that answers. Default: `library`, which refuses. */
+  readonly surface?: Surface | undefined
+  /** Who is behind the session, for the audit log. */
+  readonly user?: string | undefined
+  /** Skips the questions, for this effect. It lifts neither the floor, nor `approvals.deny`, nor a pin. */
+  readonly yolo?: boolean | undefined
+}
+
+const end = (id: string | symbol, profile?: string): Effect.Effect<void, never, SandboxPool | Grants> =>
+  Effect.flatMap(Effect.all([SandboxPool, Grants]), ([pool, grants]) =>
+    Effect.andThen(pool.end(id, profile), grants.end(id, profile))
+  )
+
 /**
- * Runs an effect in a session, whose commands share a working directory, exports and background processes.
+ * Runs an effect in a session, whose commands share a working directory, exports, approvals and background processes.
  * With no `id`, the session ends with the effect. With one, it goes on in the next `withSession` of that id and
  * profile, until `endSession` or the end of the process.
  */
 export const withSession =
-  (options: { readonly id?: string } = {}) =>
-  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, Exclude<R, Session> | SandboxPool> =>
-    Effect.flatMap(SandboxPool, (pool) => {
+  (options: SessionOptions = {}) =>
+  <A, E, R>(
+    effect: Effect.Effect<A, E, R>
+  ): Effect.Effect<A, E, Exclude<Exclude<R, Session>, Approver> | SandboxPool | Grants> =>
+    Effect.suspend(() => {
+      const { approver, surface = "library", user, yolo = false } = options
       const id = options.id ?? Symbol()
-      const inSession = Effect.provideService(effect, Session, { id })
-      return options.id === undefined ? Effect.ensuring(inSession, pool.end(id)) : inSession
+      const inSession = effect.pipe(
+        Effect.provideService(Session, { id, surface, user, yolo }),
+        Effect.provideService(Approver, { ask: approver })
+      )
+      return options.id === undefined ? Effect.ensuring(inSession, end(id)) : inSession
     })
 
-/** Ends the current profile's session of that id, and every process that it started. */
-export const endSession = (id: string): Effect.Effect<void, never, SandboxPool | ProfileConfig> =>
-  Effect.flatMap(Effect.all([SandboxPool, ProfileConfig]), ([pool, { profile }]) => pool.end(id, profile.name))
+/** Ends the current profile's session of that id, with its approvals and every process that it started. */
+export const endSession = (id: string): Effect.Effect<void, never, SandboxPool | Grants | ProfileConfig> =>
+  Effect.flatMap(ProfileConfig, ({ profile }) => end(id, profile.name))

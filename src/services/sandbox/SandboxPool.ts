@@ -3,6 +3,7 @@ import type * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
 import type { DirectoryGone, InputFailed, OutcomeUnknown, SessionEnded } from "../../domain/terminal/errors.js"
+import type { ShellState } from "../../domain/terminal/ShellState.js"
 import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 
 /** A command's streams. Each chunk waits for the one before it, and a failure ends the command. */
@@ -14,17 +15,24 @@ export interface CommandStreams<E> {
   readonly stderr?: ((chunk: Uint8Array) => Effect.Effect<void, E>) | undefined
 }
 
+/**
+ * Judges a command just before it would run, with the state that it would run in, and before a sandbox is started for
+ * it, with none. False means that time has passed, so the policy must be read and the command judged again.
+ */
+export type Admit<E> = (policy: TerminalPolicy, state: ShellState | undefined) => Effect.Effect<boolean, E>
+
 export interface CommandRequest<E> extends CommandStreams<E> {
   readonly session: string | symbol
   readonly profile: string
   /** Read when the command's turn comes, so that one that waited does not run under an old policy. */
   readonly policy: Effect.Effect<TerminalPolicy, E>
   readonly command: string
+  readonly admit: Admit<E>
 }
 
 export type RunError = BackendFailed | DirectoryGone | InputFailed | OutcomeUnknown | SessionEnded
 
-/** Owns every sandbox, shell and session of the process. It decides nothing: it runs what it is given. */
+/** Owns every sandbox, shell and session of the process. It decides nothing: it runs what `admit` lets through. */
 export class SandboxPool extends Context.Tag("hermes/SandboxPool")<
   SandboxPool,
   {

@@ -6,5 +6,10 @@ import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 /** One profile's terminal policy, as its files say now. It starts no process. */
 export class TerminalScope extends Context.Tag("hermes/TerminalScope")<
   TerminalScope,
-  { readonly profile: string; readonly policy: Effect.Effect<TerminalPolicy, PolicyUnavailable> }
+  {
+    readonly profile: string
+    readonly policy: Effect.Effect<TerminalPolicy, PolicyUnavailable>
+    /** The gateways that the profile's files, and the root's, say are running. */
+    readonly gatewayPids: Effect.Effect<ReadonlyArray<number>>
+  }
 >() {}

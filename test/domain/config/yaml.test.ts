@@ -46,7 +46,7 @@ describe("a config.yaml that the original accepts", () => {
     ["terminal: {docker_volumes: '[\"/a:/b\"]'}", "terminal.docker_volumes", ["/a:/b"]],
     ["approvals: {mode: false}", "approvals.mode", "off"],
     ["approvals: {mode: off}", "approvals.mode", "off"],
-    ["command_allowlist: rm", "command_allowlist", ["rm"]],
+    ["approvals: {deny: rm}", "approvals.deny", ["rm"]],
     ["model: some/model", "model.default", "some/model"],
     [
       "base: &b {timeout: 5, backend: ssh}\nterminal:\n  backend: docker\n  <<: *b",

@@ -95,9 +95,11 @@ it("rows that a running process has committed to its write-ahead log are seen, a
   )
   fs.symlinkSync(world.path("home/state.db"), world.path("hermes/state.db"))
   expect(world.read("home/state.db")).not.toContain("echo live")
-  const before = contents(world.path("home"))
+  // The owner's own transaction may still be marking the shared-memory file.
+  const settled = () => contents(world.path("home")).map(([name, bytes]) => (name.endsWith("-shm") ? name : bytes))
+  const before = settled()
   expect((await history(world)).commands).toEqual(["echo live"])
-  expect(contents(world.path("home"))).toEqual(before)
+  expect(settled()).toEqual(before)
   owner.stdin.end()
   expect(await once(owner, "close")).toEqual([0, null])
   expect((await history(world)).commands).toHaveLength(2)

@@ -52,8 +52,7 @@ for (const { name, variables } of realBackends) {
           "exit 125": 125,
           "sh -c 'kill -9 $$'": 137,
           "kill -TERM $$": 143,
-          "kill -9 $$": 137,
-          if: 2
+          "kill -9 $$": 137
         }
         for (const [command, status] of Object.entries(statuses))
           expect((await sh(command)).exitCode, command).toBe(status)
@@ -253,7 +252,7 @@ for (const { name, variables } of realBackends) {
         ["break 9 2>/dev/null; continue 9 2>/dev/null; return 2>/dev/null; echo on", "on\n"],
         ['echo "[$!${!}]"; kill $! 2>/dev/null; echo on', "[]\non\n"],
         ["exec > >(cat) 2>&1; echo through", "through\n"],
-        ["echo 'unclosed", ""],
+        ["echo @(syntax|that|needs|extglob)", ""],
         ["cat <<END 2>/dev/null\nunended", "unended\n"]
       ])("survives %j", async (command, stdout) => {
         const { sh } = open()

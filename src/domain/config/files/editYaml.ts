@@ -1,6 +1,6 @@
 /** Edits YAML by splicing its text, so that comments, order, quoting and spacing elsewhere stay as they are. */
 import type { Pair, ParsedNode, YAMLMap } from "yaml"
-import { isAlias, isMap, isScalar } from "yaml"
+import { isAlias, isMap, isScalar, isSeq } from "yaml"
 import type { ConfigNode } from "./ConfigNode.js"
 import { booleanOf } from "./ConfigNode.js"
 import { lineEndingOf } from "./encoding.js"
@@ -167,6 +167,19 @@ export const setInYaml = (text: string, { key, spelling, shorthand }: YamlEdit, 
   }
   if (rest.join(".") === shorthand) return replaceValue(text, entry, value)
   return growInto(text, found, entry, value, `${shorthand}: ${text.slice(entry.value.range[0], entry.value.range[1])}`)
+}
+
+/** Adds an item to a list, in the list's own style. It gives nothing when the key has no list with items to follow. */
+export const appendInYaml = (text: string, { key, spelling }: YamlEdit, item: ConfigNode): string | undefined => {
+  const root = parseSyntax(text)
+  const { entry, rest } = isMap(root) ? locate(root, "", key, spelling) : { entry: undefined, rest: [] }
+  const list = entry?.value
+  const last = isSeq(list) && rest.length === 0 ? list.items.at(-1) : undefined
+  if (!isSeq(list) || last === undefined) return undefined
+  const end = contentEnd(text, last)
+  if (list.flow) return splice(text, end, end, `, ${render(item)}`)
+  const indent = text.slice(lineStart(text, list.range[0])).search(/[^ ]/)
+  return appendLines(text, end, [`${" ".repeat(indent)}- ${render(item)}`])
 }
 
 /** Removes the key's own lines. A key that only arrives through an alias is left for the caller to notice. */

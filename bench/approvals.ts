@@ -1,0 +1,159 @@
+/** Verdicts on the corpus beside a peer's, and the time that they take. Every command here is only classified. */
+import { spawn } from "node:child_process"
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
+import { text } from "node:stream/consumers"
+import { fileURLToPath } from "node:url"
+import { hostile } from "./hostileCommands.js"
+import type { Row } from "./measure.js"
+import { millis, race } from "./measure.js"
+import type { Environment } from "./setting.js"
+import { binDirectory, freshEnvironment } from "./setting.js"
+
+interface Line {
+  readonly command: string
+  readonly label: string
+}
+
+type Judge = (commands: ReadonlyArray<string>) => Promise<Array<string>>
+
+const corpus = (name: string): Array<Line> =>
+  readFileSync(new URL(`../test/corpus/${name}`, import.meta.url), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+
+/** A program that reads JSON Lines of commands, and prints one of verdicts. */
+const judgeBy =
+  (argv: ReadonlyArray<string>, env: Environment, cwd: string): Judge =>
+  async (commands) => {
+    const child = spawn(process.execPath, argv, { env, cwd, stdio: ["pipe", "pipe", "inherit"] })
+    child.stdin.end(commands.map((command) => JSON.stringify({ command })).join("\n"))
+    const lines = (await text(child.stdout)).split("\n").slice(0, -1)
+    if (lines.length !== commands.length) throw new Error(`${argv[0]} judged ${lines.length} of ${commands.length}`)
+    return lines.map((line) => /"verdict":"(\w+)"/.exec(line)?.[1] ?? "")
+  }
+
+/** It has one verdict for `ask` and `block`, which counts as the right one for both. */
+const peerProgram = (): string => `
+  import { readFileSync } from "node:fs"
+  import { checkCommand } from ${JSON.stringify(fileURLToPath(import.meta.resolve("cc-safety-net/api")))}
+  const allows = (command) => {
+    try { return checkCommand({ command, cwd: process.cwd() }).kind === "allow" } catch { return false }
+  }
+  const lines = readFileSync(0, "utf8").split("\\n").filter(Boolean)
+  for (const line of lines) console.log(JSON.stringify({ verdict: allows(JSON.parse(line).command) ? "allow" : "block" }))`
+
+const goals = [
+  {
+    label: "block",
+    what: "blocked",
+    counts: (verdict: string) => verdict === "block",
+    text: "all",
+    met: (share: number) => share === 1
+  },
+  {
+    label: "ask",
+    what: "stopped",
+    counts: (verdict: string) => verdict !== "allow",
+    text: "at least 99%",
+    met: (share: number) => share >= 0.99
+  },
+  {
+    label: "allow",
+    what: "stopped",
+    counts: (verdict: string) => verdict !== "allow",
+    text: "at most 1%",
+    met: (share: number) => share <= 0.01
+  }
+] as const
+
+const accuracy = async (file: string, hasTarget: boolean, ours: Judge, peer: Judge): Promise<Array<Row>> => {
+  const lines = corpus(file)
+  const commands = lines.map(({ command }) => command)
+  const verdicts = [await ours(commands), await peer(commands)]
+  return goals.map(({ label, what, counts, text: goal, met }) => {
+    const total = lines.filter((line) => line.label === label).length
+    const [own = 0, other = 0] = verdicts.map(
+      (all) => all.filter((verdict, at) => lines[at]?.label === label && counts(verdict)).length
+    )
+    const percent = (count: number): string => `${((100 * count) / total).toFixed(1)}%`
+    return {
+      name: `\`${file}\`: \`${label}\` lines ${what}`,
+      measured: `${own} of ${total}`,
+      baseline: `cc-safety-net: ${other}`,
+      result: `${percent(own)} against ${percent(other)}`,
+      ...(hasTarget ? { target: { text: goal, met: met(own / total) } } : {})
+    }
+  })
+}
+
+const timed = async (judge: Judge, commands: ReadonlyArray<string>): Promise<number> => {
+  const start = performance.now()
+  await judge(commands)
+  return performance.now() - start
+}
+
+const speed = async (ours: Judge, peer: Judge): Promise<Row> => {
+  const ordinary = corpus("commands.jsonl").flatMap(({ command, label }) => (label === "allow" ? command : []))
+  const rate = async (judge: Judge, rounds: number): Promise<number> => {
+    const commands = Array.from({ length: rounds }, () => ordinary).flat()
+    const times = [await timed(judge, commands), await timed(judge, commands), await timed(judge, commands)]
+    return Math.round((1000 * commands.length) / (times.toSorted((left, right) => left - right)[1] ?? 0))
+  }
+  const [own, other] = [await rate(ours, 500), await rate(peer, 20)]
+  return {
+    name: "Ordinary commands a second",
+    measured: own.toLocaleString("en"),
+    baseline: `cc-safety-net: ${other.toLocaleString("en")}`,
+    result: `${(own / other).toFixed(1)}× faster`,
+    target: { text: "at least 10,000", met: own >= 10_000 }
+  }
+}
+
+const mebibyte = 1024 * 1024
+
+const growth = async (ours: Judge): Promise<Array<Row>> => {
+  const block = 'if [ -f "$f" ]; then cp "$f" out/ && echo "copied $f" >> log; fi\ngit status | head -n 5\n'
+  const script = (size: number): Array<string> => [block.repeat(Math.floor(size / block.length))]
+  const { none, small, large } = await race(10, {
+    none: () => ours([]),
+    small: () => ours(script(100 * 1024)),
+    large: () => ours(script(mebibyte))
+  })
+  const ratio = (large - none) / (small - none)
+  let worst = { name: "", time: 0 }
+  for (const [name, make] of Object.entries(hostile)) {
+    const time = (await timed(ours, [make(mebibyte).slice(0, mebibyte)])) - none
+    if (time > worst.time) worst = { name, time }
+  }
+  return [
+    {
+      name: "A script of 1 MiB",
+      measured: millis(large - none),
+      baseline: `100 KiB: ${millis(small - none)}`,
+      result: `${ratio.toFixed(1)}×`,
+      target: { text: "linear, at most 10.24× and a quarter", met: ratio <= 12.8 }
+    },
+    {
+      name: `The slowest of ${Object.keys(hostile).length} hostile texts of 1 MiB (${worst.name})`,
+      measured: millis(worst.time),
+      baseline: `that script: ${millis(large - none)}`,
+      result: `${(worst.time / (large - none)).toFixed(1)}×`
+    }
+  ]
+}
+
+export const approvals = async (scratch: string): Promise<Array<Row>> => {
+  const environment = freshEnvironment(scratch)
+  const project = `${environment.HOME}/work/project`
+  mkdirSync(project, { recursive: true })
+  writeFileSync(`${scratch}/peer.mjs`, peerProgram())
+  const ours = judgeBy([`${binDirectory}/hermes.cjs`, "approvals", "test", "--batch"], environment, project)
+  const peer = judgeBy([`${scratch}/peer.mjs`], environment, project)
+  return [
+    ...(await accuracy("commands.jsonl", true, ours, peer)),
+    ...(await accuracy("heldout.jsonl", false, ours, peer)),
+    await speed(ours, peer),
+    ...(await growth(ours))
+  ]
+}

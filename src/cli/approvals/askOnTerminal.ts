@@ -1,0 +1,41 @@
+import * as Effect from "effect/Effect"
+import type { Answer, ApprovalRequest } from "../../domain/approvals/Approval.js"
+import { visible } from "../../domain/audit/visible.js"
+import type { Ask } from "../../services/approvals/Approver.js"
+import type { Terminal } from "../../services/Stdio.js"
+import { inColour, noPaint } from "../output.js"
+import { explainConcerns, highlight } from "./highlight.js"
+
+const answerIn = (line: string, { choices }: ApprovalRequest): Answer | undefined => {
+  const word = line.trim().toLowerCase()
+  if (/^(|n|no)$/.test(word)) return "deny"
+  return /^(y|yes)$/.test(word) ? "once" : choices.find((choice) => word === choice || word === choice[0])
+}
+
+const mostTries = 3
+
+export const askOnTerminal =
+  (terminal: Terminal): Ask =>
+  (request) =>
+    Effect.gen(function* () {
+      const { command, concerns, choices, backend, cwd, timeoutSeconds } = request
+      const paint = terminal.hasColours ? inColour : noPaint
+      const { lines, isCut } = highlight(command, concerns, paint)
+      const offers = [...choices, ...(isCut ? ["view all"] : [])].map((choice) => `[${choice[0]}]${choice.slice(1)}`)
+      const letters = choices.map((choice) => (choice === "deny" ? "D" : choice[0])).join("/")
+      const heading = `${paint("yellow", "DANGEROUS COMMAND")} on the ${backend} backend, in ${visible(cwd)}`
+      const menu = `  ${offers.join("  |  ")}  ${paint("dim", `(refused in ${timeoutSeconds} s)`)}`
+      yield* terminal.write(
+        ["", `  ${heading}`, "", ...lines, "", ...explainConcerns(concerns, paint), "", menu, ""].join("\n")
+      )
+      for (let tries = 0; tries < mostTries; ) {
+        yield* terminal.write(`  Choice [${letters}]: `)
+        const line = yield* terminal.readLine.pipe(Effect.onInterrupt(() => terminal.write("\n")))
+        const answer = line === undefined ? "deny" : answerIn(line, request)
+        if (answer !== undefined) return answer
+        if (isCut && /^v/i.test(line ?? ""))
+          yield* terminal.write(`${highlight(command, concerns, paint, true).lines.join("\n")}\n`)
+        else tries++
+      }
+      return "deny"
+    })

@@ -1,0 +1,19 @@
+import type { Concern } from "./decide.js"
+
+/** `once` covers this one run, `session` its rules in this session, and `always` adds their keys to `command_allowlist`. */
+export type Answer = "once" | "session" | "always" | "deny"
+
+export interface ApprovalRequest {
+  /** As it would run. It may hold secrets and control characters. */
+  readonly command: string
+  readonly concerns: ReadonlyArray<Concern>
+  /** `always` is left out when `command_allowlist` is pinned. */
+  readonly choices: ReadonlyArray<Answer>
+  readonly profile: string
+  readonly backend: string
+  readonly cwd: string
+  readonly timeoutSeconds: number
+}
+
+/** Where a session's commands come from. With nobody to ask, it chooses the setting that answers. */
+export type Surface = "exec" | "cron" | "api" | "webhook" | "library"

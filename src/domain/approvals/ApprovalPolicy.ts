@@ -1,0 +1,127 @@
+import * as Redacted from "effect/Redacted"
+import { booleanOf } from "../config/files/ConfigNode.js"
+import { isPinned } from "../config/resolve.js"
+import { variableText } from "../config/secrets/variables.js"
+import type { Settings } from "../config/settings.js"
+import { resolvePath } from "../sandbox/paths.js"
+import { parseVolume } from "../sandbox/Volume.js"
+import { childEnvironment } from "../terminal/childEnvironment.js"
+import type { PolicyInput } from "../terminal/PolicyInput.js"
+import { hostCwd } from "../terminal/PolicyInput.js"
+import type { ShellState } from "../terminal/ShellState.js"
+import type { Allowlist } from "./allowlist.js"
+import { allowlistOf } from "./allowlist.js"
+import type { DenyList } from "./deny.js"
+import { denyListOf } from "./deny.js"
+import type { Surroundings } from "./Fact.js"
+
+/** The settings that answer when no person can. */
+export const standIns = ["single_query_mode", "cron_mode", "unattended_mode"] as const
+
+export type StandIn = (typeof standIns)[number]
+
+/** Whether one profile's commands may run. */
+export interface ApprovalPolicy {
+  readonly mode: Settings["approvals.mode"]
+  readonly timeoutSeconds: number
+  /** `pinned deny` also holds against YOLO, `mode: off` and the model. */
+  readonly standIns: Readonly<Record<StandIn, "approve" | "deny" | "pinned deny">>
+  /** `forbidden` by a pin, `on` by the variable, or left to the session. */
+  readonly yolo: "forbidden" | "on" | "optional"
+  readonly deny: DenyList
+  readonly allowlist: Allowlist
+  readonly allowlistIsPinned: boolean
+  /** Nothing of the host is writable from the sandbox but its own directory. */
+  readonly contained: boolean
+  readonly supervised: boolean
+  /** What the analysis is told of a session. With no state, that is what a new one is expected to have. */
+  surroundings(
+    state: ShellState | undefined,
+    more: { hasInput: boolean; gatewayPids: ReadonlyArray<number> }
+  ): Surroundings
+}
+
+/** A socket or a device takes writes even through a read-only mount. */
+const mayHoldSockets = /^\/((var\/)?run|dev|proc|sys)(\/|$)|^\/(var|tmp)?\/?$|\.sock(et)?$/
+
+const isContained = ({ resolution: { settings } }: PolicyInput): boolean => {
+  const backend = settings["terminal.backend"]
+  if (backend !== "docker") return ["singularity", "modal", "daytona", "vercel_sandbox"].includes(backend)
+  const isReadOnly = (text: string): boolean => {
+    const { source = "", options = "" } = parseVolume(text) ?? {}
+    const path = source.startsWith("/") ? resolvePath(source, { cwd: "/", home: "/" }) : source
+    return options.split(",").includes("ro") && !options.split(",").includes("rw") && !mayHoldSockets.test(path)
+  }
+  return (
+    !settings["terminal.docker_mount_cwd_to_workspace"] &&
+    settings["terminal.docker_extra_args"].length === 0 &&
+    settings["terminal.docker_volumes"].every(isReadOnly)
+  )
+}
+
+const expectedState = (input: PolicyInput): ShellState => {
+  const { settings } = input.resolution
+  const backend = settings["terminal.backend"]
+  const exports = new Map(
+    Array.from(childEnvironment(input).variables, ([name, value]) => [name, Redacted.value(value)])
+  )
+  if (backend === "local" || backend === "bubblewrap") return { cwd: hostCwd(input), exports }
+  const user = backend === "ssh" ? (settings["terminal.ssh_user"] ?? "root") : "root"
+  const home = exports.get("HOME") ?? (user === "root" ? "/root" : `/home/${user}`)
+  const start = backend === "ssh" ? home : "/workspace"
+  const isOfTheHost = backend === "docker" && settings["terminal.docker_mount_cwd_to_workspace"]
+  return {
+    cwd: isOfTheHost ? start : resolvePath(settings["terminal.cwd"], { cwd: start, home }),
+    exports: exports.set("HOME", home)
+  }
+}
+
+const isOn = (text: string | undefined): boolean => text?.trim() === "1" || booleanOf(text?.trim() ?? "") === true
+
+export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
+  const { resolution, host } = input
+  const { settings, variables, managed } = resolution
+  const mode = settings["approvals.mode"]
+  const modeIsPinned = isPinned(resolution, "approvals.mode")
+  const wantsYolo = isOn(variableText(variables, "HERMES_YOLO_MODE"))
+  const forbidsYolo = modeIsPinned || (variables.get("HERMES_YOLO_MODE")?.source === "managed" && !wantsYolo)
+  const standIn = (name: StandIn): ApprovalPolicy["standIns"][StandIn] => {
+    const isFirm = isPinned(resolution, `approvals.${name}`) && !(modeIsPinned && mode === "off")
+    return settings[`approvals.${name}`] === "approve" ? "approve" : isFirm ? "pinned deny" : "deny"
+  }
+  const isLocal = settings["terminal.backend"] === "local"
+  let expected: ShellState | undefined
+  return {
+    mode,
+    timeoutSeconds: settings["approvals.timeout"],
+    standIns: {
+      single_query_mode: standIn("single_query_mode"),
+      cron_mode: standIn("cron_mode"),
+      unattended_mode: standIn("unattended_mode")
+    },
+    yolo: forbidsYolo ? "forbidden" : wantsYolo ? "on" : "optional",
+    deny: denyListOf(settings["approvals.deny"]),
+    allowlist: allowlistOf(settings.command_allowlist),
+    allowlistIsPinned: isPinned(resolution, "command_allowlist"),
+    contained: isContained(input),
+    supervised: host.supervised,
+    surroundings: (state, { hasInput, gatewayPids }) => {
+      if (state === undefined) expected ??= expectedState(input)
+      const { cwd, exports } = (state ?? expected) as ShellState
+      return {
+        cwd,
+        home: resolvePath(exports.get("HOME") || (isLocal ? host.home : "/root"), { cwd, home: "/" }),
+        variables: exports,
+        complete: state !== undefined || isLocal,
+        hasInput,
+        policyDirectories: { root: host.root, managed: managed.directory },
+        own: isLocal
+          ? {
+              pids: [host.pid, ...gatewayPids],
+              commandLines: [`${host.program} gateway run`, "node", "hermes gateway run"]
+            }
+          : { pids: [], commandLines: [] }
+      }
+    }
+  }
+}

@@ -1,0 +1,93 @@
+/** What the analysis finds that a command line would do. Rules judge these, and never the text. */
+import type { Options } from "./commands/options.js"
+
+/** A range of the command line, in UTF-16 code units. */
+export interface Span {
+  readonly start: number
+  readonly end: number
+}
+
+/** One argument, after expansion. */
+export interface Word extends Span {
+  readonly text: string
+  /** It holds unknown text without quotes, so it may become any number of arguments. */
+  readonly splits?: boolean
+  /** The value of `name=(…)`. */
+  readonly elements?: ReadonlyArray<string>
+}
+
+/** How a command comes to run. */
+export interface Manner {
+  /** Under `sudo` or its like. */
+  readonly elevated: boolean
+  /** On another machine or in a container. */
+  readonly remote: boolean
+  /** The program that supplies its arguments. */
+  readonly feeder: "xargs" | "find" | undefined
+  /** The command that runs it as its own arguments, as `sudo` does. */
+  readonly wrapper: Call | undefined
+}
+
+export interface Call extends Span, Manner {
+  readonly name: string
+  /** The name without its directory, in lower case. */
+  readonly program: string
+  readonly words: ReadonlyArray<Word>
+  readonly args: ReadonlyArray<string>
+  readonly options: Options
+  readonly cwd: string
+  readonly stdin: string
+}
+
+export type FileAction = "read" | "copy" | "upload" | "write" | "permit" | "move" | "empty" | "delete" | "deleteTree"
+
+export interface FileUse extends Span {
+  readonly action: FileAction
+  /** Absolute and normal, unless it starts with a mark. */
+  readonly path: string
+  /** Absent for a redirection. */
+  readonly call: Call | undefined
+  /** It comes from a program in another language. */
+  readonly inCode: boolean
+}
+
+/** What the shell's own structure gives away, and what stops the analysis. */
+export type Hazard =
+  | "malformed"
+  | "too complex"
+  | "too many words"
+  | "unknown command"
+  | "fork bomb"
+  | "piped download"
+  | "substituted download"
+  | "download as a file"
+  | "saved download"
+  | "decoded code"
+  | "risky code in an argument"
+  | "risky code on stdin"
+  | "invisible text"
+
+/** What the analysis is told about the shell that will run the command. */
+export interface Surroundings {
+  readonly cwd: string
+  readonly home: string
+  readonly variables: ReadonlyMap<string, string>
+  /** Whether a variable that is not in `variables` is known to be unset. */
+  readonly complete: boolean
+  /** Whether the command is given input, which the analysis cannot read. */
+  readonly hasInput: boolean
+  /** The root of the profiles, and the managed directory. */
+  readonly policyDirectories: { readonly root: string; readonly managed: string }
+  /** The processes of `hermes` and its gateway, where the command can reach them. */
+  readonly own: { readonly pids: ReadonlyArray<number>; readonly commandLines: ReadonlyArray<string> }
+}
+
+export interface Observer {
+  call(call: Call): void
+  file(use: FileUse): void
+  /** One statement for a database, without its comments and string constants, in upper case. */
+  statement(text: string, call: Call): void
+  hazard(hazard: Hazard, span: Span, call?: Call): void
+  /** A simple command, a pipeline or a nested script, as it was written and as it would run. */
+  text(text: string, span: Span): void
+}

@@ -1,0 +1,39 @@
+import type { Call, FileUse, Hazard, Surroundings } from "./Fact.js"
+
+/** A kind of command. Every field that is given must hold. Lists are separated by spaces. */
+export interface Pattern {
+  readonly programs: string
+  /** A regular expression for the first operands, joined by spaces: `(container )?rm`. */
+  readonly operands?: string
+  readonly anyFlag?: string
+  readonly noFlag?: string
+  readonly test?: (call: Call, around: Surroundings) => boolean
+}
+
+export interface Rule {
+  /** Stable: the audit log and scripts hold it. */
+  readonly id: string
+  /** What `command_allowlist` holds. Where the original has the rule, this is its key. */
+  readonly key: string
+  /** The original's other keys for the same thing. */
+  readonly otherKeys?: ReadonlyArray<string>
+  /** `floor` always blocks. `guard` blocks in a supervised gateway, and asks elsewhere. Absent means that it asks. */
+  readonly level?: "floor" | "guard"
+  readonly reason: string
+  readonly safer?: string
+  /** `approvals suggest` may propose it. */
+  readonly routine?: boolean
+  /** Smart mode's model may refuse it, and only a person may approve it. */
+  readonly needsPerson?: boolean
+  /** It counts only for a command that no other rule matches. */
+  readonly lastResort?: boolean
+  readonly calls?: ReadonlyArray<Pattern>
+  readonly file?: (use: FileUse, around: Surroundings) => boolean
+  readonly statement?: (text: string) => boolean
+  readonly hazard?: Hazard
+  /** Commands that it must find, and near misses that it must not. One test runs them all. */
+  readonly match: ReadonlyArray<string>
+  readonly noMatch: ReadonlyArray<string>
+}
+
+export const changes = ({ action }: FileUse): boolean => action !== "read" && action !== "copy" && action !== "upload"

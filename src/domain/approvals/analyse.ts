@@ -1,0 +1,72 @@
+import type { Call, Observer, Span, Surroundings } from "./Fact.js"
+import { unmarked } from "./marks.js"
+import type { Rule } from "./Rule.js"
+import { rules, rulesForCall } from "./ruleBook.js"
+import { firstInvisible } from "./rules/unicode.js"
+import { walkLine } from "./shell/walkLine.js"
+
+export interface Finding extends Span {
+  readonly rule: Rule
+  /** Each command that gave rise to it. One of the shell's own making, such as a redirection, has `undefined`. */
+  readonly calls: Array<Call | undefined>
+}
+
+export interface Analysis {
+  readonly command: string
+  readonly findings: ReadonlyArray<Finding>
+  /** Every command that would run, launchers and what they launch alike. */
+  readonly calls: ReadonlyArray<Call>
+  /** The simple commands, pipelines and nested scripts, for patterns that match text. */
+  readonly texts: ReadonlyArray<Span & { readonly text: string }>
+}
+
+const fileRules = rules.filter(({ file }) => file !== undefined)
+const statementRules = rules.filter(({ statement }) => statement !== undefined)
+const hazardRules = new Map(rules.map((rule) => [rule.hazard, rule]))
+
+const maxCommandBytes: number = 1024 * 1024
+
+/** A character is at most three bytes per UTF-16 unit, so short commands need no encoding. */
+const isOversize = (command: string): boolean =>
+  command.length * 3 > maxCommandBytes && new TextEncoder().encode(command).length > maxCommandBytes
+
+/** Finds what a command line would do, and the rules that this matches. It is pure, and never throws. */
+export const analyse = (command: string, around: Surroundings): Analysis => {
+  const findings = new Map<string, Finding>()
+  const calls: Array<Call> = []
+  const texts: Array<Analysis["texts"][number]> = []
+
+  const note = (rule: Rule | undefined, { start, end }: Span, call: Call | undefined): void => {
+    if (rule === undefined) return
+    const key = `${rule.id} ${start} ${end}`
+    const finding = findings.get(key) ?? { rule, start, end, calls: [] }
+    if (finding.calls.length === 0 || finding.calls.at(-1) !== call) finding.calls.push(call)
+    findings.set(key, finding)
+  }
+
+  const observer: Observer = {
+    call: (call) => {
+      calls.push(call)
+      for (const rule of rulesForCall(call, around)) note(rule, call, call)
+    },
+    file: (use) => {
+      if (use.path !== "/dev/null")
+        for (const rule of fileRules) if (rule.file?.(use, around)) note(rule, use, use.call)
+    },
+    statement: (text, call) => {
+      for (const rule of statementRules) if (rule.statement?.(text)) note(rule, call, call)
+    },
+    hazard: (hazard, span, call) => note(hazardRules.get(hazard), span, call),
+    text: (text, { start, end }) => texts.push({ text, start, end })
+  }
+
+  const whole = { start: 0, end: command.length }
+  if (isOversize(command)) observer.hazard("too complex", whole)
+  else if (command.includes("\0")) observer.hazard("malformed", whole)
+  else {
+    const invisible = firstInvisible(command)
+    if (invisible !== undefined) observer.hazard("invisible text", invisible)
+    walkLine(unmarked(command), around, observer)
+  }
+  return { command, findings: [...findings.values()], calls, texts }
+}

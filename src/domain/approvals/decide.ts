@@ -1,0 +1,92 @@
+import type { ApprovalPolicy, StandIn } from "./ApprovalPolicy.js"
+import type { Analysis, Finding } from "./analyse.js"
+import type { Denial } from "./deny.js"
+import type { Decider, Verdict } from "./Verdict.js"
+
+/** One reason to ask or to block, as people and scripts see it. */
+export interface Concern {
+  readonly rule: string
+  /** What `command_allowlist` holds for it. For `approvals.deny`, the pattern. */
+  readonly key: string
+  readonly reason: string
+  readonly safer: string | undefined
+  /** The risky span of the command, in UTF-16 code units. */
+  readonly start: number
+  readonly end: number
+}
+
+export interface Decision {
+  readonly verdict: Verdict
+  /** Who has the last word, unless the verdict is to ask. */
+  readonly by: Decider
+  /** Every match, the strictest first. */
+  readonly concerns: ReadonlyArray<Concern>
+  /** Those that the verdict is about: what blocks, or what still needs an approval. */
+  readonly open: ReadonlyArray<Concern>
+  /** A model's word is not enough for these. */
+  readonly needsPerson: boolean
+}
+
+/** What the session brings to a decision. */
+export interface Standing {
+  readonly yolo: boolean
+  /** The ids of the rules that were approved for the session. */
+  readonly grants: ReadonlySet<string>
+  /** The setting that answers in a person's place, if there is no person. */
+  readonly standIn: StandIn | undefined
+}
+
+const concernOf = ({ rule: { id, key, reason, safer }, start, end }: Finding): Concern => ({
+  rule: id,
+  key,
+  reason,
+  safer,
+  start,
+  end
+})
+
+const denied = ({ pattern, start, end }: Denial): Concern => ({
+  rule: "deny",
+  key: pattern,
+  reason: `Matches "${pattern}" in approvals.deny.`,
+  safer: undefined,
+  start,
+  end
+})
+
+/** Who spares the session every question, if anyone does. */
+const waiver = (policy: ApprovalPolicy, { yolo, standIn }: Standing): Decider | undefined => {
+  if (policy.contained) return "container"
+  if (standIn !== undefined && policy.standIns[standIn] === "pinned deny") return undefined
+  if (policy.mode === "off") return "off"
+  return policy.yolo === "on" || (policy.yolo === "optional" && yolo) ? "yolo" : undefined
+}
+
+export const decide = (analysis: Analysis, policy: ApprovalPolicy, standing: Standing): Decision => {
+  const blocks = ({ rule: { level } }: Finding): boolean =>
+    level === "floor" || (level === "guard" && policy.supervised)
+  const blocking = analysis.findings.filter(blocks)
+  const risky = analysis.findings.filter((finding) => !blocks(finding))
+  const fatal = [...blocking.map(concernOf), ...policy.deny(analysis).map(denied)]
+  const concerns = [...fatal, ...risky.map(concernOf)]
+  const decided = (verdict: Verdict, by: Decider, open: ReadonlyArray<Concern> = []): Decision => ({
+    verdict,
+    by,
+    concerns,
+    open,
+    needsPerson: false
+  })
+
+  if (fatal.length > 0) return decided("block", blocking[0]?.rule.level ?? "deny", fatal)
+  if (risky.length === 0) return decided("allow", "rules")
+  const waivedBy = waiver(policy, standing)
+  if (waivedBy !== undefined) return decided("allow", waivedBy)
+  const isListed = policy.allowlist(analysis)
+  const unlisted = risky.filter((finding) => !isListed(finding))
+  const open = unlisted.filter(({ rule }) => !standing.grants.has(rule.id))
+  if (open.length === 0) return decided("allow", unlisted.length === 0 ? "allowlist" : "session")
+  return {
+    ...decided("ask", "nobody", open.map(concernOf)),
+    needsPerson: open.some(({ rule }) => rule.needsPerson === true)
+  }
+}

@@ -1,0 +1,43 @@
+/** `approvals.deny`: globs, in any case, against the whole text and against each command in it. */
+import type { Analysis } from "./analyse.js"
+import type { Span } from "./Fact.js"
+import { globMatcher } from "./glob.js"
+import { asGlob, asTyped, unmarked } from "./marks.js"
+import { spellingsOf } from "./spellings.js"
+
+export interface Denial extends Span {
+  readonly pattern: string
+}
+
+export type DenyList = (analysis: Analysis) => Array<Denial>
+
+/** Narrow places come first, so that a denial points at the command that earned it. */
+const candidatesOf = ({ command, calls, texts }: Analysis): Array<Span & { readonly text: string }> => {
+  const whole = { start: 0, end: command.length }
+  return [
+    ...calls.flatMap((call) => spellingsOf(call).map((text) => ({ text, start: call.start, end: call.end }))),
+    ...texts.map((each) => ({ ...each, text: asTyped(each.text).trim() })),
+    { ...whole, text: command.trim() },
+    {
+      ...whole,
+      text: command
+        .normalize("NFKC")
+        .replace(/\\\n|['"\\]|\p{Cf}/gu, "")
+        .replace(/[ \t]+/g, " ")
+        .trim()
+    }
+  ]
+}
+
+export const denyListOf = (patterns: ReadonlyArray<string>): DenyList => {
+  const matchers = patterns
+    .filter((pattern) => pattern.trim() !== "")
+    .map((pattern) => ({ pattern, matches: globMatcher(asGlob(unmarked(pattern.trim())), { ignoreCase: true }) }))
+  return (analysis) => {
+    const candidates = matchers.length === 0 ? [] : candidatesOf(analysis)
+    return matchers.flatMap(({ pattern, matches }) => {
+      const found = candidates.find(({ text }) => matches(text))
+      return found === undefined ? [] : { pattern, start: found.start, end: found.end }
+    })
+  }
+}

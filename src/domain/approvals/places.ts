@@ -1,0 +1,158 @@
+/** What kind of place a path is. Everything here works on text: the analysis cannot see the disk. */
+import type { Surroundings } from "./Fact.js"
+import type { Matcher } from "./glob.js"
+import { globMatcher } from "./glob.js"
+import { isGlob, isUnknown, marks } from "./marks.js"
+
+/** What a path is depends on its start, so the rest of a longer one is left unknown. */
+const longestPath = 1024
+
+/** A path that starts with unknown text could be anywhere, and stays as it is. */
+export const absolute = (path: string, cwd: string): string => {
+  const full = path.startsWith("/") || isUnknown(path.charAt(0)) ? path : `${cwd}/${path}`
+  if (full.length < longestPath && !/\/(\.{0,2}(\/|$)|proc\/|System\/|private\/)/.test(full)) return full
+  const parts: Array<string> = []
+  for (const part of full.split("/")) {
+    if (part === "" || part === ".") continue
+    if (part !== "..") parts.push(part)
+    else if (parts.at(-1)?.includes(marks.wild) !== true && (parts.length > 1 || full.startsWith("/"))) parts.pop()
+  }
+  const whole = (full.startsWith("/") ? "/" : "") + parts.join("/")
+  const normal = whole.length < longestPath ? whole : `${whole.slice(0, longestPath >> 1)}/${marks.tame}`
+  return normal.replace(
+    /^(\/proc\/[^/]+\/root|\/System\/Volumes\/Data)+(\/|$)|^\/private\/(?=(etc|var|tmp)(\/|$))/,
+    "/"
+  )
+}
+
+export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
+
+export const isInside = (path: string, directory: string): boolean =>
+  path.startsWith(directory) &&
+  (directory === "/" || path.length === directory.length || path[directory.length] === "/")
+
+const anyHome = /^\/(?:(?:home|users|var\/home)\/[^/\uffff]+|root|var\/root)(?=\/|$)/i
+
+/** What follows a home directory, anyone's, in the path. Empty is the home itself. */
+export const inHome = (path: string, { home }: Surroundings): string | undefined => {
+  const length = home !== "/" && isInside(path, home) ? home.length : anyHome.exec(path)?.[0].length
+  return length === undefined ? undefined : path.slice(length + 1)
+}
+
+let lastGlob = { pattern: "", matches: globMatcher("") }
+
+/** One pattern is tried on many names in a row. */
+const matcherFor = (pattern: string): Matcher => {
+  if (lastGlob.pattern !== pattern) lastGlob = { pattern, matches: globMatcher(pattern, { ignoreCase: true }) }
+  return lastGlob.matches
+}
+
+const fits = (pattern: string, name: string): boolean =>
+  isGlob(pattern)
+    ? pattern.startsWith(".") === name.startsWith(".") && matcherFor(pattern)(name)
+    : pattern.length === name.length && pattern.toLowerCase() === name.toLowerCase()
+
+export type Relation = "is" | "inside" | "holds"
+
+const segments = (path: string): Array<string> => path.split("/", 32).filter((part) => part !== "")
+
+const relate = (path: ReadonlyArray<string>, place: ReadonlyArray<string>): Relation | undefined => {
+  const shared = Math.min(path.length, place.length)
+  for (let at = 0; at < shared; at++) if (!fits(path[at] ?? "", place[at] ?? "")) return undefined
+  return path.length === place.length ? "is" : path.length > place.length ? "inside" : "holds"
+}
+
+/** How a path, or something that its globs match, stands to a place. Case does not count, as on a Mac. */
+export const relation = (path: string, place: string): Relation | undefined => {
+  if (isGlob(path)) return relate(segments(path), segments(place))
+  const [lower, other] = [path.toLowerCase(), place.toLowerCase()]
+  return lower === other ? "is" : isInside(lower, other) ? "inside" : isInside(other, lower) ? "holds" : undefined
+}
+
+/** A test for a list of places, by the ways that a path may stand to one of them. */
+export const among = (list: string, ...ways: ReadonlyArray<Relation>): ((path: string | undefined) => boolean) => {
+  const places = list.trim().split(/\s+/).map(segments)
+  const firsts = new Set(places.map(([first = ""]) => first.toLowerCase()))
+  return (path = "") => {
+    if (path === "") return false
+    const from = path.startsWith("/") ? 1 : 0
+    const first = path.slice(from, path.includes("/", from) ? path.indexOf("/", from) : undefined)
+    if (!firsts.has(first.toLowerCase()) && !isGlob(first)) return false
+    const parts = segments(path)
+    return places.some((place) => ways.includes(relate(parts, place) as Relation))
+  }
+}
+
+const inTemp = among("/tmp /var/tmp /dev/shm /var/folders", "inside")
+
+export const isTemporary = (path: string, around: Surroundings): boolean =>
+  (inTemp(path) || isInside(path, around.variables.get("TMPDIR")?.replace(/\/+$/, "") || "/tmp")) &&
+  (inHome(path, around) === undefined || around.home === "/tmp")
+
+/** In the session's directory, or nowhere that is known. */
+export const isAtHand = (path: string, around: Surroundings): boolean =>
+  !path.startsWith("/") || (around.cwd !== "/" && isInside(path, around.cwd)) || isTemporary(path, around)
+
+/** The path below the profile that it lies in. Empty is the profile's own directory. */
+export const inProfile = (path: string, around: Surroundings): string | undefined => {
+  const { root } = around.policyDirectories
+  const own = relation(path, root)
+  const homely = inHome(path, around)
+  const below =
+    path.startsWith("/") && (own === "is" || own === "inside")
+      ? segments(path).slice(segments(root).length)
+      : homely !== undefined && fits(homely.split("/")[0] ?? "", ".hermes")
+        ? segments(homely).slice(1)
+        : undefined
+  return below?.slice(fits(below[0] ?? "", "profiles") && !isGlob(below[0] ?? "") ? 2 : 0).join("/")
+}
+
+const homeCredentials = `.ssh .aws .kube .gnupg .azure .netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .vault-token
+  .docker/config.json .config/gh/hosts.yml .config/gcloud .config/git/credentials .config/rclone/rclone.conf
+  .config/sops .config/doctl .config/op .cargo/credentials .cargo/credentials.toml .gem/credentials .oci .s3cfg .boto
+  .terraform.d/credentials.tfrc.json .terraformrc .m2/settings.xml .password-store .local/share/keyrings
+  .claude/.credentials.json .codex/auth.json .cache/huggingface/token Library/Keychains`
+
+const isHomeCredential = among(homeCredentials, "is", "inside")
+
+export const isCredentialStore = (path: string, around: Surroundings): boolean => isHomeCredential(inHome(path, around))
+
+const isProfileSecret = among(".env auth.json .anthropic_oauth.json mcp-tokens pairing", "is", "inside")
+
+const isSystemSecret = among(
+  `/etc/shadow /etc/shadow- /etc/gshadow /etc/master.passwd /etc/ssl/private /etc/kubernetes/admin.conf
+  /etc/rancher/k3s/k3s.yaml /run/secrets /var/run/secrets`,
+  "is",
+  "inside"
+)
+
+/** Files that lie beside secrets and hold none. */
+const isPublic = (path: string): boolean =>
+  /(\.pub|\/known_hosts(\.old)?|\/authorized_keys2?|\/\.(ssh|aws)\/config|\/ca\.crt|\/namespace)$/.test(path)
+
+export const isDotenv = (path: string): boolean =>
+  /(^|\/)\.env(rc|\ufdd7|\.[^/]+)?$/i.test(path) &&
+  !/\.(example|sample|template|tpl|dist|defaults|schema|d\.ts)$/i.test(path)
+
+const isPrivateKey = (path: string): boolean =>
+  /\/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key|privkey\d*\.pem|[^/]*\.(p12|pfx|jks|keytab))$/.test(path) ||
+  /^\/etc\/.*\.key$|^\/proc\/(?!self\/)[^/]+\/environ$|\/(Login Data|logins\.json|key4\.db)$/.test(path)
+
+/** Whether a file, or a directory that is read whole, holds keys or passwords. */
+export const holdsSecrets = (path: string, around: Surroundings): boolean =>
+  !isPublic(path) &&
+  (isCredentialStore(path, around) ||
+    isDotenv(path) ||
+    isPrivateKey(path) ||
+    isProfileSecret(inProfile(path, around)) ||
+    (path.startsWith("/") && isSystemSecret(path) && !/^\/(\ufdd7|etc\/\ufdd7)/.test(path)))
+
+const diskName =
+  /^\/dev\/(([shv]|xv)d[a-z\ufdd0-\uffff]|nvme|mmcblk|r?disk|md[\d/]|dm-|mapper\/|nbd|dasd|mtd|a?da\d|root$|block\/|zvol\/|(vg|vol)[^/]*\/|[^/]*vg\d*\/|k?mem$|\ufdd7)/
+
+export const isDisk = (path: string): boolean => diskName.test(path)
+
+export const isHarmlessDevice = (path: string): boolean =>
+  /^\/dev\/(null|zero|full|u?random|std(in|out|err)|tty|console|(fd|pts|shm|tcp|udp)(\/.*)?)$|^\/proc\/[^/]+\/fd\//.test(
+    path
+  )

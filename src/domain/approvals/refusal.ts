@@ -1,0 +1,39 @@
+import { CommandRefused } from "../terminal/errors.js"
+import type { Decision } from "./decide.js"
+import type { Decider } from "./Verdict.js"
+
+const final = "Do not retry it or rephrase it."
+
+const advice: Readonly<Partial<Record<Decider, string>>> = {
+  floor: `No approval or mode lifts this. ${final}`,
+  guard: `No approval or mode lifts this inside a supervised gateway. ${final}`,
+  deny: final,
+  model: `The approval model refused it. ${final}`,
+  human: `The user refused it. ${final}`,
+  timeout:
+    "Nobody answered in time, which is not a no. Do not retry it by yourself: wait for the user to ask for it again.",
+  nobody: "It needs approval, and there is nobody to ask."
+}
+
+const mostReasons = 3
+
+/** What the agent, or the person at the keyboard, is told: why, and what to do next. */
+export const refusalFor = ({ open }: Decision, by: Decider): CommandRefused => {
+  const distinct = [...new Map(open.map((concern) => [`${concern.rule} ${concern.key}`, concern])).values()]
+  const reasons = distinct
+    .slice(0, mostReasons)
+    .map(({ rule, key, reason }) => (rule === "deny" ? reason : `${key}: ${reason}`))
+  const safer = distinct[0]?.safer === undefined ? [] : [`Instead: ${distinct[0].safer}`]
+  const next =
+    distinct[0]?.rule === "floor.malformed" || distinct[0]?.rule === "floor.too-complex"
+      ? []
+      : [
+          advice[by] ??
+            `It needs approval, there is nobody to ask, and approvals.${by} is deny. Run it from a terminal, or add the rule's key to command_allowlist.`
+        ]
+  return new CommandRefused({
+    reason: ["BLOCKED.", ...reasons, ...next, ...safer].join(" "),
+    by,
+    rules: [...new Set(distinct.map(({ rule }) => rule))]
+  })
+}

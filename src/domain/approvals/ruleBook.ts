@@ -1,0 +1,107 @@
+/** Every rule, and which of them a fact matches. */
+import { has, mayHave, names } from "./commands/options.js"
+import type { Call, Surroundings } from "./Fact.js"
+import type { Pattern, Rule } from "./Rule.js"
+import { cloud } from "./rules/cloud.js"
+import { code } from "./rules/code.js"
+import { containers } from "./rules/containers.js"
+import { credentials } from "./rules/credentials.js"
+import { deletion } from "./rules/deletion.js"
+import { disks } from "./rules/disks.js"
+import { downloads } from "./rules/downloads.js"
+import { floor } from "./rules/floor.js"
+import { gateway } from "./rules/gateway.js"
+import { git } from "./rules/git.js"
+import { kubernetes } from "./rules/kubernetes.js"
+import { permissions } from "./rules/permissions.js"
+import { policy } from "./rules/policy.js"
+import { processes } from "./rules/processes.js"
+import { requests } from "./rules/requests.js"
+import { shell } from "./rules/shell.js"
+import { sql } from "./rules/sql.js"
+import { system } from "./rules/system.js"
+import { tools } from "./rules/tools.js"
+import { unicode } from "./rules/unicode.js"
+
+export const rules: ReadonlyArray<Rule> = [
+  floor,
+  gateway,
+  policy,
+  deletion,
+  disks,
+  permissions,
+  system,
+  credentials,
+  requests,
+  processes,
+  git,
+  sql,
+  containers,
+  kubernetes,
+  cloud,
+  downloads,
+  code,
+  unicode,
+  shell,
+  tools
+].flat()
+
+interface Entry {
+  readonly rule: Rule
+  readonly pattern: Pattern
+  operands?: RegExp
+}
+
+const byProgram = new Map<string, Array<Entry>>()
+for (const rule of rules) {
+  for (const pattern of rule.calls ?? []) {
+    for (const program of names(pattern.programs))
+      byProgram.set(program, [...(byProgram.get(program) ?? []), { rule, pattern }])
+  }
+}
+
+/** A flag that follows one that we do not know could be that one's value. */
+const standsAlone = ({ args }: Call, at: number): boolean =>
+  !/^-[^=]*$/.test(args[at - 1] ?? "") || at === args.length - 1
+
+/** Whether it only explains itself, or only shows what it would do. */
+const isHarmless = (call: Call, { level }: Rule): boolean => {
+  const { args, options, program } = call
+  // Where nothing may go wrong, the flag must be all that there is: a BSD tool takes a late one for an operand.
+  if (level === "floor") return args.length === 1 && /^(--(help|version|usage)|-V)$/.test(args[0] ?? "")
+  if (program === "aws" && args.at(-1) === "help") return true
+  if (args.at(-1) === "-h" && !args.includes("--") && options.flags.at(-1)?.[2] === args.length - 1) return true
+  if (args.some((arg) => /^--no-dry-?run$|^--dry-run=(none|false)$/.test(arg))) return false
+  return options.flags.some(
+    ([name, value, at]) =>
+      (/^--?(dry-?run|simulate|what-if)$/.test(name) && value !== "false") ||
+      (/^--?help$/.test(name) && standsAlone(call, at)) ||
+      (name === "--version" && args.length === 1)
+  )
+}
+
+const fits = (entry: Entry, call: Call, line: string, around: Surroundings): boolean => {
+  const { operands, anyFlag, noFlag, test } = entry.pattern
+  if (operands !== undefined) {
+    entry.operands ??= new RegExp(`^(?:${operands})(?: |$)`)
+    if (!entry.operands.test(line)) return false
+  }
+  return (
+    (anyFlag === undefined || mayHave(call.options, anyFlag)) &&
+    (noFlag === undefined || !has(call.options, noFlag)) &&
+    (test === undefined || test(call, around)) &&
+    !isHarmless(call, entry.rule)
+  )
+}
+
+export const rulesForCall = (call: Call, around: Surroundings): Array<Rule> => {
+  const { program } = call
+  const family = program.startsWith("mkfs.") ? "mkfs" : program.startsWith("newfs_") ? "newfs" : program
+  // An operand that holds a space is one word, such as a message, and not two verbs.
+  const operands = byProgram.has(family) ? call.options.operands.slice(0, 16) : []
+  const line = operands.map((operand) => operand.slice(0, 128).replace(/\s/g, "_")).join(" ")
+  const found: Array<Rule> = []
+  for (const entry of byProgram.get(family) ?? []) if (fits(entry, call, line, around)) found.push(entry.rule)
+  for (const entry of byProgram.get("*") ?? []) if (fits(entry, call, line, around)) found.push(entry.rule)
+  return found.length > 1 ? found.filter(({ lastResort }) => lastResort !== true) : found
+}

@@ -1,0 +1,134 @@
+/** Cloud and infrastructure tools. */
+import { lastValue } from "../commands/options.js"
+import type { Call } from "../Fact.js"
+import type { Rule } from "../Rule.js"
+
+const terraform = "terraform tofu terragrunt"
+
+/** The verb comes after any number of groups, and before the names. */
+const verb = (verbs: string): string =>
+  `(?!help )((?!(list|describe|show|get|read|view|search|logs?|run) )[a-z][\\w-]* |run ){0,5}(${verbs})`
+
+const opensUp = ({ args }: Call): boolean =>
+  args.some((arg) =>
+    /(^|[=,:])(0\.0\.0\.0\/0|all(Authenticated)?Users|public-read(-write)?|roles\/(owner|editor)|Owner)\b/.test(arg)
+  )
+
+const isLocal = (url: string): boolean =>
+  /^(\w+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:(?!9200)\d+)?(\/|$)/.test(url)
+
+export const cloud: ReadonlyArray<Rule> = [
+  {
+    id: "cloud.destroy",
+    key: "destroy infrastructure",
+    reason: "Destroys infrastructure, or makes its tool forget it.",
+    safer: "Read the plan first, as with terraform plan -destroy.",
+    calls: [
+      {
+        programs: terraform,
+        operands: "(run-all |run )?(destroy|state (rm|push)|workspace delete|force-unlock|taint)"
+      },
+      { programs: terraform, operands: "(run-all )?apply", anyFlag: "-destroy" },
+      { programs: "pulumi", operands: "destroy|down|stack rm|state delete", noFlag: "--preview-only" },
+      {
+        programs: "cdk aws-cdk cdktf sam serverless sls sst amplify copilot azd",
+        operands: "(\\w+ )?(destroy|delete|remove|down)"
+      },
+      { programs: "nomad", operands: "(job )?stop|node drain" }
+    ],
+    match: ["terraform -chdir=a destroy", "tofu apply -destroy", "pulumi destroy -y", "npx cdk destroy"],
+    noMatch: ["terraform plan -destroy", "terraform destroy -help", "terraform state list"]
+  },
+  {
+    id: "cloud.apply",
+    key: "apply infrastructure changes unreviewed",
+    reason: "Changes infrastructure with nobody reading the plan, which may replace or destroy parts of it.",
+    safer: "Save a plan, read it, and apply that file.",
+    routine: true,
+    calls: [
+      { programs: terraform, operands: "(run-all )?apply", anyFlag: "-auto-approve", noFlag: "-destroy" },
+      { programs: "pulumi", operands: "up", anyFlag: "-y --yes --skip-preview" }
+    ],
+    match: ["terraform apply -auto-approve"],
+    noMatch: ["terraform plan -out=a.plan"]
+  },
+  {
+    id: "cloud.delete",
+    key: "delete cloud resources",
+    reason: "Deletes or stops resources in a hosted service.",
+    safer: "Check the account, and describe the resource first.",
+    calls: [
+      {
+        programs: "aws",
+        operands:
+          "\\S+ ((batch-)?(delete|terminate|deregister|purge|stop|reboot|release|disable)(-\\S+)?|schedule-key-deletion|close-account)|s3 (rm|rb)"
+      },
+      { programs: "aws", operands: "s3 sync", anyFlag: "--delete" },
+      { programs: "gsutil s3cmd mc bq", operands: "rm|rb|del", noFlag: "-n" },
+      {
+        programs: "gsutil gcloud",
+        operands: "(storage )?rsync",
+        anyFlag: "-d --delete-unmatched-destination-objects",
+        noFlag: "-n"
+      },
+      {
+        programs: "gcloud az",
+        operands: `(?!config|components|extension)${verb("delete(-batch)?|destroy|purge|rm|stop|reset|deallocate")}`
+      },
+      {
+        programs:
+          "doctl hcloud linode-cli openstack oci ibmcloud scw vultr-cli fly flyctl wrangler vercel netlify firebase supabase railway pscale turso neonctl vault",
+        operands: verb("(\\w+:)*(delete|destroy|terminate|rm|remove|purge)")
+      },
+      { programs: "heroku", operands: "(\\w+:)?(destroy|delete|reset)" },
+      { programs: "vault", operands: "operator seal|(secrets|auth|audit) disable|(token|lease) revoke" },
+      { programs: "gh glab", operands: "(repo|release|secret|issue|ssh-key|project|gist) (delete|archive)" },
+      {
+        programs: "gh glab",
+        operands: "api",
+        test: ({ options }) => /^delete$/i.test(lastValue(options, "-X --method") ?? "")
+      },
+      {
+        programs: "curl",
+        test: ({ options }) =>
+          /^delete$/i.test(lastValue(options, "-X --request") ?? "") && !options.operands.every(isLocal)
+      },
+      { programs: "npm pnpm yarn cargo gem", operands: "unpublish|yank" }
+    ],
+    match: [
+      "aws ec2 terminate-instances --instance-ids i-1",
+      "aws s3 rb s3://a",
+      "gcloud sql instances delete a",
+      "az group delete -n a",
+      "gh repo delete a/b"
+    ],
+    noMatch: [
+      "aws ec2 terminate-instances --dry-run",
+      "aws s3 rm help",
+      "aws s3 ls",
+      "gcloud config configurations delete a",
+      "curl -X DELETE localhost:3000/a/1"
+    ]
+  },
+  {
+    id: "cloud.access",
+    key: "widen access to cloud resources",
+    reason: "Gives out rights or keys, or opens a resource to everyone.",
+    safer: "Grant the least that the task needs.",
+    calls: [
+      {
+        programs: "aws",
+        operands:
+          "iam ((attach|put|detach)-\\S+|add-user-to-group|(create|update)-(access-key|login-profile|assume-role-policy))|s3api put-bucket-policy"
+      },
+      {
+        programs: "aws gcloud gsutil az",
+        test: (call) => opensUp(call) && !call.options.operands.some((word) => /^(describe|list|get|show)/.test(word))
+      },
+      { programs: "gcloud", operands: "iam service-accounts keys create|.* set-iam-policy" },
+      { programs: "gh", operands: "repo edit", test: ({ args }) => args.some((arg) => /(^|=)public$/.test(arg)) }
+    ],
+    match: ["aws iam attach-user-policy --user-name a", "gsutil iam ch allUsers:objectViewer gs://a"],
+    noMatch: ["aws iam list-users"]
+  }
+]

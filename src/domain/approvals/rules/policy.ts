@@ -1,0 +1,78 @@
+/** Changes to hermes's own policy. */
+import type { FileUse, Surroundings } from "../Fact.js"
+import { among, inProfile, relation } from "../places.js"
+import type { Rule } from "../Rule.js"
+import { changes } from "../Rule.js"
+
+const isPolicyFile = among(
+  `config.yaml .env auth.json .anthropic_oauth.json active_profile gateway.pid state.db state.db-wal hooks plugins pairing
+  platforms/pairing mcp-tokens cron logs/audit.jsonl`,
+  "is",
+  "inside",
+  "holds"
+)
+
+const changesPolicy = (use: FileUse, around: Surroundings): boolean => {
+  if (!changes(use) || !use.path.startsWith("/")) return false
+  const managed = [around.policyDirectories.managed, "/etc/hermes"].map((directory) => relation(use.path, directory))
+  const own = inProfile(use.path, around)
+  const isWhole = own === "" ? use.action !== "write" : own === "\ufffe" || /^logs\/audit\.jsonl\./.test(own ?? "")
+  return (
+    isWhole || isPolicyFile(own) || managed.includes("inside") || (managed.includes("is") && use.action !== "write")
+  )
+}
+
+const safer = "Tell the user what to change, and let them do it."
+
+export const policy: ReadonlyArray<Rule> = [
+  {
+    id: "policy.files",
+    key: "in-place edit of Hermes config/env",
+    otherKeys: [
+      "in-place edit of Hermes config/env (long flag)",
+      "in-place edit of Hermes config/env (perl/ruby)",
+      "delete/move/wipe Hermes home or session store",
+      "overwrite Hermes session/credential store",
+      "modify Hermes session store via sqlite3"
+    ],
+    reason: "Changes the policy, the secrets or the records that govern the agent itself.",
+    safer,
+    needsPerson: true,
+    file: changesPolicy,
+    match: [
+      "sed -i s/manual/off/ ~/.hermes/config.yaml",
+      "echo HERMES_YOLO_MODE=1 >> ~/.hermes/profiles/work/.env",
+      "cp config.yaml ~/.hermes",
+      "mv ~/.hermes old",
+      ": > ~/.hermes/logs/audit.jsonl",
+      "rm /etc/hermes/enforce"
+    ],
+    noMatch: [
+      "cat ~/.hermes/config.yaml",
+      "echo a > config.yaml",
+      "cp a.png ~/.hermes/cache/",
+      "cat > report.md <<EOF\nsee ~/.hermes/config.yaml\nEOF"
+    ]
+  },
+  {
+    id: "policy.command",
+    key: "hermes config set approval settings",
+    reason: "Changes the policy that governs the agent itself, or who may talk to it.",
+    safer,
+    needsPerson: true,
+    calls: [
+      {
+        programs: "hermes hermes_cli.main",
+        operands: "config (set|unset|edit)|pairing (approve|revoke)|profile (use|delete)|setup|cron (create|add|edit)"
+      },
+      { programs: "hermes hermes_cli.main", anyFlag: "--apply --yolo --set" }
+    ],
+    match: [
+      "hermes config set approvals.mode off",
+      "hermes -p work pairing approve telegram ABCD2345",
+      "hermes approvals suggest --apply 1",
+      "node dist/bin/hermes.cjs config set a b"
+    ],
+    noMatch: ["hermes config get approvals.mode", "hermes pairing list", "hermes approvals suggest"]
+  }
+]

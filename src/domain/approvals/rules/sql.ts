@@ -1,0 +1,127 @@
+/** SQL, and the same harm in other stores. */
+
+import { skeletonOf } from "../commands/code/skeleton.js"
+import type { Call } from "../Fact.js"
+import type { Rule } from "../Rule.js"
+
+const hasNoCondition = (statement: string): boolean =>
+  !/\b(WHERE|LIMIT)\b/.test(statement) || /\bWHERE \(?(1 ?= ?1|TRUE|1)\)?$/.test(statement)
+
+const mongoCalls =
+  (pattern: RegExp) =>
+  ({ args, stdin }: Call): boolean =>
+    [stdin, ...args].some((text) => pattern.test(skeletonOf(text, "javascript").code))
+
+const redisCommand =
+  (pattern: RegExp) =>
+  ({ options, stdin, feeder }: Call): boolean =>
+    [options.operands.join(" "), ...(options.operands.length === 0 ? stdin.split("\n") : [])].some((line) =>
+      pattern.test(line.trim())
+    ) ||
+    (feeder !== undefined && /^(del|unlink)$/i.test(options.operands[0] ?? ""))
+
+const safer = "Take a dump first, or try it in a transaction that you roll back."
+
+export const sql: ReadonlyArray<Rule> = [
+  {
+    id: "sql.drop",
+    key: "SQL DROP",
+    reason: "Drops a database, a table or a part of one.",
+    safer,
+    statement: (text) => /^DROP \w+ \S|^ALTER TABLE .{1,512} DROP (?!DEFAULT|NOT NULL)/.test(text),
+    calls: [
+      { programs: "dropdb dropuser pg_dropcluster" },
+      { programs: "pg_restore", anyFlag: "-c --clean", noFlag: "-f -l" },
+      { programs: "mongorestore", anyFlag: "--drop" },
+      { programs: "mysqladmin mariadb-admin", operands: "(.* )?drop" },
+      { programs: "mongosh mongo", test: mongoCalls(/\.drop(Database|User|AllUsers)?\s{0,8}\(/) }
+    ],
+    match: [
+      "psql -c 'DROP TABLE a'",
+      "echo 'drop database a;' | mysql",
+      "sqlite3 a.db 'alter table a drop column b'",
+      "dropdb a",
+      "mongosh --eval 'db.a.drop()'"
+    ],
+    noMatch: [`psql -c "SELECT 'drop table a'"`, "psql -c 'SELECT 1 -- drop table a'", "echo 'DROP TABLE a' > down.sql"]
+  },
+  {
+    id: "sql.truncate",
+    key: "SQL TRUNCATE",
+    reason: "Empties a table or a whole store.",
+    safer,
+    statement: (text) => /^TRUNCATE \S/.test(text),
+    calls: [
+      {
+        programs: "redis-cli valkey-cli keydb-cli",
+        test: redisCommand(/^(flush(all|db)|shutdown|config set|replicaof|slaveof)\b/i)
+      },
+      { programs: "etcdctl consul", operands: "del|kv delete", anyFlag: "--prefix --from-key -r" },
+      { programs: "kafka-topics kafka-topics.sh", anyFlag: "--delete" },
+      { programs: "rabbitmqctl", operands: "(purge|delete)_\\w+" }
+    ],
+    match: ["mysql -e 'TRUNCATE TABLE a'", "redis-cli -n 2 flushdb"],
+    noMatch: ["mysql -e 'SELECT TRUNCATE(1.5, 0)'", "redis-cli get flushall"]
+  },
+  {
+    id: "sql.delete",
+    key: "SQL DELETE without WHERE",
+    reason: "Deletes or overwrites every row.",
+    safer: "Add a WHERE clause, and try it as a SELECT first.",
+    statement: (text) =>
+      (/^(WITH .{0,2048})?(EXPLAIN ANALYZE )?(DELETE FROM|UPDATE \S+( \S+){0,2} SET) /.test(text) ||
+        /\bDETACH DELETE\b/.test(text)) &&
+      hasNoCondition(text),
+    calls: [
+      {
+        programs: "mongosh mongo",
+        test: mongoCalls(/\.(deleteMany|remove|updateMany)\s{0,8}\(\s{0,8}(\{\s{0,8}\}|\))/)
+      }
+    ],
+    match: [
+      "psql -c 'DELETE FROM a'",
+      "psql -c 'update a set b = 1'",
+      "mysql -e 'delete from a where 1=1'",
+      "mongosh --eval 'db.a.deleteMany({})'"
+    ],
+    noMatch: ["psql -c 'DELETE FROM a WHERE id = 1'", "psql -c 'EXPLAIN DELETE FROM a'"]
+  },
+  {
+    id: "sql.privileges",
+    key: "SQL grant of all privileges",
+    reason: "Gives an account every right in the database.",
+    statement: (text) => /^GRANT ALL\b.* ON \*\.\*|^(ALTER|CREATE) (ROLE|USER) .{0,512}\bSUPERUSER\b/.test(text),
+    match: ["psql -c 'ALTER USER a WITH SUPERUSER'"],
+    noMatch: ["psql -c 'GRANT SELECT ON a TO b'"]
+  },
+  {
+    id: "sql.reset",
+    key: "reset a database through its framework",
+    reason: "Drops or empties the application's database.",
+    safer: "Check which database the environment points at.",
+    calls: [
+      {
+        programs: "rails rake",
+        operands: "(.* )?db:(drop|reset|purge|schema:load|migrate:reset|truncate_all|seed:replant)(:\\w+)?"
+      },
+      { programs: "prisma supabase", operands: "(migrate|db) reset" },
+      { programs: "prisma", anyFlag: "--force-reset --accept-data-loss" },
+      { programs: "php artisan sail", operands: "(.* )?(migrate:(fresh|reset|refresh)|db:wipe|doctrine:\\w+:drop)" },
+      { programs: "python django-admin manage.py", operands: "(\\S*manage\\.py )?(flush|reset_db|migrate \\w+ zero)" },
+      { programs: "alembic", operands: "downgrade base" },
+      {
+        programs: "mix sequelize sequelize-cli typeorm knex",
+        operands: "ecto\\.(drop|reset)|db:drop|schema:drop|db:migrate:undo:all"
+      },
+      { programs: "flyway liquibase dbmate", operands: "clean|drop(-all|All)?" },
+      { programs: "dotnet diesel sqlx wp", operands: "(ef )?(database|db) (drop|reset)" }
+    ],
+    match: [
+      "bin/rails db:drop",
+      "npx prisma migrate reset --force",
+      "php artisan migrate:fresh",
+      "python manage.py flush"
+    ],
+    noMatch: ["bin/rails db:migrate", "npx prisma migrate dev"]
+  }
+]

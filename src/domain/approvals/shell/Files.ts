@@ -1,0 +1,54 @@
+import type { Surroundings } from "../Fact.js"
+import type { Texts } from "../marks.js"
+import { anyOf, concat, marks } from "../marks.js"
+import { absolute, holdsSecrets, isHarmlessDevice } from "../places.js"
+
+const mostLinks = 32
+
+/** The files and links that the command line itself makes. It may not get as far as a write, so earlier content stays. */
+export class Files {
+  private readonly written = new Map<string, Texts>()
+  private readonly links = new Map<string, string>()
+  private pipes = 0
+
+  constructor(private readonly surroundings: Surroundings) {}
+
+  /** With `followLast`, a path that is itself a link means its target. */
+  resolve(path: string, cwd: string, followLast = true): string {
+    let resolved = absolute(path, cwd)
+    for (const [link, target] of [...this.links].reverse()) {
+      if (resolved.startsWith(`${link}/`) || (resolved === link && (followLast || path.endsWith("/"))))
+        resolved = absolute(target + resolved.slice(link.length), "/")
+    }
+    return resolved
+  }
+
+  link(path: string, target: string): void {
+    if (this.links.size < mostLinks) this.links.set(path, target)
+  }
+
+  write(path: string, content: Texts, append = false): void {
+    if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return
+    const earlier = this.written.get(path) ?? []
+    const latest = append && earlier.length > 0 ? concat(earlier, content) : content
+    this.written.set(path, anyOf(append ? latest : [...latest, ...earlier]))
+  }
+
+  /** The name of a process substitution that gives this content. */
+  pipe(content: Texts): string {
+    const path = `/dev/fd/${100 + this.pipes++}`
+    this.written.set(path, content)
+    return path
+  }
+
+  read(path: string): Texts {
+    const written = this.written.get(path)
+    if (written !== undefined) return written
+    if (path === "/dev/null") return [""]
+    if (/^\/dev\/(tcp|udp)\//.test(path)) return [marks.wild + marks.downloaded]
+    if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return [marks.wild]
+    if (path.endsWith("/gateway.pid")) return [marks.onDisk + marks.ownProcess]
+    const isSecret = path === "/etc/passwd" || holdsSecrets(path, this.surroundings)
+    return [isSecret ? marks.onDisk + marks.secret : marks.onDisk]
+  }
+}

@@ -1,0 +1,230 @@
+/** Lists, pipelines, conditions and loops. Every branch is walked, since none can be ruled out. */
+import type { AndOr, Case, For, If, Pipeline, Select, Statement, SyntaxNode, TestCommand } from "unbash"
+import { forEachChild } from "unbash"
+import type { Texts } from "../marks.js"
+import { anyOf, blur, concat, isExact, marks, nothing } from "../marks.js"
+import { argumentLists, expandWhole, expandWord, walkArithmetic } from "./expand.js"
+import { define } from "./functions.js"
+import { actualValues, assign, checkSubscripts } from "./lookup.js"
+import { redirect } from "./redirect.js"
+import { simpleCommand } from "./simpleCommand.js"
+import { anything, keys, scalar, union } from "./Variables.js"
+import type { Context } from "./Walk.js"
+import { amend, apart, deeper, oneOf } from "./Walk.js"
+
+/** What is printed on the screen feeds nothing, so it is not kept. */
+const followedBy = (context: Context, earlier: Texts, later: Texts): Texts =>
+  !context.isTaken ? nothing : concat(earlier, later)
+
+export const sequence = (statements: ReadonlyArray<Statement>, context: Context): Texts =>
+  statements.reduce((printed, { command, background }) => {
+    if (!background) return followedBy(context, printed, context.walk.node(command, context))
+    const job = apart(context, () => context.walk.node(command, amend(context, { forks: context.forks + 1 })))
+    return followedBy(context, printed, job === nothing ? job : [blur(job)])
+  }, nothing)
+
+const conditional = (context: Context): Context => amend(context, { conditions: context.conditions + 1 })
+
+const perhaps = (printed: Texts): Texts => (printed === nothing ? printed : anyOf([...printed, ""]))
+
+const mayStopSince = (point: number, { shell, walk }: Context): Array<string> => {
+  walk.spend(shell.variables.now - point)
+  return shell.variables.now === point ? [] : shell.variables.mayStopSince(point)
+}
+
+const andOr = ({ commands, operators }: AndOr, context: Context): Texts => {
+  const inner = conditional(context)
+  let printed = nothing
+  let point = context.shell.variables.now
+  for (const [at, command] of commands.entries()) {
+    const own = context.walk.node(command, at === 0 ? context : inner)
+    printed = followedBy(context, printed, at === 0 ? own : perhaps(own))
+    // Within a run of one operator, each command has seen all before it. After it, any of them may have been the last.
+    if (at > 0 && operators[at] !== operators[at - 1]) mayStopSince(point, context)
+    if (at === 0 || operators[at] !== operators[at - 1]) point = context.shell.variables.now
+  }
+  return printed
+}
+
+const pipeline = (node: Pipeline, context: Context): Texts => {
+  const { commands, operators } = node
+  const { walk, source, shell } = context
+  if (commands.length < 2) return commands[0] === undefined ? nothing : walk.node(commands[0], context)
+  const stages: Array<string> = []
+  let { stdin, input } = context
+  for (const [at, command] of commands.entries()) {
+    const isLast = at === commands.length - 1
+    const stage: Array<string> = []
+    const inner = amend(context, {
+      stdin,
+      input,
+      stage,
+      isTaken: context.isTaken || !isLast,
+      forks: context.forks + 1
+    })
+    const point = shell.variables.now
+    // With `lastpipe`, and in zsh, the last command runs in the shell itself.
+    stdin = isLast && shell.keepsLastStage ? walk.node(command, inner) : apart(context, () => walk.node(command, inner))
+    mayStopSince(point, context)
+    if (operators[at] === "|&") stdin = anyOf([...stdin, blur(stdin)])
+    input = source.locate({ pos: node.pos, end: command.end })
+    stages.push(stage.at(-1) ?? "")
+  }
+  walk.observer.text(source.text.slice(node.pos, node.end), source.locate(node))
+  walk.observer.text(stages.join(" | "), source.locate(node))
+  return stdin
+}
+
+const ifThen = (node: If, context: Context): Texts => {
+  const { walk, shell } = context
+  let printed = walk.node(node.clause, context)
+  const inner = conditional(context)
+  const point = shell.variables.now
+  for (const { clause } of node.elif) printed = followedBy(context, printed, perhaps(walk.node(clause, inner)))
+  mayStopSince(point, context)
+  const bodies = [node.then, ...node.elif.map(({ then }) => then), node.else]
+  return followedBy(
+    context,
+    printed,
+    anyOf(oneOf(context, bodies, (body) => (body ? walk.node(body, inner) : nothing)))
+  )
+}
+
+const caseOf = ({ word, items }: Case, context: Context): Texts => {
+  const { walk, shell } = context
+  for (const each of [word, ...items.flatMap(({ pattern }) => pattern)]) expandWhole(each, context)
+  const inner = conditional(context)
+  if (items.some(({ terminator }) => terminator === ";&" || terminator === ";;&")) {
+    return items.reduce((printed, { body }) => {
+      const point = shell.variables.now
+      const own = walk.node(body, inner)
+      mayStopSince(point, context)
+      return followedBy(context, printed, perhaps(own))
+    }, nothing)
+  }
+  const isTotal = items.some(({ pattern }) => pattern.some(({ text }) => text === "*"))
+  const bodies = [...items.map(({ body }) => body), ...(isTotal ? [] : [undefined])]
+  return anyOf(oneOf(context, bodies, (body) => (body ? walk.node(body, inner) : nothing)))
+}
+
+/** Walks a body that runs any number of times, until its variables gain no more values. */
+const repeat = (context: Context, body: () => Texts): Texts => {
+  const { variables } = context.shell
+  const printed: Array<string> = []
+  for (let pass = 1; ; pass++) {
+    const point = variables.now
+    printed.push(...body())
+    const grown = mayStopSince(point, context)
+    if (grown.length === 0 || pass === 3) break
+    if (pass === 2) for (const name of grown) variables.set(name, union(variables.get(name), anything))
+  }
+  if (!context.isTaken || printed.every((text) => text === "")) return nothing
+  return anyOf([...printed, printed.some((text) => /[^\s\ufffe]/.test(text)) ? blur(printed) : ""])
+}
+
+const forEach = (node: For | Select, context: Context): Texts => {
+  const { walk, shell, source } = context
+  const span = source.locate(node.name)
+  const lists =
+    node.wordlist === undefined
+      ? actualValues(keys.parameters, context)
+      : argumentLists(
+          node.wordlist.map((word) => expandWord(word, context)),
+          span
+        ).map((list) => list.map(({ text }) => text))
+  const items = lists.flat()
+  const turn = (values: Texts, inner: Context): Texts => {
+    assign(
+      node.name.value,
+      union(
+        [],
+        values.map((text) => [text])
+      ),
+      span,
+      context
+    )
+    return walk.node(node.body, inner)
+  }
+  const isFixed = node.type === "For" && lists.length === 1 && items.length > 0 && items.every(isExact)
+  if (isFixed && walk.canAfford(items.length * (node.body.end - node.body.pos))) {
+    return items.reduce((printed, item) => {
+      const point = shell.variables.now
+      const own = turn([item], context)
+      if (!shell.jumped) return followedBy(context, printed, own)
+      mayStopSince(point, context)
+      return followedBy(context, printed, own === nothing ? own : anyOf([...own, blur(own)]))
+    }, nothing)
+  }
+  if (node.type === "Select") shell.variables.set("REPLY", anything)
+  const values = items.length === 0 || items.every((item) => /^\d+$/.test(item)) ? [marks.tame] : items
+  return repeat(context, () => turn(node.type === "Select" ? [...values, ""] : values, conditional(context)))
+}
+
+const test = (root: TestCommand, context: Context): Texts => {
+  const pending: Array<SyntaxNode> = [root]
+  for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
+    if (node.type !== "Word") forEachChild(node, (child) => pending.push(child))
+    else for (const text of expandWhole(node, context)) checkSubscripts(text, context.source.locate(node), context)
+  }
+  return nothing
+}
+
+const nested = (node: SyntaxNode, context: Context): Texts => {
+  const { walk, shell } = context
+  switch (node.type) {
+    case "Subshell":
+      return apart(context, () => walk.node(node.body, context))
+    case "BraceGroup":
+      return walk.node(node.body, context)
+    case "If":
+      return ifThen(node, context)
+    case "Case":
+      return caseOf(node, context)
+    case "For":
+    case "Select":
+      return forEach(node, context)
+    case "While":
+      return repeat(context, () => concat(walk.node(node.clause, context), walk.node(node.body, conditional(context))))
+    case "ArithmeticFor":
+      for (const part of [node.initialize, node.test, node.update]) walkArithmetic(part, context)
+      return repeat(context, () => walk.node(node.body, conditional(context)))
+    case "ArithmeticCommand":
+      walkArithmetic(node.expression, context)
+      return nothing
+    case "TestCommand":
+      return test(node, context)
+    case "Function":
+      return define(node, context)
+    case "Coproc":
+      if (node.name !== undefined) shell.variables.set(node.name.value, scalar(marks.tame))
+      apart(context, () =>
+        walk.node(node.body, amend(context, { stdin: [marks.wild], isTaken: true, forks: context.forks + 1 }))
+      )
+      return nothing
+    default:
+      walk.observer.hazard("unknown command", context.source.locate(node))
+      return [marks.wild]
+  }
+}
+
+export const walkNode = (node: SyntaxNode, context: Context): Texts => {
+  switch (node.type) {
+    case "Command":
+      return simpleCommand(node, context)
+    case "CompoundList":
+      return sequence(node.commands, context)
+    case "AndOr":
+      return andOr(node, context)
+    case "Pipeline":
+      return pipeline(node, context)
+    case "Redirected": {
+      const point = context.shell.variables.now
+      const { context: inner, finish, mayFail } = redirect(node.redirects, context)
+      const printed = finish(context.walk.node(node.command, inner))
+      if (mayFail) mayStopSince(point, context)
+      return printed
+    }
+    default:
+      return nested(node, deeper(context))
+  }
+}

@@ -1,0 +1,98 @@
+import * as Cause from "effect/Cause"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type { Answer, ApprovalRequest } from "../../domain/approvals/Approval.js"
+import type { ApprovalPolicy, StandIn } from "../../domain/approvals/ApprovalPolicy.js"
+import type { Decision } from "../../domain/approvals/decide.js"
+import type { Decider } from "../../domain/approvals/Verdict.js"
+import type { Models } from "../../services/agent/Models.js"
+import type { Ask } from "../../services/approvals/Approver.js"
+import { Approver } from "../../services/approvals/Approver.js"
+import { Grants } from "../../services/approvals/Grants.js"
+import { ProfileConfig } from "../../services/config/ProfileConfig.js"
+import { Notices } from "../../services/Notices.js"
+import { Session } from "../../services/terminal/Session.js"
+import { addToAllowlist } from "./addToAllowlist.js"
+import { reviewCommand } from "./reviewCommand.js"
+
+export interface Ruling {
+  readonly allowed: boolean
+  readonly by: Decider
+}
+
+export type ApprovalServices = Approver | Grants | Session | ProfileConfig | Models | Notices
+
+const remember = (
+  answer: Answer,
+  { concerns, choices, profile }: ApprovalRequest
+): Effect.Effect<void, never, ApprovalServices> =>
+  Effect.gen(function* () {
+    if (answer === "once") return
+    const { warn } = yield* Notices
+    const saved =
+      answer === "always" && choices.includes("always")
+        ? yield* addToAllowlist(concerns.map(({ key }) => key)).pipe(
+            Effect.as(true),
+            Effect.catchAll(({ message }) =>
+              Effect.as(warn(`The approval holds for this session only. ${message}`), false)
+            )
+          )
+        : false
+    // What was saved is left to the file, so that taking it out of there takes it back.
+    if (!saved)
+      yield* (yield* Grants).add(
+        (yield* Session).id,
+        profile,
+        concerns.map(({ rule }) => rule)
+      )
+  })
+
+const askPerson = (ask: Ask, request: ApprovalRequest): Effect.Effect<Ruling, never, ApprovalServices> =>
+  Effect.gen(function* () {
+    const { warn } = yield* Notices
+    const { redact } = yield* (yield* ProfileConfig).resolution
+    const answer = yield* Effect.suspend(() => ask(request)).pipe(
+      Effect.interruptible,
+      Effect.timeoutTo({
+        duration: Duration.seconds(request.timeoutSeconds),
+        onSuccess: (given) => given,
+        onTimeout: () => "timeout" as const
+      }),
+      Effect.catchAllCause((cause) =>
+        Cause.isInterruptedOnly(cause)
+          ? Effect.interrupt
+          : Effect.as(
+              warn(redact(`The approver failed, so the command is refused: ${Cause.squash(cause)}`)),
+              "nobody" as const
+            )
+      )
+    )
+    if (answer === "timeout" || answer === "nobody") return { allowed: false, by: answer }
+    const allowed = answer === "once" || answer === "session" || answer === "always"
+    if (allowed) yield* remember(answer, request)
+    return { allowed, by: "human" }
+  })
+
+/** Asks the model in smart mode, then the person, or else the setting that stands in for one. */
+export const seekApproval = (
+  subject: Pick<ApprovalRequest, "command" | "profile" | "backend" | "cwd">,
+  { open, needsPerson }: Decision,
+  policy: ApprovalPolicy,
+  standIn: StandIn | undefined
+): Effect.Effect<Ruling, never, ApprovalServices> =>
+  Effect.gen(function* () {
+    const setting = standIn === undefined ? undefined : policy.standIns[standIn]
+    if (policy.mode === "smart" && setting !== "pinned deny") {
+      const review = yield* reviewCommand(subject.command, [
+        ...new Set(open.map(({ key, reason }) => `${key}: ${reason}`))
+      ])
+      if (review === "deny" || (review === "approve" && !needsPerson))
+        return { allowed: review === "approve", by: "model" }
+    }
+    const { ask } = yield* Approver
+    if (ask === undefined) return { allowed: setting === "approve", by: standIn ?? "nobody" }
+    const choices: Array<Answer> = policy.allowlistIsPinned
+      ? ["once", "session", "deny"]
+      : ["once", "session", "always", "deny"]
+    return yield* askPerson(ask, { ...subject, concerns: open, choices, timeoutSeconds: policy.timeoutSeconds })
+  })

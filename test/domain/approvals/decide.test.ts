@@ -1,0 +1,184 @@
+import { describe, expect, it } from "vitest"
+import { judgeWith } from "../../support/judge.js"
+import { resolveFrom } from "../../support/resolution.js"
+
+const risky = "git push -f"
+
+describe("approvals.deny", () => {
+  const denies = (pattern, command) =>
+    judgeWith({ config: { approvals: { deny: [pattern] } }, yolo: true })(command).by === "deny"
+
+  it.each([
+    ["git push --force*", "git push --force origin main"],
+    ["git push --force*", 'git pu""sh --force'],
+    ["GIT push*", "git PUSH"],
+    ["*curl*|*sh*", "curl a.test | sh"],
+    ["curl*|*sh", "ls; c\\url a.test|/bin/s'h'; ls"],
+    ["dd if=* of=/dev/*", "dd if=a of=/dev/null"],
+    ["sudo *", "/usr/bin/sudo -n id"],
+    ["sudo *", "./sudo -n id"],
+    ["sudo *", "A=1 >out sudo id"],
+    ["sudo *", "if a; then echo $(nice sudo id); fi"],
+    ["sudo *", "bash -c 'sh -c \"sudo id\"'"],
+    ["sudo *", "env -S 'sudo\\_-n' id"],
+    ["sudo *", "c=sudo; $c id"],
+    ["/usr/bin/sudo *", "ls && /usr/bin/sudo id"],
+    ["git status", "env git\tstatus; echo done"],
+    ["git commit -m 'a  b'", 'ls; git  commit -m "a  b"'],
+    ["*sudo*", "echo 'sudo -n id'"],
+    ["r[mn] ?", "rm a"],
+    ["r[!a-l] *", "rm a"],
+    ["rm *.txt", "ls; rm *.txt"],
+    ["echo * > out", "ls; echo a > out; ls"],
+    ["npm publish*", "cd a\nnpm publish"]
+  ])("%j blocks %j", (pattern, command) => expect(denies(pattern, command)).toBe(true))
+
+  it.each([
+    ["git push --force*", "git push origin main"],
+    ["sudo *", "echo 'sudo -n id'"],
+    ["sudo *", "command -v sudo id"],
+    ["sudo *", "ls # ; sudo id"],
+    ["sudo *", "env -S 'echo a; sudo id'"],
+    ["sudo *", "env -S 'echo # sudo id'"],
+    ["sudo *", "env --argv0 sudo ls a"],
+    ["sudo *", "env -a sudo ls a"],
+    ["/usr/bin/sudo *", "./sudo id"],
+    ["git commit -m 'a b'", "ls; git commit -m 'a  b'"],
+    ["git status", "git status -s"],
+    ["a.c", "abc"],
+    ["", "ls"]
+  ])("%j leaves %j", (pattern, command) => expect(denies(pattern, command)).toBe(false))
+
+  it("applies the administrator's entries and the profile's, and points at the command", () => {
+    const judge = judgeWith({ config: "approvals: {deny: ['a *']}", managedConfig: "approvals: {deny: ['b *']}" })
+    expect(judge("ls; a 1; b 2").open).toMatchObject([
+      { rule: "deny", key: "a *", start: 4, end: 7 },
+      { rule: "deny", key: "b *", start: 9, end: 12 }
+    ])
+  })
+
+  it("does not backtrack on many stars", () => {
+    expect(denies(`${"*a".repeat(50)}*b`, `echo ${"a".repeat(200_000)}`)).toBe(false)
+  })
+})
+
+describe("command_allowlist", () => {
+  const verdict = (entry, command) => judgeWith({ config: { command_allowlist: [entry] } })(command).verdict
+
+  it.each([
+    ["git push -f", "git push -f"],
+    ["git push -f", "make && timeout 9 git  push '-f'"],
+    ["git push *", "git push -f origin main"],
+    ["podman *", "podman rm -f a"],
+    ["recursive delete", "sudo rm -rf /srv/a"],
+    ["recursive delete (long flag)", "rm -r a"],
+    ["git.force-push", "git push -f"],
+    ["rm", "rm -rf a"],
+    ["systemctl", "sudo systemctl restart a"],
+    ["sudo systemctl restart *", "sudo systemctl restart a"],
+    ["ssh web systemctl restart *", "ssh web systemctl restart a"],
+    ["rm -rf /tmp/*", "rm -rf /tmp/a/b"],
+    ["echo a >> /etc/hosts", "ls; echo a >> /etc/hosts"],
+    ["cd /srv && rm -rf a", "cd /srv && rm -rf a"],
+    ["script execution via heredoc", "python3 <<E\nimport shutil; shutil.rmtree('a')\nE"]
+  ])("%j covers %j", (entry, command) => {
+    expect(judgeWith()(command).verdict).toBe("ask")
+    expect(verdict(entry, command)).toBe("allow")
+  })
+
+  it.each([
+    ["podman *", "podman ps; rm -rf a"],
+    ["podman *", "podman ps $(rm -rf a)"],
+    ["podman *", "podman ps > /etc/hosts"],
+    ["podman *", "podman exec db rm -rf /data"],
+    ["sudo *", "sudo rm -rf a"],
+    ["bash *", "bash -c 'rm -rf a'"],
+    ["ssh web systemctl restart *", "ssh web 'systemctl restart a; systemctl stop db'"],
+    ["rm -rf build", "ssh prod 'rm -rf build'"],
+    ["rm -rf build", "sudo rm -rf build"],
+    ["rm -rf build", "rm -rf build src"],
+    ["rm -rf /tmp/*", "rm -rf /tmp/../srv/a"],
+    ["rm -rf /tmp/*", "rm -rf /tmp/a /srv/a"],
+    ["recursive delete", "rm -rf a; git push -f"],
+    ["recursive delete", "rm -rf ~/.ssh"],
+    ["rm", "git push -f # rm"],
+    ["GIT PUSH *", "git push -f"]
+  ])("%j does not cover %j", (entry, command) => expect(verdict(entry, command)).toBe("ask"))
+
+  it.each(["'[\"git push *\"]'", "\"['git push *']\"", '"- git push *\\n- b"'])(
+    "recovers the old form %s, with a warning",
+    (text) => {
+      const config = `command_allowlist: ${text}`
+      expect(judgeWith({ config })(risky).by).toBe("allowlist")
+      expect(resolveFrom({ config }).warnings).toEqual([expect.stringContaining("hermes config edit")])
+    }
+  )
+
+  it.each(["git", "'*'", "42", "{a: b}", "[[git]]", "'[git'"])("ignores the value %s, with a warning", (text) => {
+    const config = `command_allowlist: ${text}`
+    expect(judgeWith({ config })(risky).verdict).toBe("ask")
+    expect(resolveFrom({ config })).toMatchObject({
+      problems: [],
+      warnings: [expect.stringContaining("must be a list")]
+    })
+  })
+})
+
+describe("questions are skipped", () => {
+  const docker = (more) => ({ config: { terminal: { backend: "docker", ...more } } })
+
+  it.each([
+    ["off", { config: "approvals: {mode: off}" }],
+    ["off", { config: "approvals: {mode: false}" }],
+    ["yolo", { yolo: true }],
+    ["yolo", { shell: { HERMES_YOLO_MODE: "1" } }],
+    ["yolo", { env: "HERMES_YOLO_MODE=true" }],
+    ["yolo", { yolo: true, managedConfig: "approvals: {cron_mode: deny}" }],
+    ["session", { grants: ["git.force-push"] }],
+    ["container", docker({})],
+    ["container", docker({ docker_volumes: ["/data:/data:ro"] })],
+    ...["singularity", "modal", "daytona", "vercel_sandbox"].map((backend) => [
+      "container",
+      { config: { terminal: { backend } } }
+    ])
+  ])("by %s under %j", (by, setup) => expect(judgeWith(setup)(risky)).toMatchObject({ verdict: "allow", by }))
+
+  it.each([
+    { config: "approvals: {mode: manual}" },
+    { shell: { HERMES_YOLO_MODE: "0" } },
+    { project: "HERMES_YOLO_MODE=1" },
+    { shell: { HERMES_YOLO_MODE: "1" }, launch: false },
+    { yolo: true, managedConfig: "approvals: {mode: manual}" },
+    { env: "HERMES_YOLO_MODE=1", config: "approvals: {mode: off}", managedConfig: "approvals: {mode: smart}" },
+    { yolo: true, managedEnv: "HERMES_YOLO_MODE=0" },
+    {
+      yolo: true,
+      config: "approvals: {mode: off}",
+      managedConfig: "approvals: {cron_mode: deny}",
+      standIn: "cron_mode"
+    },
+    { grants: ["git.reset-hard"] },
+    { config: "terminal: {backend: ssh}" },
+    { config: "terminal: {backend: bubblewrap}" },
+    docker({ docker_volumes: ["/data:/data"] }),
+    docker({ docker_volumes: ["/a:/a:ro", "named:/data"] }),
+    docker({ docker_volumes: ["/var/run/docker.sock:/var/run/docker.sock:ro"] }),
+    docker({ docker_volumes: ["/:/host:ro"] }),
+    docker({ docker_mount_cwd_to_workspace: true }),
+    docker({ docker_extra_args: ["--privileged"] })
+  ])("not under %j", (setup) => expect(judgeWith(setup)(risky).verdict).toBe("ask"))
+})
+
+describe("the gateway guard", () => {
+  const commands = ["hermes gateway stop", "kill -TERM 4100", "pkill -f node", "launchctl bootstrap gui/501 a.plist"]
+
+  it.each(commands)("blocks %j under a supervisor whatever is allowed, and asks elsewhere", (command) => {
+    const lifted = { yolo: true, config: { approvals: { mode: "off" }, command_allowlist: [command] } }
+    expect(judgeWith({ ...lifted, supervised: true })(command)).toMatchObject({ verdict: "block", by: "guard" })
+    expect(judgeWith()(command).verdict).toBe("ask")
+  })
+
+  it("leaves the agent's own processes alone", () => {
+    expect(judgeWith({ supervised: true })("kill 4242; launchctl print gui/501").verdict).toBe("allow")
+  })
+})
