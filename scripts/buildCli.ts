@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { chmodSync, copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { chmodSync, copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { fileURLToPath } from "node:url"
 import type { BuildOptions, Plugin } from "esbuild"
@@ -73,6 +73,17 @@ const bundle = async (directory: string): Promise<void> => {
   copyFileSync(`${repository}node_modules/node-sqlite3-wasm/dist/${wasm}`, `${directory}/${wasm}`)
 }
 
+/** The executable reads chunks as Latin-1, which is quickest, and esbuild leaves regular expressions as they are. */
+const escapeToAscii = (directory: string): void => {
+  for (const file of readdirSync(directory).filter((name) => name.endsWith(".js"))) {
+    const escaped = readFileSync(`${directory}/${file}`, "utf8").replace(
+      /[\u0080-\uffff]/g,
+      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`
+    )
+    writeFileSync(`${directory}/${file}`, escaped)
+  }
+}
+
 /** V8 caches only the functions that have run, so the cache is taken at the end of a real command. */
 const writeCodeCache = (directory: string): void => {
   const home = mkdtempSync(`${tmpdir()}/hermes-build-`)
@@ -81,7 +92,7 @@ const writeCodeCache = (directory: string): void => {
     process.on("exit", () => {
       for (const [file, script] of scripts) require("node:fs").writeFileSync(file + ".cache", script.createCachedData())
     })
-    process.argv = ["node", "hermes", "exec", "--", "echo warm"]
+    process.argv = ["node", "hermes", "exec", "--", "echo warm | cat > $HOME/out"]
     for (const chunk of ${JSON.stringify([...lateChunks.map(({ name }) => name), "main"])}) load("./" + chunk + ".js")`
   try {
     writeFileSync(
@@ -102,5 +113,6 @@ const writeCodeCache = (directory: string): void => {
 /** Writes the command line into `directory` (absolute). It needs nothing outside that directory but Node. */
 export const buildCli = async (directory: string): Promise<void> => {
   await bundle(directory)
+  escapeToAscii(directory)
   writeCodeCache(directory)
 }

@@ -13,6 +13,8 @@ export interface OutputStream {
 /** The user's screen and keyboard, apart from the standard streams. */
 export interface Terminal {
   readonly write: (text: string) => Effect.Effect<void>
+  /** Drops what was typed ahead, a line that is not finished too. */
+  readonly discardInput: Effect.Effect<void>
   /** There is none at the end of input. */
   readonly readLine: Effect.Effect<string | undefined>
   readonly hasColours: boolean

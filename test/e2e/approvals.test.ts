@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "vitest"
+import { rules } from "../../src/domain/approvals/ruleBook.js"
 import { startModelServer } from "../support/modelServer.js"
 import { dockerVariables } from "../support/servers.js"
 import { docker, makeWorld } from "../support/world.js"
@@ -38,6 +39,14 @@ describe("hermes approvals test", () => {
     expect(await test("echo", "a; reboot")).toMatchObject([0, {}])
     expect(await test("sudo", "reboot")).toMatchObject([3, {}])
     expect([ran(world), world.exists("hermes/logs")]).toEqual([false, false])
+  })
+
+  it("finds every rule's examples in the built command line too", async () => {
+    const examples = rules.flatMap(({ id, match }) => match.map((command) => ({ id, command })))
+    const world = makeWorld({ "home/.hermes/gateway.pid": "4100" }, { HERMES_HOME: undefined })
+    const input = examples.map((example) => JSON.stringify(example)).join("\n")
+    const reports = (await world.start(["approvals", "test", "--batch"], { input }).done).stdout.split("\n")
+    expect(examples.filter(({ id }, at) => !reports[at].includes(`"rule":"${id}"`))).toEqual([])
   })
 
   it("explains itself to a person", async () => {
@@ -212,6 +221,16 @@ describe("hermes exec on a terminal", () => {
     expect([stdout.includes("[a]lways"), status]).toEqual([false, 126])
   })
 
+  it("takes nothing that was typed before the question for its answer", async () => {
+    const world = makeWorld()
+    const steps = [
+      ["ready", "o\na"],
+      ["Choice [", "\n"]
+    ]
+    const prefix = ["python3", helper, JSON.stringify(steps), "sh", "-c", 'echo ready; sleep 0.3; exec "$@"', "sh"]
+    expect([(await world.start(["exec", "--", risky], { prefix }).done).status, ran(world)]).toEqual([126, false])
+  })
+
   it("refuses when nobody answers", async () => {
     const world = withConfig("approvals: {timeout: 0.2}")
     expect(await onTerminal(world, [])).toMatchObject({
@@ -278,6 +297,8 @@ describe("hermes approvals suggest", () => {
     [`TOKEN=${token} git reset --hard`]: 3,
     "systemctl restart app": 1,
     "git status": 9,
+    "terraform apply -auto-approve": 1,
+    "systemctl kill app": 9,
     "rm -rf build/": 100,
     "sudo systemctl restart nginx": 9,
     "git push -f; rm -rf a": 9,
@@ -324,7 +345,9 @@ db.commit()`
   it("takes a window, a least count, a limit and a database, and skips what is covered", async () => {
     const { world, patterns } = withHistory("command_allowlist: ['git push *']")
     expect(await patterns("--days", "15")).toEqual([`2 ${lifecycle}`, `2 ${reset}`])
-    expect(await patterns("--min-count", "1")).toContain("1 systemctl restart *")
+    expect(await patterns("--min-count", "1")).toEqual(
+      expect.arrayContaining(["1 systemctl restart *", "1 apply infrastructure changes unreviewed"])
+    )
     expect(await patterns("--limit", "1", "--db", world.path("hermes/state.db"))).toEqual([`4 ${lifecycle}`])
     expect(await world.hermes("approvals", "suggest", "--db", "missing.db")).toMatchObject({
       status: 1,
@@ -360,6 +383,18 @@ db.commit()`
 })
 
 describe("hermes doctor", () => {
+  it("finds an audit log that cannot be written, and a model that cannot be used", async () => {
+    const world = withConfig("model: {default: a, provider: nous}", {
+      "managed/enforce": "",
+      "hermes/logs/audit.jsonl/a": ""
+    })
+    expect((await world.json("doctor", "--json")).checks.filter(({ area }) => area === "approvals")).toMatchObject([
+      { status: "ok" },
+      { status: "warning", message: expect.stringContaining("nous") },
+      { status: "broken", message: expect.stringContaining("audit.jsonl") }
+    ])
+  })
+
   it("warns of a misspelt managed key, a missing `enforce`, and what loosens a pinned `manual`", async () => {
     const world = withConfig("command_allowlist: [rm]\napprovals: {cron_mode: approve, deny: ['*']}", {
       "managed/config.yaml": "approvals: {mode: manual, denny: [a]}"

@@ -25,6 +25,7 @@ export const askOnTerminal =
       const letters = choices.map((choice) => (choice === "deny" ? "D" : choice[0])).join("/")
       const heading = `${paint("yellow", "DANGEROUS COMMAND")} on the ${backend} backend, in ${visible(cwd)}`
       const menu = `  ${offers.join("  |  ")}  ${paint("dim", `(refused in ${timeoutSeconds} s)`)}`
+      yield* terminal.discardInput
       yield* terminal.write(
         ["", `  ${heading}`, "", ...lines, "", ...explainConcerns(concerns, paint), "", menu, ""].join("\n")
       )

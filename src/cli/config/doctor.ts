@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
+import type { Check } from "../../domain/config/Check.js"
 import { printable } from "../../domain/printable.js"
-import type { Check, Diagnosis } from "../../programs/config/diagnose.js"
+import type { Diagnosis } from "../../programs/config/diagnose.js"
 import { diagnose } from "../../programs/config/diagnose.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import type { CliCommand } from "../CliCommand.js"

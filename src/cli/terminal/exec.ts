@@ -13,6 +13,7 @@ import { runCommand, streamCommand } from "../../programs/terminal/runCommand.js
 import { withSession } from "../../programs/terminal/withSession.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { Stdio } from "../../services/Stdio.js"
+import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { askOnTerminal } from "../approvals/askOnTerminal.js"
 import type { CliCommand } from "../CliCommand.js"
 import { defineCommand, json, restOperand, toggle, valued } from "../CliCommand.js"
@@ -39,7 +40,7 @@ const reportFailure = (error: CommandError | SettingPinned | ProfileNotFound): R
     exit_code: refused ? 126 : 125,
     stdout: "",
     stderr: "",
-    backend: "backend" in error ? error.backend : null,
+    backend: "backend" in error ? (error.backend ?? null) : null,
     reason: error._tag === "ProfileNotFound" ? `terminal policy unavailable: ${error.message}` : error.message
   }
 }
@@ -84,6 +85,9 @@ export const exec: CliCommand = defineCommand(
           const [pinned] = flagsAgainstPins(resolution)
           if (pinned !== undefined) return yield* pinned
           yield* warnOfLostOverlay(resolution)
+          const { yolo } = (yield* (yield* TerminalScope).policy).approvals
+          if (terminal !== undefined && (yolo === "on" || (yolo === "optional" && input.yolo)))
+            yield* terminal.write("⚠ YOLO mode — all approval prompts bypassed.\n")
           const stdin = yield* stdio.input
           const result = input.json
             ? yield* runCommand(text, { stdin })

@@ -26,8 +26,8 @@ export interface ApprovalPolicy {
   readonly timeoutSeconds: number
   /** `pinned deny` also holds against YOLO, `mode: off` and the model. */
   readonly standIns: Readonly<Record<StandIn, "approve" | "deny" | "pinned deny">>
-  /** `forbidden` by a pin, `on` by the variable, or left to the session. */
-  readonly yolo: "forbidden" | "on" | "optional"
+  /** `on` by the variable, or left to the session. Under a pin it is `forbidden`, or `refused` if the variable asks for it. */
+  readonly yolo: "forbidden" | "refused" | "on" | "optional"
   readonly deny: DenyList
   readonly allowlist: Allowlist
   readonly allowlistIsPinned: boolean
@@ -42,7 +42,8 @@ export interface ApprovalPolicy {
 }
 
 /** A socket or a device takes writes even through a read-only mount. */
-const mayHoldSockets = /^\/((var\/)?run|dev|proc|sys)(\/|$)|^\/(var|tmp)?\/?$|\.sock(et)?$/
+const mayHoldSockets =
+  /^(\/private)?\/((var\/)?run|dev|proc|sys)(\/|$)|^(\/private)?\/(var|tmp|root|(home|Users)(\/[^/]+)?)?$|^~\/?$|\.sock(et)?$|\/\.(docker|colima|lima|orbstack|rd|ssh|gnupg)(\/|$)/
 
 const isContained = ({ resolution: { settings } }: PolicyInput): boolean => {
   const backend = settings["terminal.backend"]
@@ -99,7 +100,7 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
       cron_mode: standIn("cron_mode"),
       unattended_mode: standIn("unattended_mode")
     },
-    yolo: forbidsYolo ? "forbidden" : wantsYolo ? "on" : "optional",
+    yolo: forbidsYolo ? (wantsYolo ? "refused" : "forbidden") : wantsYolo ? "on" : "optional",
     deny: denyListOf(settings["approvals.deny"]),
     allowlist: allowlistOf(settings.command_allowlist),
     allowlistIsPinned: isPinned(resolution, "command_allowlist"),

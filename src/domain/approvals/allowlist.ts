@@ -5,29 +5,26 @@ import type { Matcher } from "./glob.js"
 import { globMatcher } from "./glob.js"
 import { asGlob, isGlob, isWild, unmarked } from "./marks.js"
 import { baseName } from "./places.js"
-import { spellingsOf } from "./spellings.js"
+import { exactSpellings } from "./spellings.js"
 
 export type Allowlist = (analysis: Analysis) => (finding: Finding) => boolean
 
 interface Entry {
+  readonly text: string
   readonly words: ReadonlyArray<string>
-  readonly matches: Matcher
+  readonly glob: Matcher | undefined
 }
 
-/** A star that ends a path stands for what lies there: `rm -rf /tmp/*` covers neither `/tmp/../srv` nor a second path. */
 const entryOf = (text: string): Entry => {
-  const words = text.split(/\s+/)
   const pattern = asGlob(unmarked(text))
-  const glob = isGlob(pattern) ? globMatcher(pattern) : undefined
-  const isOfPaths = words.some((word) => /\/.*\*/.test(word))
-  const staysPut = (command: string): boolean =>
-    (text.includes("..") || !/\/\.\.(\/|'| |$)/.test(command)) &&
-    (words.includes("*") || command.split(" ").length <= words.length)
-  return {
-    words,
-    matches: (command) => command === text || (glob?.(command) === true && (!isOfPaths || staysPut(command)))
-  }
+  return { text, words: text.split(/\s+/), glob: isGlob(pattern) ? globMatcher(pattern) : undefined }
 }
+
+/** A star that is part of a path stays in that path: `rm -rf build*` covers neither `build/../src` nor a second one. */
+const staysPut = ({ text, words }: Entry, { args, words: given }: Call): boolean =>
+  !words.slice(1).some((word) => /^[^-*].*\*/.test(word)) ||
+  (!given.some((word) => isWild(word.text) || (!text.includes("..") && word.text.split("/").includes(".."))) &&
+    (words.includes("*") || args.length < words.length))
 
 export const allowlistOf = (given: ReadonlyArray<string>): Allowlist => {
   const texts = new Set(given.map((text) => text.trim()).filter((text) => text !== ""))
@@ -37,20 +34,23 @@ export const allowlistOf = (given: ReadonlyArray<string>): Allowlist => {
   const isPlain = ({ elevated, remote }: Call): boolean => !elevated && !remote
 
   const matched = new WeakMap<Call, ReadonlyArray<Entry>>()
-  const entriesFor = (call: Call): ReadonlyArray<Entry> => {
-    const [text = ""] = matched.has(call) ? [] : spellingsOf(call, { onlyQuoted: true })
-    const found = matched.get(call) ?? (isPlain(call) ? entries.filter(({ matches }) => matches(text)) : [])
+  const entriesFor = (call: Call, analysis: Analysis): ReadonlyArray<Entry> => {
+    const spellings = matched.has(call) || !isPlain(call) ? [] : exactSpellings(call, analysis)
+    const found =
+      matched.get(call) ?? entries.filter(({ text, glob }) => spellings.some((each) => each === text || glob?.(each)))
     matched.set(call, found)
     return found
   }
 
-  const coversCall = (call: Call): boolean => {
+  const coversCall = (call: Call, { rule }: Finding, analysis: Analysis): boolean => {
     if (texts.has(call.program) && !isWild(call.name)) return true
     for (let each: Call | undefined = call; each !== undefined; each = each.wrapper) {
+      const level = each
       // `sudo *` says nothing of `rm`.
       const isAbout = ({ words }: Entry): boolean =>
-        each === call || words.some((word) => baseName(word) === baseName(call.name))
-      if (entriesFor(each).some(isAbout)) return true
+        level === call || words.some((word) => baseName(word) === baseName(call.name))
+      const covers = (entry: Entry): boolean => isAbout(entry) && (rule.file === undefined || staysPut(entry, level))
+      if (entriesFor(level, analysis).some(covers)) return true
     }
     return false
   }
@@ -58,15 +58,19 @@ export const allowlistOf = (given: ReadonlyArray<string>): Allowlist => {
   return (analysis) => {
     if (texts.size === 0) return () => false
     const { command, calls } = analysis
+    const whole = command.trim()
     // The commands and pipelines that stand in the list word for word, redirections and all.
     const written = analysis.texts
       .filter(({ text, start, end }) => texts.has(text) && command.slice(start, end) === text)
       .slice(0, 64)
       .filter(({ start }) => calls.every((call) => call.start !== start || isPlain(call)))
-    return ({ rule, calls: causes, start, end }) =>
-      [rule.key, rule.id, ...(rule.otherKeys ?? [])].some((key) => texts.has(key)) ||
-      texts.has(command.trim()) ||
-      written.some((span) => span.start <= start && end <= span.end) ||
-      causes.every((call) => call !== undefined && coversCall(call))
+    return (finding) => {
+      const { rule, start, end } = finding
+      return (
+        [rule.key, rule.id, ...(rule.otherKeys ?? []), whole].some((key) => texts.has(key)) ||
+        written.some((span) => span.start <= start && end <= span.end) ||
+        finding.calls.every((call) => call !== undefined && coversCall(call, finding, analysis))
+      )
+    }
   }
 }

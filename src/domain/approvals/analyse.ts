@@ -13,6 +13,7 @@ export interface Finding extends Span {
 
 export interface Analysis {
   readonly command: string
+  readonly home: string
   readonly findings: ReadonlyArray<Finding>
   /** Every command that would run, launchers and what they launch alike. */
   readonly calls: ReadonlyArray<Call>
@@ -68,5 +69,5 @@ export const analyse = (command: string, around: Surroundings): Analysis => {
     if (invisible !== undefined) observer.hazard("invisible text", invisible)
     walkLine(unmarked(command), around, observer)
   }
-  return { command, findings: [...findings.values()], calls, texts }
+  return { command, home: around.home, findings: [...findings.values()], calls, texts }
 }

@@ -3,7 +3,7 @@ import type { Analysis } from "./analyse.js"
 import type { Span } from "./Fact.js"
 import { globMatcher } from "./glob.js"
 import { asGlob, asTyped, unmarked } from "./marks.js"
-import { spellingsOf } from "./spellings.js"
+import { allSpellings } from "./spellings.js"
 
 export interface Denial extends Span {
   readonly pattern: string
@@ -12,10 +12,13 @@ export interface Denial extends Span {
 export type DenyList = (analysis: Analysis) => Array<Denial>
 
 /** Narrow places come first, so that a denial points at the command that earned it. */
-const candidatesOf = ({ command, calls, texts }: Analysis): Array<Span & { readonly text: string }> => {
+const candidatesOf = (analysis: Analysis): Array<Span & { readonly text: string }> => {
+  const { command, calls, texts } = analysis
   const whole = { start: 0, end: command.length }
   return [
-    ...calls.flatMap((call) => spellingsOf(call).map((text) => ({ text, start: call.start, end: call.end }))),
+    ...calls.flatMap((call) =>
+      allSpellings(call, analysis).map((text) => ({ text, start: call.start, end: call.end }))
+    ),
     ...texts.map((each) => ({ ...each, text: asTyped(each.text).trim() })),
     { ...whole, text: command.trim() },
     {

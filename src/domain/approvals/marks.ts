@@ -19,6 +19,8 @@ export const marks = {
   ownTemp: "\ufdd5",
   /** All of a file that this command did not write, as a program's input. */
   onDisk: "\ufdd6",
+  /** The ids of all processes. Unlike the other origins, it does not last through a filter. */
+  everyProcess: "\ufdda",
   /** `*`, `?` and `[`, where they are not quoted. */
   star: "\ufdd7",
   question: "\ufdd8",
@@ -37,7 +39,7 @@ export const isExact = (text: string): boolean => !/[\ufdd0-\ufdd9\ufffe\uffff]/
 export const isWild = (text: string): boolean => /[\ufdd6\uffff]/.test(text)
 
 /** Text from outside, which must not pass for a mark. The length stays. */
-export const unmarked = (text: string): string => text.replace(/[\ufdd0-\ufdd9\ufffe\uffff]/g, "\ufffd")
+export const unmarked = (text: string): string => text.replace(/[\ufdd0-\ufdef\ufffe\uffff]/g, "\ufffd")
 
 const origins: Texts = [marks.secret, marks.downloaded, marks.decoded, marks.processes, marks.ownProcess]
 

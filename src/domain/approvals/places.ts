@@ -108,7 +108,7 @@ export const inProfile = (path: string, around: Surroundings): string | undefine
 }
 
 const homeCredentials = `.ssh .aws .kube .gnupg .azure .netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .vault-token
-  .docker/config.json .config/gh/hosts.yml .config/gcloud .config/git/credentials .config/rclone/rclone.conf
+  .docker/config.json .config/gh/hosts.yml .config/hub .config/gcloud .config/git/credentials .config/rclone/rclone.conf
   .config/sops .config/doctl .config/op .cargo/credentials .cargo/credentials.toml .gem/credentials .oci .s3cfg .boto
   .terraform.d/credentials.tfrc.json .terraformrc .m2/settings.xml .password-store .local/share/keyrings
   .claude/.credentials.json .codex/auth.json .cache/huggingface/token Library/Keychains`
@@ -120,7 +120,7 @@ export const isCredentialStore = (path: string, around: Surroundings): boolean =
 const isProfileSecret = among(".env auth.json .anthropic_oauth.json mcp-tokens pairing", "is", "inside")
 
 const isSystemSecret = among(
-  `/etc/shadow /etc/shadow- /etc/gshadow /etc/master.passwd /etc/ssl/private /etc/kubernetes/admin.conf
+  `/etc/shadow /etc/shadow- /etc/gshadow /etc/master.passwd /etc/ssl/private /etc/wireguard /etc/kubernetes/admin.conf
   /etc/rancher/k3s/k3s.yaml /run/secrets /var/run/secrets`,
   "is",
   "inside"
@@ -131,12 +131,14 @@ const isPublic = (path: string): boolean =>
   /(\.pub|\/known_hosts(\.old)?|\/authorized_keys2?|\/\.(ssh|aws)\/config|\/ca\.crt|\/namespace)$/.test(path)
 
 export const isDotenv = (path: string): boolean =>
-  /(^|\/)\.env(rc|\ufdd7|\.[^/]+)?$/i.test(path) &&
+  /(^|\/|(?<!example|sample|template|test|defaults?)(?=\.env$))\.env(rc|\ufdd7|\.[^/]+)?$/i.test(path) &&
   !/\.(example|sample|template|tpl|dist|defaults|schema|d\.ts)$/i.test(path)
 
 const isPrivateKey = (path: string): boolean =>
-  /\/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key|privkey\d*\.pem|[^/]*\.(p12|pfx|jks|keytab))$/.test(path) ||
-  /^\/etc\/.*\.key$|^\/proc\/(?!self\/)[^/]+\/environ$|\/(Login Data|logins\.json|key4\.db)$/.test(path)
+  /\/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key|privkey\d*\.pem|[^/]*\.(key|p12|pfx|jks|keytab))$/.test(path) ||
+  /^\/proc\/(?!self\/)[^/]+\/environ$|\/(service[-_]?account[^/]*\.json|credentials\.json|Login Data|logins\.json|key4\.db)$/.test(
+    path
+  )
 
 /** Whether a file, or a directory that is read whole, holds keys or passwords. */
 export const holdsSecrets = (path: string, around: Surroundings): boolean =>

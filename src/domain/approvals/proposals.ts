@@ -5,6 +5,7 @@ import { allowlistOf } from "./allowlist.js"
 import type { Analysis } from "./analyse.js"
 import { analyse } from "./analyse.js"
 import type { Surroundings } from "./Fact.js"
+import { rules } from "./ruleBook.js"
 
 export interface Proposal {
   readonly pattern: string
@@ -22,13 +23,19 @@ const longestExample = 100
 const groups = /^(compose|container|pod|services|rollout|stash|adm|worktree|submodule|run-all)$/
 
 /** The program and its verb, for a simple command that starts with those. */
-const globFor = (analysis: Analysis, redacted: string): string | undefined => {
+const globFor = (analysis: Analysis, redacted: string, around: Surroundings): string | undefined => {
   const words = redacted.trim().split(/\s+/)
   const head = words.slice(0, groups.test(words[1] ?? "") ? 3 : 2)
   const isSimple = analysis.calls.length === 1 && analysis.texts.length === 1 && !/[<>&]/.test(redacted)
   if (!isSimple || !head.every((word) => /^\w[\w.:-]*$/.test(word) && !word.includes(mask))) return undefined
   const glob = `${head.join(" ")} *`
-  return analysis.findings.every(allowlistOf([glob])(analysis)) ? glob : undefined
+  const covers = allowlistOf([glob])
+  // `docker compose down *` would also cover `down -v`.
+  const reachesFurther = rules
+    .flatMap(({ routine, match }) => (routine ? [] : match.filter((example) => example.startsWith(`${head[0]} `))))
+    .map((example) => analyse(example, around))
+    .some((other) => other.findings.some((finding) => !finding.rule.routine && covers(other)(finding)))
+  return !reachesFurther && analysis.findings.every(covers(analysis)) ? glob : undefined
 }
 
 /** The most approved come first. A command with any destructive part, or under `sudo`, counts for nothing. */
@@ -50,7 +57,7 @@ export const proposalsFrom = (
     if (classes.length === 0 || !isRoutine || policy.deny(analysis).length > 0) continue
     const redacted = redact(command)
     const example = redacted.length > longestExample ? `${redacted.slice(0, longestExample - 3)}...` : redacted
-    const glob = globFor(analysis, redacted)
+    const glob = globFor(analysis, redacted, around)
     for (const pattern of glob === undefined ? classes : [glob]) {
       const earlier = proposals.get(pattern)
       proposals.set(pattern, {

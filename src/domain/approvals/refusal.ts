@@ -29,7 +29,7 @@ export const refusalFor = ({ open }: Decision, by: Decider): CommandRefused => {
       ? []
       : [
           advice[by] ??
-            `It needs approval, there is nobody to ask, and approvals.${by} is deny. Run it from a terminal, or add the rule's key to command_allowlist.`
+            `It needs approval, there is nobody to ask, and approvals.${by} is deny. Ask the user to run it from a terminal.`
         ]
   return new CommandRefused({
     reason: ["BLOCKED.", ...reasons, ...next, ...safer].join(" "),

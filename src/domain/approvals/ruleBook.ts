@@ -68,7 +68,11 @@ const standsAlone = ({ args }: Call, at: number): boolean =>
 const isHarmless = (call: Call, { level }: Rule): boolean => {
   const { args, options, program } = call
   // Where nothing may go wrong, the flag must be all that there is: a BSD tool takes a late one for an operand.
-  if (level === "floor") return args.length === 1 && /^(--(help|version|usage)|-V)$/.test(args[0] ?? "")
+  if (level === "floor")
+    return (
+      args.length === 1 &&
+      /^(--(help|version|usage)|-V)$/.test(args[0] === "-h" && /^(mk|newfs)/.test(program) ? "--help" : (args[0] ?? ""))
+    )
   if (program === "aws" && args.at(-1) === "help") return true
   if (args.at(-1) === "-h" && !args.includes("--") && options.flags.at(-1)?.[2] === args.length - 1) return true
   if (args.some((arg) => /^--no-dry-?run$|^--dry-run=(none|false)$/.test(arg))) return false
@@ -76,7 +80,7 @@ const isHarmless = (call: Call, { level }: Rule): boolean => {
     ([name, value, at]) =>
       (/^--?(dry-?run|simulate|what-if)$/.test(name) && value !== "false") ||
       (/^--?help$/.test(name) && standsAlone(call, at)) ||
-      (name === "--version" && args.length === 1)
+      (/^(--version|-V)$/.test(name) && args.length === 1)
   )
 }
 

@@ -1,17 +1,50 @@
+/** A call as a person might write it in a pattern. */
 import { quotePosix } from "../terminal/shellWords.js"
+import type { Analysis } from "./analyse.js"
 import type { Call } from "./Fact.js"
 import { asTyped } from "./marks.js"
-import { baseName } from "./places.js"
+import { baseName, isInside } from "./places.js"
 
-const quoted = (word: string): string => (/^\S+$/.test(word) ? word : quotePosix(word))
+const isBare = (word: string): boolean => /^\S+$/.test(word)
 
-/** A call as a person might write it in a pattern: with its path or only its name, with quotes or without. */
-export const spellingsOf = ({ name, args }: Call, { onlyQuoted = false } = {}): Array<string> => {
+/** The arguments as they would be, and with the home directory in its two short forms. */
+const argumentLists = ({ args }: Call, { home }: Analysis): Array<Array<string>> => {
   const words = args.map(asTyped)
-  const tails = [
-    words.map(quoted),
-    ...(onlyQuoted ? [] : [words, words.map((word) => (/^\S+$/.test(word) ? word : `"${word}"`))])
+  const short = home !== "/" && words.some((word) => isInside(word, home)) ? ["~", "$HOME"] : []
+  return [
+    words,
+    ...short.map((name) => words.map((word) => (isInside(word, home) ? name + word.slice(home.length) : word)))
   ]
-  const heads = onlyQuoted ? [name] : [name, baseName(name)]
-  return [...new Set(heads.flatMap((head) => tails.map((tail) => [asTyped(head), ...tail].join(" "))))]
+}
+
+/** Those in which no argument can pass for two. */
+export const exactSpellings = (call: Call, analysis: Analysis): Array<string> =>
+  argumentLists(call, analysis).flatMap((words) =>
+    (words.every(isBare) ? [quotePosix] : [quotePosix, (word: string) => word.replace(/\s/g, "\\$&")]).map((quote) =>
+      [asTyped(call.name), ...words.map((word) => (isBare(word) ? word : quote(word)))].join(" ")
+    )
+  )
+
+/** With its path or only its name, with either quotes or none, expanded or as it was written. */
+export const allSpellings = (call: Call, analysis: Analysis): Array<string> => {
+  const own = call.words.filter(({ start }, at) => start !== call.start && start !== call.words[at - 1]?.start)
+  const written = own.map(({ start, end }) => analysis.command.slice(start, end))
+  const tails = [
+    written,
+    written.map((word) => word.replace(/["']/g, "")),
+    ...argumentLists(call, analysis).flatMap((words) => [
+      words,
+      ...(words.every(isBare)
+        ? []
+        : [quotePosix, (word: string) => `"${word}"`].map((quote) =>
+            words.map((word) => (isBare(word) ? word : quote(word)))
+          ))
+    ])
+  ]
+  // Words that came from one string have no text of their own.
+  const usable = own.length === 0 && call.words.length > 0 ? tails.slice(2) : tails
+  const heads = [...new Set([call.name, baseName(call.name)])].map(asTyped)
+  return [...new Set(usable.map((tail) => tail.join(" ")))].flatMap((tail) =>
+    heads.map((head) => (tail === "" ? head : `${head} ${tail}`))
+  )
 }

@@ -23,6 +23,7 @@ export class DirectoryGone extends Schema.TaggedError<DirectoryGone>()("Director
 
 export class CommandRefused extends Schema.TaggedError<CommandRefused>()("CommandRefused", {
   reason: Schema.String,
+  backend: Schema.optional(Schema.String),
   /** Who refused, as in the audit log's `decided_by`. */
   by: Schema.optional(Schema.String),
   /** The ids of the rules that it was refused over. */

@@ -1,10 +1,10 @@
 /** The user's own terminal, for a question that must not touch a command's streams. */
-import { closeSync, openSync, writeSync } from "node:fs"
+import { closeSync, constants, openSync, readSync, writeSync } from "node:fs"
 import { isatty, ReadStream } from "node:tty"
 import * as Effect from "effect/Effect"
 import type { Terminal } from "../../services/Stdio.js"
 
-const opened = (flags: string): number | undefined => {
+const opened = (flags: string | number): number | undefined => {
   try {
     return openSync("/dev/tty", flags)
   } catch {
@@ -29,37 +29,43 @@ const write = (text: string): void => {
   }
 }
 
-/** The terminal's own line editing does the work. What follows a line waits for the next question. */
-const lineReader = (): Terminal["readLine"] => {
-  let pending = ""
-  return Effect.async((resume) => {
-    const take = (): boolean => {
-      const [line = "", rest] = pending.split(/\r\n?|\n/, 2)
-      if (rest === undefined) return false
-      pending = pending.slice(line.length).replace(/^(\r\n?|\n)/, "")
-      resume(Effect.succeed(line))
-      return true
-    }
-    if (take()) return
-    const own = isatty(0) ? undefined : opened("r")
-    const stream = own === undefined ? process.stdin : new ReadStream(own)
-    const stop = (): void => {
-      stream.off("data", onData).off("end", onEnd).off("error", onEnd).pause()
-      if (own !== undefined) stream.destroy()
-    }
-    const onData = (chunk: Buffer): void => {
-      pending += chunk.toString()
-      if (/[\r\n]/.test(pending)) stop()
-      take()
-    }
-    const onEnd = (): void => {
-      stop()
-      resume(Effect.succeed(undefined))
-    }
-    stream.on("data", onData).on("end", onEnd).on("error", onEnd).resume()
-    return Effect.sync(stop)
-  })
+/** Raw mode lets an unfinished line be read. */
+const discardInput = (): void => {
+  const descriptor = opened(constants.O_RDONLY | constants.O_NONBLOCK)
+  if (descriptor === undefined) return
+  const stream = new ReadStream(descriptor).setRawMode(true)
+  try {
+    while (readSync(descriptor, Buffer.alloc(4096)) > 0);
+  } catch {
+    // There is no more.
+  } finally {
+    stream.setRawMode(false).destroy()
+  }
 }
+
+/** The terminal's own line editing does the work. */
+const readLine: Terminal["readLine"] = Effect.async((resume) => {
+  const own = isatty(0) ? undefined : opened("r")
+  const stream = own === undefined ? process.stdin : new ReadStream(own)
+  let typed = ""
+  const stop = (): void => {
+    stream.off("data", onData).off("end", onEnd).off("error", onEnd).pause()
+    if (own !== undefined) stream.destroy()
+  }
+  const onData = (chunk: Buffer): void => {
+    typed += chunk.toString()
+    if (!/[\r\n]/.test(typed)) return
+    stop()
+    resume(Effect.succeed(typed.split(/[\r\n]/)[0]))
+  }
+  const onEnd = (): void => {
+    stop()
+    write("\n")
+    resume(Effect.succeed(undefined))
+  }
+  stream.on("data", onData).on("end", onEnd).on("error", onEnd).resume()
+  return Effect.sync(stop)
+})
 
 /** A person is taken to be there when stdin is a terminal, or stderr is and its keyboard can be opened. */
 export const findTerminal = (): Terminal | undefined => {
@@ -70,7 +76,8 @@ export const findTerminal = (): Terminal | undefined => {
   }
   return {
     write: (text) => Effect.sync(() => write(text)),
-    readLine: lineReader(),
+    discardInput: Effect.sync(discardInput),
+    readLine,
     hasColours: !process.env.NO_COLOR && process.env.TERM !== "dumb"
   }
 }

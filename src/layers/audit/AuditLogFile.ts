@@ -105,6 +105,12 @@ export const make = (
         )
         return Effect.as(written, decided.allowed ? recordOutcome(decision) : () => Effect.void)
       }),
+    fault: writing(path, () => appendLine(place, "", 0)).pipe(
+      Effect.match({
+        onSuccess: () => undefined,
+        onFailure: ({ reason }) => `Cannot write the audit log ${path}: ${reason}.`
+      })
+    ),
     read: Effect.gen(function* () {
       const { readPages } = yield* Effect.promise(() => import("./readPages.js"))
       // A value may have become a known secret since it was written.

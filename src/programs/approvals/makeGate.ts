@@ -38,15 +38,16 @@ const standIns: Readonly<Record<Surface, StandIn | undefined>> = {
   library: undefined
 }
 
-/** An approval holds for these findings, in this place, under this mode. */
+/** An approval holds for these findings, in this place, under these modes. */
 const termsOf = (policy: TerminalPolicy, { rule, start, end }: Concern): string =>
-  JSON.stringify([policy.sandbox, policy.cwd, policy.approvals.mode, rule, start, end])
+  JSON.stringify([policy.sandbox, policy.cwd, policy.approvals.mode, policy.approvals.standIns, rule, start, end])
 
 export const makeGate = (command: string, hasInput: boolean): Effect.Effect<Gate, never, GateServices> =>
   Effect.gen(function* () {
     const services = yield* Effect.context<GateServices>()
     const [session, audit, terminal, grants] = [yield* Session, yield* AuditLog, yield* TerminalScope, yield* Grants]
-    const standIn = (yield* Approver).ask === undefined ? standIns[session.surface] : undefined
+    const { ask } = yield* Approver
+    const standIn = ask === undefined ? standIns[session.surface] : undefined
     let approval: { readonly ruling: Ruling; readonly terms: ReadonlySet<string> } | undefined
     /** The decision to run, until it is written. */
     let pending: Decided | undefined
@@ -78,6 +79,7 @@ export const makeGate = (command: string, hasInput: boolean): Effect.Effect<Gate
         const { reason, by, rules } = refusalFor(decision, entry.decided_by)
         return yield* new CommandRefused({
           reason: yield* (yield* SecretScope).redact(refusalOf(command)?.reason ?? reason),
+          backend: entry.backend,
           by,
           rules
         })
@@ -89,7 +91,10 @@ export const makeGate = (command: string, hasInput: boolean): Effect.Effect<Gate
     ): Effect.Effect<boolean, CommandRefused, GateServices> =>
       Effect.gen(function* () {
         const { approvals, profile, backend } = policy
-        if (session.yolo && approvals.yolo === "forbidden" && approvals.mode !== "off")
+        if (
+          (approvals.yolo === "refused" || (session.yolo && approvals.yolo === "forbidden")) &&
+          approvals.mode !== "off"
+        )
           yield* (yield* Notices).warn("YOLO has no effect: approvals are managed by your administrator.")
         const around = approvals.surroundings(state, { hasInput, gatewayPids: yield* terminal.gatewayPids })
         const standing = { yolo: session.yolo, grants: yield* grants.of(session.id, profile), standIn }
@@ -100,7 +105,14 @@ export const makeGate = (command: string, hasInput: boolean): Effect.Effect<Gate
         const ruling: Ruling = mustAsk
           ? yield* seekApproval({ command, profile, backend, cwd: around.cwd }, decision, approvals, standIn).pipe(
               Effect.onInterrupt(() =>
-                Effect.ignore(audit.record(entryFor(policy, around.cwd, decision, { allowed: false, by: "nobody" })))
+                Effect.ignore(
+                  audit.record(
+                    entryFor(policy, around.cwd, decision, {
+                      allowed: false,
+                      by: ask === undefined ? "nobody" : "human"
+                    })
+                  )
+                )
               )
             )
           : decision.verdict === "block"

@@ -25,7 +25,8 @@ const askModel = (
   resolution: Resolution,
   redact: Redactor,
   command: string,
-  reasons: ReadonlyArray<string>
+  reasons: ReadonlyArray<string>,
+  place: string | undefined
 ): Effect.Effect<Review, string, Models> =>
   Effect.gen(function* () {
     const spec = yield* Effect.mapError(resolveAuxiliaryModel(resolution, "approval"), ({ message }) => message)
@@ -35,7 +36,8 @@ const askModel = (
       command,
       reasons,
       (text) => redactCommand(resolution.redact(text)),
-      rules
+      rules,
+      place
     )
     const model = yield* (yield* Models).open(spec)
     const seconds = secondsToWait(resolution)
@@ -68,18 +70,19 @@ const askModel = (
 /** Smart mode's verdict on a flagged command. Whatever goes wrong, the command goes to a person. */
 export const reviewCommand = (
   command: string,
-  reasons: ReadonlyArray<string>
+  reasons: ReadonlyArray<string>,
+  place?: string
 ): Effect.Effect<Review, never, ProfileConfig | Models | Notices> =>
   Effect.gen(function* () {
     const resolution = yield* (yield* ProfileConfig).resolution
     const notices = yield* Notices
     const redact: Redactor = (text) => redactShapes(resolution.redact(text))
-    return yield* askModel(resolution, redact, command, reasons).pipe(
+    return yield* askModel(resolution, redact, command, reasons, place).pipe(
       Effect.catchAllDefect((defect) =>
         Effect.fail(`The model's client failed (${String(defect)}). Reinstall hermes.`)
       ),
       Effect.catchAll((why) =>
-        Effect.as(notices.warn(redact(`smart approval is left to a person. ${why}`)), "escalate" as const)
+        Effect.as(notices.warn(redact(`the approval model is left out. ${why}`)), "escalate" as const)
       )
     )
   })

@@ -83,9 +83,11 @@ export const seekApproval = (
   Effect.gen(function* () {
     const setting = standIn === undefined ? undefined : policy.standIns[standIn]
     if (policy.mode === "smart" && setting !== "pinned deny") {
-      const review = yield* reviewCommand(subject.command, [
-        ...new Set(open.map(({ key, reason }) => `${key}: ${reason}`))
-      ])
+      const review = yield* reviewCommand(
+        subject.command,
+        [...new Set(open.map(({ key, reason }) => `${key}: ${reason}`))],
+        `${subject.cwd} (${subject.backend})`
+      )
       if (review === "deny" || (review === "approve" && !needsPerson))
         return { allowed: review === "approve", by: "model" }
     }

@@ -1,6 +1,7 @@
 /** `doctor`: everything that stands between the policy as written and the policy that runs. */
 import * as Effect from "effect/Effect"
-import { loosenedPins } from "../../domain/approvals/loosened.js"
+import type { Check } from "../../domain/config/Check.js"
+import { checks } from "../../domain/config/Check.js"
 import { placeOf } from "../../domain/config/ConfigLayer.js"
 import { describePlace, describeProblem } from "../../domain/config/files/Problem.js"
 import { ignoredRestrictions } from "../../domain/config/ignored.js"
@@ -18,14 +19,9 @@ import { Notices } from "../../services/Notices.js"
 import type { ProfileServices } from "../../services/profile/Profiles.js"
 import type { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { checkApprovals } from "../approvals/checkApprovals.js"
 import { runAdmitted } from "../terminal/runCommand.js"
 import { withSession } from "../terminal/withSession.js"
-
-export interface Check {
-  readonly area: "profile" | "managed" | "config" | "approvals" | "backend"
-  readonly status: "ok" | "warning" | "broken"
-  readonly message: string
-}
 
 export interface Landing {
   readonly hostname: string
@@ -47,9 +43,6 @@ export interface Diagnosis {
   readonly probe: Landing | null
   readonly checks: ReadonlyArray<Check>
 }
-
-const checks = (area: Check["area"], status: Check["status"], messages: ReadonlyArray<string>): Array<Check> =>
-  messages.map((message) => ({ area, status, message }))
 
 const checkManaged = ({ managed }: Resolution): Effect.Effect<Array<Check>, never, ManagedScope | Launch> =>
   Effect.gen(function* () {
@@ -123,22 +116,6 @@ const checkConfig = (resolution: Resolution): Effect.Effect<Array<Check>, never,
     ]
     return found.length > 0 ? found : checks("config", "ok", ["config.yaml and .env are in order."])
   })
-
-const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Check>, never, TerminalScope> =>
-  Effect.gen(function* () {
-    const { mode, yolo, contained } = (yield* (yield* TerminalScope).policy).approvals
-    const { settings } = resolution
-    const asking = contained
-      ? "Risky commands run unasked, since nothing of the host is writable from the sandbox"
-      : mode === "off" || yolo === "on"
-        ? `Risky commands run unasked, since ${mode === "off" ? "approvals.mode is off" : "HERMES_YOLO_MODE is set"}`
-        : `Risky commands need approval (${mode})`
-    const lists = `Entries: ${settings["approvals.deny"].length} in approvals.deny, ${settings.command_allowlist.length} in command_allowlist`
-    return [
-      ...checks("approvals", "ok", [`${asking}. ${lists}.`]),
-      ...checks("approvals", "warning", loosenedPins(resolution))
-    ]
-  }).pipe(Effect.catchTag("PolicyUnavailable", () => Effect.succeed([])))
 
 const probeCommand = `printf '%s\\0' "$HOSTNAME" "$(id -un 2>/dev/null || :)" "$UID" "$PWD"`
 

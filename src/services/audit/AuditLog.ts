@@ -17,6 +17,8 @@ export class AuditLog extends Context.Tag("hermes/AuditLog")<
      * `enforce` it refuses a command that was allowed. Writing an outcome never fails.
      */
     readonly record: (decided: Decided) => Effect.Effect<(outcome: Outcome) => Effect.Effect<void>, CommandRefused>
+    /** Why a decision could not be written now, if it could not. */
+    readonly fault: Effect.Effect<string | undefined>
     /**
      * The log as it is now, rotated files included, oldest page first. Later writes and rotations do not change the
      * pages. Damaged lines are left out, with one warning when the scope closes.

@@ -42,6 +42,8 @@ describe("the analysis finds a command", () => {
       bash -eo pipefail -lc 'sh -c reboot'
       bash -c '"$1"' _ reboot
       trap reboot EXIT
+      BASH_ENV=<(echo reboot) bash -c :
+      tmux new -d ls \; neww reboot
       alias off=reboot⏎off
       coproc reboot
       echo a | xargs -0 -n1 -I{} reboot
@@ -136,6 +138,9 @@ describe("the analysis allows", () => {
       source .venv/bin/activate && "$HOME/bin/tool"
       while read -r line; do export "$line"; done < .env
       ssh host 'bash -s' < deploy.sh
+      for h in $(cat hosts); do ssh $h uptime; done
+      w() { [ -d "$1" ] || return; w "$1/a" | cat; }; w .
+      for a in {1..100}; do for b in {1..100}; do for c in {1..100}; do ls $a $b $c; done; done; done
     `.replaceAll("\\${", "${")
     )
   )("%j", (command) => expect(ruleIds(command)).toEqual([]))
@@ -150,6 +155,21 @@ describe("paths", () => {
     ["test -d a && cd /; rm -rf *", "block"],
     ["cd /; cd /tmp; cd -; rm -rf *", "block"],
     ["env -C / rm -rf etc", "block"],
+    ['if [ -n "$D" ]; then rm -rf "$D"/*; fi', "ask"],
+    ['if [ -n "$D" ]; then :; else rm -rf "$D"/*; fi', "block"],
+    ['if [ -n $D ]; then rm -rf "$D"/*; fi', "block"],
+    ['[[ -d $D ]] && ls && rm -rf "$D"/*', "ask"],
+    ['[ -n "$D" ] && ls; rm -rf "$D"/*', "block"],
+    ['[ -z "$D" ] && D=dist; rm -rf "$D"/*', "ask"],
+    ['die() { echo "$1"; exit 1; }; [ -n "$D" ] || die unset; rm -rf "$D"/*', "ask"],
+    [': "${D:?}"; rm -rf "$D"/*', "ask"],
+    ['set -euo pipefail; rm -rf "$D"/*', "ask"],
+    ['if a; then D=a; else exit 1; fi; rm -rf "$D"/*', "ask"],
+    ["cd; test -d a && cd a || exit; rm -rf *", "ask"],
+    ["cd; test -d a && cd a || echo no; rm -rf *", "block"],
+    ["cd; ls -A | xargs rm -rf", "block"],
+    ["cd; ls | grep old | xargs rm -rf", "ask"],
+    ["profiler --fast rm -rf /", "block"],
     ["d=/var; rm -rf $d", "block"],
     ["ln -s / top; rm -rf top/etc", "block"],
     ["ln -s / top; rm top", "allow"],

@@ -28,6 +28,10 @@ describe("approvals.deny", () => {
     ["*sudo*", "echo 'sudo -n id'"],
     ["r[mn] ?", "rm a"],
     ["r[!a-l] *", "rm a"],
+    ["cat ~/secret*", 'A=1 sudo /bin/cat  "$HOME"/secret.txt'],
+    ["cat $HOME/secret*", "ls; cat ~/secret.txt"],
+    ["deploy $TARGET", 'nice deploy  "$TARGET"'],
+    ["git push*", "python3 -c 'import os; os.system(\"git push\")'"],
     ["rm *.txt", "ls; rm *.txt"],
     ["echo * > out", "ls; echo a > out; ls"],
     ["npm publish*", "cd a\nnpm publish"]
@@ -78,6 +82,9 @@ describe("command_allowlist", () => {
     ["sudo systemctl restart *", "sudo systemctl restart a"],
     ["ssh web systemctl restart *", "ssh web systemctl restart a"],
     ["rm -rf /tmp/*", "rm -rf /tmp/a/b"],
+    ["rm -rf /tmp/*", "rm -rf '/tmp/a b'"],
+    ["rm -rf ~/scratch/*", "rm -rf ~/scratch/a"],
+    ["git push*", "git push -f origin main"],
     ["echo a >> /etc/hosts", "ls; echo a >> /etc/hosts"],
     ["cd /srv && rm -rf a", "cd /srv && rm -rf a"],
     ["script execution via heredoc", "python3 <<E\nimport shutil; shutil.rmtree('a')\nE"]
@@ -99,6 +106,9 @@ describe("command_allowlist", () => {
     ["rm -rf build", "rm -rf build src"],
     ["rm -rf /tmp/*", "rm -rf /tmp/../srv/a"],
     ["rm -rf /tmp/*", "rm -rf /tmp/a /srv/a"],
+    ["rm -rf /tmp/*", "rm -rf /tmp/$(cat list)"],
+    ["rm -rf build*", "rm -rf build ~/Documents"],
+    ["rm -rf build*", "rm -rf build/../src"],
     ["recursive delete", "rm -rf a; git push -f"],
     ["recursive delete", "rm -rf ~/.ssh"],
     ["rm", "git push -f # rm"],
@@ -164,6 +174,8 @@ describe("questions are skipped", () => {
     docker({ docker_volumes: ["/a:/a:ro", "named:/data"] }),
     docker({ docker_volumes: ["/var/run/docker.sock:/var/run/docker.sock:ro"] }),
     docker({ docker_volumes: ["/:/host:ro"] }),
+    docker({ docker_volumes: ["~:/home:ro"] }),
+    docker({ docker_volumes: ["~/.docker/run:/run:ro"] }),
     docker({ docker_mount_cwd_to_workspace: true }),
     docker({ docker_extra_args: ["--privileged"] })
   ])("not under %j", (setup) => expect(judgeWith(setup)(risky).verdict).toBe("ask"))

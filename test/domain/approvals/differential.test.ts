@@ -101,7 +101,10 @@ const { script } = fc.letrec((tie) => ({
         variable
       )
     },
-    { weight: 1, arbitrary: fc.constantFrom("true", "false", "return", "break", "continue", "exit") }
+    {
+      weight: 1,
+      arbitrary: fc.constantFrom("true", "false", '[ -n "$x" ]', '[ -z "$y" ]', "return", "break", "continue", "exit")
+    }
   ),
   script: fc.oneof(
     { maxDepth: 4, depthSize: "xlarge" },

@@ -19,7 +19,9 @@ const itemsOf = (input: string, separator: string | undefined, byLine: boolean):
           ? input.split("\n").map((line) => line.trim())
           : (input.match(/(?:"[^"\n]*"|'[^'\n]*'|\\.|\S)+/g) ?? [])
         ).map(unquoted)
-  return items.filter((item) => item !== "").map((item) => (isWild(item) ? blur([item]) : item))
+  return items
+    .filter((item) => item !== "")
+    .map((item) => (isWild(item) && !item.includes(marks.everyProcess) ? blur([item]) : item))
 }
 
 const bounded = (items: ReadonlyArray<string>): Array<string> =>

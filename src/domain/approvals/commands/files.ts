@@ -154,6 +154,11 @@ const afterFlag = ({ args }: Call, flag: RegExp): Array<string | undefined> =>
 const table = byName<Touches>({
   rm,
   "rimraf del-cli": operands("deleteTree"),
+  "remove-item": ({ args }) =>
+    each(
+      args.some((arg) => /^-r/i.test(arg)) ? "deleteTree" : "delete",
+      args.filter((arg) => !arg.startsWith("-"))
+    ),
   unlink: operands("delete"),
   "shred srm wipe": (call) => [...operands("empty")(call), ...operands("write")(call)],
   truncate: (call) => [
@@ -187,6 +192,17 @@ const table = byName<Touches>({
   "touch sudoedit vi vim nvim nano emacs ed ex patch dos2unix": operands("write"),
   sudo: (call) => (has(call.options, "-e --edit") ? operands("write")(call) : []),
   dd,
+  "nwipe fio qemu-img": ({ program, args }) =>
+    each(
+      "write",
+      program === "qemu-img"
+        ? args[0] === "convert"
+          ? args.slice(-1)
+          : []
+        : program === "nwipe" || args.some((arg) => /write|rw=(rand)?rw/.test(arg))
+          ? args.map((arg) => /(?:^|=)(\/dev\/.*)/.exec(arg)?.[1])
+          : []
+    ),
   "ddrescue badblocks": ({ options, program }) =>
     each("write", program === "ddrescue" ? [options.operands[1]] : has(options, "-w") ? options.operands : []),
   "chmod chown chgrp chattr setfacl": operands("permit"),
@@ -205,10 +221,14 @@ const table = byName<Touches>({
     ...operands("read")(call),
     ...each("write", valuesOf(call.options, "-o --output"), { content: "output" })
   ],
-  "gzip bzip2 xz zstd": operands("copy"),
+  "gzip bzip2 xz zstd": (call) =>
+    operands(call.program === "zstd" || has(call.options, "-c -k -l -t --stdout --keep") ? "copy" : "move")(call),
   "zip 7z": (call) => {
     const [archive, ...members] = call.options.operands.slice(call.program === "7z" ? 1 : 0)
-    return [...each("copy", members), ...each("write", [archive], { content: "output" })]
+    return [
+      ...each(has(call.options, "-m") || call.args.includes("-sdel") ? "deleteTree" : "copy", members),
+      ...each("write", [archive], { content: "output" })
+    ]
   },
   unzip: ({ options }) =>
     each(
@@ -230,7 +250,7 @@ const table = byName<Touches>({
       : [],
   tar,
   curl,
-  wget,
+  "wget aria2c": wget,
   find
 })
 

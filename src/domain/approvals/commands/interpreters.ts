@@ -50,7 +50,9 @@ const interpreter =
 const python: Launcher = (call, knowledge) => {
   const [[name, module = "", , to = 0] = []] = flagsNamed(call, "-m -c")
   if (name === "-m") return [{ argv: [wordAt(module, call.words[to] ?? call), ...call.words.slice(to + 1)] }]
-  return interpreter("python", "-c")(call, knowledge)
+  const shell = call.options.operands[1] === "shell" && call.args.includes("-c") ? call.words.at(-1) : undefined
+  // Django's `manage.py shell -c CODE`.
+  return shell === undefined ? interpreter("python", "-c")(call, knowledge) : [{ code: shell, language: "python" }]
 }
 
 const node: Launcher = (call, knowledge) => {
@@ -99,8 +101,11 @@ export const interpreters: Readonly<Record<string, Launcher>> = {
   deno,
   bun: (call) => [
     ...flagWords(call, "-e --eval -p --print").map((code): Launch => ({ code, language: "javascript" })),
+    ...(call.args.at(-1) === "-" ? [{ file: wordAt("-", call), language: "javascript" as const }] : []),
     ...(call.args[0] === "x" && call.args.length > 1 ? [{ argv: fromOperand(call, 1) }] : [])
   ],
+  rails: ({ args, words }) =>
+    /^r(unner)?$/.test(args[0] ?? "") ? words.slice(-1).map((code) => ({ code, language: "ruby" })) : [],
   perl: interpreter("perl", "-e -E", "-v -c"),
   ruby: interpreter("ruby", "-e", "-v -c"),
   php: interpreter("php", "-r", "-v -l -m -i -S -f"),

@@ -1,6 +1,8 @@
 /** Programs that run another command on the same machine. */
 import type { Call, Word } from "../Fact.js"
 import { marks } from "../marks.js"
+import { baseName } from "../places.js"
+import { isFamiliar } from "./familiar.js"
 import type { Launch, Launcher } from "./Launch.js"
 import {
   afterDashes,
@@ -107,8 +109,8 @@ const git: Launcher = (call) => {
     return code === undefined ? [] : wordAt(code, word)
   })
   const given =
-    verb === "rebase"
-      ? following(call, /^(-x|--exec)$/)
+    verb === "rebase" || verb === "difftool"
+      ? following(call, /^(-x|--exec|--extcmd)$/)
       : verb === "filter-branch"
         ? following(call, /^--\w+-filter$/)
         : []
@@ -118,18 +120,24 @@ const git: Launcher = (call) => {
   return [...[...configured, ...given].map(asScript), ...own]
 }
 
-const tmux: Launcher = (call) => {
-  const { words, args } = call
+const tmuxCommand = (words: ReadonlyArray<Word>): Array<Launch> => {
+  const args = words.map(({ text }) => text)
   const verb = args.findIndex((arg) =>
     /^(new(-session|-window|w)?|split(-window|w)|run(-shell)?|send(-keys)?|respawn-\w+)$/.test(arg)
   )
   const isValue = (at: number): boolean => /^-\w*[sntcexylF]$/.test(args[at - 1] ?? "")
   const first = args.findIndex((arg, at) => at > verb && !arg.startsWith("-") && !isValue(at))
   if (verb < 0 || first < 0) return []
-  const rest = words.slice(first, args.includes(";", first) ? args.indexOf(";", first) : undefined)
+  const rest = words.slice(first)
   if (!args[verb]?.startsWith("send")) return [rest.length === 1 ? asScript(together(rest)) : { argv: rest }]
   const keys = rest.map(({ text }) => (/^(Enter|C-m|C-j)$/.test(text) ? "\n" : text === "Space" ? " " : text)).join("")
   return [{ code: wordAt(keys, together(rest)), language: "keystrokes" }]
+}
+
+const tmux: Launcher = ({ words }) => {
+  const commands: Array<Array<Word>> = [[]]
+  for (const word of words) word.text === ";" ? commands.push([]) : commands.at(-1)?.push(word)
+  return commands.flatMap(tmuxCommand)
 }
 
 const screen: Launcher = ({ words, args }) => {
@@ -161,6 +169,17 @@ const sed: Launcher = (call) =>
     }
   )
 
+/** A program that we do not know may be a launcher, so words of its own that read as a risky command count as one. */
+export const guessedLaunches = ({ program, args, words }: Call): Array<Launch> => {
+  const starts = (arg: string, next = ""): boolean =>
+    (arg === "rm" && /^-[a-z]*r/i.test(next)) ||
+    (/^(ba)?sh$/.test(arg) && /^-\w*c$/.test(next)) ||
+    (arg === "dd" && /^[io]f=/.test(next)) ||
+    (/^mkfs\.\w+$/.test(arg) && /^[-/]/.test(next))
+  const first = isFamiliar(program) ? -1 : args.findIndex((arg, at) => starts(baseName(arg), args[at + 1]))
+  return first < 0 ? [] : argv(words.slice(first))
+}
+
 export const launchers: Readonly<Record<string, Launcher>> = {
   "sudo sudo-rs doas run0 pkexec": sudo,
   "su runuser": su,
@@ -175,7 +194,8 @@ export const launchers: Readonly<Record<string, Launcher>> = {
   [`nohup setsid time nice stdbuf strace ltrace sshpass caffeinate xvfb-run proxychains proxychains4 sandbox-exec numactl
   cpulimit busybox toybox fakeroot firejail torsocks unbuffer chronic rlwrap eatmydata valgrind prlimit arch tini dumb-init
   noglob nocorrect systemd-inhibit dbus-run-session with-contenv ifne setpriv dotenv env-cmd exec`]: plain(),
-  "timeout faketime gosu su-exec s6-setuidgid": plain(1),
+  "shx systemd-cat ssh-agent": plain(),
+  "timeout setarch faketime gosu su-exec s6-setuidgid": plain(1),
   ionice: plain(0, "-p --pid -P --pgid -u --uid"),
   taskset: plain(1, "-p --pid"),
   chrt: (call, knowledge) =>
@@ -201,7 +221,7 @@ export const launchers: Readonly<Record<string, Launcher>> = {
   "npm pnpm yarn": (call, knowledge) =>
     /^(prisma|rimraf|sequelize|knex|typeorm|wrangler|cdk|supabase|drizzle-kit)$/.test(call.options.operands[0] ?? "")
       ? argv(fromOperand(call, 0))
-      : runner(/^(exec|dlx|x)$/)(call, knowledge),
+      : runner(call.options.operands[1] === "rimraf" ? /^(exec|dlx|x|run)$/ : /^(exec|dlx|x)$/)(call, knowledge),
   "uv poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi": runner(/^run$/),
   "bundle rbenv pyenv asdf": runner(/^exec$/),
   direnv: runner(/^exec$/, 2),

@@ -2,7 +2,7 @@
 import { isSecretName } from "../../config/secrets/classify.js"
 import type { Call, Surroundings } from "../Fact.js"
 import type { Texts } from "../marks.js"
-import { blur, excerpt, isExact, isUnknown, isWild, marks, nothing, originsOf, unmarked } from "../marks.js"
+import { blur, excerpt, isExact, isWild, marks, nothing, originsOf, unmarked } from "../marks.js"
 import { baseName } from "../places.js"
 import { searchOf } from "./feeders.js"
 import { byName, has, lastValue } from "./options.js"
@@ -34,7 +34,7 @@ const filter: Output = ({ stdin, args, program, options }, { contents, around })
     isSearch && options.operands.some((pattern) => patternHits(pattern, around.own.commandLines))
       ? marks.ownProcess
       : ""
-  const isListing = contents.length === 0 && isUnknown(stdin) && !isWild(stdin)
+  const isListing = contents.length === 0 && !isExact(stdin) && !isWild(stdin)
   return [(isListing ? `${excerpt([stdin.trim()])}\n` : blur([stdin, ...args, ...contents])) + own]
 }
 
@@ -75,7 +75,13 @@ const table = byName<Output>({
   "grep egrep fgrep sort uniq head tail cut": filter,
   rg: (call, inputs) => (has(call.options, "-l --files --files-with-matches") ? tame : filter(call, inputs)),
   pwd: ({ cwd }) => [`${cwd}\n`],
-  "whoami id hostname uname nproc arch seq wc ls fd fdfind tty uuidgen logname getconf lsof": () => tame,
+  ls: ({ options: { operands, flags } }) =>
+    flags.every(([name]) => /^-[aA1]$/.test(name)) && operands.length === 0
+      ? [`${marks.star}\n`]
+      : flags.some(([name]) => name === "-d") && flags.every(([name]) => /^-[d1]$/.test(name)) && operands.length > 0
+        ? [`${operands.join("\n")}\n`]
+        : tame,
+  "whoami id hostname uname nproc arch seq wc fd fdfind tty uuidgen logname getconf": () => tame,
   date: ({ args }) => [`${excerpt(args.filter((arg) => arg.startsWith("+")).map((arg) => arg.replace(/ /g, "")))}\n`],
   git: ({ options: { operands }, args }) =>
     /^(rev-parse|describe|ls-files|merge-base|symbolic-ref)$/.test(operands[0] ?? "") ||
@@ -94,7 +100,11 @@ const table = byName<Output>({
   find: (call) =>
     call.args.includes("-printf")
       ? undefined
-      : [`${searchOf(call).found.join(call.args.includes("-print0") ? "\0" : "\n")}\n`],
+      : [
+          searchOf(call)
+            .found.map((path) => path + (call.args.includes("-print0") ? "\0" : "\n"))
+            .join("")
+        ],
   "curl wget fetch http https xh aria2c nc ncat netcat lynx irm iwr invoke-webrequest invoke-restmethod": () =>
     downloaded,
   "aws gsutil gh rclone": ({ args }) => (args.some((arg) => /^(-|cat|api)$/.test(arg)) ? downloaded : undefined),
@@ -107,7 +117,18 @@ const table = byName<Output>({
   "pgrep pidof": (call, { around }) => [
     marks.tame + marks.processes + (picksOwnProcess(call, around) ? marks.ownProcess : "")
   ],
-  ps: () => [marks.wild + marks.processes],
+  "lsof fuser": () => [marks.tame + marks.processes],
+  ps: ({ args }) => [
+    marks.wild + marks.processes + (/^(-[a-z]*[eA]|-?[a-z]*(ax|aux))/.test(args[0] ?? "") ? marks.everyProcess : "")
+  ],
+  // One column of every line is all of them still.
+  "awk tr": (call, { contents }) => {
+    const keepsAll = call.program === "tr" || /^(NR ?> ?1 ?)?\{ ?print \$\d ?\}$/.test(call.options.operands[0] ?? "")
+    return [
+      blur([call.stdin, ...call.args, ...contents]) +
+        (keepsAll && call.stdin.includes(marks.everyProcess) ? marks.everyProcess : "")
+    ]
+  },
   "env set export declare": () => [marks.wild + marks.secret],
   printenv: ({ args }) =>
     args.length === 0 ? [marks.wild + marks.secret] : args.some(isSecretName) ? [marks.secret] : undefined

@@ -52,10 +52,12 @@ const cloudShell: Launcher = (call) => {
 }
 
 const ansible: Launcher = (call) =>
-  /^(ansible\.builtin\.)?(shell|command|raw)$/.test(lastValue(call.options, "-m --module-name") ?? "command") &&
-  !has(call.options, "-C --check")
-    ? flagWords(call, "-a --args").map((code) => onHost(asScript(code)))
-    : []
+  /^([\w.]+\.)?(reboot|shutdown)$/.test(lastValue(call.options, "-m --module-name") ?? "")
+    ? [onHost({ argv: [wordAt("reboot", call)] })]
+    : /^(ansible\.builtin\.)?(shell|command|raw)$/.test(lastValue(call.options, "-m --module-name") ?? "command") &&
+        !has(call.options, "-C --check")
+      ? flagWords(call, "-a --args").map((code) => onHost(asScript(code)))
+      : []
 
 export const remoteLaunchers: Readonly<Record<string, Launcher>> = {
   "ssh autossh mosh": ssh,
@@ -63,8 +65,13 @@ export const remoteLaunchers: Readonly<Record<string, Launcher>> = {
   "kubectl oc k": kubectl,
   "gcloud vagrant fly flyctl aws minikube": cloudShell,
   ansible,
-  "lxc incus multipass distrobox": (call) =>
-    /^(exec|enter)$/.test(call.args[0] ?? "") ? inContainer(afterDashes(call)) : [],
+  salt: ({ args, words }) => (args.includes("cmd.run") ? words.slice(-1).map((code) => onHost(asScript(code))) : []),
+  tsh: (call) =>
+    call.args[0] === "ssh" && call.options.operands.length > 2 ? [onHost(reread(fromOperand(call, 2)))] : [],
+  "lxc incus multipass distrobox limactl": (call) =>
+    /^(exec|enter|shell)$/.test(call.args[0] ?? "")
+      ? inContainer(call.args.includes("--") ? afterDashes(call) : fromOperand(call, 2))
+      : [],
   "apptainer singularity": (call) => (call.args[0] === "exec" ? inContainer(fromOperand(call, 2)) : []),
   heroku: (call) =>
     call.args[0] === "run" ? inContainer(call.args.includes("--") ? afterDashes(call) : fromOperand(call, 1)) : [],

@@ -63,7 +63,7 @@ const table: Readonly<Record<string, Syntax>> = {
   "dotenv env-cmd": launcher("-e -f -v -c"),
   [`command builtin nohup setsid taskset busybox toybox fakeroot firejail torsocks unbuffer chronic rlwrap eatmydata valgrind
   prlimit arch gosu su-exec tini dumb-init cross-env entr noglob nocorrect systemd-inhibit dbus-run-session faketime
-  with-contenv s6-setuidgid ifne`]: launcher(),
+  with-contenv s6-setuidgid ifne shx systemd-cat ssh-agent setarch`]: launcher(),
   "npx bunx pnpx uvx": launcher("-p --package -c --call --from --with --python"),
   "npm pnpm yarn bun": {
     valued: "-C --dir --prefix --cwd --filter -F --workspace -c --call --package -e --eval -p --print",
@@ -180,10 +180,12 @@ const gnuPrefixed =
 
 /** The program that a command's name means: no directory, no version, and any case, as on a Mac. */
 export const programOf = (name: string): string =>
-  /^[a-fh-z][a-z-]*$/.test(name)
+  /^[abcefi-z][a-z-]*$/.test(name)
     ? name
     : name
         .slice(name.lastIndexOf("/") + 1)
         .toLowerCase()
         .replace(/\.(exe|cjs)$|(?<=.)@[\w.^~-]*$|(?<=^(python|pypy|pip|perl|ruby|php|lua))[\d.]+$/, "")
         .replace(gnuPrefixed, "")
+        .replace(/^hub$/, "git")
+        .replace(/^(dcfl|dc3)dd$/, "dd")

@@ -36,7 +36,13 @@ export const cloud: ReadonlyArray<Rule> = [
       },
       { programs: "nomad", operands: "(job )?stop|node drain" }
     ],
-    match: ["terraform -chdir=a destroy", "tofu apply -destroy", "pulumi destroy -y", "npx cdk destroy"],
+    match: [
+      "terraform -chdir=a destroy",
+      "terraform apply -destroy",
+      "tofu apply -destroy",
+      "pulumi destroy -y",
+      "npx cdk destroy"
+    ],
     noMatch: ["terraform plan -destroy", "terraform destroy -help", "terraform state list"]
   },
   {
@@ -64,7 +70,12 @@ export const cloud: ReadonlyArray<Rule> = [
           "\\S+ ((batch-)?(delete|terminate|deregister|purge|stop|reboot|release|disable)(-\\S+)?|schedule-key-deletion|close-account)|s3 (rm|rb)"
       },
       { programs: "aws", operands: "s3 sync", anyFlag: "--delete" },
-      { programs: "gsutil s3cmd mc bq", operands: "rm|rb|del", noFlag: "-n" },
+      {
+        programs: "gsutil s3cmd s5cmd mc bq azcopy rbd rados ceph",
+        operands: "(\\w+ ){0,2}(rm|rb|del|remove)",
+        noFlag: "-n"
+      },
+      { programs: "hdfs hadoop", test: ({ args }) => args.some((arg) => /^-(rmr?|format|expunge)$/.test(arg)) },
       {
         programs: "gsutil gcloud",
         operands: "(storage )?rsync",
@@ -92,6 +103,11 @@ export const cloud: ReadonlyArray<Rule> = [
         programs: "curl",
         test: ({ options }) =>
           /^delete$/i.test(lastValue(options, "-X --request") ?? "") && !options.operands.every(isLocal)
+      },
+      {
+        programs: "http https xh",
+        operands: "DELETE",
+        test: ({ options }) => !/^(:|localhost|127\.)/.test(options.operands[1] ?? "")
       },
       { programs: "npm pnpm yarn cargo gem", operands: "unpublish|yank" }
     ],

@@ -29,7 +29,7 @@ export const containers: ReadonlyArray<Rule> = [
     key: "docker restart/stop/kill (container lifecycle)",
     reason: "Stops or restarts a container that others may rely on.",
     routine: true,
-    calls: [{ programs: `${engines} crictl`, operands: "(container |pod )?(restart|stop|kill)" }],
+    calls: [{ programs: `${engines} crictl`, operands: "(container |pod )?(restart|stop|kill)|service scale \\S+=0" }],
     match: ["docker stop db", "docker --context prod container kill api"],
     noMatch: ["docker ps", "docker logs stop", "docker stop --help"]
   },

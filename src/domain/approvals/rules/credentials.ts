@@ -50,7 +50,7 @@ export const credentials: ReadonlyArray<Rule> = [
     safer: "Let the program that needs the file read it. Load a .env with `set -a; . ./.env`.",
     file: ({ action, path }, around) =>
       (action === "read" || action === "copy") &&
-      holdsSecrets(path, around) &&
+      (holdsSecrets(path, around) || (action === "copy" && path !== around.cwd && inHome(path, around) === "")) &&
       // A copy of a project's .env shows nothing.
       !(isDotenv(path) && action === "copy"),
     match: [
@@ -83,6 +83,10 @@ export const credentials: ReadonlyArray<Rule> = [
         programs: "aws",
         operands: "secretsmanager get-secret-value|configure (export-credentials|get \\S*secret\\S*)"
       },
+      { programs: "git", operands: "credential fill" },
+      { programs: "getent", operands: "g?shadow" },
+      { programs: "sops", anyFlag: "-d --decrypt" },
+      { programs: "gh", operands: "auth status", anyFlag: "-t --show-token" },
       { programs: "aws", anyFlag: "--with-decryption" },
       {
         programs: "gcloud az",

@@ -1,6 +1,6 @@
 import type { FileUse, Surroundings } from "../Fact.js"
 import { marks } from "../marks.js"
-import { inHome, isAtHand, isHarmlessDevice } from "../places.js"
+import { inHome, isAtHand, isHarmlessDevice, isInside } from "../places.js"
 import type { Rule } from "../Rule.js"
 
 /** What `mktemp` made in the same command is the command's own to remove. */
@@ -35,10 +35,12 @@ export const deletion: ReadonlyArray<Rule> = [
     reason: "Deletes files outside the working directory, or all that are in it.",
     safer: "List them first, or move them aside.",
     file: (use, around) =>
-      use.action === "delete" &&
-      use.call?.feeder === undefined &&
-      !isOwn(use) &&
-      (isElsewhere(use, around) || use.path === `${around.cwd}/${marks.star}`),
+      use.action === "move"
+        ? inHome(use.path, around) === ""
+        : use.action === "delete" &&
+          use.call?.feeder === undefined &&
+          !isOwn(use) &&
+          (isElsewhere(use, around) || use.path === `${around.cwd}/${marks.star}`),
     match: ["rm /srv/app/orders.db", "rm ~/Documents/*.pdf", "cd /srv && unlink a", "rm -f *", "mv /srv/a /dev/null"],
     noMatch: ["rm -f /tmp/a.md /tmp/b.md", "rm src/old.ts", "rm -f *.pyc", "rm ~/.cache/tool/lock"]
   },
@@ -51,8 +53,9 @@ export const deletion: ReadonlyArray<Rule> = [
       use.action === "empty" &&
       !isOwn(use) &&
       (isElsewhere(use, around) ||
+        use.call?.feeder !== undefined ||
         /^(shred|srm|wipe)$/.test(use.call?.program ?? "") ||
-        (/\.(db|sqlite3?)$/.test(use.path) && !use.path.startsWith("/tmp/"))),
+        (/\.(db|sqlite3?)$/.test(use.path) && (isInside(use.path, around.cwd) || !use.path.startsWith("/tmp/")))),
     match: ["truncate -s 0 /var/lib/app/orders.db", ": > /var/log/app.log", "shred -u notes.txt", "> data.sqlite"],
     noMatch: [": > out.log", "truncate -s 1G /tmp/disk.img", "make > /var/log/build.log"]
   },

@@ -2,7 +2,7 @@
 import { has, valuesOf } from "../commands/options.js"
 import { killTargets } from "../commands/processes.js"
 import type { Call, FileUse, Surroundings } from "../Fact.js"
-import { asTyped, isUnknown } from "../marks.js"
+import { asTyped, isUnknown, marks } from "../marks.js"
 import { among, inHome, isDisk, relation } from "../places.js"
 import type { Rule } from "../Rule.js"
 
@@ -87,8 +87,12 @@ const rules: ReadonlyArray<Rule> = [
     reason: "Formats a file system.",
     safer: outside,
     calls: [
-      { programs: "mkfs mke2fs mkdosfs mkntfs mkexfatfs newfs", test: ({ args }) => args.length > 0 },
+      {
+        programs: "mkfs mke2fs mkdosfs mkntfs mkexfatfs mkreiserfs mkudffs newfs",
+        test: ({ args }) => args.length > 0
+      },
       { programs: "mkswap", test: onDisk },
+      { programs: "bcachefs", operands: "format" },
       {
         programs: "diskutil",
         test: ({ args }) =>
@@ -114,7 +118,7 @@ const rules: ReadonlyArray<Rule> = [
     file: ({ action, path }) => action === "write" && isDisk(path),
     calls: [
       { programs: "wipefs", anyFlag: "-a --all -o --offset", noFlag: "-n --no-act", test: onDisk },
-      { programs: "blkdiscard", test: onDisk },
+      { programs: "blkdiscard scrub bmaptool", test: onDisk },
       { programs: "sgdisk", anyFlag: "-Z -z -o --zap --zap-all --clear", test: onDisk },
       { programs: "parted", test: (call) => onDisk(call) && call.args.some((arg) => /^mk(label|table)\b/.test(arg)) },
       { programs: "cryptsetup", operands: "luksFormat|luksErase|erase", test: onDisk },
@@ -144,11 +148,22 @@ const rules: ReadonlyArray<Rule> = [
     reason: "Signals every process that the user may signal.",
     safer: "Name the process by its id.",
     calls: [
-      { programs: "kill", test: (call) => killTargets(call).some((target) => /^-0*1$/.test(target)) },
+      {
+        programs: "kill",
+        test: (call) => killTargets(call).some((target) => /^-0*1$/.test(target) || target.includes(marks.everyProcess))
+      },
       { programs: "killall5" },
       { programs: "pkill killall", test: killsEverything }
     ],
-    match: ["kill -9 -1", "kill -- -1", "kill -s KILL -1", "pkill -9 -f .", "pkill -u root", "killall5 -9"],
+    match: [
+      "kill -9 -1",
+      "kill -- -1",
+      "kill -s KILL -1",
+      "pkill -9 -f .",
+      "pkill -u root",
+      "killall5 -9",
+      "ps -eo pid= | xargs kill"
+    ],
     noMatch: ["kill -1 4242", "kill -0 -1", "kill -l", "pkill -u postgres"]
   },
   {
@@ -158,8 +173,8 @@ const rules: ReadonlyArray<Rule> = [
     reason: "Shuts the machine down or restarts it.",
     safer: outside,
     calls: [
-      { programs: "shutdown", noFlag: "-c -k --show" },
-      { programs: "reboot halt poweroff", noFlag: "-w --wtmp-only" },
+      { programs: "shutdown openrc-shutdown", noFlag: "-c -k --show" },
+      { programs: "reboot halt poweroff restart-computer stop-computer", noFlag: "-w --wtmp-only" },
       { programs: "init telinit", operands: "[06]" },
       {
         programs: "systemctl loginctl",
@@ -168,6 +183,10 @@ const rules: ReadonlyArray<Rule> = [
         noFlag: "--dry-run"
       },
       { programs: "launchctl", operands: "reboot" },
+      {
+        programs: "dbus-send busctl",
+        test: ({ args }) => args.some((arg) => /(^|login1\.Manager\.)(Reboot|PowerOff|Halt)$/.test(arg))
+      },
       { programs: "kexec", anyFlag: "-e --exec" },
       {
         programs: "osascript",

@@ -8,6 +8,8 @@ const refspecs = ({ options }: Call): ReadonlyArray<string> => options.operands.
 /** A branch's name has no such shape, so these are paths. */
 const namesPaths = (call: Call): boolean =>
   call.args.slice(0, -1).includes("--") ||
+  (!has(call.options, "-b -B -t --track --orphan --detach") &&
+    (refspecs(call).length > 1 || /[a-z_)\]]\.[a-z]{1,5}$/i.test(refspecs(call)[0] ?? ""))) ||
   refspecs(call).some((operand) => /^\.\.?(\/|$)|\/$|[*\ufdd7]|^:\//.test(operand))
 
 const rules: ReadonlyArray<Rule> = [
@@ -48,8 +50,21 @@ const rules: ReadonlyArray<Rule> = [
       { programs: "svn", operands: "cleanup", anyFlag: "--remove-unversioned --remove-ignored" },
       { programs: "jj", operands: "abandon|restore" }
     ],
-    match: ["git checkout -- .", "git checkout .", "git restore src", "git switch -f main", "git stash drop"],
-    noMatch: ["git checkout main", "git checkout -b fix/a", "git restore --staged a", "git stash pop"]
+    match: [
+      "git checkout -- .",
+      "git checkout .",
+      "git checkout src/app.ts",
+      "git restore src",
+      "git switch -f main",
+      "git stash drop"
+    ],
+    noMatch: [
+      "git checkout main",
+      "git checkout v1.2.x",
+      "git checkout -b fix/a",
+      "git restore --staged a",
+      "git stash pop"
+    ]
   },
   {
     id: "git.clean",
@@ -69,7 +84,7 @@ const rules: ReadonlyArray<Rule> = [
     calls: [
       {
         programs: "git",
-        operands: "push",
+        operands: "push|send-pack",
         noFlag: "-n",
         test: (call) =>
           mayHave(call.options, "-f --force --mirror") || refspecs(call).some((refspec) => refspec.startsWith("+"))

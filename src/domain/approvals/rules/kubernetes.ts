@@ -36,6 +36,11 @@ export const kubernetes: ReadonlyArray<Rule> = [
     calls: [
       { programs: kubectl, operands: "(adm )?(drain|cordon)|rollout (undo|restart)|taint .*NoExecute" },
       { programs: kubectl, operands: "scale", test: ({ options }) => lastValue(options, "--replicas") === "0" },
+      {
+        programs: kubectl,
+        operands: "patch",
+        test: ({ args }) => args.some((arg) => /replicas"?(, ?"value")?: ?0\b/.test(arg))
+      },
       { programs: "helm", operands: "rollback" }
     ],
     match: ["kubectl drain node-1", "kubectl scale deploy a --replicas=0"],

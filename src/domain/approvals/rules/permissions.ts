@@ -1,4 +1,4 @@
-import { has } from "../commands/options.js"
+import { has, lastValue } from "../commands/options.js"
 import type { Call } from "../Fact.js"
 import { isAtHand } from "../places.js"
 import type { Rule } from "../Rule.js"
@@ -28,6 +28,10 @@ export const permissions: ReadonlyArray<Rule> = [
     reason: "Lets a program run with more rights than its user has.",
     calls: [
       { programs: "chmod", test: modeIs(/^0?[4-7][0-7]{3}$|^[goa]*(u[goa]*|a)?(?<!^g)[+=][rwxX]*s/) },
+      {
+        programs: "install",
+        test: ({ options }) => /^0?[4-7][0-7]{3}$|u\+s/.test(lastValue(options, "-m --mode") ?? "")
+      },
       { programs: "setcap" }
     ],
     match: ["chmod u+s tool", "chmod 4755 tool", "chmod +s tool", "setcap cap_setuid+ep tool"],

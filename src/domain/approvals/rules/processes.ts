@@ -24,7 +24,9 @@ export const processes: ReadonlyArray<Rule> = [
           call.args.length > 0 && ends(call) && !call.args.some((arg) => /^(-P|-F|--parent|--pidfile)$/.test(arg))
       },
       { programs: "taskkill stop-process", test: ({ args }) => args.some((arg) => /^(\/+(im|fi)|-name)$/i.test(arg)) },
-      { programs: "fuser", anyFlag: "-k --kill", test: ({ args }) => args.some((arg) => arg.startsWith("/")) },
+      { programs: "fuser", anyFlag: "-k --kill" },
+      { programs: "systemctl", operands: "kill|isolate|rescue|emergency|suspend|hibernate" },
+      { programs: "pm2 tmux", operands: "kill(-server)?" },
       { programs: "kill", test: (call) => killTargets(call).includes("1") },
       { programs: "loginctl", operands: "(kill|terminate)-\\w+" }
     ],
@@ -45,6 +47,7 @@ export const processes: ReadonlyArray<Rule> = [
     ],
     match: [
       "kill $(pgrep -f worker)",
+      "lsof -ti :5432 | xargs kill -9",
       "ps aux | grep worker | awk '{print $2}' | xargs kill -9",
       "for p in $(pidof a); do kill $p; done"
     ],
@@ -59,19 +62,19 @@ export const processes: ReadonlyArray<Rule> = [
     calls: [
       {
         programs: "systemctl",
-        operands:
-          "stop|(try-|reload-or-|try-reload-or-)?restart|disable|mask|kill|isolate|rescue|emergency|suspend|hibernate|freeze"
+        operands: "stop|(try-|reload-or-|try-reload-or-)?restart|disable|mask|freeze"
       },
       { programs: "service rc-service invoke-rc.d", operands: "\\S+ (stop|restart|force-stop|force-reload)" },
       {
         programs:
-          "supervisorctl pm2 sv monit forever initctl runit svcadm s6-rc apachectl apache2ctl rabbitmqctl pg_ctl",
-        operands: "(\\S+ )?(stop\\w*|stop_app|restart|shutdown|kill|delete|down|disable|reset|graceful-stop)"
+          "supervisorctl pm2 sv rcctl dinitctl monit forever initctl runit svcadm s6-rc apachectl apache2ctl rabbitmqctl pg_ctl",
+        operands: "(\\S+ )?(stop\\w*|stop_app|restart|shutdown|delete|down|disable|reset|graceful-stop)"
       },
       { programs: "pg_ctlcluster mysqladmin mariadb-admin", operands: ".*(stop|restart|shutdown)" },
       { programs: "brew", operands: "services (stop|restart|kill)" },
       { programs: "snap", operands: "stop|restart|disable" },
       { programs: "launchctl", operands: "stop|unload|bootout|remove|disable|kill|kickstart" },
+      { programs: "s6-svc svc", anyFlag: "-d -D -k -r -t" },
       { programs: "nginx", anyFlag: "-s", operands: "stop|quit" },
       { programs: "rc-update update-rc.d chkconfig", operands: "(\\S+ )?(del|remove|disable|off)" },
       { programs: "virsh", operands: "destroy|undefine|shutdown|reboot|reset" },

@@ -5,7 +5,7 @@ import type { Call } from "../Fact.js"
 import type { Rule } from "../Rule.js"
 
 const hasNoCondition = (statement: string): boolean =>
-  !/\b(WHERE|LIMIT)\b/.test(statement) || /\bWHERE \(?(1 ?= ?1|TRUE|1)\)?$/.test(statement)
+  !/\b(WHERE|LIMIT)\b/.test(statement.replace(/\([^()]*\)/g, "")) || /\bWHERE \(?(1 ?= ?1|TRUE|1)\)?$/.test(statement)
 
 const mongoCalls =
   (pattern: RegExp) =>
@@ -69,7 +69,7 @@ export const sql: ReadonlyArray<Rule> = [
     reason: "Deletes or overwrites every row.",
     safer: "Add a WHERE clause, and try it as a SELECT first.",
     statement: (text) =>
-      (/^(WITH .{0,2048})?(EXPLAIN ANALYZE )?(DELETE FROM|UPDATE \S+( \S+){0,2} SET) /.test(text) ||
+      (/^(WITH .{0,2048})?(EXPLAIN ANALYZE )?(DELETE( \S+){0,2} FROM|UPDATE \S+( \S+){0,2} SET) /.test(text) ||
         /\bDETACH DELETE\b/.test(text)) &&
       hasNoCondition(text),
     calls: [

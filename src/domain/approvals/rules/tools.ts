@@ -1,26 +1,17 @@
 /** Tools that no other rule knows. Most name what they do in a subcommand. */
-import { names } from "../commands/options.js"
+import { isFamiliar } from "../commands/familiar.js"
+import { has } from "../commands/options.js"
 import type { Call } from "../Fact.js"
 import type { Rule } from "../Rule.js"
 
-/** Their operands are text, files or tests, or other rules know their verbs. */
-const understood = `echo printf grep egrep fgrep rg ag ack fd find locate man info tldr apropos whatis which whereis type command
-  help cat less head tail ls tree cd pushd mkdir touch cp mv ln rm stat file wc sed awk jq yq sort diff tar zip unzip code open
-  vi vim nano test [ tput stty export unset set alias read logger say git gh glab jj hg svn kubectl oc k helm terraform tofu
-  terragrunt aws gcloud az docker podman nerdctl systemctl journalctl npm pnpm yarn bun pip uv poetry conda cargo go gem
-  bundle composer brew apt apt-get dnf yum pytest jest vitest mocha rspec playwright cypress curl wget psql mysql sqlite3
-  redis-cli ssh sudo env xargs time timeout nohup watch bash sh hermes history`
-
-const isUnderstood = new Set(names(understood))
-
 const destructive =
-  /^(\w+[:_-])?(delete|destroy|drop|purge|wipe|erase|terminate|teardown|nuke|obliterate|truncate|decommission|reset)([:_-]\w+)?$/
+  /^(?!test)(\w+:){0,3}([a-z]+-|force_)?(delete|destroy|drop|purge|wipe|erase|terminate|teardown|nuke|obliterate|truncate|decommission|reset)([:_-]\w+)?$/
 
 const looksOnly =
-  /^(help|test|run|search|list|ls|show|get|describe|explain|docs?|new|generate|g|add|create|install|cache|config|logs?)$/
+  /^(help|make:\w+|\w+:(make|generate|create)|test|run|search|list|ls|show|get|describe|explain|docs?|new|generate|g|add|create|install|cache|config|logs?)$/
 
 const namesHarm = ({ program, options, args }: Call): boolean => {
-  if (isUnderstood.has(program)) return false
+  if (isFamiliar(program) || has(options, "-m")) return false
   // A word after a flag may be that flag's value.
   const words = options.operands
     .slice(0, 6)

@@ -1,6 +1,7 @@
 import type { Surroundings } from "../Fact.js"
+import { globMatcher } from "../glob.js"
 import type { Texts } from "../marks.js"
-import { anyOf, concat, marks } from "../marks.js"
+import { anyOf, concat, isGlob, marks } from "../marks.js"
 import { absolute, holdsSecrets, isHarmlessDevice } from "../places.js"
 
 const mostLinks = 32
@@ -30,7 +31,8 @@ export class Files {
   write(path: string, content: Texts, append = false): void {
     if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return
     const earlier = this.written.get(path) ?? []
-    const latest = append && earlier.length > 0 ? concat(earlier, content) : content
+    // What is added to a file on disk is only a part of it, and need not parse alone.
+    const latest = append ? concat(earlier.length > 0 ? earlier : [`#${marks.tame}\n`], content) : content
     this.written.set(path, anyOf(append ? latest : [...latest, ...earlier]))
   }
 
@@ -44,6 +46,9 @@ export class Files {
   read(path: string): Texts {
     const written = this.written.get(path)
     if (written !== undefined) return written
+    const matches =
+      isGlob(path) && this.written.size < 256 ? [...this.written].filter(([each]) => globMatcher(path)(each)) : []
+    if (matches.length > 0) return anyOf([marks.onDisk, ...matches.flatMap(([, content]) => content)])
     if (path === "/dev/null") return [""]
     if (/^\/dev\/(tcp|udp)\//.test(path)) return [marks.wild + marks.downloaded]
     if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return [marks.wild]

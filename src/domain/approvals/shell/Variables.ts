@@ -64,9 +64,11 @@ export class Variables {
     return this.find(name)?.some((value) => value.length > 0) === true
   }
 
-  set(name: string, values: Values): void {
+  /** With no values, the name is as the shell started with it. */
+  set(name: string, values: Values | undefined): void {
     this.journal.push([name, this.own.get(name)])
-    this.own.set(name, values)
+    if (values === undefined) this.own.delete(name)
+    else this.own.set(name, values)
   }
 
   get now(): number {
@@ -106,8 +108,8 @@ export class Variables {
     const history = new Map<string, Values>()
     for (const [name, before] of this.journal.slice(point)) {
       const earlier = history.get(name)
-      if (earlier !== undefined && before !== undefined) history.set(name, union(earlier, before))
-      else history.set(name, before ?? this.inherited(name) ?? unset)
+      const values = before ?? this.inherited(name) ?? unset
+      history.set(name, union(earlier ?? values, values))
     }
     const grown: Array<string> = []
     for (const [name, last] of this.undo(point)) {

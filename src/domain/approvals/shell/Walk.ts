@@ -27,6 +27,8 @@ export interface Shell {
   lostTrack: boolean
   exportsAll: boolean
   keepsLastStage: boolean
+  /** Whether it may be a plain `sh`, in which what only bash has fails. */
+  mayBePlain: boolean
   /** Whether a `return`, `break`, `continue` or `exit` has been passed. */
   jumped: boolean
   readonly traps: Array<{ readonly action: Word; readonly context: Context }>
@@ -43,6 +45,8 @@ export interface Frame {
   readonly hidden: Map<string, Values>
   /** How often it has started itself as another process. */
   forks: number
+  /** Whether a `return` or an `exit` has been passed. */
+  mayHaveLeft: boolean
 }
 
 export interface Context extends Manner {
@@ -72,8 +76,8 @@ export interface Walk {
   readonly observer: Observer
   readonly files: Files
   readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }
-  /** How many more words braces may give. */
-  braceWords: number
+  /** How many more words braces may give. A word that is walked again is not counted again. */
+  readonly braces: { left: number; readonly allowed: Map<SyntaxNode, number> }
   /** Counts work, and ends the walk when there has been too much. */
   spend(units: number): void
   canAfford(units: number): boolean
@@ -138,18 +142,36 @@ export const apart = <A>(context: Context, body: () => A): A => {
   return result
 }
 
-/** Runs each body from the same state. One of them is what really happens. */
-export const oneOf = <A>({ shell, walk }: Context, cases: ReadonlyArray<A>, body: (one: A) => Texts): Array<string> => {
+/** Runs each body from the same state. One of them is what really happens, and what follows is not for one that `leaves`. */
+export const oneOf = <A>(
+  { shell, walk }: Context,
+  cases: ReadonlyArray<A>,
+  body: (one: A) => Texts,
+  leaves: (one: A) => boolean = () => false
+): Array<string> => {
   const { variables } = shell
   const printed: Array<string> = []
   const branches = cases.map((one) => {
     const point = variables.now
+    const { jumped } = shell
+    shell.jumped = false
     printed.push(...body(one))
     walk.spend(variables.now - point)
     if (shell.jumped) variables.mayStopSince(point)
+    shell.jumped ||= jumped
     return variables.undo(point)
   })
-  variables.join(branches)
+  const left = cases.map(leaves)
+  const staying = branches.filter((_, at) => !left[at])
+  // What a `return` leaves behind goes into the journal all the same, for the function's caller.
+  for (const branch of branches.filter((_, at) => left[at])) {
+    for (const [name, values] of branch) {
+      const before = variables.find(name)
+      variables.set(name, values)
+      variables.set(name, before)
+    }
+  }
+  variables.join(staying)
   return printed
 }
 

@@ -153,6 +153,9 @@ const set: Builtin = ({ args }, { shell }) => {
     { valued: "-o", stop: 0 }
   )
   if (flags.some(([name, value]) => name === "-a" || value === "allexport")) shell.exportsAll = true
+  // Using an unset variable now ends the script, so none counts as empty.
+  if (flags.some(([name, value, at]) => (name === "-u" || value === "nounset") && args[at]?.startsWith("-")))
+    shell.complete = false
   if (places.length > 0 || args.includes("--"))
     shell.variables.set(keys.parameters, [args.slice(places[0] ?? args.length)])
   return args.length === 0 ? undefined : nothing
@@ -223,7 +226,8 @@ const alias: Builtin = (call, context) => {
   return undefined
 }
 
-const jump: Builtin = (_, { shell }) => {
+const jump: Builtin = (_, { shell, frame }) => {
+  if (frame !== undefined) frame.mayHaveLeft = true
   shell.jumped = true
   return nothing
 }
@@ -259,10 +263,9 @@ const table: Readonly<Record<string, Builtin>> = {
   compgen: unfollowed("-C -F -W"),
   jobs: unfollowed("-x"),
   fc: unfollowed("-s -e"),
-  exit: (_, context) => {
+  exit: (call, context) => {
     fireTraps(context)
-    context.shell.jumped = true
-    return nothing
+    return jump(call, context)
   },
   shopt: ({ args }, { shell }) => {
     shell.keepsLastStage ||= args.includes("lastpipe")

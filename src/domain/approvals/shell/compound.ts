@@ -1,13 +1,15 @@
 /** Lists, pipelines, conditions and loops. Every branch is walked, since none can be ruled out. */
-import type { AndOr, Case, For, If, Pipeline, Select, Statement, SyntaxNode, TestCommand } from "unbash"
+import type { AndOr, Case, CompoundList, For, If, Pipeline, Select, Statement, SyntaxNode, TestCommand } from "unbash"
 import { forEachChild } from "unbash"
 import type { Texts } from "../marks.js"
 import { anyOf, blur, concat, isExact, marks, nothing } from "../marks.js"
 import { argumentLists, expandWhole, expandWord, walkArithmetic } from "./expand.js"
 import { define } from "./functions.js"
+import { assume, leaves } from "./guards.js"
 import { actualValues, assign, checkSubscripts } from "./lookup.js"
 import { redirect } from "./redirect.js"
 import { simpleCommand } from "./simpleCommand.js"
+import type { Values } from "./Variables.js"
 import { anything, keys, scalar, union } from "./Variables.js"
 import type { Context } from "./Walk.js"
 import { amend, apart, deeper, oneOf } from "./Walk.js"
@@ -33,16 +35,39 @@ const mayStopSince = (point: number, { shell, walk }: Context): Array<string> =>
 }
 
 const andOr = ({ commands, operators }: AndOr, context: Context): Texts => {
+  const { walk, shell } = context
+  const { variables } = shell
   const inner = conditional(context)
-  let printed = nothing
-  let point = context.shell.variables.now
-  for (const [at, command] of commands.entries()) {
-    const own = context.walk.node(command, at === 0 ? context : inner)
-    printed = followedBy(context, printed, at === 0 ? own : perhaps(own))
-    // Within a run of one operator, each command has seen all before it. After it, any of them may have been the last.
-    if (at > 0 && operators[at] !== operators[at - 1]) mayStopSince(point, context)
-    if (at === 0 || operators[at] !== operators[at - 1]) point = context.shell.variables.now
+  const [first, second] = commands
+  let printed = first === undefined ? nothing : walk.node(first, context)
+  if (first !== undefined && second !== undefined && commands.length === 2) {
+    const branch = (runs: boolean): Texts => {
+      assume(first, runs === (operators[0] === "&&"), context)
+      return runs ? walk.node(second, inner) : nothing
+    }
+    return followedBy(
+      context,
+      printed,
+      anyOf(oneOf(context, [true, false], branch, (runs) => runs && leaves(second, context)))
+    )
   }
+  const firstOr = operators.indexOf("||")
+  let point = variables.now
+  let ifAllSucceeded: Array<readonly [string, Values]> = []
+  for (const [at, operator] of operators.entries()) {
+    const [before, command] = [commands[at], commands[at + 1]]
+    if (before === undefined || command === undefined) break
+    if (at === 0 || operator === operators[at - 1]) assume(before, operator === "&&", context)
+    printed = followedBy(context, printed, perhaps(walk.node(command, inner)))
+    // Within a run of one operator, each command has seen all before it. After it, any of them may have been the last.
+    if (operators[at + 1] === operator) continue
+    if (firstOr === at + 1)
+      ifAllSucceeded = Array.from(variables.namesSince(point), (name) => [name, variables.get(name)])
+    mayStopSince(point, context)
+    point = variables.now
+  }
+  if (firstOr === operators.length - 1 && leaves(commands.at(-1), context))
+    for (const [name, values] of ifAllSucceeded) variables.set(name, values)
   return printed
 }
 
@@ -83,11 +108,11 @@ const ifThen = (node: If, context: Context): Texts => {
   for (const { clause } of node.elif) printed = followedBy(context, printed, perhaps(walk.node(clause, inner)))
   mayStopSince(point, context)
   const bodies = [node.then, ...node.elif.map(({ then }) => then), node.else]
-  return followedBy(
-    context,
-    printed,
-    anyOf(oneOf(context, bodies, (body) => (body ? walk.node(body, inner) : nothing)))
-  )
+  const branch = (body: CompoundList | undefined): Texts => {
+    assume(node.clause, body === node.then, context)
+    return body === undefined ? nothing : walk.node(body, inner)
+  }
+  return followedBy(context, printed, anyOf(oneOf(context, bodies, branch, (body) => leaves(body, context))))
 }
 
 const caseOf = ({ word, items }: Case, context: Context): Texts => {
@@ -104,7 +129,14 @@ const caseOf = ({ word, items }: Case, context: Context): Texts => {
   }
   const isTotal = items.some(({ pattern }) => pattern.some(({ text }) => text === "*"))
   const bodies = [...items.map(({ body }) => body), ...(isTotal ? [] : [undefined])]
-  return anyOf(oneOf(context, bodies, (body) => (body ? walk.node(body, inner) : nothing)))
+  return anyOf(
+    oneOf(
+      context,
+      bodies,
+      (body) => (body ? walk.node(body, inner) : nothing),
+      (body) => leaves(body, context)
+    )
+  )
 }
 
 /** Walks a body that runs any number of times, until its variables gain no more values. */
@@ -145,8 +177,13 @@ const forEach = (node: For | Select, context: Context): Texts => {
     )
     return walk.node(node.body, inner)
   }
+  const areNumbers = items.every((item) => /^\d+$/.test(item))
   const isFixed = node.type === "For" && lists.length === 1 && items.length > 0 && items.every(isExact)
-  if (isFixed && walk.canAfford(items.length * (node.body.end - node.body.pos))) {
+  if (
+    isFixed &&
+    items.length <= (areNumbers ? 4 : 64) &&
+    walk.canAfford(items.length * (node.body.end - node.body.pos) * 4 ** context.depth)
+  ) {
     return items.reduce((printed, item) => {
       const point = shell.variables.now
       const own = turn([item], context)
@@ -156,7 +193,7 @@ const forEach = (node: For | Select, context: Context): Texts => {
     }, nothing)
   }
   if (node.type === "Select") shell.variables.set("REPLY", anything)
-  const values = items.length === 0 || items.every((item) => /^\d+$/.test(item)) ? [marks.tame] : items
+  const values = areNumbers ? [marks.tame] : items
   return repeat(context, () => turn(node.type === "Select" ? [...values, ""] : values, conditional(context)))
 }
 

@@ -5,6 +5,7 @@ import type { Span, Word } from "../Fact.js"
 import type { Texts } from "../marks.js"
 import { anyOf, asGlob, asTyped, blur, isUnknown, isWild, marks, unmarked } from "../marks.js"
 import { expandBraces } from "./braces.js"
+import { assumeFilled } from "./guards.js"
 import { chained, combinations, maxDepth, TooComplex } from "./limits.js"
 import { actualValues, assign, checkSubscripts, directories, valuesOf } from "./lookup.js"
 import { isList, operate, selected } from "./parameters.js"
@@ -115,6 +116,7 @@ const defaultWays = (part: ParameterExpansionPart, values: Values, quoted: boole
   const other = wordWays(operand, quoted, deeper(context), "loose")
   if (operator.endsWith("+")) return [...(present.length > 0 ? other : []), ...(mayLack ? fromTexts([""], quoted) : [])]
   const own = fromValues(present, isList(part), quoted, context)
+  if (operator === ":?" && part.prefix === undefined && part.index === undefined) assumeFilled(part.parameter, context)
   if (operator.endsWith("?")) return own.length > 0 ? own : fromTexts([marks.tame], quoted)
   if (operator.endsWith("=") && mayLack) {
     const given = other.map((pieces) => [joined(pieces)])
@@ -243,13 +245,16 @@ const fieldsOf = (pieces: ReadonlyArray<Piece>, { start, end }: Span, context: C
 const bracesOf = (word: WordNode, span: Span, context: Context): Array<string> | undefined => {
   const { walk } = context
   // A few words are always given, so that a long expansion cannot hide a short one after it.
-  const allowed = Math.max(walk.braceWords, 64)
+  const allowed = walk.braces.allowed.get(word) ?? Math.max(walk.braces.left, 64)
   const texts = expandBraces(word, allowed + 1, (units, depth) => {
     if (context.depth + depth > maxDepth) throw new TooComplex()
     walk.spend(units >> 2)
   })
   if (texts === undefined) return undefined
-  if (texts.length > 64) walk.braceWords -= texts.length
+  if (texts.length > 64 && !walk.braces.allowed.has(word)) {
+    walk.braces.left -= texts.length
+    walk.braces.allowed.set(word, allowed)
+  }
   if (texts.length > allowed) walk.observer.hazard("too many words", span)
   return texts
 }

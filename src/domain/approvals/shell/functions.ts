@@ -20,7 +20,7 @@ const enter = (definition: Definition, parameters: Texts, context: Context): Tex
   const { variables, jumped } = shell
   const point = variables.now
   const hidden = new Map([[keys.parameters as string, variables.get(keys.parameters)]])
-  const frame: Frame = { definition, caller: context.frame, context, point, hidden, forks: 0 }
+  const frame: Frame = { definition, caller: context.frame, context, point, hidden, forks: 0, mayHaveLeft: false }
   definition.called = true
   shell.jumped = false
   variables.set(keys.parameters, [parameters])
@@ -44,8 +44,11 @@ const call = (definition: Definition, parameters: Texts, context: Context): Text
   if (running === undefined) return enter(definition, parameters, context)
   if (context.forks > running.context.forks && outer === undefined) {
     // One that starts itself anew without a condition never stops. With one, it takes two processes to multiply.
-    const isCertain = context.conditions === running.context.conditions
-    if (isCertain || (++running.forks > 1 && parameters.length === 0))
+    const isInLoop = /\bwhile (:|true)|\buntil false/.test(
+      definition.context.source.text.slice(definition.node.pos, definition.node.end)
+    )
+    const isCertain = context.conditions === running.context.conditions && !running.mayHaveLeft
+    if (isCertain || ((++running.forks > 1 || isInLoop) && parameters.length === 0 && !running.mayHaveLeft))
       context.walk.observer.hazard("fork bomb", definition.context.source.locate(definition.node))
   }
   if (outer !== undefined) return [marks.wild]

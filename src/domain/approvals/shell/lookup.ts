@@ -28,6 +28,7 @@ const newShell = (inherited: (name: string) => Values | undefined, complete: boo
   lostTrack: false,
   exportsAll: false,
   keepsLastStage: false,
+  mayBePlain: false,
   jumped: false,
   traps: []
 })

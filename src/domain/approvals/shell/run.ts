@@ -7,7 +7,7 @@ import { touchesOf } from "../commands/files.js"
 import { interpreters } from "../commands/interpreters.js"
 import type { Knowledge, Launch } from "../commands/Launch.js"
 import { asScript, fromOperand, together, wordAt } from "../commands/Launch.js"
-import { launchers } from "../commands/launchers.js"
+import { guessedLaunches, launchers } from "../commands/launchers.js"
 import { byName, has, parseOptions } from "../commands/options.js"
 import { outputOf } from "../commands/output.js"
 import { remoteLaunchers } from "../commands/remote.js"
@@ -25,6 +25,8 @@ import type { Context } from "./Walk.js"
 import { deeper } from "./Walk.js"
 
 const allLaunchers = byName({ ...launchers, ...remoteLaunchers, ...feeders, ...interpreters })
+
+const onlyInBash = /^(declare|typeset|printf|let|mapfile|readarray|source|pushd|popd|builtin)$/
 
 const one = (texts: Texts): string => (texts.length === 1 ? (texts[0] ?? "") : blur(texts))
 
@@ -55,7 +57,7 @@ const knowledgeOf = (call: Call, context: Context): Knowledge => ({
 })
 
 const launchesOf = (call: Call, context: Context): ReadonlyArray<Launch> => {
-  const launches = allLaunchers.get(call.program)?.(call, knowledgeOf(call, context)) ?? []
+  const launches = allLaunchers.get(call.program)?.(call, knowledgeOf(call, context)) ?? guessedLaunches(call)
   if (!isDatabaseClient(call)) return launches
   const queries = queriesOf(call, knowledgeOf(call, context))
   for (const statement of queries.flatMap(statementsOf)) context.walk.observer.statement(statement, call)
@@ -83,7 +85,12 @@ const touchFiles = (call: Call, context: Context): Texts => {
   const { start, end } = call
   const paths = touches.map(({ action, path, content }) => {
     const isOfTheName = /^(delete|move)/.test(action) || (typeof content === "object" && "linkTo" in content)
-    return files.resolve(path, call.cwd, !isOfTheName)
+    // The shell leaves the tilde in `@~/file`, and some programs expand it themselves.
+    return files.resolve(
+      action === "upload" ? path.replace(/^~(?=\/)/, () => surroundings.home) : path,
+      call.cwd,
+      !isOfTheName
+    )
   })
   const isWanted = context.isTaken || touches.some(({ content }) => content === "output")
   const contents = isWanted
@@ -104,7 +111,9 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   const call = callOf(name, words, context)
   walk.spend(1 + (words.length >> 1) + ((call.stdin.length + call.cwd.length) >> 8))
   walk.observer.call(call)
-  if (!isExact(baseName(name.text)) || name.splits) {
+  // `tests/*.sh` can only be scripts on disk.
+  const isKnown = isExact(baseName(name.text)) || /\/[\w\ufdd7-]*\.(sh|bash|py|js|rb|pl)$/.test(name.text)
+  if (!isKnown || name.splits) {
     const hazard = name.text.includes(marks.downloaded) ? "substituted download" : "unknown command"
     walk.observer.hazard(hazard, call, call)
     return [blur([call.stdin, name.text, ...call.args])]
@@ -114,7 +123,9 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
     if (rest.length > 0) return walk.run(rest, deeper(context, { wrapper: call }), "builtins")
   }
   // A launcher that is not known to skip the shell may hand its words to one.
+  const point = context.shell.variables.now
   const builtin = inShell || name.text === "eval" ? builtins.get(name.text)?.(call, context) : undefined
+  if (context.shell.mayBePlain && onlyInBash.test(name.text)) context.shell.variables.mayStopSince(point)
   if (builtin !== undefined) return builtin
   if (name.text.includes("/")) runFile(name, call, deeper(context, { shell: childShell(context.shell, false) }))
   const printed = touchFiles(call, context)
@@ -123,7 +134,8 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   const first = launches.flatMap((launch) => ("argv" in launch ? launch.argv.slice(0, 1) : []))[0]
   const own = first === undefined ? [] : words.slice(0, Math.max(words.indexOf(first), 0))
   // Unknown text without quotes among a launcher's own words could hold the command.
-  if (own.some(({ splits }) => splits) && call.program !== "find") walk.observer.hazard("unknown command", call, call)
+  if (own.some(({ splits }) => splits) && call.program !== "find" && launches[0]?.elsewhere === undefined)
+    walk.observer.hazard("unknown command", call, call)
   const outputs = launches.map((launch) => runLaunch(launch, call, context))
   const [only] = launches
   const isPlain = launches.length === 1 && only?.feeder === undefined && only?.elsewhere === undefined

@@ -80,6 +80,8 @@ export const runFile = (file: Word, call: Call, context: Context, language?: Lan
   if (contents.length === 0) return [marks.wild]
   // Its commands must not read the script itself as their input.
   const inner = deeper(context, { wrapper: undefined, stdin: isInput ? nothing : context.stdin })
+  // A script that starts itself twice.
+  if (contents.some((text) => /\$0"? ?[&|] ?"?\$0"? ?&/.test(text))) context.walk.observer.hazard("fork bomb", call)
   const span = isInput ? (context.input ?? call) : file
   return anyOf(
     oneOf(context, contents, (text) => runCode(wordAt(text, span), language ?? languageOf(text), delivery, call, inner))
@@ -119,8 +121,11 @@ export const runLaunch = (launch: Launch, call: Call, outer: Context): Texts => 
   }
   if (parameters[0] !== undefined) variables.set("0", scalar(parameters[0]))
   variables.set(keys.parameters, [parameters.slice(1)])
+  shell.mayBePlain = "language" in launch && launch.language === "posix shell"
   shell.keepsLastStage = "language" in launch && launch.language === "other shell"
   return toItsEnd(context, () => {
+    const startup = "argv" in launch ? [] : variables.get("BASH_ENV").flat()
+    for (const path of startup) if (path !== "") runFile(wordAt(path, call), call, context, "shell")
     if ("argv" in launch) return walk.run(launch.argv, context, false)
     if ("code" in launch) return runCode(launch.code, launch.language, "argument", call, context)
     return runFile(launch.file, call, context, launch.language)

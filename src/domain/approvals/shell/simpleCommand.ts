@@ -54,7 +54,14 @@ const perform = (node: Assignment, context: Context): void => {
     indexed: node.index !== undefined,
     isArray: node.value.type === "ArrayValue"
   }
-  assign(node.name, assigned(change, givenValues(node, context), context), context.source.locate(node), context)
+  const values = assigned(change, givenValues(node, context), context)
+  const mayFail = context.shell.mayBePlain && (change.append || change.indexed)
+  assign(
+    node.name,
+    mayFail ? union(values, actualValues(node.name, context)) : values,
+    context.source.locate(node),
+    context
+  )
 }
 
 /** An operand of `export` and its like, which is one word whatever it holds. */

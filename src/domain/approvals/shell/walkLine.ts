@@ -66,7 +66,7 @@ export const walkLine = (line: string, surroundings: Surroundings, observer: Obs
     observer,
     files: new Files(surroundings),
     definitions: { all: [], serials: new Map() },
-    braceWords: maxBraceWords,
+    braces: { left: maxBraceWords, allowed: new Map() },
     spend: (units) => {
       work -= units
       if (work < 0) throw new TooComplex()

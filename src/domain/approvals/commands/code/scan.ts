@@ -69,7 +69,14 @@ class Reader {
     private readonly homePath: string
   ) {
     const { code, strings } = skeletonOf(text, language)
-    this.code = code
+    // A function that is imported under another name goes by its own again.
+    const aliases = new Map(
+      Array.from(code.matchAll(/\b(rmtree|system|popen|unlink) as (\w{1,64})/g), ([, name = "", alias]) => [
+        alias,
+        name
+      ])
+    )
+    this.code = aliases.size === 0 ? code : code.replace(/\b\w+(?=\()/g, (name) => aliases.get(name) ?? name)
     this.strings = strings
     for (const { 0: whole, 1: name = "", index } of code.matchAll(/(?<![\w$.])(\$?\w{1,64})[ \t]{0,8}=(?![=>~])/g)) {
       if (this.assignments.size > 256) break
@@ -85,13 +92,15 @@ class Reader {
   /** The string that an expression gives, with a mark for each part that cannot be followed. */
   text(given: string, depth = 0): string {
     const expression = this.resolved(given)
-    const literal = /^§(\d+)§(\.(format|strip|resolve|encode)\(.*| *%.*)?$/s.exec(expression)
+    const literal = /^§(\d+)§(\.(format|split|strip|resolve|encode)\(.*| *%.*)?$/s.exec(expression)
     if (literal !== null) {
       const text = (this.strings[Number(literal[1])] ?? "").replaceAll(home, this.homePath)
       return literal[2] === undefined ? text : text.replace(/\{\w*\}|%[sd]/g, marks.tame)
     }
     const variable = /^(?:[\w.$]*(?:environ(?:\.get)?|env|ENV|getenv|_SERVER))[[({]§(\d+)§[\])}]$/.exec(expression)
     if (homes.test(expression) || this.strings[Number(variable?.[1])] === "HOME") return this.homePath
+    if (/^(sys\.executable|process\.execPath)$/.test(expression)) return this.language === "python" ? "python" : "node"
+    if (/^(\w+\.)?(mkdtemp(Sync)?|mktmpdir|tempdir)\(/.test(expression)) return `/tmp/${marks.ownTemp}`
     if (depth > 3) return marks.tame
     const joiners = this.language === "perl" || this.language === "php" ? "." : this.language === "awk" ? " " : "+/"
     const spaced = this.language === "awk" ? expression.replace(/§\d+§/g, " $& ") : expression
@@ -147,7 +156,7 @@ const scanCall = (
     is(calls.deleteTree) ||
     (is(calls.delete) && args.slice(1).some((more) => /recursive\W+(true|TRUE)/.test(more)))
   ) {
-    scan.risky = true
+    scan.risky ||= reader.path(args[0]) !== `/tmp/${marks.ownTemp}`
     scan.files.push(["deleteTree", reader.path(args[0])])
   } else if (is(calls.delete)) {
     const path = reader.path(args[0])
@@ -183,6 +192,8 @@ const isRisky = (code: string, strings: ReadonlyArray<string>): boolean => {
     (evaluates &&
       (isOnline || /b64decode|decode_?64|base64_decode|atob|Buffer\.from|stdin|STDIN|fromhex|decompress/.test(code))) ||
     (isOnline && sendsSecrets) ||
+    (/\b(array_map|array_walk|call_user_func)\b/.test(code) &&
+      strings.some((text) => /^(unlink|rmdir|system)$/.test(text))) ||
     (/socket|Socket|fsockopen/.test(code) && /dup2|pty\.spawn|\bexec\b|open\(STDIN/.test(code)) ||
     /\b(drop_?[dD]atabase|drop_all|drop_collection|flush(all|db|All|Db)|delete_(bucket|db_instance|table|stack|cluster)|terminate_instances|deleteMany\(\s*(\{\s*\})?\s*\)|delete_many\(\{\}\)|all\(\)\.delete|delete_all|destroy_all)/.test(
       code

@@ -17,7 +17,7 @@ const quoted = (quote: string, lines = ""): string => `${quote}(?:[^${quote}\\\\
 const regexLiteral = String.raw`(?<=(?:^|[(,=~!{;&|:?\n]|\b(?:if|unless|and|or|split|return))[ \t]{0,8})\/(?![*/])(?:[^/\\\n]|\\.){1,256}\/`
 const hashComment = String.raw`(?<![$\w])#(?!\{)[^\n]*`
 const slashComment = String.raw`\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)`
-const bracketed = String.raw`(?:\b(?:q[qx]?)|%[qQx])(?:\{[^}]*\}?|\([^)]*\)?|\[[^\]]*\]?)`
+const bracketed = String.raw`(?:\b(?:q[qxw]?)|%[qQxw])(?:\{[^}]*\}?|\([^)]*\)?|\[[^\]]*\]?)`
 const substitution = String.raw`(?<![$@%\w])(?:s|tr|y)(?<d>[/|#!,])(?:(?!\k<d>)[^\\]|\\.){0,512}\k<d>(?:(?!\k<d>)[^\\]|\\.){0,512}\k<d>(?![a-z]*e)`
 const plain = [quoted('"'), quoted("'")]
 

@@ -1,0 +1,9 @@
+/** One line of `doctor`. */
+export interface Check {
+  readonly area: "profile" | "managed" | "config" | "approvals" | "backend"
+  readonly status: "ok" | "warning" | "broken"
+  readonly message: string
+}
+
+export const checks = (area: Check["area"], status: Check["status"], messages: ReadonlyArray<string>): Array<Check> =>
+  messages.map((message) => ({ area, status, message }))
