@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
 import { variableText } from "../config/secrets/variables.js"
-import type { DockerSpec } from "../sandbox/SandboxSpec.js"
+import type { DockerSpec } from "../sandbox/DockerSpec.js"
 import { parseSize } from "../sandbox/size.js"
 import { isHostPath, parseVolume } from "../sandbox/Volume.js"
 import type { Built, PolicyInput } from "./PolicyInput.js"

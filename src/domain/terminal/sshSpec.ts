@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
 import { variableText } from "../config/secrets/variables.js"
-import type { SshSpec } from "../sandbox/SandboxSpec.js"
+import type { SshSpec } from "../sandbox/SshSpec.js"
 import type { Built, PolicyInput } from "./PolicyInput.js"
 import { hostPath, problemWith } from "./PolicyInput.js"
 

@@ -1,5 +1,5 @@
 import type Docker from "dockerode"
-import type { DockerSpec } from "../../../domain/sandbox/SandboxSpec.js"
+import type { DockerSpec } from "../../../domain/sandbox/DockerSpec.js"
 import type { Volume } from "../../../domain/sandbox/Volume.js"
 
 export const identityLabel = "hermes.sandbox"

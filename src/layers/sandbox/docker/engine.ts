@@ -3,7 +3,7 @@ import Docker from "dockerode"
 import * as Effect from "effect/Effect"
 import { redactShapes } from "../../../domain/config/secrets/redact.js"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { DockerEngine } from "../../../domain/sandbox/SandboxSpec.js"
+import type { DockerEngine } from "../../../domain/sandbox/DockerSpec.js"
 import { causeOf, codeOf, messageOf } from "../../systemError.js"
 
 export const failed = (reason: string): BackendFailed =>
