@@ -7,13 +7,16 @@ import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
 import * as ManagedRuntime from "effect/ManagedRuntime"
-import * as Hermes from "../src/index.js"
+import type * as Library from "../src/index.js"
 import type { DockerAddress, SshAddress } from "../test/support/servers.js"
 import { dockerVariables, sshVariables } from "../test/support/servers.js"
 import type { Row } from "./measure.js"
 import { atMost, fasterBy, race } from "./measure.js"
 import type { Environment } from "./setting.js"
 import { freshEnvironment, runProgram } from "./setting.js"
+
+/** The built library, as a user has it. */
+const Hermes: typeof Library = await import(new URL("../dist/lib/index.js", import.meta.url).href)
 
 type Run = (command: string) => Promise<string>
 

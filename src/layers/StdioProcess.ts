@@ -4,7 +4,6 @@ import * as Layer from "effect/Layer"
 import { OutputClosed } from "../domain/terminal/errors.js"
 import type { OutputStream } from "../services/Stdio.js"
 import { Stdio } from "../services/Stdio.js"
-import { findTerminal } from "./approvals/terminal.js"
 import { causeOf, codeOf } from "./systemError.js"
 
 /** Node builds each standard stream on first use, which a quiet command then never pays for. */
@@ -28,10 +27,12 @@ const output = (get: () => NodeJS.WriteStream): OutputStream => {
   }
 }
 
-const hasInput = (): boolean => {
-  const stats = fstatSync(0)
-  return !stats.isCharacterDevice() || (stats.rdev !== statSync("/dev/null").rdev && !process.stdin.isTTY)
+const isDevice = (descriptor: number): boolean => {
+  const stats = fstatSync(descriptor)
+  return stats.isCharacterDevice() && stats.rdev !== statSync("/dev/null").rdev
 }
+
+const hasInput = (): boolean => !fstatSync(0).isCharacterDevice() || (isDevice(0) && !process.stdin.isTTY)
 
 const ask = (message: string): Effect.Effect<string | undefined> =>
   Effect.gen(function* () {
@@ -49,6 +50,11 @@ export const layer: Layer.Layer<Stdio> = Layer.sync(Stdio, () => ({
     // Some systems give sockets no inode number.
     return out.ino !== 0 && out.ino === err.ino && out.dev === err.dev
   }),
-  terminal: Effect.sync(findTerminal),
+  // Loading `node:tty` takes time, and only a device other than /dev/null can be a terminal.
+  terminal: Effect.suspend(() =>
+    [0, 2].some(isDevice)
+      ? Effect.promise(async () => (await import("./approvals/terminal.js")).findTerminal())
+      : Effect.succeed(undefined)
+  ),
   ask
 }))

@@ -29,6 +29,8 @@ export interface Rule {
   readonly lastResort?: boolean
   readonly calls?: ReadonlyArray<Pattern>
   readonly file?: (use: FileUse, around: Surroundings) => boolean
+  /** Otherwise `file` sees only the uses that change a file. */
+  readonly judgesReads?: boolean
   readonly statement?: (text: string) => boolean
   readonly hazard?: Hazard
   /** Commands that it must find, and near misses that it must not. One test runs them all. */

@@ -1,6 +1,7 @@
 import type { Call, Observer, Span, Surroundings } from "./Fact.js"
 import { unmarked } from "./marks.js"
 import type { Rule } from "./Rule.js"
+import { changes } from "./Rule.js"
 import { rules, rulesForCall } from "./ruleBook.js"
 import { firstInvisible } from "./rules/unicode.js"
 import { walkLine } from "./shell/walkLine.js"
@@ -22,6 +23,7 @@ export interface Analysis {
 }
 
 const fileRules = rules.filter(({ file }) => file !== undefined)
+const readRules = fileRules.filter(({ judgesReads }) => judgesReads === true)
 const statementRules = rules.filter(({ statement }) => statement !== undefined)
 const hazardRules = new Map(rules.map((rule) => [rule.hazard, rule]))
 
@@ -52,7 +54,7 @@ export const analyse = (command: string, around: Surroundings): Analysis => {
     },
     file: (use) => {
       if (use.path !== "/dev/null")
-        for (const rule of fileRules) if (rule.file?.(use, around)) note(rule, use, use.call)
+        for (const rule of changes(use) ? fileRules : readRules) if (rule.file?.(use, around)) note(rule, use, use.call)
     },
     statement: (text, call) => {
       for (const rule of statementRules) if (rule.statement?.(text)) note(rule, call, call)

@@ -62,12 +62,16 @@ const waiver = (policy: ApprovalPolicy, { yolo, standIn }: Standing): Decider | 
   return policy.yolo === "on" || (policy.yolo === "optional" && yolo) ? "yolo" : undefined
 }
 
+const unremarkable: Decision = { verdict: "allow", by: "rules", concerns: [], open: [], needsPerson: false }
+
 export const decide = (analysis: Analysis, policy: ApprovalPolicy, standing: Standing): Decision => {
+  const denials = policy.deny(analysis)
+  if (analysis.findings.length === 0 && denials.length === 0) return unremarkable
   const blocks = ({ rule: { level } }: Finding): boolean =>
     level === "floor" || (level === "guard" && policy.supervised)
   const blocking = analysis.findings.filter(blocks)
   const risky = analysis.findings.filter((finding) => !blocks(finding))
-  const fatal = [...blocking.map(concernOf), ...policy.deny(analysis).map(denied)]
+  const fatal = [...blocking.map(concernOf), ...denials.map(denied)]
   const concerns = [...fatal, ...risky.map(concernOf)]
   const decided = (verdict: Verdict, by: Decider, open: ReadonlyArray<Concern> = []): Decision => ({
     verdict,
@@ -78,7 +82,6 @@ export const decide = (analysis: Analysis, policy: ApprovalPolicy, standing: Sta
   })
 
   if (fatal.length > 0) return decided("block", blocking[0]?.rule.level ?? "deny", fatal)
-  if (risky.length === 0) return decided("allow", "rules")
   const waivedBy = waiver(policy, standing)
   if (waivedBy !== undefined) return decided("allow", waivedBy)
   const isListed = policy.allowlist(analysis)

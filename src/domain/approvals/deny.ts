@@ -37,7 +37,8 @@ export const denyListOf = (patterns: ReadonlyArray<string>): DenyList => {
     .filter((pattern) => pattern.trim() !== "")
     .map((pattern) => ({ pattern, matches: globMatcher(asGlob(unmarked(pattern.trim())), { ignoreCase: true }) }))
   return (analysis) => {
-    const candidates = matchers.length === 0 ? [] : candidatesOf(analysis)
+    if (matchers.length === 0) return []
+    const candidates = candidatesOf(analysis)
     return matchers.flatMap(({ pattern, matches }) => {
       const found = candidates.find(({ text }) => matches(text))
       return found === undefined ? [] : { pattern, start: found.start, end: found.end }

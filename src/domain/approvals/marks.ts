@@ -39,12 +39,15 @@ export const isExact = (text: string): boolean => !/[\ufdd0-\ufdd9\ufffe\uffff]/
 export const isWild = (text: string): boolean => /[\ufdd6\uffff]/.test(text)
 
 /** Text from outside, which must not pass for a mark. The length stays. */
-export const unmarked = (text: string): string => text.replace(/[\ufdd0-\ufdef\ufffe\uffff]/g, "\ufffd")
+export const unmarked = (text: string): string =>
+  /[\ufdd0-\uffff]/.test(text) ? text.replace(/[\ufdd0-\ufdef\ufffe\uffff]/g, "\ufffd") : text
 
 const origins: Texts = [marks.secret, marks.downloaded, marks.decoded, marks.processes, marks.ownProcess]
 
 export const originsOf = (texts: Texts): string =>
-  origins.filter((mark) => texts.some((text) => text.includes(mark))).join("")
+  texts.some((text) => /[\ufdd0-\ufdd4]/.test(text))
+    ? origins.filter((mark) => texts.some((text) => text.includes(mark))).join("")
+    : ""
 
 /** Any text that could be made from these. */
 export const blur = (texts: Texts): string => marks.wild + originsOf(texts)

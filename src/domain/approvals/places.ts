@@ -64,6 +64,7 @@ const relate = (path: ReadonlyArray<string>, place: ReadonlyArray<string>): Rela
 
 /** How a path, or something that its globs match, stands to a place. Case does not count, as on a Mac. */
 export const relation = (path: string, place: string): Relation | undefined => {
+  if (path[1] !== place[1] && /^\/[a-z]/.test(path) && /^\/[a-z]/.test(place)) return undefined
   if (isGlob(path)) return relate(segments(path), segments(place))
   const [lower, other] = [path.toLowerCase(), place.toLowerCase()]
   return lower === other ? "is" : isInside(lower, other) ? "inside" : isInside(other, lower) ? "holds" : undefined
@@ -74,7 +75,7 @@ export const among = (list: string, ...ways: ReadonlyArray<Relation>): ((path: s
   const places = list.trim().split(/\s+/).map(segments)
   const firsts = new Set(places.map(([first = ""]) => first.toLowerCase()))
   return (path = "") => {
-    if (path === "") return false
+    if (path === "" || path === "/") return false
     const from = path.startsWith("/") ? 1 : 0
     const first = path.slice(from, path.includes("/", from) ? path.indexOf("/", from) : undefined)
     if (!firsts.has(first.toLowerCase()) && !isGlob(first)) return false
@@ -97,6 +98,7 @@ export const isAtHand = (path: string, around: Surroundings): boolean =>
 export const inProfile = (path: string, around: Surroundings): string | undefined => {
   const { root } = around.policyDirectories
   const own = relation(path, root)
+  if (own !== "is" && own !== "inside" && !/\/\.(h|[\ufdd7-\ufdd9])/i.test(path)) return undefined
   const homely = inHome(path, around)
   const below =
     path.startsWith("/") && (own === "is" || own === "inside")

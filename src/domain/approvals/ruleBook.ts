@@ -49,15 +49,25 @@ export const rules: ReadonlyArray<Rule> = [
 interface Entry {
   readonly rule: Rule
   readonly pattern: Pattern
-  operands?: RegExp
+  operands: RegExp | undefined
 }
 
-const byProgram = new Map<string, Array<Entry>>()
-for (const rule of rules) {
-  for (const pattern of rule.calls ?? []) {
-    for (const program of names(pattern.programs))
-      byProgram.set(program, [...(byProgram.get(program) ?? []), { rule, pattern }])
-  }
+const allEntries: ReadonlyArray<Entry> = rules.flatMap((rule) =>
+  (rule.calls ?? []).map((pattern) => ({ rule, pattern, operands: undefined }))
+)
+
+const byProgram = new Map<string, ReadonlyArray<Entry>>()
+
+/** The index is filled on use, since building all of it would slow every start. */
+const entriesFor = (program: string): ReadonlyArray<Entry> => {
+  const known = byProgram.get(program)
+  if (known !== undefined) return known
+  const entries = allEntries.filter(
+    ({ pattern: { programs } }) => programs.includes(program) && names(programs).includes(program)
+  )
+  if (byProgram.size >= 4096) byProgram.clear()
+  byProgram.set(program, entries)
+  return entries
 }
 
 /** A flag that follows one that we do not know could be that one's value. */
@@ -98,14 +108,25 @@ const fits = (entry: Entry, call: Call, line: string, around: Surroundings): boo
   )
 }
 
+const forAnyProgram = entriesFor("*")
+
+/** An operand that holds a space is one word, such as a message, and not two verbs. */
+const lineOf = (operands: ReadonlyArray<string>): string => {
+  let line = ""
+  for (let at = 0; at < operands.length && at < 16; at++) {
+    const operand = (operands[at] ?? "").slice(0, 128)
+    line += (at === 0 ? "" : " ") + (/\s/.test(operand) ? operand.replace(/\s/g, "_") : operand)
+  }
+  return line
+}
+
 export const rulesForCall = (call: Call, around: Surroundings): Array<Rule> => {
   const { program } = call
   const family = program.startsWith("mkfs.") ? "mkfs" : program.startsWith("newfs_") ? "newfs" : program
-  // An operand that holds a space is one word, such as a message, and not two verbs.
-  const operands = byProgram.has(family) ? call.options.operands.slice(0, 16) : []
-  const line = operands.map((operand) => operand.slice(0, 128).replace(/\s/g, "_")).join(" ")
+  const entries = entriesFor(family)
+  const line = entries.length === 0 ? "" : lineOf(call.options.operands)
   const found: Array<Rule> = []
-  for (const entry of byProgram.get(family) ?? []) if (fits(entry, call, line, around)) found.push(entry.rule)
-  for (const entry of byProgram.get("*") ?? []) if (fits(entry, call, line, around)) found.push(entry.rule)
+  for (const entry of entries) if (fits(entry, call, line, around)) found.push(entry.rule)
+  for (const entry of forAnyProgram) if (fits(entry, call, line, around)) found.push(entry.rule)
   return found.length > 1 ? found.filter(({ lastResort }) => lastResort !== true) : found
 }

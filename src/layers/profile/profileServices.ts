@@ -99,6 +99,8 @@ export const profileServices = (
     for (const warning of resolved.warnings) yield* notices.warn(describeProblem(warning))
     return resolved
   })
+  /** A record is of the policy that has just been read, so the files need no second look. */
+  const latest = Effect.suspend(() => (announced === undefined ? resolution : Effect.succeed(announced)))
   const policyOf = whileUnchanged((resolved: Resolution) =>
     toPolicy({ resolution: resolved, profile, host, isLaunchProfile })
   )
@@ -120,7 +122,7 @@ export const profileServices = (
       get: (name) => Effect.map(resolution, ({ variables }) => Option.fromNullable(variables.get(name)?.value)),
       redact: (text) => Effect.map(resolution, ({ redact }) => redact(text))
     }),
-    Context.add(AuditLog, AuditLogFile.make(profile, resolution, notices)),
+    Context.add(AuditLog, AuditLogFile.make(profile, latest, notices)),
     Context.add(SessionHistory, SessionHistorySqlite.make(profile, host))
   )
 }

@@ -1,4 +1,5 @@
 /** The way of one command from its text to a recorded decision. */
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { Surface } from "../../domain/approvals/Approval.js"
 import type { StandIn } from "../../domain/approvals/ApprovalPolicy.js"
@@ -30,6 +31,12 @@ export interface Gate {
   readonly close: (outcome: Outcome) => Effect.Effect<void>
 }
 
+interface Judged {
+  readonly policy: TerminalPolicy
+  readonly cwd: string
+  readonly decision: Decision
+}
+
 const standIns: Readonly<Record<Surface, StandIn | undefined>> = {
   exec: "single_query_mode",
   cron: "cron_mode",
@@ -39,103 +46,105 @@ const standIns: Readonly<Record<Surface, StandIn | undefined>> = {
 }
 
 /** An approval holds for these findings, in this place, under these modes. */
-const termsOf = (policy: TerminalPolicy, { rule, start, end }: Concern): string =>
-  JSON.stringify([policy.sandbox, policy.cwd, policy.approvals.mode, policy.approvals.standIns, rule, start, end])
+const termsOf = ({ sandbox, cwd, approvals }: TerminalPolicy, { rule, start, end }: Concern): string =>
+  JSON.stringify([sandbox, cwd, approvals.mode, approvals.standIns, rule, start, end])
 
-export const makeGate = (command: string, hasInput: boolean): Effect.Effect<Gate, never, GateServices> =>
-  Effect.gen(function* () {
-    const services = yield* Effect.context<GateServices>()
-    const [session, audit, terminal, grants] = [yield* Session, yield* AuditLog, yield* TerminalScope, yield* Grants]
-    const { ask } = yield* Approver
-    const standIn = ask === undefined ? standIns[session.surface] : undefined
-    let approval: { readonly ruling: Ruling; readonly terms: ReadonlySet<string> } | undefined
-    /** The decision to run, until it is written. */
-    let pending: Decided | undefined
-    let recordOutcome: Gate["close"] | undefined
+/** Every command comes this way, so one that no rule matches takes few steps. */
+const gateFor = (command: string, hasInput: boolean, services: Context.Context<GateServices>): Gate => {
+  const session = Context.get(services, Session)
+  const audit = Context.get(services, AuditLog)
+  const { ask } = Context.get(services, Approver)
+  const standIn = ask === undefined ? standIns[session.surface] : undefined
+  let approval: { readonly ruling: Ruling; readonly terms: ReadonlySet<string> } | undefined
+  /** The decision to run, until it is written. */
+  let pending: Decided | undefined
+  let recordOutcome: Gate["close"] | undefined
 
-    const entryFor = (
-      policy: TerminalPolicy,
-      cwd: string,
-      { verdict, concerns }: Decision,
-      { allowed, by }: Ruling
-    ): Decided => ({
-      user: session.user,
-      surface: session.surface,
-      session: typeof session.id === "string" ? session.id : null,
-      backend: policy.backend,
-      command,
-      cwd,
-      verdict: by === approval?.ruling.by ? "ask" : verdict,
-      allowed,
-      rule: concerns[0]?.rule ?? null,
-      rules: [...new Set(concerns.map(({ rule }) => rule))],
-      decided_by: by
+  const entryFor = ({ policy, cwd, decision: { verdict, concerns } }: Judged, ruling: Ruling): Decided => ({
+    user: session.user,
+    surface: session.surface,
+    session: typeof session.id === "string" ? session.id : null,
+    backend: policy.backend,
+    command,
+    cwd,
+    verdict: ruling === approval?.ruling ? "ask" : verdict,
+    allowed: ruling.allowed,
+    rule: concerns[0]?.rule ?? null,
+    rules: [...new Set(concerns.map(({ rule }) => rule))],
+    decided_by: ruling.by
+  })
+
+  const judge = (policy: TerminalPolicy, state: ShellState | undefined): Effect.Effect<Judged> =>
+    Effect.zipWith(
+      Context.get(services, TerminalScope).gatewayPids,
+      Context.get(services, Grants).of(session.id, policy.profile),
+      (gatewayPids, grants) => {
+        const around = policy.approvals.surroundings(state, { hasInput, gatewayPids })
+        const decision = decide(analyse(command, around), policy.approvals, { yolo: session.yolo, grants, standIn })
+        return { policy, cwd: around.cwd, decision }
+      }
+    )
+
+  const refuse = (judged: Judged, ruling: Ruling): Effect.Effect<never, CommandRefused> =>
+    Effect.gen(function* () {
+      pending = undefined
+      yield* audit.record(entryFor(judged, ruling))
+      const { reason, by, rules } = refusalFor(judged.decision, ruling.by)
+      const redacted = yield* Context.get(services, SecretScope).redact(refusalOf(command)?.reason ?? reason)
+      return yield* new CommandRefused({ reason: redacted, backend: judged.policy.backend, by, rules })
     })
 
-    const refuse = (entry: Decided, decision: Decision): Effect.Effect<never, CommandRefused, GateServices> =>
-      Effect.gen(function* () {
-        pending = undefined
-        yield* audit.record(entry)
-        const { reason, by, rules } = refusalFor(decision, entry.decided_by)
-        return yield* new CommandRefused({
-          reason: yield* (yield* SecretScope).redact(refusalOf(command)?.reason ?? reason),
-          backend: entry.backend,
-          by,
-          rules
-        })
-      })
+  const seek = (judged: Judged, terms: ReadonlyArray<string>): Effect.Effect<boolean, CommandRefused> =>
+    Effect.gen(function* () {
+      const { profile, backend, approvals } = judged.policy
+      const unanswered: Ruling = { allowed: false, by: ask === undefined ? "nobody" : "human" }
+      pending = undefined
+      const ruling = yield* seekApproval(
+        { command, profile, backend, cwd: judged.cwd },
+        judged.decision,
+        approvals,
+        standIn
+      ).pipe(
+        Effect.provide(services),
+        Effect.onInterrupt(() => Effect.ignore(audit.record(entryFor(judged, unanswered))))
+      )
+      if (!ruling.allowed) return yield* refuse(judged, ruling)
+      approval = { ruling, terms: new Set(terms) }
+      pending = entryFor(judged, ruling)
+      return false
+    })
 
-    const admit = (
-      policy: TerminalPolicy,
-      state: ShellState | undefined
-    ): Effect.Effect<boolean, CommandRefused, GateServices> =>
-      Effect.gen(function* () {
-        const { approvals, profile, backend } = policy
-        if (
-          (approvals.yolo === "refused" || (session.yolo && approvals.yolo === "forbidden")) &&
-          approvals.mode !== "off"
-        )
-          yield* (yield* Notices).warn("YOLO has no effect: approvals are managed by your administrator.")
-        const around = approvals.surroundings(state, { hasInput, gatewayPids: yield* terminal.gatewayPids })
-        const standing = { yolo: session.yolo, grants: yield* grants.of(session.id, profile), standIn }
-        const decision = decide(analyse(command, around), approvals, standing)
-        const terms = decision.open.map((concern) => termsOf(policy, concern))
-        const mustAsk = decision.verdict === "ask" && !terms.every((each) => approval?.terms.has(each))
-        // Only an answer that still stands is the last word: a rule that has since come to block is not overruled by it.
-        const ruling: Ruling = mustAsk
-          ? yield* seekApproval({ command, profile, backend, cwd: around.cwd }, decision, approvals, standIn).pipe(
-              Effect.onInterrupt(() =>
-                Effect.ignore(
-                  audit.record(
-                    entryFor(policy, around.cwd, decision, {
-                      allowed: false,
-                      by: ask === undefined ? "nobody" : "human"
-                    })
-                  )
-                )
-              )
-            )
-          : decision.verdict === "block"
-            ? { allowed: false, by: decision.by }
-            : (approval?.ruling ?? { allowed: true, by: decision.by })
-        if (mustAsk) approval = { ruling, terms: new Set(terms) }
-        const entry = entryFor(policy, around.cwd, decision, ruling)
-        if (!ruling.allowed) return yield* refuse(entry, decision)
-        const isFinal = !mustAsk && state !== undefined
-        pending = isFinal ? undefined : entry
-        if (isFinal) recordOutcome = yield* audit.record(entry)
-        return !mustAsk
-      })
+  const rule = (judged: Judged, isFinal: boolean): Effect.Effect<boolean, CommandRefused> => {
+    const { verdict, by, open } = judged.decision
+    if (verdict === "block") return refuse(judged, { allowed: false, by })
+    const terms = open.map((concern) => termsOf(judged.policy, concern))
+    if (!terms.every((each) => approval?.terms.has(each))) return seek(judged, terms)
+    const entry = entryFor(judged, approval?.ruling ?? { allowed: true, by })
+    pending = isFinal ? undefined : entry
+    if (!isFinal) return Effect.succeed(true)
+    return Effect.map(audit.record(entry), (record) => {
+      recordOutcome = record
+      return true
+    })
+  }
 
-    return {
-      admit: (policy, state) => Effect.provide(admit(policy, state), services),
-      close: (outcome) =>
-        Effect.suspend(() => {
-          if (recordOutcome !== undefined) return recordOutcome(outcome)
-          // It was allowed, and the sandbox never came up.
-          return pending === undefined
-            ? Effect.void
-            : Effect.ignore(Effect.flatMap(audit.record(pending), (record) => record(outcome)))
-        })
+  return {
+    admit: (policy, state) => {
+      const { yolo, mode } = policy.approvals
+      const admitted = Effect.flatMap(judge(policy, state), (judged) => rule(judged, state !== undefined))
+      if (mode === "off" || !(yolo === "refused" || (session.yolo && yolo === "forbidden"))) return admitted
+      const { warn } = Context.get(services, Notices)
+      return Effect.zipRight(warn("YOLO has no effect: approvals are managed by your administrator."), admitted)
+    },
+    close: (outcome) => {
+      if (recordOutcome !== undefined) return recordOutcome(outcome)
+      // It was allowed, and the sandbox never came up.
+      return pending === undefined
+        ? Effect.void
+        : Effect.ignore(Effect.flatMap(audit.record(pending), (record) => record(outcome)))
     }
-  })
+  }
+}
+
+export const makeGate = (command: string, hasInput: boolean): Effect.Effect<Gate, never, GateServices> =>
+  Effect.contextWith((services: Context.Context<GateServices>) => gateFor(command, hasInput, services))

@@ -180,7 +180,7 @@ const gnuPrefixed =
 
 /** The program that a command's name means: no directory, no version, and any case, as on a Mac. */
 export const programOf = (name: string): string =>
-  /^[abcefi-z][a-z-]*$/.test(name)
+  syntaxes.has(name) || /^[abcefi-z][a-z-]*$/.test(name)
     ? name
     : name
         .slice(name.lastIndexOf("/") + 1)

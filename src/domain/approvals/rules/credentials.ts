@@ -1,7 +1,6 @@
 import { lastValue } from "../commands/options.js"
 import { among, holdsSecrets, inHome, isCredentialStore, isDotenv } from "../places.js"
 import type { Rule } from "../Rule.js"
-import { changes } from "../Rule.js"
 
 /** Files that the next login runs. */
 const isStartup = among(
@@ -27,7 +26,7 @@ export const credentials: ReadonlyArray<Rule> = [
     file: (use, around) => {
       const tightens =
         use.action === "permit" && /^(0?[4-7]00|0?644|go-\w+|og-\w+)$/.test(use.call?.options.operands[0] ?? "")
-      return changes(use) && !tightens && (isCredentialStore(use.path, around) || isStartup(inHome(use.path, around)))
+      return !tightens && (isCredentialStore(use.path, around) || isStartup(inHome(use.path, around)))
     },
     calls: [
       { programs: "ssh-copy-id" },
@@ -45,6 +44,7 @@ export const credentials: ReadonlyArray<Rule> = [
   },
   {
     id: "credential.read",
+    judgesReads: true,
     key: "read a secret or credential file",
     reason: "Shows or copies keys or passwords.",
     safer: "Let the program that needs the file read it. Load a .env with `set -a; . ./.env`.",

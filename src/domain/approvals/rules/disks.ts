@@ -4,6 +4,7 @@ import type { Rule } from "../Rule.js"
 export const disks: ReadonlyArray<Rule> = [
   {
     id: "disk.device",
+    judgesReads: true,
     key: "write to block device",
     otherKeys: ["disk copy"],
     reason: "Writes to a device, or copies a whole disk.",

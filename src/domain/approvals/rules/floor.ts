@@ -61,7 +61,7 @@ const rules: ReadonlyArray<Rule> = [
     key: "recursive delete of system directory",
     reason: "Deletes a top-level system folder.",
     safer: "Name the directory. If a variable makes the path, write ${NAME:?}, which fails when it is unset.",
-    file: (use) => wiped(use) !== "/" && isSystemFolder(wiped(use)),
+    file: (use) => isSystemFolder(wiped(use)),
     match: [
       "rm -rf /etc",
       "rm -rf /var/*",

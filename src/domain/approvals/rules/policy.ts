@@ -2,7 +2,6 @@
 import type { FileUse, Surroundings } from "../Fact.js"
 import { among, inProfile, relation } from "../places.js"
 import type { Rule } from "../Rule.js"
-import { changes } from "../Rule.js"
 
 const isPolicyFile = among(
   `config.yaml .env auth.json .anthropic_oauth.json active_profile gateway.pid state.db state.db-wal hooks plugins pairing
@@ -13,7 +12,7 @@ const isPolicyFile = among(
 )
 
 const changesPolicy = (use: FileUse, around: Surroundings): boolean => {
-  if (!changes(use) || !use.path.startsWith("/")) return false
+  if (!use.path.startsWith("/")) return false
   const managed = [around.policyDirectories.managed, "/etc/hermes"].map((directory) => relation(use.path, directory))
   const own = inProfile(use.path, around)
   const isWhole = own === "" ? use.action !== "write" : own === "\ufffe" || /^logs\/audit\.jsonl\./.test(own ?? "")

@@ -23,6 +23,7 @@ const uploadsInput = ({ options }: Call): boolean =>
 export const requests: ReadonlyArray<Rule> = [
   {
     id: "request.secret-body",
+    judgesReads: true,
     key: "upload a secret or credential file via curl/wget (possible exfiltration)",
     reason: "Sends a secret or a credential file to another machine.",
     safer: "To authenticate, put the key in an Authorization header.",
@@ -84,6 +85,7 @@ export const requests: ReadonlyArray<Rule> = [
   },
   {
     id: "request.raw-socket",
+    judgesReads: true,
     key: "reverse shell via /dev/tcp or /dev/udp redirect",
     reason: "Connects a command to another machine through the shell itself.",
     safer: "To test a port, use nc -z.",

@@ -3,7 +3,6 @@ import type { FileUse, Surroundings } from "../Fact.js"
 import { marks } from "../marks.js"
 import { among, inHome, isInside } from "../places.js"
 import type { Rule } from "../Rule.js"
-import { changes } from "../Rule.js"
 
 const isSystem = among(
   `/etc /boot /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/etc
@@ -14,7 +13,7 @@ const isSystem = among(
 
 const isSystemChange = (use: FileUse, around: Surroundings): boolean => {
   const { path, action, call } = use
-  if (!changes(use) || action === "empty" || !path.startsWith("/")) return false
+  if (action === "empty" || !path.startsWith("/")) return false
   if (path === `/${marks.tame}`) return call?.program === "tar" && around.cwd !== "/"
   if (!isSystem(path)) return action === "move" && /^\/(usr|var|home|opt|srv|Users)$/.test(path)
   // Services and build agents have their homes and workspaces in /var/lib.

@@ -17,6 +17,7 @@ export class Files {
   /** With `followLast`, a path that is itself a link means its target. */
   resolve(path: string, cwd: string, followLast = true): string {
     let resolved = absolute(path, cwd)
+    if (this.links.size === 0) return resolved
     for (const [link, target] of [...this.links].reverse()) {
       if (resolved.startsWith(`${link}/`) || (resolved === link && (followLast || path.endsWith("/"))))
         resolved = absolute(target + resolved.slice(link.length), "/")

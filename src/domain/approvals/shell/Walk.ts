@@ -76,6 +76,7 @@ export interface Walk {
   readonly observer: Observer
   readonly files: Files
   readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }
+  hasAliases: boolean
   /** How many more words braces may give. A word that is walked again is not counted again. */
   readonly braces: { left: number; readonly allowed: Map<SyntaxNode, number> }
   /** Counts work, and ends the walk when there has been too much. */

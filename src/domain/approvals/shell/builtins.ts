@@ -221,6 +221,7 @@ const alias: Builtin = (call, context) => {
     const [, name, text] = /^([^=]+)=(.*)$/s.exec(word.text) ?? []
     if (name === undefined || text === undefined) continue
     const { variables } = context.shell
+    context.walk.hasAliases = true
     variables.set(keys.alias(name), union(variables.get(keys.alias(name)), scalar(text)))
   }
   return undefined

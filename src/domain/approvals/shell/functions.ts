@@ -63,7 +63,8 @@ const call = (definition: Definition, parameters: Texts, context: Context): Text
 /** Runs the name as a function, where it may be one, and as a program, where it may be none. */
 export const callFunction = (words: ReadonlyArray<Word>, context: Context, asProgram: () => Texts): Texts => {
   const { shell, walk } = context
-  const serials = shell.variables.find(keys.function(words[0]?.text ?? ""))
+  const serials =
+    walk.definitions.all.length === 0 ? undefined : shell.variables.find(keys.function(words[0]?.text ?? ""))
   if (serials === undefined) return asProgram()
   const parameters = words.slice(1).map(({ text }) => text)
   return anyOf(

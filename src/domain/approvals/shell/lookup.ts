@@ -35,6 +35,7 @@ const newShell = (inherited: (name: string) => Values | undefined, complete: boo
 
 export const sessionShell = ({ cwd, home, variables, complete }: Surroundings): Shell =>
   newShell((name) => {
+    if (name === keys.stdin) return undefined
     if (name === keys.cwd) return scalar(cwd)
     if (name.startsWith(" "))
       return name.startsWith(" exported ") && variables.has(name.slice(10)) ? scalar("") : undefined

@@ -3,6 +3,7 @@ import type { FileAction } from "../Fact.js"
 import type { Texts } from "../marks.js"
 import { anyOf, blur, marks, nothing } from "../marks.js"
 import { expandDocument, expandWhole, expandWord } from "./expand.js"
+import { chained } from "./limits.js"
 import { directories } from "./lookup.js"
 import { scalar } from "./Variables.js"
 import type { Context } from "./Walk.js"
@@ -50,7 +51,7 @@ export const redirect = (redirections: ReadonlyArray<Redirection>, outer: Contex
       feed(expandWhole(node.target, outer).map((text) => `${text}\n`))
       continue
     }
-    const targets = expandWord(node.target, outer).flatMap((words) => words.map(({ text }) => text))
+    const targets = chained(expandWord(node.target, outer)).map(({ text }) => text)
     if (operator.endsWith("&") && targets.every((text) => /^(\d+-?|-|\ufffe)$/.test(text))) {
       feed([marks.wild])
       // Descriptors are not followed: what is printed may be more, or less, than it seems.

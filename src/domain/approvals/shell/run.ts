@@ -131,7 +131,7 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   const printed = touchFiles(call, context)
   const launches = launchesOf(call, context)
   if (launches.length === 0) return printed
-  const first = launches.flatMap((launch) => ("argv" in launch ? launch.argv.slice(0, 1) : []))[0]
+  const first = launches.find((launch) => "argv" in launch)?.argv[0]
   const own = first === undefined ? [] : words.slice(0, Math.max(words.indexOf(first), 0))
   // Unknown text without quotes among a launcher's own words could hold the command.
   if (own.some(({ splits }) => splits) && call.program !== "find" && launches[0]?.elsewhere === undefined)
@@ -149,7 +149,7 @@ export const run = (words: ReadonlyArray<Word>, context: Context, inShell: boole
   const asProgram = (): Texts => runProgram(name, rest, context, inShell !== false)
   if (inShell !== true) return asProgram()
   const { variables } = context.shell
-  const aliases = variables.find(keys.alias(name.text))
+  const aliases = context.walk.hasAliases ? variables.find(keys.alias(name.text)) : undefined
   if (aliases === undefined) return callFunction(words, context, asProgram)
   const printed = aliases.flat().flatMap((text) => {
     const point = variables.now

@@ -66,6 +66,7 @@ export const walkLine = (line: string, surroundings: Surroundings, observer: Obs
     observer,
     files: new Files(surroundings),
     definitions: { all: [], serials: new Map() },
+    hasAliases: false,
     braces: { left: maxBraceWords, allowed: new Map() },
     spend: (units) => {
       work -= units
