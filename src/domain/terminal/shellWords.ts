@@ -40,7 +40,8 @@ export const fromBytes = (bytes: string): string =>
       : decoder.decode(Uint8Array.from(sequence, (byte) => byte.charCodeAt(0)))
   )
 
-const controls: Readonly<Record<string, string>> = {
+/** The letters that stand for a control character after a backslash. */
+export const controls: Readonly<Record<string, string>> = {
   a: "\x07",
   b: "\b",
   e: "\x1b",

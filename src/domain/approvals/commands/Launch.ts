@@ -67,3 +67,10 @@ export const reread = (words: ReadonlyArray<Word>): Payload =>
 /** With no command, a launcher starts a shell, which reads its input. */
 export const orShell = (words: ReadonlyArray<Word>, call: Call): Payload =>
   words.length > 0 ? { argv: words } : { file: wordAt("-", call), language: "shell" }
+
+/** What follows one of these flags, whatever else the program's syntax is. */
+export const following = ({ words }: Call, flags: RegExp): Array<Word> =>
+  words.flatMap((word, at) => {
+    const [flag = "", value] = word.text.split(/=(.*)/s)
+    return !flags.test(flag) ? [] : value === undefined ? (words[at + 1] ?? []) : wordAt(value, word)
+  })

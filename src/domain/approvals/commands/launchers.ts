@@ -9,6 +9,7 @@ import {
   asScript,
   flagsNamed,
   flagWords,
+  following,
   fromOperand,
   orShell,
   reread,
@@ -92,13 +93,6 @@ const dashed =
     verbs.test(call.options.operands[0] ?? "") ? argv(afterDashes(call)) : []
 
 const operandWords = ({ words, options }: Call): Array<Word> => options.places.flatMap((at) => words[at] ?? [])
-
-/** What follows one of these flags, whatever else the program's syntax is. */
-const following = ({ words }: Call, flags: RegExp): Array<Word> =>
-  words.flatMap((word, at) => {
-    const [flag = "", value] = word.text.split(/=(.*)/s)
-    return !flags.test(flag) ? [] : value === undefined ? (words[at + 1] ?? []) : wordAt(value, word)
-  })
 
 const git: Launcher = (call) => {
   const [verb, second] = call.options.operands

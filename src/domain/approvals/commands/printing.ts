@@ -1,18 +1,6 @@
 /** What `echo` and `printf` print. */
+import { controls } from "../../terminal/shellWords.js"
 import { blur, isExact, isUnknown, marks, unmarked } from "../marks.js"
-
-const controls: Readonly<Record<string, string>> = {
-  a: "\x07",
-  b: "\b",
-  e: "\x1b",
-  E: "\x1b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
-  "\\": "\\"
-}
 
 const unescaped = (text: string, octal: RegExp): string =>
   text.replace(
@@ -21,7 +9,7 @@ const unescaped = (text: string, octal: RegExp): string =>
       if (digits !== undefined) return String.fromCharCode(Number.parseInt(digits, 8) & 0xff)
       if (byte !== undefined || unit !== undefined)
         return unmarked(String.fromCharCode(Number.parseInt(byte ?? unit, 16)))
-      return controls[other] ?? (/[cU"'?]/.test(other) ? marks.wild : whole)
+      return other === "\\" ? other : (controls[other] ?? (/[cU"'?]/.test(other) ? marks.wild : whole))
     }
   )
 

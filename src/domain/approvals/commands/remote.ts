@@ -1,7 +1,17 @@
 /** Programs that run a command on another machine or in a container. */
-import type { Call, Word } from "../Fact.js"
+import type { Word } from "../Fact.js"
 import type { Launch, Launcher, Payload } from "./Launch.js"
-import { afterDashes, asScript, flagWords, fromOperand, orShell, reread, together, wordAt } from "./Launch.js"
+import {
+  afterDashes,
+  asScript,
+  flagWords,
+  following,
+  fromOperand,
+  orShell,
+  reread,
+  together,
+  wordAt
+} from "./Launch.js"
 import { has, lastValue, valuesOf } from "./options.js"
 
 const onHost = (payload: Payload): Launch => ({ ...payload, elsewhere: "host" })
@@ -36,17 +46,11 @@ const kubectl: Launcher = (call) => {
   return inContainer(call.args.includes("--") ? afterDashes(call) : fromOperand(call, 2))
 }
 
-const valuesAfter = ({ words }: Call, flags: RegExp): Array<Word> =>
-  words.flatMap((word, at) => {
-    const [flag = "", value] = word.text.split(/=(.*)/s)
-    return !flags.test(flag) ? [] : value === undefined ? (words[at + 1] ?? []) : wordAt(value, word)
-  })
-
 /** `tool … ssh … --command TEXT`, or `-- WORDS`. */
 const cloudShell: Launcher = (call) => {
   if (!call.args.some((arg) => /^(ssh|execute-command)$/.test(arg))) return []
   const rest = afterDashes(call).filter(({ text }, at) => at > 0 || !text.startsWith("-"))
-  return [...valuesAfter(call, /^(-c|-C|--command)$/), ...(rest.length > 0 ? [together(rest)] : [])].map((code) =>
+  return [...following(call, /^(-c|-C|--command)$/), ...(rest.length > 0 ? [together(rest)] : [])].map((code) =>
     onHost(asScript(code))
   )
 }
