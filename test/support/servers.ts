@@ -130,7 +130,8 @@ export const makeKey = (path: string, type = "ed25519", passphrase = ""): string
   return fs.readFileSync(`${path}.pub`, "utf8").split(" ").slice(0, 2).join(" ")
 }
 
-export const startSshd = async (): Promise<Server<SshAddress>> => {
+/** `extra` lines of `sshd_config` win over the usual ones. */
+export const startSshd = async (extra: ReadonlyArray<string> = []): Promise<Server<SshAddress>> => {
   const directory = shortDirectory("sshd")
   const port = await freePort()
   const hostKeys = { ed25519: makeKey(`${directory}/host_ed25519`), rsa: makeKey(`${directory}/host_rsa`, "rsa") }
@@ -140,6 +141,7 @@ export const startSshd = async (): Promise<Server<SshAddress>> => {
   // Run as root, sshd insists on its privilege separation directory.
   if (process.getuid?.() === 0) fs.mkdirSync("/run/sshd", { recursive: true })
   const settings = [
+    ...extra,
     `ListenAddress 127.0.0.1:${port}`,
     `HostKey ${directory}/host_ed25519`,
     `HostKey ${directory}/host_rsa`,

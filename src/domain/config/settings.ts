@@ -163,11 +163,16 @@ export const settings = {
     help: "Remove abandoned containers."
   }),
 
-  "terminal.ssh_host": setting(kinds.name, { help: "The SSH server's name or address." }),
-  "terminal.ssh_user": setting(kinds.name, { help: "The user to log in as." }),
-  "terminal.ssh_port": setting(kinds.port, { default: 22, help: "The SSH server's port." }),
+  "terminal.ssh_host": setting(kinds.name, { help: "The SSH server's name or address, or an alias in ~/.ssh/config." }),
+  "terminal.ssh_user": setting(kinds.name, {
+    help: "The user to log in as. Unset means the one in ~/.ssh/config, then your own name."
+  }),
+  "terminal.ssh_port": setting(kinds.port, {
+    default: 22,
+    help: "The SSH server's port. The default yields to a `Port` in ~/.ssh/config."
+  }),
   "terminal.ssh_key": setting(kinds.text, {
-    help: "A private key file. Unset means the agent, then the usual files in ~/.ssh."
+    help: "A private key file. Unset means those in ~/.ssh/config, or else the agent and the usual files in ~/.ssh."
   }),
 
   "terminal.singularity_image": setting(kinds.name, { help: "The image of the `singularity` backend." }),

@@ -1,5 +1,6 @@
 import type { DockerSpec } from "./DockerSpec.js"
 import type { SshSpec } from "./SshSpec.js"
+import { describeSsh } from "./SshSpec.js"
 
 /** Everything that shapes a sandbox, and nothing secret. Two equal specs may share one; two others never do. */
 export type SandboxSpec = LocalSpec | DockerSpec | SshSpec
@@ -13,6 +14,6 @@ export interface LocalSpec {
 /** Where a sandbox is, in a few words. */
 export const describeSandbox = (spec: SandboxSpec): string => {
   if (spec.backend === "docker") return `a Docker container of ${spec.image}`
-  if (spec.backend === "ssh") return `${spec.user}@${spec.host}${spec.port === 22 ? "" : `:${spec.port}`} over SSH`
+  if (spec.backend === "ssh") return describeSsh(spec)
   return "this machine, with no sandbox"
 }

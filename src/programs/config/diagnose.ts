@@ -117,7 +117,7 @@ const checkConfig = (resolution: Resolution): Effect.Effect<Array<Check>, never,
     return found.length > 0 ? found : checks("config", "ok", ["config.yaml and .env are in order."])
   })
 
-const probeCommand = `printf '%s\\0' "$HOSTNAME" "$(id -un 2>/dev/null || :)" "$UID" "$PWD"`
+const probeCommand = `printf '%s\\0' "$HOSTNAME" "$(id -un 2>/dev/null || :)" "$UID" "$PWD" "\${SSH_CONNECTION-}"`
 
 type Probed = Pick<Diagnosis, "backend" | "probe" | "checks">
 
@@ -138,9 +138,12 @@ const probeBackend: Effect.Effect<Probed, never, ProfileServices | SandboxPool |
     if (result._tag === "Left") return broken(result.left.message)
     if (result.right.exitCode !== 0)
       return broken(`The probe on the ${backend} backend ended with status ${result.right.exitCode}.`)
-    const [hostname = "", name, uid = "", cwd = ""] = output.text().split("\0")
+    const [hostname = "", name, uid = "", cwd = "", connection = ""] = output.text().split("\0")
     const probe = { hostname, user: name || uid, cwd }
-    const landed = `${backend}: ${describeSandbox(sandbox)}. A probe ran on host ${hostname}, as ${probe.user}, in ${cwd}.`
+    // An alias hides the address, so the server says which one it answered on.
+    const [, , address, port] = backend === "ssh" ? connection.split(" ") : []
+    const where = port === undefined ? hostname : `${hostname} (${address} port ${port})`
+    const landed = `${backend}: ${describeSandbox(sandbox)}. A probe ran on host ${where}, as ${probe.user}, in ${cwd}.`
     return { backend, probe, checks: checks("backend", "ok", [landed]) }
   }
 ).pipe(

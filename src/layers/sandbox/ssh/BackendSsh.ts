@@ -1,14 +1,20 @@
 import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
-import type { Client, ClientChannel } from "ssh2"
+import type { ClientChannel } from "ssh2"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { SshSpec } from "../../../domain/sandbox/SshSpec.js"
+import type { Route } from "../../../domain/sandbox/ssh/planRoute.js"
 import { quotePosix } from "../../../domain/terminal/shellWords.js"
 import type { Notices } from "../../../services/Notices.js"
 import type { Sandbox, SandboxProcess } from "../../../services/sandbox/Backends.js"
 import { messageOf } from "../../systemError.js"
 import { fromStreams } from "../streams.js"
-import { connect, failed } from "./connect.js"
+import type { Connection } from "./connect.js"
+import { connect } from "./connect.js"
+import { failed, Unreachable } from "./failed.js"
+import { Keyring } from "./Keyring.js"
+import { readRoute } from "./readRoute.js"
 
 const toProcess = (channel: ClientChannel, wanted: AbortSignal): SandboxProcess =>
   fromStreams({
@@ -22,40 +28,85 @@ const toProcess = (channel: ClientChannel, wanted: AbortSignal): SandboxProcess 
     abandon: () => channel.close()
   })
 
-const exec = (client: Client, argv: ReadonlyArray<string>): Effect.Effect<SandboxProcess, BackendFailed> =>
+/** A connection, and what we know of its room for sessions (`MaxSessions`). */
+interface Link extends Connection {
+  sessions: number
+  /** It refused a session, and none has ended since. */
+  isFull: boolean
+}
+
+const exec = (link: Link, argv: ReadonlyArray<string>): Effect.Effect<SandboxProcess, BackendFailed> =>
   Effect.tryPromise({
     try: (signal) =>
       new Promise<SandboxProcess>((resolve, reject) => {
         // `exec` leaves no login shell between sshd and ours.
-        client.exec(`exec ${argv.map(quotePosix).join(" ")}`, (error, channel) =>
-          error ? reject(error) : resolve(toProcess(channel, signal))
-        )
+        link.client.exec(`exec ${argv.map(quotePosix).join(" ")}`, (error, channel) => {
+          link.isFull = Boolean(error) && link.sessions > 0
+          if (error) return reject(error)
+          link.sessions++
+          channel.once("close", () => {
+            link.sessions--
+            link.isFull = false
+          })
+          resolve(toProcess(channel, signal))
+        })
       }),
     catch: (error) =>
       failed(`the server refused a session (${messageOf(error)}). Check its MaxSessions and the user's shell.`)
   })
 
-export const openSsh = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<Sandbox, never, Scope.Scope> =>
+/** Waits of 0.2 s to 3.2 s, about 6 s in all. Slow attempts end it sooner. */
+const backoff = Schedule.exponential("200 millis").pipe(
+  Schedule.intersect(Schedule.recurs(5)),
+  Schedule.upTo("10 seconds")
+)
+
+export const openSsh = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<Sandbox, BackendFailed, Scope.Scope> =>
   Effect.gen(function* () {
-    const clients = new Set<Client>()
+    const links = new Set<Link>()
+    const keyring = new Keyring(spec)
     const lock = yield* Effect.makeSemaphore(1)
+    let route: Route | undefined
+    /** Only a server that answered last time is waited for, so commands do not queue behind one that is gone. */
+    let answered = false
     yield* Effect.addFinalizer(() =>
       Effect.sync(() => {
-        for (const client of clients) client.end()
+        for (const { close } of links) close()
       })
     )
-    const addClient = Effect.map(connect(spec, notices), (client) => {
-      clients.add(client.once("close", () => clients.delete(client)))
-      return client
+
+    const addLink: Effect.Effect<Link, BackendFailed> = Effect.gen(function* () {
+      // Connections that are open together must reach the same machine, whatever the file says by now.
+      if (route === undefined || links.size === 0) route = yield* Effect.mapError(readRoute(spec), failed)
+      yield* Effect.forEach(route.warnings, notices.warn)
+      const connection = yield* connect(spec, route, keyring, notices).pipe(
+        Effect.retry({ schedule: backoff, while: (error) => answered && error instanceof Unreachable }),
+        Effect.catchTag("Unreachable", ({ reason }) => {
+          answered = false
+          return failed(reason)
+        })
+      )
+      answered = true
+      const link: Link = { ...connection, sessions: 0, isFull: false }
+      links.add(link)
+      link.client.once("close", () => links.delete(link))
+      return link
     })
+
+    // A failure here keeps the sandbox out of the pool, so a corrected passphrase counts at the next command.
+    yield* addLink
     return {
-      // A connection that is full (MaxSessions) or has dropped gets another beside it.
+      // A connection that is full (MaxSessions) or has dropped gets another beside it. Only a shell is started here,
+      // and no command has been sent to it, so trying again repeats nothing.
       spawn: (argv) =>
         lock.withPermits(1)(
           Effect.suspend(() =>
             Effect.firstSuccessOf([
-              ...Array.from(clients, (client) => exec(client, argv)).reverse(),
-              Effect.flatMap(addClient, (client) => exec(client, argv))
+              ...[...links]
+                .filter(({ isFull }) => !isFull)
+                .map((link) => exec(link, argv))
+                .reverse(),
+              Effect.flatMap(addLink, (link) => Effect.tapError(exec(link, argv), () => Effect.sync(link.close)))
             ])
           )
         )

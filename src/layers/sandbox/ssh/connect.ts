@@ -1,132 +1,147 @@
-import { existsSync, readFileSync } from "node:fs"
+/** One connection to the sandbox, through its jump hosts. */
+import { existsSync } from "node:fs"
 import { createConnection } from "node:net"
+import type { Duplex } from "node:stream"
 import * as Effect from "effect/Effect"
-import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from "ssh2"
+import type { Client } from "ssh2"
 import ssh2 from "ssh2"
-import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { SshSpec } from "../../../domain/sandbox/SshSpec.js"
+import type { Hop } from "../../../domain/sandbox/ssh/Hop.js"
+import type { Route } from "../../../domain/sandbox/ssh/planRoute.js"
 import type { Notices } from "../../../services/Notices.js"
-import { causeOf, codeOf, messageOf } from "../../systemError.js"
-import type { KnownKey } from "./knownHosts.js"
-import { fingerprintOf, hostLabel, judgeHostKey, keysFor, recordHostKey } from "./knownHosts.js"
+import { codeOf, messageOf } from "../../systemError.js"
+import { failed, Unreachable } from "./failed.js"
+import type { HostTrust } from "./hostTrust.js"
+import { hostTrust } from "./hostTrust.js"
+import type { Keyring, Logins } from "./Keyring.js"
 
-export const failed = (reason: string): BackendFailed => new BackendFailed({ backend: "ssh", reason })
-
-const attempt = <A>(action: () => A, explain: (cause: string) => string): Effect.Effect<A, BackendFailed> =>
-  Effect.try({ try: action, catch: (error) => failed(explain(causeOf(error))) })
-
-const readKey = (file: string): Buffer => {
-  const key = readFileSync(file)
-  const parsed = ssh2.utils.parseKey(key)
-  if (parsed instanceof Error) throw parsed
-  if (![parsed].flat()[0]?.isPrivateKey()) throw new Error("it is not a private key")
-  return key
+export interface Connection {
+  readonly client: Client
+  readonly close: () => void
 }
 
-/** The ways to log in, in the order that they are tried. A key with a passphrase works through the agent. */
-const logins = ({
-  user: username,
-  key,
-  agent,
-  directory
-}: SshSpec): Effect.Effect<Array<AnyAuthMethod>, BackendFailed> => {
-  const byAgent: Array<AnyAuthMethod> = agent === undefined ? [] : [{ type: "agent", username, agent }]
-  const byKey = (file: string): Effect.Effect<AnyAuthMethod, BackendFailed> =>
-    attempt(
-      () => ({ type: "publickey", username, key: readKey(file) }),
-      (cause) => `cannot use the key ${file} (${cause}). Check terminal.ssh_key, or add the key to ssh-agent.`
-    )
-  if (key === undefined) {
-    const usual = ["id_ed25519", "id_ecdsa", "id_rsa"].map((name) => byKey(`${directory}/${name}`))
-    return Effect.map(Effect.allSuccesses(usual), (keys) => [...byAgent, ...keys])
-  }
-  return byKey(key).pipe(
-    Effect.map((login) => [login, ...byAgent]),
-    Effect.catchAll((error) => (byAgent.length > 0 && existsSync(key) ? Effect.succeed(byAgent) : error))
+interface Leg {
+  readonly hop: Hop
+  readonly isJump: boolean
+  readonly trust: HostTrust
+  readonly logins: Logins
+}
+
+type Failure = BackendFailed | Unreachable
+
+const unreachable = ({ hop: { alias, host, port }, isJump }: Leg, cause: string): Unreachable =>
+  new Unreachable(
+    isJump
+      ? `cannot connect to the jump host ${host}:${port} (${cause}). Check ProxyJump in ~/.ssh/config.`
+      : `cannot connect to ${host}:${port} (${cause}). Check terminal.ssh_host and terminal.ssh_port, and what ~/.ssh/config says of ${alias}.`
+  )
+
+const explain = (leg: Leg, error: Error & { readonly level?: string }): Failure => {
+  if (error.level !== "client-authentication" && !/authentication failures/i.test(error.message))
+    return unreachable(leg, codeOf(error) ?? messageOf(error))
+  const { hop, isJump, logins } = leg
+  const fix = isJump
+    ? `Check User and IdentityFile for ${hop.alias} in ~/.ssh/config.`
+    : "Check terminal.ssh_user and terminal.ssh_key, or User and IdentityFile in ~/.ssh/config."
+  const refused = `${isJump ? "the jump host " : ""}${hop.host} refused the login as ${hop.user}`
+  return failed(
+    logins.problems.length > 0
+      ? `${refused}, and hermes ${logins.problems.join(" It also ")}`
+      : error.level === "client-authentication"
+        ? `${refused} (authentication failed). ${fix}`
+        : `${refused} (too many keys were tried). Name the right one in IdentityFile.`
   )
 }
 
-const hostKeyAlgorithms: ReadonlyArray<ServerHostKeyAlgorithm> = [
-  "ssh-ed25519",
-  "ecdsa-sha2-nistp256",
-  "ecdsa-sha2-nistp384",
-  "ecdsa-sha2-nistp521",
-  "rsa-sha2-512",
-  "rsa-sha2-256"
-]
-
-/** A server has several keys. Asking for a kind that we know keeps the others from looking like a change. */
-const preferKnown = (known: ReadonlyArray<KnownKey>): Array<ServerHostKeyAlgorithm> => {
-  const isKnown = (algorithm: string): boolean =>
-    known.some(({ marker, type }) => marker === "" && type === (algorithm.startsWith("rsa-") ? "ssh-rsa" : algorithm))
-  return [...hostKeyAlgorithms.filter(isKnown), ...hostKeyAlgorithms.filter((algorithm) => !isKnown(algorithm))]
-}
-
-const explainFailure = ({ user, host, port }: SshSpec, error: Error & { readonly level?: string }): string =>
-  error.level === "client-authentication"
-    ? `${host} refused the login as ${user} (authentication failed). Check terminal.ssh_user and terminal.ssh_key.`
-    : `cannot connect to ${host}:${port} (${codeOf(error) ?? messageOf(error)}). Check terminal.ssh_host and terminal.ssh_port.`
-
-export const connect = (spec: SshSpec, notices: Notices["Type"]): Effect.Effect<Client, BackendFailed> =>
-  Effect.gen(function* () {
-    const label = hostLabel(spec.host, spec.port)
-    const file = `${spec.directory}/known_hosts`
-    const known = yield* attempt(
-      () => keysFor(file, label),
-      (cause) => `cannot read ${file} (${cause}), so the host's key cannot be checked. Fix its permissions.`
-    )
-    const authHandler = yield* logins(spec)
+/** `sever` cuts the whole connection, and is called whenever this leg fails, then or later. */
+const logIn = (leg: Leg, sock: Duplex, sever: () => void): Effect.Effect<Client, Failure> =>
+  Effect.async<Client, Failure>((resume) => {
+    const { hop, trust, logins } = leg
     const client = new ssh2.Client()
-    const socket = createConnection({ host: spec.host, port: spec.port, noDelay: true })
-    // `end` alone would wait for a peer that may have gone silent, and keep the process alive.
-    socket.once("finish", () => socket.destroy())
     let hostKey: Buffer | undefined
-    let refusal: string | undefined
-
+    let objection: string | undefined
     const hostVerifier = (key: Buffer): boolean => {
       // This runs again at each re-keying.
       if (hostKey !== undefined) return hostKey.equals(key)
-      const verdict = judgeHostKey(known, key)
-      if ("entry" in verdict) {
-        const fix =
-          verdict.kind === "changed" ? `If you expected that, run: ssh-keygen -R '${label}'` : "Ask its administrator."
-        refusal = `the host key of ${label} has ${verdict.kind === "changed" ? "changed" : "been revoked"} (${fingerprintOf(key)}; see ${file}:${verdict.entry.line}). Someone may be intercepting the connection. ${fix}`
-        return false
-      }
-      hostKey = key
-      return true
+      objection = trust.objection(key)
+      if (objection === undefined) hostKey = key
+      return objection === undefined
     }
-
-    yield* Effect.async<void, BackendFailed>((resume) => {
-      const fail = (error: Error): void => {
-        socket.destroy()
-        resume(Effect.fail(failed(refusal ?? explainFailure(spec, error))))
-      }
-      client
-        .on("ready", () => resume(Effect.void))
-        // An agent that is not there is no failure: the next way to log in is tried.
-        .on("error", (error) => (error.level === "agent" ? undefined : fail(error)))
-        .on("close", () => fail(new Error("the server closed the connection")))
-        .connect({
-          sock: socket,
-          username: spec.user,
-          authHandler,
-          hostVerifier,
-          algorithms: { serverHostKey: preferKnown(known) },
-          readyTimeout: 15_000,
-          keepaliveInterval: 15_000
-        })
-      return Effect.sync(() => socket.destroy())
-    })
-
-    // Only now has the server proved that it holds the key.
-    const proven = hostKey
-    if (proven !== undefined && judgeHostKey(known, proven).kind === "new") {
-      yield* attempt(
-        () => recordHostKey(file, label, proven),
-        (cause) => `cannot record the host's key in ${file} (${cause}). Make it writable, or add the key yourself.`
-      ).pipe(Effect.tapError(() => Effect.sync(() => socket.destroy())))
-      yield* notices.inform(`Recorded the host key of ${label} (${fingerprintOf(proven)}) in ${file}.`)
+    const fail = (error: Error): void => {
+      sever()
+      resume(Effect.fail(objection === undefined ? explain(leg, error) : failed(objection)))
     }
-    return client
+    client
+      .on("ready", () => resume(Effect.as(hostKey === undefined ? Effect.void : trust.remember(hostKey), client)))
+      // An agent that is not there is no failure: the next way to log in is tried.
+      .on("error", (error) => (error.level === "agent" ? undefined : fail(error)))
+      .on("close", () => fail(new Error("the server closed the connection")))
+      .connect({
+        sock,
+        username: hop.user,
+        // Some servers know their clients by the network, and ask for no key.
+        authHandler: [...logins.methods, { type: "none", username: hop.user }],
+        hostVerifier,
+        algorithms: { serverHostKey: trust.algorithms },
+        readyTimeout: hop.connectSeconds * 1000,
+        keepaliveInterval: hop.aliveSeconds * 1000,
+        keepaliveCountMax: hop.aliveCount
+      })
+  })
+
+const tunnel = (jump: Client, from: Hop, { host, port, connectSeconds }: Hop): Effect.Effect<Duplex, Unreachable> => {
+  const blocked = (cause: string): Unreachable =>
+    new Unreachable(
+      `the jump host ${from.host} cannot reach ${host}:${port} (${cause}). Check that address, and the jump host's AllowTcpForwarding.`
+    )
+  return Effect.tryPromise({
+    try: () =>
+      new Promise<Duplex>((resolve, reject) => {
+        jump.forwardOut("127.0.0.1", 0, host, port, (error, stream) => (error ? reject(error) : resolve(stream)))
+      }),
+    catch: (error) => blocked(messageOf(error))
+  }).pipe(Effect.timeoutFail({ duration: connectSeconds * 1000, onTimeout: () => blocked("timed out") }))
+}
+
+export const connect = (
+  spec: SshSpec,
+  { jumps, destination }: Route,
+  keyring: Keyring,
+  notices: Notices["Type"]
+): Effect.Effect<Connection, Failure> =>
+  Effect.gen(function* () {
+    const legTo = (hop: Hop): Effect.Effect<Leg, BackendFailed> =>
+      Effect.map(hostTrust(hop, notices), (trust) => ({
+        hop,
+        trust,
+        isJump: hop !== destination,
+        logins: keyring.loginsFor(hop)
+      }))
+    const earlier = yield* Effect.forEach(jumps, legTo)
+    const last = yield* legTo(destination)
+    // The agent may stand in for a key that is locked, but not for a setting that names no file.
+    const [problem] = last.logins.problems
+    if (spec.key !== undefined && problem !== undefined && (last.logins.methods.length === 0 || !existsSync(spec.key)))
+      return yield* failed(problem)
+
+    const { host, port, family } = jumps[0] ?? destination
+    const socket = createConnection({ host, port, family, noDelay: true })
+    const sever = (): void => void socket.destroy()
+    // `end` alone would wait for a peer that may have gone silent, and keep the process alive.
+    socket.once("finish", sever).on("error", sever)
+    const clients: Array<Client> = []
+    return yield* Effect.gen(function* () {
+      let sock: Duplex = socket
+      for (const [index, leg] of earlier.entries()) {
+        const jump: Client = yield* logIn(leg, sock, sever)
+        clients.unshift(jump)
+        sock = yield* tunnel(jump, leg.hop, jumps[index + 1] ?? destination)
+      }
+      const client = yield* logIn(last, sock, sever)
+      const close = (): void => {
+        for (const each of [client, ...clients]) each.end()
+      }
+      return { client, close }
+    }).pipe(Effect.onError(() => Effect.sync(sever)))
   })

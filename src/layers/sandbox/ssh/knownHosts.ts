@@ -1,7 +1,8 @@
-/** OpenSSH's `known_hosts`, with its `accept-new` policy: a new host's key is recorded, a changed one refused. */
+/** OpenSSH's `known_hosts`, plain or hashed. */
 import { createHash, createHmac } from "node:crypto"
 import { appendFileSync, mkdirSync, readFileSync } from "node:fs"
 import { dirname } from "node:path"
+import { matchesList, matchesWildcard } from "../../../domain/sandbox/ssh/patterns.js"
 import { codeOf } from "../../systemError.js"
 
 export interface KnownKey {
@@ -13,23 +14,14 @@ export interface KnownKey {
   readonly line: number
 }
 
-export const hostLabel = (host: string, port: number): string =>
-  port === 22 ? host.toLowerCase() : `[${host.toLowerCase()}]:${port}`
-
 const matchesPattern = (pattern: string, label: string): boolean => {
   const [, version, salt = "", hash] = pattern.split("|")
   if (version === "1") return createHmac("sha1", Buffer.from(salt, "base64")).update(label).digest("base64") === hash
-  const source = pattern
-    .replace(/[^\w*?]/g, "\\$&")
-    .replace(/\*+/g, ".*")
-    .replaceAll("?", ".")
-  return new RegExp(`^${source}$`, "i").test(label)
+  return matchesWildcard(pattern.toLowerCase(), label.toLowerCase())
 }
 
-const matches = (patterns: string, label: string): boolean => {
-  const hits = patterns.split(",").filter((pattern) => matchesPattern(pattern.replace(/^!/, ""), label))
-  return hits.length > 0 && !hits.some((pattern) => pattern.startsWith("!"))
-}
+const matches = (patterns: string, label: string): boolean =>
+  matchesList(patterns.split(","), (pattern) => matchesPattern(pattern, label))
 
 const readOrEmpty = (file: string): string => {
   try {
