@@ -1,29 +1,11 @@
-import { createHash } from "node:crypto"
-import { once } from "node:events"
-import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs"
-import { createServer } from "node:http"
+import { mkdirSync, rmSync, statSync } from "node:fs"
 import { hostname } from "node:os"
-import { gzipSync } from "node:zlib"
-import Docker from "dockerode"
-import { describe, expect, it, onTestFinished } from "vitest"
+import { describe, expect, it } from "vitest"
 import { endSession } from "../../src/index.js"
-import { dockerVariables, freePort } from "../support/servers.js"
+import { engine, onDocker } from "../support/docker.js"
+import { startRegistry } from "../support/registry.js"
+import { freePort } from "../support/servers.js"
 import { docker, eventually, makeWorld, sleeper } from "../support/world.js"
-
-const engine = () => new Docker({ socketPath: docker.socketPath, host: undefined, protocol: "http" })
-
-const onDocker = (terminal = {}, files = {}) => {
-  const world = makeWorld({ "hermes/config.yaml": JSON.stringify({ terminal }), ...files }, dockerVariables(docker))
-  const out = async (command, ...flags) => (await world.hermes("exec", ...flags, "--", command)).stdout.trim()
-  return {
-    ...world,
-    out,
-    inspect: async () =>
-      engine()
-        .getContainer(await out("hostname"))
-        .inspect()
-  }
-}
 
 const exists = (id) =>
   engine()
@@ -195,53 +177,20 @@ describe.skipIf(docker === undefined)("the docker backend", () => {
     await world.out("mv /bin/bash /bin/bash.away")
     expect(await world.hermes("exec", "--", "true")).toMatchObject({
       status: 125,
-      stderr: expect.stringContaining("needs bash")
+      stderr: expect.stringMatching(/has no bash: set terminal\.docker_image.*docker rm -f hermes-\w+/)
     })
   })
 
   it("pulls a missing image, with progress on a terminal only", async () => {
-    const digest = (bytes) => `sha256:${createHash("sha256").update(bytes).digest("hex")}`
-    const layer = gzipSync(readFileSync(docker.archive), { level: 1 })
-    const config = Buffer.from(
-      JSON.stringify({
-        architecture: "amd64",
-        os: "linux",
-        config: {},
-        rootfs: { type: "layers", diff_ids: [digest(readFileSync(docker.archive))] }
-      })
-    )
-    const describeBlob = (mediaType, bytes) => ({ mediaType, size: bytes.length, digest: digest(bytes) })
-    const mediaType = "application/vnd.docker.distribution.manifest.v2+json"
-    const manifest = JSON.stringify({
-      schemaVersion: 2,
-      mediaType,
-      config: describeBlob("application/vnd.docker.container.image.v1+json", config),
-      layers: [describeBlob("application/vnd.docker.image.rootfs.diff.tar.gzip", layer)]
-    })
-    const registry = createServer(({ url }, response) => {
-      const body = url.includes("/manifests/")
-        ? manifest
-        : ([layer, config].find((blob) => url.endsWith(digest(blob))) ?? "{}")
-      response
-        .writeHead(url.includes("/absent/") ? 404 : 200, { "content-type": mediaType, "content-length": body.length })
-        .end(body)
-    }).listen(0, "127.0.0.1")
-    await once(registry, "listening")
-    onTestFinished(() => void registry.close().closeAllConnections())
-    const image = (name) => [
-      "--set",
-      `terminal.docker_image=127.0.0.1:${registry.address().port}/${name}`,
-      "exec",
-      "--",
-      "echo in"
-    ]
+    const registry = await startRegistry()
+    const image = (name) => ["--set", `terminal.docker_image=${registry}/${name}`, "exec", "--", "echo in"]
     const world = onDocker()
 
     expect(await world.hermes(...image("piped"))).toMatchObject({
       stdout: "in\n",
       stderr: expect.stringMatching(/^hermes: Pulling the image \S+…\n$/)
     })
-    await engine().getImage(`127.0.0.1:${registry.address().port}/piped`).remove({ force: true })
+    await engine().getImage(`${registry}/piped`).remove({ force: true })
     const inTerminal = ["python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])"]
     expect((await world.start(image("shown"), { prefix: inTerminal, input: "open" }).done).stdout).toMatch(
       /\d\/\d layers, [\d.]+ MB.*in/s

@@ -173,7 +173,10 @@ describe("hermes exec", () => {
     ["terminal:\n  backend: dokcer\n", /terminal policy unavailable.*config\.yaml:2: .*Did you mean 'docker'/],
     ["terminal:\n  backend: modal\n", /terminal policy unavailable.*no modal backend/],
     ["terminal:\n  backend: ssh\n", /terminal policy unavailable.*needs terminal\.ssh_host/],
-    ["terminal:\n  backend: docker\n  docker_extra_args: [--read-only]\n", /terminal policy unavailable.*--read-only/],
+    [
+      "terminal:\n  backend: docker\n  docker_extra_args: [--privileged]\n",
+      /terminal policy unavailable.*--privileged/
+    ],
     [
       "terminal:\n  backend: docker\n",
       /docker backend failed: cannot reach the Docker engine at unix:.*no-engine\.sock.*Start Docker/

@@ -29,6 +29,34 @@ describe("law 2: pins win", () => {
     for (const variable of Object.keys(variables)) expect(shown(pinned, variable)).toEqual(shown(alone, variable))
   })
 
+  const pinnedFlags = [
+    [{ "terminal.container_cpu": 2 }, ["--cpus=8"]],
+    [{ "terminal.container_memory": 100 }, ["-m 8g"]],
+    [{ "terminal.docker_shm_size": "1m" }, ["--shm-size=1g", "--tmpfs=/dev/shm", "-v /x:/dev//shm/"]],
+    [{ "terminal.docker_network": false }, ["--network=host", "--net=bridge"]],
+    [{ "terminal.docker_run_as_host_user": true }, ["--user=root"]],
+    [{ "terminal.docker_image": "corp" }, ["--platform=linux/arm64"]],
+    [{ "terminal.docker_volumes": ["/p:/p:ro"] }, ["-v /x:/x", "--tmpfs=/p", "--tmpfs=/x/../p/below"]],
+    [{ "terminal.docker_mount_cwd_to_workspace": true }, ["--tmpfs=/workspace", "-v /x:/workspace/src"]],
+    [{ "terminal.container_persistent": false }, ["-v /x:/root", "-v /x:/workspace"]],
+    [{ "terminal.docker_env.A": "pinned" }, ["-e A=mine", "-e A"]],
+    [{ "terminal.docker_forward_env": [] }, ["-e REF"]]
+  ]
+
+  it.prop(
+    "no flag in docker_extra_args changes what a pin does",
+    [userLayers, fc.subarray(pinnedFlags, { minLength: 1 })],
+    ([user, rows]) => {
+      const managedConfig = asYaml(Object.assign({ "terminal.backend": "docker" }, ...rows.map(([pin]) => pin)))
+      const effect = (args) => {
+        const flags = { ...user.flags, "terminal.docker_extra_args": JSON.stringify(args) }
+        const { policy, child } = resolveFrom({ ...user, flags, managedConfig })
+        return [JSON.stringify(policy.sandbox), child, policy.approvals.contained]
+      }
+      expect(effect(rows.flatMap(([, args]) => args))).toEqual(effect([]))
+    }
+  )
+
   it.prop("deny lists only grow", [userLayers, assignment], ([user, managed]) => {
     const denied = (layers) => resolveFrom(layers).settings["approvals.deny"]
     const managedConfig = asYaml(managed)

@@ -4,8 +4,10 @@ import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
 import type { Settings } from "../config/settings.js"
 import { resolvePath } from "../sandbox/paths.js"
+import type { Volume } from "../sandbox/Volume.js"
 import { parseVolume } from "../sandbox/Volume.js"
 import { childEnvironment } from "../terminal/childEnvironment.js"
+import { extraArgs, reachesHost } from "../terminal/extraArgs.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import { hostCwd } from "../terminal/PolicyInput.js"
 import type { ShellState } from "../terminal/ShellState.js"
@@ -45,18 +47,21 @@ export interface ApprovalPolicy {
 const mayHoldSockets =
   /^(\/private)?\/((var\/)?run|dev|proc|sys)(\/|$)|^(\/private)?\/(var|tmp|root|(home|Users)(\/[^/]+)?)?$|^~\/?$|\.sock(et)?$|\/\.(docker|colima|lima|orbstack|rd|ssh|gnupg)(\/|$)/
 
-const isContained = ({ resolution: { settings } }: PolicyInput): boolean => {
+const isContained = ({ resolution }: PolicyInput): boolean => {
+  const { settings } = resolution
   const backend = settings["terminal.backend"]
   if (backend !== "docker") return ["singularity", "modal", "daytona", "vercel_sandbox"].includes(backend)
-  const isReadOnly = (text: string): boolean => {
-    const { source = "", options = "" } = parseVolume(text) ?? {}
+  const { flags, problem } = extraArgs(resolution)
+  const isReadOnly = (volume: Volume | undefined): boolean => {
+    const { source = "", options = "" } = volume ?? {}
     const path = source.startsWith("/") ? resolvePath(source, { cwd: "/", home: "/" }) : source
     return options.split(",").includes("ro") && !options.split(",").includes("rw") && !mayHoldSockets.test(path)
   }
   return (
     !settings["terminal.docker_mount_cwd_to_workspace"] &&
-    settings["terminal.docker_extra_args"].length === 0 &&
-    settings["terminal.docker_volumes"].every(isReadOnly)
+    problem === undefined &&
+    flags.every((flag) => (flag.name === "--volume" ? isReadOnly(flag.value) : !reachesHost(flag))) &&
+    settings["terminal.docker_volumes"].map(parseVolume).every(isReadOnly)
   )
 }
 

@@ -1,6 +1,7 @@
 import * as Schema from "effect/Schema"
 import type { Leaf } from "./ConfigLayer.js"
 import { misspelling } from "./ConfigLayer.js"
+import { dockerFlagLeaves } from "./dockerFlagLeaves.js"
 import type { Managed } from "./Managed.js"
 import type { Resolution } from "./resolve.js"
 import { isWithin, settingsByKey } from "./settings.js"
@@ -20,7 +21,10 @@ export class SettingPinned extends Schema.TaggedError<SettingPinned>()("SettingP
 }
 
 /** Strongest last. */
-const pinnedLeaves = ({ env, config }: Managed): Array<Leaf> => [...env.layer.leaves, ...config.layer.leaves]
+const pinnedLeaves = ({ env, config }: Managed): Array<Leaf> => {
+  const leaves = [...env.layer.leaves, ...config.layer.leaves]
+  return [...dockerFlagLeaves(leaves), ...leaves]
+}
 
 /** Every pinned key and variable. A variable that pins a setting is listed as that setting, and a misspelt key not at all. */
 export const pinnedKeys = (managed: Managed): Array<string> => {

@@ -1,5 +1,6 @@
 import type { Leaf, Override } from "./ConfigLayer.js"
 import { defaultLayer, overrideLayer, variableLayer, yamlLayer } from "./ConfigLayer.js"
+import { withDockerFlags } from "./dockerFlagLeaves.js"
 import type { Value } from "./files/ConfigNode.js"
 import type { Problem } from "./files/Problem.js"
 import type { Dotenv } from "./files/parseDotenv.js"
@@ -131,7 +132,7 @@ export const resolve = ({ files, managed, environment, launch }: ResolveInput): 
     managed.env.layer,
     managed.config.layer
   ]
-  const written = layers.flatMap((layer) => layer.leaves)
+  const written = withDockerFlags(layers.flatMap((layer) => layer.leaves))
   const leaves = merge(written)
   const variables = markProviderKeys(references.harmless, written)
   const redact = makeRedactor(knownSecrets(variables, written))

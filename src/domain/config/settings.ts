@@ -136,7 +136,7 @@ export const settings = {
   "terminal.docker_network": setting(kinds.flag, { default: true, help: "False means no network." }),
   "terminal.docker_extra_args": setting(kinds.texts, {
     default: [],
-    help: "Flags for `docker run`. None is supported, so any flag here refuses execution."
+    help: "Flags of `docker run`, from the set that docs/docker.md lists. Any other refuses execution."
   }),
   "terminal.docker_shm_size": setting(kinds.size, {
     default: "1g",

@@ -1,3 +1,5 @@
+import { resolvePath } from "./paths.js"
+
 export interface Volume {
   /** A host path, or the name of a Docker volume. */
   readonly source: string
@@ -14,3 +16,9 @@ export const parseVolume = (text: string): Volume | undefined => {
 }
 
 export const isHostPath = (source: string): boolean => /^[.~]|\//.test(source)
+
+/** A path in the container, without `.`, `..` or doubled slashes. */
+export const mountPoint = (target: string): string => resolvePath(target, { cwd: "/", home: "/" })
+
+export const isMountedWithin = (target: string, directory: string): boolean =>
+  `${mountPoint(target)}/`.startsWith(mountPoint(directory).replace(/\/?$/, "/"))

@@ -9,6 +9,7 @@ import { variableText } from "../config/secrets/variables.js"
 import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
 import { childEnvironment } from "./childEnvironment.js"
 import { cwdIsMounted, dockerSpec, sharedKey } from "./dockerSpec.js"
+import { extraArgs } from "./extraArgs.js"
 import type { Built, PolicyInput } from "./PolicyInput.js"
 import { hostCwd, problemWith } from "./PolicyInput.js"
 import type { PolicyUnavailable } from "./PolicyUnavailable.js"
@@ -77,6 +78,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     approvals: approvalPolicy(input),
     warnings: [
       ...inertSettings(resolution).map(describeProblem),
+      ...extraArgs(resolution).warnings.map(describeProblem),
       ...refused.map((name) => `${name} is not passed to commands: it holds a provider key or a bot token.`)
     ]
   }

@@ -2,6 +2,7 @@ import * as Redacted from "effect/Redacted"
 import { isPinned } from "../config/resolve.js"
 import type { Variable } from "../config/secrets/variables.js"
 import { harmlessHostVariable } from "../config/secrets/variables.js"
+import { forwardedByFlags } from "./extraArgs.js"
 import type { PolicyInput } from "./PolicyInput.js"
 import { hostPath } from "./PolicyInput.js"
 
@@ -65,7 +66,8 @@ export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
   for (const [name, value] of [...unattended, ...Object.entries(fixed)]) {
     if (!(isManaged(name) && child.has(name))) grant(name, Redacted.make(value), false)
   }
-  const forwarded = backend === "docker" ? settings["terminal.docker_forward_env"] : []
+  const forwarded =
+    backend === "docker" ? [...settings["terminal.docker_forward_env"], ...forwardedByFlags(input.resolution)] : []
   for (const name of [...settings["terminal.env_passthrough"], ...forwarded]) {
     const variable = variables.get(name)
     // A grant beats a `docker_env` entry, as in the original, unless that entry is pinned.

@@ -1,8 +1,15 @@
 import * as Either from "effect/Either"
-import { variableText } from "../config/secrets/variables.js"
-import type { DockerSpec } from "../sandbox/DockerSpec.js"
+import { isPinned } from "../config/resolve.js"
+import type { SettingKey } from "../config/settings.js"
+import type { DockerSpec, DockerTuning } from "../sandbox/DockerSpec.js"
+import { mountsAt } from "../sandbox/DockerSpec.js"
+import type { DockerFlag } from "../sandbox/dockerFlags.js"
+import { valuesOf } from "../sandbox/dockerFlags.js"
 import { parseSize } from "../sandbox/size.js"
-import { isHostPath, parseVolume } from "../sandbox/Volume.js"
+import type { Volume } from "../sandbox/Volume.js"
+import { isHostPath, isMountedWithin, mountPoint, parseVolume } from "../sandbox/Volume.js"
+import { dockerClient } from "./dockerClient.js"
+import { extraArgs, extraArgsKey } from "./extraArgs.js"
 import type { Built, PolicyInput } from "./PolicyInput.js"
 import { hostCwd, hostPath, problemWith, workingDirectory } from "./PolicyInput.js"
 
@@ -22,51 +29,74 @@ const storageOf = (input: PolicyInput): string => {
 
 const inWorkspace = (path: string): boolean => /^\/workspace(\/|$)/.test(path)
 
+/** The volumes and in-memory mounts that the settings and the flags ask for. */
+const mountsOf = (input: PolicyInput): Pick<DockerSpec, "volumes" | "tmpfs"> => {
+  const { resolution } = input
+  const { flags } = extraArgs(resolution)
+  const onHost =
+    (key: SettingKey) =>
+    (volume: Volume): Volume =>
+      isHostPath(volume.source) ? { ...volume, source: hostPath(input, key, volume.source) } : volume
+  const flagged = valuesOf(flags, "--volume").map(onHost(extraArgsKey))
+  const tmpfs = Object.fromEntries(valuesOf(flags, "--tmpfs").map(({ name, value }) => [mountPoint(name), value ?? ""]))
+  const taken = [...flagged.map(({ target }) => target), ...Object.keys(tmpfs)]
+  // A flag replaces a volume at its path. Under pinned flags, the user's volumes may not cover a part of it either.
+  const guardsBelow = isPinned(resolution, extraArgsKey) && !isPinned(resolution, "terminal.docker_volumes")
+  const isReplaced = ({ target }: Volume): boolean =>
+    taken.some((path) => (guardsBelow ? isMountedWithin(target, path) : mountPoint(target) === mountPoint(path)))
+  const listed = resolution.settings["terminal.docker_volumes"]
+    .flatMap((text) => parseVolume(text) ?? [])
+    .filter((volume) => !isReplaced(volume))
+    .map(onHost("terminal.docker_volumes"))
+  return { volumes: [...listed, ...flagged], tmpfs }
+}
+
 /** With the cwd mount, `terminal.cwd` names the host side, unless it already points into /workspace. */
-const mountsCwd = ({ resolution: { settings } }: PolicyInput): boolean =>
-  settings["terminal.docker_mount_cwd_to_workspace"] &&
-  !settings["terminal.docker_volumes"].some((volume) => parseVolume(volume)?.target === "/workspace")
+const mountsCwd = (input: PolicyInput): boolean =>
+  input.resolution.settings["terminal.docker_mount_cwd_to_workspace"] && !mountsAt(mountsOf(input), "/workspace")
+
+const tuningOf = (flags: ReadonlyArray<DockerFlag>): DockerTuning => ({
+  networkName: valuesOf(flags, "--network").at(-1),
+  hostname: valuesOf(flags, "--hostname").at(-1),
+  hosts: valuesOf(flags, "--add-host"),
+  dns: valuesOf(flags, "--dns"),
+  labels: Object.fromEntries(valuesOf(flags, "--label").map(({ name, value }) => [name, value ?? ""])),
+  readOnly: valuesOf(flags, "--read-only").at(-1) ?? false,
+  ulimits: [...new Map(valuesOf(flags, "--ulimit").map((limit) => [limit.name, limit])).values()],
+  pids: valuesOf(flags, "--pids-limit").at(-1),
+  gpus: valuesOf(flags, "--gpus"),
+  platform: valuesOf(flags, "--platform").at(-1),
+  droppedCapabilities: valuesOf(flags, "--cap-drop")
+})
 
 export const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
-  const { settings, variables } = input.resolution
-  const [extra] = settings["terminal.docker_extra_args"]
-  if (extra !== undefined) {
-    const message = `terminal.docker_extra_args is not supported (${extra.split(/[=\s]/)[0]}). Use the docker_* settings instead.`
-    return problemWith(input, "terminal.docker_extra_args", message)
-  }
-  const volumes = settings["terminal.docker_volumes"]
-    .flatMap((text) => parseVolume(text) ?? [])
-    .map((volume) =>
-      isHostPath(volume.source)
-        ? { ...volume, source: hostPath(input, "terminal.docker_volumes", volume.source) }
-        : volume
-    )
-  if (volumes.some(({ source, target }) => `${source}:${target}`.includes("${"))) {
-    return problemWith(
-      input,
-      "terminal.docker_volumes",
-      "terminal.docker_volumes refers to a variable that is not set. Set it."
-    )
+  const { settings } = input.resolution
+  const { flags, problem } = extraArgs(input.resolution)
+  if (problem !== undefined) return Either.left(problem)
+  const { volumes, tmpfs } = mountsOf(input)
+  const isUnfilled = ({ source, target }: Volume): boolean => `${source}:${target}`.includes("${")
+  if (volumes.some(isUnfilled)) {
+    const key = valuesOf(flags, "--volume").some(isUnfilled) ? extraArgsKey : "terminal.docker_volumes"
+    return problemWith(input, key, `${key} refers to a variable that is not set. Set it.`)
   }
   const project = inWorkspace(settings["terminal.cwd"]) ? workingDirectory(input) : hostCwd(input)
   const persistent = settings["terminal.container_persistent"]
-  const certificates = variableText(variables, "DOCKER_CERT_PATH")
   return Either.right({
     backend: "docker",
-    engine: {
-      address: variableText(variables, "DOCKER_HOST") || "unix:///var/run/docker.sock",
-      certificates:
-        certificates || (variableText(variables, "DOCKER_TLS_VERIFY") ? `${input.host.home}/.docker` : undefined)
-    },
+    client: dockerClient(input),
     image: settings["terminal.docker_image"],
     network: settings["terminal.docker_network"],
     cpus: settings["terminal.container_cpu"],
     memoryMb: settings["terminal.container_memory"],
     diskMb: settings["terminal.container_disk"],
     shmBytes: parseSize(settings["terminal.docker_shm_size"]) ?? 0,
-    user: settings["terminal.docker_run_as_host_user"] ? `${input.host.uid}:${input.host.gid}` : undefined,
+    user: settings["terminal.docker_run_as_host_user"]
+      ? `${input.host.uid}:${input.host.gid}`
+      : valuesOf(flags, "--user").at(-1),
     snapCompat: settings["terminal.docker_snap_compat"],
     volumes: mountsCwd(input) ? [{ source: project, target: "/workspace", options: "" }, ...volumes] : volumes,
+    tmpfs,
+    tuning: tuningOf(flags),
     storage: persistent ? storageOf(input) : undefined,
     lifetime: !persistent ? "session" : settings["terminal.docker_persist_across_processes"] ? "persistent" : "process"
   })

@@ -146,6 +146,7 @@ describe("questions are skipped", () => {
     ["yolo", { yolo: true, managedConfig: "approvals: {cron_mode: deny}" }],
     ["session", { grants: ["git.force-push"] }],
     ["container", docker({})],
+    ["container", docker({ docker_extra_args: ["--cpus=2", "--network=none", "-v", "/data:/data:ro"] })],
     ["container", docker({ docker_volumes: ["/data:/data:ro"] })],
     ...["singularity", "modal", "daytona", "vercel_sandbox"].map((backend) => [
       "container",
@@ -177,7 +178,9 @@ describe("questions are skipped", () => {
     docker({ docker_volumes: ["~:/home:ro"] }),
     docker({ docker_volumes: ["~/.docker/run:/run:ro"] }),
     docker({ docker_mount_cwd_to_workspace: true }),
-    docker({ docker_extra_args: ["--privileged"] })
+    ...["--privileged", "-v /a:/a", "-v /run:/a:ro", "--network=host", "--gpus=all", "--add-host=a:host-gateway"].map(
+      (flag) => docker({ docker_extra_args: [flag] })
+    )
   ])("not under %j", (setup) => expect(judgeWith(setup)(risky).verdict).toBe("ask"))
 })
 

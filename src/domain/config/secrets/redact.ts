@@ -31,7 +31,7 @@ export const redactShapes: Redactor = (text) =>
   text
     .replace(new RegExp(tokenShape, "g"), mask)
     .replace(new RegExp(urlPassword, "g"), mask)
-    .replace(/(?<![\w-])([\w-]{1,64})=[^\s&]+/g, (pair, name: string) =>
+    .replace(/(?<![\w-])(?!--env=|-e=)([\w-]{1,64})=[^\s&]+/g, (pair, name: string) =>
       isSecretName(name) ? `${name}=${mask}` : pair
     )
 

@@ -11,6 +11,8 @@ import { ensureContainer, nameContainer, removeContainer } from "./container.js"
 import { demultiplex } from "./demultiplex.js"
 import type { EngineRefused } from "./engine.js"
 import { connectEngine, orFail } from "./engine.js"
+import { findEngine } from "./findEngine.js"
+import { inImage } from "./image.js"
 
 const exec = (
   { engine, name }: ContainerPlan,
@@ -18,7 +20,7 @@ const exec = (
 ): Effect.Effect<SandboxProcess, EngineRefused | BackendFailed> =>
   engine.call(async (docker, wanted) => {
     const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true }
-    const handle = await docker.getContainer(name).exec({ Cmd: [...argv], ...attach })
+    const handle = await docker.getContainer(name).exec({ Cmd: inImage(name, argv), ...attach })
     const socket: Duplex = await handle.start({ hijack: true, stdin: true })
     const ended = new Promise((resolve) => socket.once("end", resolve).once("close", resolve))
     return fromStreams({
@@ -41,7 +43,7 @@ export const openDocker = (
   notices: Notices["Type"]
 ): Effect.Effect<Sandbox, BackendFailed, Scope.Scope> =>
   Effect.gen(function* () {
-    const engine = yield* connectEngine(spec.engine)
+    const engine = yield* connectEngine(yield* findEngine(spec.client))
     const plan: ContainerPlan = { engine, spec, notices, ...(yield* nameContainer(spec, identity)) }
     if (spec.lifetime !== "persistent") yield* Effect.addFinalizer(() => removeContainer(plan))
     yield* ensureContainer(plan)

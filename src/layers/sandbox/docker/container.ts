@@ -10,7 +10,9 @@ import { pause } from "../../within.js"
 import { containerOptions, identityLabel, storageVolumes } from "./containerOptions.js"
 import type { Engine, EngineRefused } from "./engine.js"
 import { failed, orFail, unless } from "./engine.js"
+import { openMemoryMountsTo, openWorkspaceTo, requireShell } from "./image.js"
 import { pullImage } from "./pullImage.js"
+import { registryLogin } from "./registryLogin.js"
 
 export interface ContainerPlan {
   readonly engine: Engine
@@ -55,7 +57,10 @@ const create = (plan: ContainerPlan, pulled = false): Effect.Effect<void, Engine
       Effect.asVoid,
       Effect.catchTag("EngineRefused", (refusal) => {
         if (refusal.status === 404 && !pulled)
-          return Effect.andThen(pullImage(engine, spec.image, notices), create(plan, true))
+          return registryLogin(spec.client, spec.image, notices).pipe(
+            Effect.flatMap((login) => pullImage(engine, spec, login, notices)),
+            Effect.andThen(create(plan, true))
+          )
         // The name is the lock: another process is creating the same container.
         if (refusal.status === 409) return pause(50)
         if (spec.diskMb === 0 || !/storage[- ]opt|quota/i.test(refusal.reason)) return Effect.fail(refusal)
@@ -86,9 +91,11 @@ export const ensureContainer = (plan: ContainerPlan): Effect.Effect<void, Backen
         return yield* failed(`the container ${name} is not ours. Remove or rename it.`)
       if (found.State.Paused) return yield* failed(`the container ${name} is paused. Run \`docker unpause ${name}\`.`)
       if (found.State.Running) return
-      return yield* engine
-        .call((docker) => docker.getContainer(name).start())
-        .pipe(unless(304), orFail("start the container"), Effect.asVoid)
+      if (found.State.Status === "created")
+        yield* requireShell(engine, name, plan.spec.image).pipe(Effect.tapError(() => removeContainer(plan)))
+      yield* openWorkspaceTo(found.Config.User, plan.spec)
+      yield* engine.call((docker) => docker.getContainer(name).start()).pipe(unless(304), orFail("start the container"))
+      return yield* openMemoryMountsTo(found.Config.User, plan.spec, engine, name)
     }
     return yield* failed(`the container ${name} is being created or removed by someone else. Retry.`)
   })

@@ -1,5 +1,7 @@
 import type Docker from "dockerode"
 import type { DockerSpec } from "../../../domain/sandbox/DockerSpec.js"
+import { mountsAt } from "../../../domain/sandbox/DockerSpec.js"
+import type { Gpus } from "../../../domain/sandbox/dockerFlags.js"
 import type { Volume } from "../../../domain/sandbox/Volume.js"
 
 export const identityLabel = "hermes.sandbox"
@@ -17,55 +19,78 @@ const idle: string = [
 ].join("; ")
 
 /** The host directories behind a persistent workspace, in the original's layout. */
-export const storageVolumes = ({ storage, volumes }: DockerSpec): Array<Volume> =>
-  storage === undefined
+export const storageVolumes = (spec: DockerSpec): Array<Volume> =>
+  spec.storage === undefined
     ? []
     : [
-        { source: `${storage}/home`, target: "/root", options: "" },
-        { source: `${storage}/workspace`, target: "/workspace", options: "" }
-      ].filter(({ target }) => !volumes.some((volume) => volume.target === target))
+        { source: `${spec.storage}/home`, target: "/root", options: "" },
+        { source: `${spec.storage}/workspace`, target: "/workspace", options: "" }
+      ].filter(({ target }) => !mountsAt(spec, target))
 
-const memoryMounts = ({ storage, volumes }: DockerSpec): Record<string, string> => {
+const memoryMounts = (spec: DockerSpec): Record<string, string> => {
   const scratch = {
     "/workspace": "rw,exec,size=10g,mode=1777",
     "/home": "rw,exec,size=1g",
     "/root": "rw,exec,size=1g,mode=1777"
   }
   const mounts = {
-    "/tmp": "rw,nosuid,size=512m",
-    "/var/tmp": "rw,noexec,nosuid,size=256m",
+    "/tmp": "rw,nosuid,size=512m,mode=1777",
+    "/var/tmp": "rw,noexec,nosuid,size=256m,mode=1777",
     "/run": "rw,noexec,nosuid,size=64m",
-    ...(storage === undefined ? scratch : {})
+    ...(spec.storage === undefined ? scratch : {})
   }
-  return Object.fromEntries(
-    Object.entries(mounts).filter(([target]) => !volumes.some((volume) => volume.target === target))
-  )
+  return { ...Object.fromEntries(Object.entries(mounts).filter(([target]) => !mountsAt(spec, target))), ...spec.tmpfs }
 }
 
-/** No variable goes in here: they travel in the channel, so `docker inspect` shows none. */
-export const containerOptions = (spec: DockerSpec, name: string, digest: string): Docker.ContainerCreateOptions => ({
-  name,
-  Image: spec.image,
-  Entrypoint: ["/bin/sh", "-c"],
-  Cmd: [idle],
-  WorkingDir: "/workspace",
-  Labels: { [identityLabel]: digest },
-  Healthcheck: { Test: ["NONE"] },
-  ...(spec.user === undefined ? {} : { User: spec.user }),
-  HostConfig: {
-    CapDrop: ["ALL"],
-    CapAdd: ["DAC_OVERRIDE", "CHOWN", "FOWNER"],
-    SecurityOpt: spec.snapCompat ? [] : ["no-new-privileges"],
-    Init: !spec.snapCompat,
-    PidsLimit: 256,
-    Tmpfs: memoryMounts(spec),
-    Binds: [...storageVolumes(spec), ...spec.volumes].map(({ source, target, options }) =>
-      [source, target, options].filter((part) => part !== "").join(":")
-    ),
-    NanoCpus: Math.round(spec.cpus * 1e9),
-    Memory: Math.round(spec.memoryMb * megabyte),
-    ShmSize: spec.shmBytes,
-    ...(spec.network ? {} : { NetworkMode: "none" }),
-    ...(spec.diskMb === 0 ? {} : { StorageOpt: { size: `${Math.ceil(spec.diskMb)}m` } })
-  }
+/** Our own mounts in memory that every user may write to. */
+export const sharedMemoryMounts = (spec: DockerSpec): Array<string> =>
+  Object.entries(memoryMounts(spec))
+    .filter(([target, options]) => !mountsAt(spec, target) && options.endsWith("mode=1777"))
+    .map(([target]) => target)
+
+export const keptCapabilities = ({ tuning: { droppedCapabilities: dropped } }: DockerSpec): Array<string> =>
+  dropped.includes("ALL") ? [] : ["DAC_OVERRIDE", "CHOWN", "FOWNER"].filter((name) => !dropped.includes(name))
+
+const deviceRequest = (gpus: Gpus): Docker.DeviceRequest => ({
+  Capabilities: [["gpu"]],
+  ...("count" in gpus ? { Count: gpus.count } : { DeviceIDs: [...gpus.devices] })
 })
+
+/** No variable goes in here: they travel in the channel, so `docker inspect` shows none. */
+export const containerOptions = (spec: DockerSpec, name: string, digest: string): Docker.ContainerCreateOptions => {
+  const { tuning } = spec
+  const network = spec.network ? tuning.networkName : "none"
+  return {
+    name,
+    Image: spec.image,
+    Entrypoint: ["/bin/sh", "-c"],
+    Cmd: [idle],
+    WorkingDir: "/workspace",
+    Labels: { ...tuning.labels, [identityLabel]: digest },
+    Healthcheck: { Test: ["NONE"] },
+    ...(spec.user === undefined ? {} : { User: spec.user }),
+    ...(tuning.hostname === undefined ? {} : { Hostname: tuning.hostname }),
+    ...(tuning.platform === undefined ? {} : { platform: tuning.platform }),
+    HostConfig: {
+      CapDrop: ["ALL"],
+      CapAdd: keptCapabilities(spec),
+      SecurityOpt: spec.snapCompat ? [] : ["no-new-privileges"],
+      Init: !spec.snapCompat,
+      PidsLimit: tuning.pids ?? 256,
+      ReadonlyRootfs: tuning.readOnly,
+      Tmpfs: memoryMounts(spec),
+      Binds: [...storageVolumes(spec), ...spec.volumes].map(({ source, target, options }) =>
+        [source, target, options].filter((part) => part !== "").join(":")
+      ),
+      NanoCpus: Math.round(spec.cpus * 1e9),
+      Memory: Math.round(spec.memoryMb * megabyte),
+      ShmSize: spec.shmBytes,
+      ExtraHosts: [...tuning.hosts],
+      Dns: [...tuning.dns],
+      Ulimits: tuning.ulimits.map(({ name: Name, soft: Soft, hard: Hard }) => ({ Name, Soft, Hard })),
+      DeviceRequests: tuning.gpus.map(deviceRequest),
+      ...(network === undefined ? {} : { NetworkMode: network }),
+      ...(spec.diskMb === 0 ? {} : { StorageOpt: { size: `${Math.ceil(spec.diskMb)}m` } })
+    }
+  }
+}

@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs"
+import { existsSync, readFileSync } from "node:fs"
 import Docker from "dockerode"
 import * as Effect from "effect/Effect"
 import { redactShapes } from "../../../domain/config/secrets/redact.js"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { DockerEngine } from "../../../domain/sandbox/DockerSpec.js"
 import { causeOf, codeOf, messageOf } from "../../systemError.js"
 
 export const failed = (reason: string): BackendFailed =>
@@ -24,17 +23,31 @@ export interface Engine {
   ) => Effect.Effect<A, EngineRefused | BackendFailed>
 }
 
-const endpoint = ({ address, certificates }: DockerEngine): Docker.DockerOptions => {
+export interface EngineAddress {
+  readonly address: string
+  /** The directory of `ca.pem`, `cert.pem` and `key.pem`, when TLS is on. */
+  readonly certificates: string | undefined
+  /** What named the address, in words that follow "check". */
+  readonly origin: string
+}
+
+/** A context may hold a CA alone, or a client certificate alone. */
+const readCertificates = (directory: string): Record<string, Buffer> => {
+  const names = ["ca", "cert", "key"].filter((name) => existsSync(`${directory}/${name}.pem`))
+  if (names.length === 0) throw new Error(`${directory} holds no ca.pem, cert.pem or key.pem`)
+  return Object.fromEntries(names.map((name) => [name, readFileSync(`${directory}/${name}.pem`)]))
+}
+
+const endpoint = ({ address, certificates }: EngineAddress): Docker.DockerOptions => {
   if (address.startsWith("unix://")) return { socketPath: address.slice("unix://".length), protocol: "http" }
   const url = new URL(address.includes("://") ? address : `tcp://${address}`)
   if (!["tcp:", "http:", "https:"].includes(url.protocol)) throw new Error("only unix:// and tcp:// are supported")
-  const read = (name: string): Buffer => readFileSync(`${certificates}/${name}.pem`)
   const secure = certificates !== undefined || url.protocol === "https:" || url.port === "2376"
   return {
     host: url.hostname,
     port: url.port || (secure ? 2376 : 2375),
     protocol: secure ? "https" : "http",
-    ...(certificates === undefined ? {} : { ca: read("ca"), cert: read("cert"), key: read("key") })
+    ...(certificates === undefined ? {} : readCertificates(certificates))
   }
 }
 
@@ -63,11 +76,10 @@ const toError = (address: string, error: unknown): EngineRefused | BackendFailed
   return failed(`cannot reach the Docker engine at ${address} (${codeOf(error) ?? causeOf(error)}). ${fix}.`)
 }
 
-export const connectEngine = (engine: DockerEngine): Effect.Effect<Engine, BackendFailed> =>
+export const connectEngine = (engine: EngineAddress): Effect.Effect<Engine, BackendFailed> =>
   Effect.try({
     try: () => new Docker({ ...noAmbient, ...endpoint(engine) }),
-    catch: (error) =>
-      failed(`cannot use DOCKER_HOST ${engine.address} (${causeOf(error)}). Check it and DOCKER_CERT_PATH.`)
+    catch: (error) => failed(`cannot use the engine at ${engine.address} (${causeOf(error)}). Check ${engine.origin}.`)
   }).pipe(
     Effect.map((docker) => ({
       call: (request) =>

@@ -1,11 +1,15 @@
 import { createInterface } from "node:readline"
 import type { Readable } from "node:stream"
 import * as Effect from "effect/Effect"
+import * as Redacted from "effect/Redacted"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { DockerSpec } from "../../../domain/sandbox/DockerSpec.js"
 import type { Notices } from "../../../services/Notices.js"
 import { causeOf } from "../../systemError.js"
 import type { Engine } from "./engine.js"
 import { failed } from "./engine.js"
+import type { RegistryLogin } from "./registryLogin.js"
+import { registryOf, withoutLogin } from "./registryLogin.js"
 
 /** One line of the engine's answer to a pull. */
 interface PullEvent {
@@ -36,16 +40,21 @@ const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `
 
 export const pullImage = (
   engine: Engine,
-  image: string,
+  { image, tuning: { platform } }: DockerSpec,
+  login: RegistryLogin | undefined,
   notices: Notices["Type"]
 ): Effect.Effect<void, BackendFailed> => {
   const cannot = (reason: string): BackendFailed =>
     failed(
-      `cannot pull the image ${image} (${reason}). Check terminal.docker_image, or get the image with \`docker pull\`.`
+      `cannot pull the image ${image} (${withoutLogin(reason, login)}). Check terminal.docker_image. If the image is private, run \`docker login ${registryOf(image)}\`.`
     )
+  const options = {
+    ...(platform === undefined ? {} : { platform }),
+    ...(login === undefined ? {} : { authconfig: Redacted.value(login) })
+  }
   return Effect.gen(function* () {
     yield* notices.inform(`Pulling the image ${image}…`)
-    const stream = (yield* engine.call((docker) => docker.pull(withTag(image)))) as Readable
+    const stream = (yield* engine.call((docker) => docker.pull(withTag(image), options))) as Readable
     // Closing the stream is what makes the engine stop pulling.
     yield* Effect.addFinalizer(() => Effect.sync(() => stream.destroy()))
     const lines = createInterface({ input: stream })[Symbol.asyncIterator]()

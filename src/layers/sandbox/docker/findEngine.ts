@@ -1,0 +1,31 @@
+import { accessSync, constants, existsSync } from "node:fs"
+import * as Effect from "effect/Effect"
+import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { DockerClient } from "../../../domain/sandbox/DockerSpec.js"
+import { readContext, readDockerConfig } from "./dockerConfig.js"
+import type { EngineAddress } from "./engine.js"
+import { failed } from "./engine.js"
+
+const isOpenToUs = (path: string): boolean => {
+  try {
+    accessSync(path, constants.W_OK)
+    return true
+  } catch {
+    return false
+  }
+}
+
+/** Dials nothing. An engine that was named and is down is an error, never a reason to try the next one. */
+export const findEngine = (client: DockerClient): Effect.Effect<EngineAddress, BackendFailed> =>
+  Effect.gen(function* () {
+    const { address, certificates, configDirectory, sockets } = client
+    if (address !== undefined) return { address, certificates, origin: "DOCKER_HOST and DOCKER_CERT_PATH" }
+    const context = client.context ?? (yield* readDockerConfig(configDirectory)).currentContext
+    if (context && context !== "default") return yield* readContext(configDirectory, context)
+    // One that is closed to us is still the one to report, if there is no other.
+    const socket = sockets.find(isOpenToUs) ?? sockets.find((path) => existsSync(path))
+    if (socket !== undefined) return { address: `unix://${socket}`, certificates: undefined, origin: "that socket" }
+    return yield* failed(
+      `cannot reach the Docker engine: there is no socket at ${sockets.join(", ")}. Start Docker or Podman's service, or point DOCKER_HOST at it.`
+    )
+  })
