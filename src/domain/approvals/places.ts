@@ -90,9 +90,16 @@ export const isTemporary = (path: string, around: Surroundings): boolean =>
   (inTemp(path) || isInside(path, around.variables.get("TMPDIR")?.replace(/\/+$/, "") || "/tmp")) &&
   (inHome(path, around) === undefined || around.home === "/tmp")
 
+/** A session that starts in the home directory has not made these its own. */
+const isPersonal = among("Documents Desktop Pictures Photos Music Movies Videos Library", "inside")
+
 /** In the session's directory, or nowhere that is known. */
 export const isAtHand = (path: string, around: Surroundings): boolean =>
-  !path.startsWith("/") || (around.cwd !== "/" && isInside(path, around.cwd)) || isTemporary(path, around)
+  !path.startsWith("/") ||
+  (around.cwd !== "/" &&
+    isInside(path, around.cwd) &&
+    !(isInside(around.home, around.cwd) && isPersonal(inHome(path, around)))) ||
+  isTemporary(path, around)
 
 /** The path below the profile that it lies in. Empty is the profile's own directory. */
 export const inProfile = (path: string, around: Surroundings): string | undefined => {
@@ -101,10 +108,10 @@ export const inProfile = (path: string, around: Surroundings): string | undefine
   if (own !== "is" && own !== "inside" && !/\/\.(h|[\ufdd7-\ufdd9])/i.test(path)) return undefined
   const homely = inHome(path, around)
   const below =
-    path.startsWith("/") && (own === "is" || own === "inside")
-      ? segments(path).slice(segments(root).length)
-      : homely !== undefined && fits(homely.split("/")[0] ?? "", ".hermes")
-        ? segments(homely).slice(1)
+    homely !== undefined && fits(homely.split("/")[0] ?? "", ".hermes")
+      ? segments(homely).slice(1)
+      : path.startsWith("/") && (own === "is" || own === "inside")
+        ? segments(path).slice(segments(root).length)
         : undefined
   return below?.slice(fits(below[0] ?? "", "profiles") && !isGlob(below[0] ?? "") ? 2 : 0).join("/")
 }

@@ -180,6 +180,11 @@ describe("paths", () => {
 
   it("start from the session's directory and exports", () => {
     expect(ruleIds("rm -rf *", { cwd: "/" })).toContain("floor.wipe-root")
+    expect(ruleIds("rm Documents/a.pdf", { cwd: around.home })).toEqual(["delete.elsewhere"])
+    expect(ruleIds("rm a.pdf", { cwd: `${around.home}/Documents` })).toEqual([])
+    expect(ruleIds("rm ~/.hermes/.env", { policyDirectories: { root: around.home, managed: "/m" } })).toContain(
+      "policy.files"
+    )
     expect(ruleIds("echo a > hosts", { cwd: "/etc" })).toEqual(["system.file"])
     expect(ruleIds("$TOOL", { variables: new Map([["TOOL", "reboot"]]) })).toEqual(["floor.power"])
     expect(ruleIds("$TOOL", { variables: new Map([["TOOL", "ls"]]) })).toEqual([])
