@@ -84,4 +84,14 @@ describe("law 2: pins win", () => {
       expect(child.A).toBe("pinned")
     }
   )
+
+  it("a user's volume does not take the place of a pinned mount of the working directory", () => {
+    const config = "terminal: {backend: docker, docker_volumes: ['/other:/workspace']}"
+    const sources = (managedConfig) =>
+      resolveFrom({ config, managedConfig }).policy.sandbox.volumes.map(({ source }) => source)
+    expect([sources(""), sources("terminal: {docker_mount_cwd_to_workspace: true}")]).toEqual([
+      ["/other"],
+      ["/project"]
+    ])
+  })
 })

@@ -42,7 +42,12 @@ const mountsOf = (input: PolicyInput): Pick<DockerSpec, "volumes" | "tmpfs"> => 
   const taken = [...flagged.map(({ target }) => target), ...Object.keys(tmpfs)]
   // A flag replaces a volume at its path. Under pinned flags, the user's volumes may not cover a part of it either.
   const guardsBelow = isPinned(resolution, extraArgsKey) && !isPinned(resolution, "terminal.docker_volumes")
+  const pinsWorkspace =
+    resolution.settings["terminal.docker_mount_cwd_to_workspace"] &&
+    isPinned(resolution, "terminal.docker_mount_cwd_to_workspace") &&
+    !isPinned(resolution, "terminal.docker_volumes")
   const isReplaced = ({ target }: Volume): boolean =>
+    (pinsWorkspace && mountPoint(target) === "/workspace") ||
     taken.some((path) => (guardsBelow ? isMountedWithin(target, path) : mountPoint(target) === mountPoint(path)))
   const listed = resolution.settings["terminal.docker_volumes"]
     .flatMap((text) => parseVolume(text) ?? [])
