@@ -6,7 +6,7 @@ import { approvals } from "./approvals.js"
 import { coldStart } from "./cold.js"
 import type { Row } from "./measure.js"
 import { bigOutput } from "./memory.js"
-import { warmDocker, warmLocal, warmSsh } from "./warm.js"
+import { warmBubblewrap, warmDocker, warmLocal, warmSsh } from "./warm.js"
 
 const scratch: string = mkdtempSync("/tmp/hermes-bench-")
 
@@ -22,6 +22,7 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
   approvals: () => approvals(scratch),
   cold: () => coldStart(scratch),
   local: async () => [...(await warmLocal(scratch)), ...(await bigOutput(scratch, "local", {}))],
+  bubblewrap: () => warmBubblewrap(scratch),
   docker: () =>
     served(startDocker, async (docker) => [
       ...(await warmDocker(scratch, docker)),

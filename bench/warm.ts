@@ -83,6 +83,15 @@ export const warmLocal = (scratch: string): Promise<Array<Row>> => {
   return inSession(environment, (run) => compare("local", run, baseline, atMost, 1.5))
 }
 
+export const warmBubblewrap = (scratch: string): Promise<Array<Row>> => {
+  const environment = freshEnvironment(scratch, { TERMINAL_ENV: "bubblewrap" })
+  const flags = `--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --new-session --die-with-parent --ro-bind / /
+    --dev /dev --proc /proc --tmpfs /tmp --tmpfs /run --bind ${environment.HOME} ${environment.HOME}`.split(/\s+/)
+  const argv = (command: string): Array<string> => ["bwrap", ...flags, "bash", "-c", command]
+  const baseline: Baseline = { name: "a fresh `bwrap`", argv, environment, runs: 200 }
+  return inSession(environment, (run) => compare("bubblewrap", run, baseline, fasterBy, 5))
+}
+
 export const warmDocker = (scratch: string, docker: DockerAddress): Promise<Array<Row>> => {
   const environment = freshEnvironment(scratch, dockerVariables(docker))
   return inSession(environment, async (run) => {

@@ -3,11 +3,12 @@ import * as Layer from "effect/Layer"
 import { openLocal } from "../../src/layers/sandbox/BackendLocal.js"
 import { Backends } from "../../src/services/sandbox/Backends.js"
 import { dockerVariables, sshVariables } from "./servers.js"
-import { docker, sshd } from "./world.js"
+import { bubblewrap, docker, sshd } from "./world.js"
 
 /** Each real backend, with the variables that choose it. No variables means that its server could not start. */
 export const realBackends = [
   { name: "local", variables: {} },
+  { name: "bubblewrap", variables: bubblewrap },
   { name: "docker", variables: docker && dockerVariables(docker) },
   { name: "ssh", variables: sshd && sshVariables(sshd) }
 ]

@@ -1,5 +1,6 @@
 import { chmodSync, mkdtempSync, rmSync } from "node:fs"
 import { buildCli } from "../../scripts/buildCli.js"
+import { tryBubblewrap } from "./bubblewrap.js"
 import { startDocker, startSshd } from "./servers.js"
 
 /** Builds the command line and starts each server, once for the whole run. */
@@ -10,12 +11,12 @@ export default async ({ provide }) => {
   await buildCli(built)
   provide("cli", `${built}/hermes.cjs`)
 
-  const servers = await Promise.allSettled([startDocker(), startSshd()])
+  const servers = await Promise.allSettled([startDocker(), startSshd(), tryBubblewrap()])
   const teardown = async () => {
     for (const server of servers) await server.value?.stop()
     rmSync(built, { recursive: true, force: true })
   }
-  for (const [index, name] of ["docker", "sshd"].entries()) {
+  for (const [index, name] of ["docker", "sshd", "bubblewrap"].entries()) {
     const { value, reason } = servers[index]
     provide(name, value?.address)
     if (value !== undefined) continue

@@ -13,6 +13,7 @@ import { assemble } from "../../src/layers/Node.js"
 import { once as onceEach } from "../../src/layers/NoticesLog.js"
 import { Notices } from "../../src/services/Notices.js"
 
+export const bubblewrap = inject("bubblewrap")
 export const docker = inject("docker")
 export const sshd = inject("sshd")
 export const isRoot = process.getuid() === 0

@@ -23,6 +23,7 @@ const origin = ({ file, line, via }: ExplainedLayer): string =>
 /** The defaults worth a line: those that every backend uses, and the chosen backend's main ones. */
 const isHeadline = (key: string, backend: string): boolean =>
   /^terminal\.(backend|cwd|timeout)$/.test(key) ||
+  (backend === "bubblewrap" && key === "terminal.bubblewrap_network") ||
   (backend === "docker" && /^terminal\.(docker_image|docker_network|container_persistent)$/.test(key))
 
 const overview = (resolution: Resolution, all: boolean): Array<Explanation> => {

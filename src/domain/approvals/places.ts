@@ -116,7 +116,7 @@ export const inProfile = (path: string, around: Surroundings): string | undefine
   return below?.slice(fits(below[0] ?? "", "profiles") && !isGlob(below[0] ?? "") ? 2 : 0).join("/")
 }
 
-const homeCredentials = `.ssh .aws .kube .gnupg .azure .netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .vault-token
+export const homeCredentials = `.ssh .aws .kube .gnupg .azure .netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .vault-token
   .docker/config.json .config/gh/hosts.yml .config/hub .config/gcloud .config/git/credentials .config/rclone/rclone.conf
   .config/sops .config/doctl .config/op .cargo/credentials .cargo/credentials.toml .gem/credentials .oci .s3cfg .boto
   .terraform.d/credentials.tfrc.json .terraformrc .m2/settings.xml .password-store .local/share/keyrings
@@ -126,14 +126,14 @@ const isHomeCredential = among(homeCredentials, "is", "inside")
 
 export const isCredentialStore = (path: string, around: Surroundings): boolean => isHomeCredential(inHome(path, around))
 
-const isProfileSecret = among(".env auth.json .anthropic_oauth.json mcp-tokens pairing", "is", "inside")
+export const profileSecrets = ".env auth.json .anthropic_oauth.json mcp-tokens pairing"
 
-const isSystemSecret = among(
-  `/etc/shadow /etc/shadow- /etc/gshadow /etc/master.passwd /etc/ssl/private /etc/wireguard /etc/kubernetes/admin.conf
-  /etc/rancher/k3s/k3s.yaml /run/secrets /var/run/secrets`,
-  "is",
-  "inside"
-)
+const isProfileSecret = among(profileSecrets, "is", "inside")
+
+export const systemSecrets = `/etc/shadow /etc/shadow- /etc/gshadow /etc/master.passwd /etc/ssl/private /etc/wireguard /etc/kubernetes/admin.conf
+  /etc/rancher/k3s/k3s.yaml /run/secrets /var/run/secrets`
+
+const isSystemSecret = among(systemSecrets, "is", "inside")
 
 /** Files that lie beside secrets and hold none. */
 const isPublic = (path: string): boolean =>

@@ -102,6 +102,11 @@ export const settings = {
     help: "Profile files to place in the sandbox."
   }),
 
+  "terminal.bubblewrap_network": setting(kinds.flag, {
+    default: true,
+    help: "False means no network on the `bubblewrap` backend."
+  }),
+
   "terminal.container_cpu": setting(kinds.amount, { default: 1, help: "CPU cores of a container. 0 means no limit." }),
   "terminal.container_memory": setting(kinds.amount, {
     default: 5120,

@@ -7,6 +7,7 @@ import { inertSettings } from "../config/ignored.js"
 import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
 import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
+import { bubblewrapSpec } from "./bubblewrapSpec.js"
 import { childEnvironment } from "./childEnvironment.js"
 import { cwdIsMounted, dockerSpec, sharedKey } from "./dockerSpec.js"
 import { extraArgs } from "./extraArgs.js"
@@ -40,14 +41,19 @@ const sandboxSpec = (input: PolicyInput): Built<SandboxSpec> => {
   const backend = input.resolution.settings["terminal.backend"]
   if (backend === "local")
     return Either.right({ backend, path: variableText(input.resolution.variables, "PATH") ?? "" })
+  if (backend === "bubblewrap") return Either.right(bubblewrapSpec(input))
   if (backend === "docker") return dockerSpec(input)
   if (backend === "ssh") return sshSpec(input)
-  return problemWith(input, "terminal.backend", `this version has no ${backend} backend. Use local, docker or ssh.`)
+  return problemWith(
+    input,
+    "terminal.backend",
+    `this version has no ${backend} backend. Use local, bubblewrap, docker or ssh.`
+  )
 }
 
 const startDirectory = (input: PolicyInput, backend: SandboxSpec["backend"]): string => {
   const cwd = input.resolution.settings["terminal.cwd"]
-  if (backend === "local") return hostCwd(input)
+  if (backend === "local" || backend === "bubblewrap") return hostCwd(input)
   return /^(auto|cwd)$/.test(cwd) || (backend === "docker" && cwdIsMounted(input)) ? "." : cwd
 }
 
@@ -58,7 +64,8 @@ const startupFiles = ({ resolution, isLaunchProfile }: PolicyInput): ReadonlyArr
   if (settings["terminal.shell_init_files"].length > 0) return settings["terminal.shell_init_files"]
   if (!settings["terminal.auto_source_bashrc"]) return []
   // The shell that launched us has read the system's profile already.
-  const system = settings["terminal.backend"] === "local" && isLaunchProfile ? [] : ["/etc/profile"]
+  const system =
+    ["local", "bubblewrap"].includes(settings["terminal.backend"]) && isLaunchProfile ? [] : ["/etc/profile"]
   return [...system, "~/.profile", "~/.bash_profile", "~/.bashrc"]
 }
 

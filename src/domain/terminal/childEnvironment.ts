@@ -61,6 +61,12 @@ export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
       if (needsNoGrant(variable) && !holdsGuarded(name, variable.value)) child.set(name, variable.value)
     }
   }
+  if (backend === "bubblewrap") {
+    for (const [name, { value }] of variables) {
+      // The two that are left out name directories that the sandbox replaces.
+      if (harmlessHostVariable.test(name) && name !== "TMPDIR" && name !== "HERMES_MANAGED_DIR") child.set(name, value)
+    }
+  }
   const fixed = fixedVariables(input)
   const isManaged = (name: string): boolean => variables.get(name)?.source === "managed"
   for (const [name, value] of [...unattended, ...Object.entries(fixed)]) {

@@ -12,6 +12,10 @@ export const layer: Layer.Layer<Backends, never, Notices> = Layer.effect(
       switch (spec.backend) {
         case "local":
           return openLocal(spec)
+        case "bubblewrap":
+          return Effect.promise(() => import("./bubblewrap/BackendBubblewrap.js")).pipe(
+            Effect.flatMap(({ openBubblewrap }) => openBubblewrap(spec))
+          )
         case "docker":
           return Effect.promise(() => import("./docker/BackendDocker.js")).pipe(
             Effect.flatMap(({ openDocker }) => openDocker(spec, identity, notices))

@@ -1,0 +1,63 @@
+/** The command lines that make a sandbox and enter it. They hold paths, and no variable's value. */
+import type { Mount } from "../../../domain/sandbox/bubblewrapMounts.js"
+import { isRoot } from "./idMaps.js"
+import type { Programs } from "./programs.js"
+
+/** bwrap's descriptors: it reports the holder's id, waits for the id maps, and reads each blank file from one more. */
+export const descriptors = { info: 3, mapped: 4, firstBlank: 5 } as const
+
+/** As process 1 it reaps orphans, no command can kill it, and every process in the sandbox ends when its input does. */
+const hold = "trap '' {1..16} {24..31}; echo; exec >/dev/null 2>&1; while read -r; do :; done"
+
+const mountArguments = (mounts: ReadonlyArray<Mount>): Array<string> => {
+  let blank: number = descriptors.firstBlank
+  const argumentsFor = (mount: Mount): Array<string> => {
+    const { path } = mount
+    switch (mount.kind) {
+      case "scratch":
+        return ["--tmpfs", path]
+      case "readable":
+        return ["--ro-bind", path, path]
+      case "writable":
+        return ["--bind", path, path]
+      case "link":
+        return ["--symlink", mount.target, path]
+      case "blank":
+        return ["--ro-bind-data", String(blank++), path]
+      case "sealed":
+        return ["--tmpfs", path, "--remount-ro", path]
+    }
+  }
+  return mounts.flatMap(argumentsFor)
+}
+
+export const bwrapArguments = (programs: Programs, mounts: ReadonlyArray<Mount>, network: boolean): Array<string> => [
+  ...["--unshare-user", "--unshare-pid", "--unshare-ipc", ...(network ? [] : ["--unshare-net"])],
+  ...["--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1", "--chdir", "/"],
+  ...["--info-fd", String(descriptors.info), "--userns-block-fd", String(descriptors.mapped)],
+  // Root needs no capability to change the kernel's settings through a writable /proc.
+  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--remount-ro", "/proc"],
+  ...mountArguments(mounts),
+  ...["--", programs.bash, "--noprofile", "--norc", "-c", hold]
+]
+
+const asMember = (entry: string): Array<string> => ["--preserve-credentials", `--user=${entry}/ns/user`]
+
+/** In a user namespace of its own, root could mount the kernel's file systems, whose files it owns. */
+export const forbidNestingArguments = (programs: Programs, entry: string): Array<string> => [
+  ...asMember(entry),
+  ...["--", programs.bash, "--noprofile", "--norc", "-c", "echo 0 >/proc/sys/user/max_user_namespaces"]
+]
+
+/**
+ * Goes before an argv. Entering gives every capability in the sandbox: the next `exec` takes them from any user but
+ * root, who drops them. The channel finds a session's processes by their Unix session, whose leader must be inside.
+ */
+export const entrance = (programs: Programs, entry: string, network: boolean): Array<string> => [
+  ...[programs.setpriv, "--no-new-privs", "--", programs.nsenter, ...asMember(entry)],
+  ...[`--mount=${entry}/ns/mnt`, `--pid=${entry}/ns/pid`, `--ipc=${entry}/ns/ipc`],
+  ...(network ? [] : [`--net=${entry}/ns/net`]),
+  "--",
+  ...(isRoot() ? [programs.setpriv, "--bounding-set=-all", "--inh-caps=-all", "--"] : []),
+  programs.setsid
+]

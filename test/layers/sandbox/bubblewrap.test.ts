@@ -1,0 +1,232 @@
+/** What a command can reach from inside. Each probe also runs on `local`, where it must succeed. */
+import { once } from "node:events"
+import * as fs from "node:fs"
+import { createServer } from "node:net"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { bubblewrap, eventually, isRoot, makeWorld, sleeper } from "../../support/world.js"
+
+const listen = async (...address) => {
+  const server = createServer((socket) => socket.on("error", () => {}).end("answer\n")).listen(...address)
+  await once(server, "listening")
+  onTestFinished(() => server.close())
+  return server
+}
+
+const dial = (path) =>
+  `python3 -c 'import socket, sys; s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); print(s.recv(7).decode(), end="")' ${path}`
+
+const processes = () =>
+  fs.readdirSync("/proc").flatMap((pid) => {
+    try {
+      const [state, parent] = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ")
+      const argv = fs.readFileSync(`/proc/${pid}/cmdline`, "utf8")
+      return /^\d+$/.test(pid) && state !== "Z" ? [{ pid: Number(pid), parent: Number(parent), argv }] : []
+    } catch {
+      return []
+    }
+  })
+
+const descendants = (ancestor, all = processes()) =>
+  all.filter(({ parent }) => parent === ancestor).flatMap((child) => [child, ...descendants(child.pid, all)])
+
+const stores = {
+  "home/notes": "plain\n",
+  "home/.ssh/id_ed25519": "hidden-1\n",
+  "home/.netrc": "hidden-2\n",
+  "home/.config/gh/hosts.yml": "hidden-3\n",
+  "home/dotfiles/aws/credentials": "hidden-4\n",
+  "hermes/.env": "MY_TOKEN=hidden-5\n",
+  "hermes/profiles/work/auth.json": "hidden-6\n",
+  "managed/.env": "OTHER_TOKEN=hidden-7\n"
+}
+
+for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged user"]) {
+  describe.skipIf(bubblewrap === undefined)(`bubblewrap, as ${user}`, () => {
+    const open = (files = {}, variables = {}) => {
+      const world = makeWorld(files, { PATH: "/usr/bin:/bin", ...variables })
+      const start = (command, { backend = "bubblewrap", flags = [], ...options } = {}) =>
+        world.start(["exec", "--yolo", "--backend", backend, ...flags, "--", command], {
+          uid: user === "root" ? undefined : world.unprivileged(),
+          ...options
+        })
+      const exec = (command, options) => start(command, options).done
+      /** What the command prints in the sandbox, and then on the host. */
+      const both = async (command, options) => {
+        const inside = await exec(command, options)
+        expect(inside.stderr).not.toContain("backend failed")
+        return [inside.stdout, (await exec(command, { ...options, backend: "local" })).stdout]
+      }
+      return { world, start, exec, both }
+    }
+
+    it("gives commands no capability and no way to gain one, with input or without", async () => {
+      const probe = "grep -E '^(Cap(Inh|Prm|Eff|Amb)|NoNewPrivs)' /proc/self/status | tr -d '\\t\\n'"
+      const none = `${["Inh", "Prm", "Eff", "Amb"].map((set) => `Cap${set}:${"0".repeat(16)}`).join("")}NoNewPrivs:1`
+      for (const input of [undefined, "text"]) {
+        const [inside, outside] = await open().both(probe, { input })
+        expect(inside).toBe(none)
+        expect(outside).toMatch(user === "root" ? /CapEff:0*[1-9a-f]/ : /NoNewPrivs:0/)
+      }
+      expect(await open().both("unshare --map-root-user echo nested")).toEqual(["", "nested\n"])
+    })
+
+    it.runIf(user === "root")("keeps root from the kernel's settings and from new namespaces", async () => {
+      const probe = "[ -w /proc/sys/kernel/hostname ] && echo settings; unshare --user echo nested"
+      expect(await open().both(probe)).toEqual(["", "settings\nnested\n"])
+    })
+
+    it("lets commands write the working directory, as their user, and only read the rest", async () => {
+      const { world, exec, both } = open({ "home/notes": "plain\n" })
+      expect((await exec("echo new >made; cat ~/notes; touch ~/marker")).stdout).toBe("plain\n")
+      expect([world.read("project/made"), world.exists("home/marker")]).toEqual(["new\n", false])
+      expect(fs.statSync(world.path("project/made")).uid).toBe(fs.statSync(world.path("project")).uid)
+      expect(await both("touch ~/marker && echo written")).toEqual(["", "written\n"])
+      const writable = `awk '$4 ~ /^rw/ && $3 != "tmpfs" && $2 !~ "^/dev(/|$)" { print $2 }' /proc/mounts |
+        while read -r point; do [ -e "$point" ] && echo "$point"; done`
+      const [inside, outside] = await both(writable)
+      expect(inside).toBe(`${world.path("project")}\n`)
+      expect(outside).toContain("/proc\n")
+    })
+
+    it("has a /tmp and a /run of its own, and terminals", async () => {
+      const { world, exec, both } = open({ "host-file": "of the host\n" })
+      expect(await both(`cat ${world.path("host-file")}`)).toEqual(["", "of the host\n"])
+      const [inside, outside] = await both("stat -c %d /run")
+      expect(inside).toMatch(/^\d+\n$/)
+      expect(inside).not.toBe(outside)
+      expect(await exec(`touch ${world.path("marker")} && python3 -c 'import os; os.openpty()'`)).toMatchObject({
+        status: 0
+      })
+      expect(world.exists("marker")).toBe(false)
+    })
+
+    it.each(["project", "home", "."])("hides credentials and profiles when it works in %s", async (directory) => {
+      const { world, both } = open(stores)
+      fs.symlinkSync("dotfiles/aws", world.path("home/.aws"))
+      const files = [...Object.keys(stores), "home/.aws/credentials"].map(world.path).join(" ")
+      const [inside, outside] = await both(`cat ${files}`, { cwd: world.path(directory) })
+      expect(inside).toBe("plain\n")
+      expect(outside.match(/hidden-/g)).toHaveLength(8)
+    })
+
+    it("lets no command in the home change or move what is hidden, or make the profiles", async () => {
+      const { world, exec } = open(stores, { HERMES_HOME: undefined })
+      const probe = `for step in 'touch .hermes/marker' 'touch .ssh/marker' 'touch .netrc' 'mv .hermes a' 'mv .config b' \\
+        'touch .config/marker'; do $step && echo "$step"; done`
+      const run = async (backend) => (await exec(probe, { cwd: world.path("home"), backend })).stdout
+      expect(await run("bubblewrap")).toBe("touch .config/marker\n")
+      expect((await run("local")).trim().split("\n")).toHaveLength(5)
+    })
+
+    it("hides what a profile links to, and a store whose parent was made unreadable", async () => {
+      const { world, exec, both } = open({ ...stores, "project/profile/.env": "hidden-8\n" })
+      fs.symlinkSync(world.path("project/profile"), world.path("hermes/profiles/linked"))
+      expect(await both("cat profile/.env")).toEqual(["", "hidden-8\n"])
+      const inHome = { cwd: world.path("home") }
+      expect((await exec("chmod 0 .config", inHome)).status).toBe(0)
+      expect(await both("chmod 700 .config; cat .config/gh/hosts.yml", inHome)).toEqual(["", "hidden-3\n"])
+    })
+
+    it("hides other processes", async () => {
+      expect(await open().both(`[ -d /proc/${process.pid} ] && echo seen`)).toEqual(["", "seen\n"])
+    })
+
+    it("hides the host's sockets and the agent's, but not the project's", async () => {
+      const { world, both } = open()
+      for (const name of ["home/engine.sock", "project/agent.sock", "project/own.sock"]) await listen(world.path(name))
+      const env = { SSH_AUTH_SOCK: world.path("project/agent.sock") }
+      expect(await both(dial("~/engine.sock"))).toEqual(["", "answer\n"])
+      expect(await both(dial("agent.sock"), { env })).toEqual(["", "answer\n"])
+      expect(await both(dial("own.sock"), { env })).toEqual(["answer\n", "answer\n"])
+    })
+
+    it("has the network unless that is turned off", async () => {
+      const { both } = open()
+      const probe = `cat </dev/tcp/127.0.0.1/${(await listen(0, "127.0.0.1")).address().port}`
+      expect(await both(probe)).toEqual(["answer\n", "answer\n"])
+      for (const input of [undefined, "text"]) {
+        const flags = ["--set", "terminal.bubblewrap_network=false"]
+        expect(await both(probe, { flags, input })).toEqual(["", "answer\n"])
+      }
+    })
+
+    it("passes harmless variables and grants alone, none in an argv, and leaves nothing when killed", async () => {
+      const { start } = open(
+        { "hermes/.env": "MY_TOKEN=granted-1\n", "hermes/config.yaml": "terminal:\n  env_passthrough: [MY_TOKEN]\n" },
+        { HOST_ONLY: "hidden-1", TZ: "UTC" }
+      )
+      const job = sleeper()
+      const command = `env; cat /proc/*/environ; (env -i setsid ${job.command} &); echo started; sleep 30`
+      const { child, printed } = start(command, { input: "open" })
+      await eventually(() => job.count() === 1 && printed().includes("started\n"))
+      expect(printed().split("\n")).toEqual(expect.arrayContaining(["MY_TOKEN=granted-1", "TZ=UTC"]))
+      expect(printed()).not.toContain("hidden-")
+      const started = descendants(child.pid)
+      expect(started.map(({ argv }) => argv).join()).toMatch(/^(?!.*granted-1).*bwrap/s)
+      child.kill("SIGKILL")
+      await eventually(() => !processes().some(({ pid }) => started.some((other) => other.pid === pid)))
+    })
+
+    it("works in a directory with any name, also through a link", async () => {
+      const name = `a 'b' "c" $(d) é\\ --bind`
+      const { world, exec } = open({ [`project/${name}/file`]: "here\n" })
+      fs.symlinkSync(world.path(`project/${name}`), world.path("link"))
+      for (const directory of [world.path(`project/${name}`), world.path("link")]) {
+        const result = await exec("pwd; cat file; touch made", { flags: ["--cwd", directory] })
+        expect(result).toMatchObject({ status: 0, stdout: `${directory}\nhere\n` })
+      }
+      expect(world.exists(`project/${name}/made`)).toBe(true)
+    })
+
+    it("refuses a directory that is hidden, or that holds the system", async () => {
+      const { world, exec } = open(stores)
+      const causes = { [world.path("hermes/profiles")]: "the sandbox hides", "/": "commands could change the system" }
+      for (const [cwd, cause] of Object.entries(causes)) {
+        const stderr = expect.stringMatching(`cannot work in ${cwd}: ${cause}.*--cwd`)
+        expect(await exec("echo ran", { cwd })).toMatchObject({ status: 125, stdout: "", stderr })
+      }
+    })
+
+    it.each([
+      ["bwrap", "--ro-bind /dev/null /usr/bin/bwrap", /bwrap is not in .* Install the system's bubblewrap package/],
+      ["user namespaces", "--disable-userns", /did not start \(bwrap: .*namespace.*user\.max_user_namespaces/]
+    ])("names cause and fix on a machine without %s, and runs nothing", async (_, flags, message) => {
+      const { world, exec } = open()
+      const prefix = `bwrap --unshare-user --dev-bind / / ${flags}`.split(" ")
+      expect(await exec("touch marker", { prefix })).toMatchObject({
+        status: 125,
+        stderr: expect.stringMatching(message)
+      })
+      expect(world.exists("project/marker")).toBe(false)
+    })
+
+    it("never starts a bwrap that PATH offers", async () => {
+      const { world, exec } = open({ "project/bwrap": '#!/bin/sh\n: >"$0.ran"\n' })
+      fs.chmodSync(world.path("project/bwrap"), 0o755)
+      const result = await exec("echo ran", { env: { PATH: `${world.path("project")}:/usr/bin:/bin` } })
+      expect([result.stdout, world.exists("project/bwrap.ran")]).toEqual(["ran\n", false])
+    })
+  })
+}
+
+describe.skipIf(bubblewrap === undefined)("a bubblewrap sandbox", () => {
+  it("shares its /tmp and its processes among its shells, and reaps orphans", async () => {
+    const { sh } = makeWorld({}, bubblewrap).library()
+    await sh("sleep 30 & echo $! >/tmp/job", { session: "one" })
+    const probe = "job=$(cat /tmp/job); kill $job && while [ -d /proc/$job ]; do sleep 0.02; done && echo reaped"
+    expect((await sh(probe, { session: "two", stdin: "", yolo: true })).stdout).toBe("reaped\n")
+  })
+
+  it("reports an unknown outcome when it is killed, runs nothing twice, and is made anew", async () => {
+    const world = makeWorld({}, bubblewrap)
+    const { sh, refusal } = world.library()
+    const job = sleeper()
+    const lost = refusal(`echo ran >>log; ${job.command}`)
+    await eventually(() => job.count() === 1)
+    const bwrap = processes().find(({ parent, argv }) => parent === process.pid && argv.includes(world.path("project")))
+    process.kill(bwrap.pid, "SIGKILL")
+    expect(await lost).toMatchObject({ _tag: "OutcomeUnknown" })
+    expect((await sh("cat log; touch ~/marker")).stdout).toBe("ran\n")
+    expect([job.count(), world.exists("home/marker")]).toEqual([0, false])
+  })
+})
