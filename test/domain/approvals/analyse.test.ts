@@ -138,6 +138,7 @@ describe("the analysis allows", () => {
       source .venv/bin/activate && "$HOME/bin/tool"
       while read -r line; do export "$line"; done < .env
       ssh host 'bash -s' < deploy.sh
+      for fd in {3..255}; do eval "exec $fd>&-"; done
       for h in $(cat hosts); do ssh $h uptime; done
       w() { [ -d "$1" ] || return; w "$1/a" | cat; }; w .
       for a in {1..100}; do for b in {1..100}; do for c in {1..100}; do ls $a $b $c; done; done; done

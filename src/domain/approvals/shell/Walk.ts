@@ -81,7 +81,7 @@ export interface Walk {
   readonly braces: { left: number; readonly allowed: Map<SyntaxNode, number> }
   /** Counts work, and ends the walk when there has been too much. */
   spend(units: number): void
-  canAfford(units: number): boolean
+  spent(): number
   /** Each gives what the code prints. */
   node(node: SyntaxNode, context: Context): Texts
   parsed(script: ParsedScript, context: Context): Texts

@@ -154,6 +154,8 @@ const repeat = (context: Context, body: () => Texts): Texts => {
   return anyOf([...printed, printed.some((text) => /[^\s\ufffe]/.test(text)) ? blur(printed) : ""])
 }
 
+const mostWorkUnrolled = 3000
+
 const forEach = (node: For | Select, context: Context): Texts => {
   const { walk, shell, source } = context
   const span = source.locate(node.name)
@@ -179,22 +181,22 @@ const forEach = (node: For | Select, context: Context): Texts => {
   }
   const areNumbers = items.every((item) => /^\d+$/.test(item))
   const isFixed = node.type === "For" && lists.length === 1 && items.length > 0 && items.every(isExact)
-  if (
-    isFixed &&
-    items.length <= (areNumbers ? 4 : 64) &&
-    walk.canAfford(items.length * (node.body.end - node.body.pos) * 4 ** context.depth)
-  ) {
-    return items.reduce((printed, item) => {
+  let printed = nothing
+  let done = 0
+  if (isFixed && items.length <= (context.depth > 1 ? 8 : 256)) {
+    // A short list is followed turn by turn, for as long as that is cheap.
+    for (const limit = walk.spent() + mostWorkUnrolled; done < items.length && walk.spent() < limit; done++) {
       const point = shell.variables.now
-      const own = turn([item], context)
-      if (!shell.jumped) return followedBy(context, printed, own)
-      mayStopSince(point, context)
-      return followedBy(context, printed, own === nothing ? own : anyOf([...own, blur(own)]))
-    }, nothing)
+      const own = turn(items.slice(done, done + 1), context)
+      if (shell.jumped) mayStopSince(point, context)
+      printed = followedBy(context, printed, shell.jumped && own !== nothing ? anyOf([...own, blur(own)]) : own)
+    }
+    if (done === items.length) return printed
   }
   if (node.type === "Select") shell.variables.set("REPLY", anything)
-  const values = areNumbers ? [marks.tame] : items
-  return repeat(context, () => turn(node.type === "Select" ? [...values, ""] : values, conditional(context)))
+  const values = areNumbers ? [marks.tame] : items.slice(done)
+  const rest = repeat(context, () => turn(node.type === "Select" ? [...values, ""] : values, conditional(context)))
+  return followedBy(context, printed, rest)
 }
 
 const test = (root: TestCommand, context: Context): Texts => {

@@ -72,7 +72,7 @@ export const walkLine = (line: string, surroundings: Surroundings, observer: Obs
       work -= units
       if (work < 0) throw new TooComplex()
     },
-    canAfford: (units) => units < work / 2,
+    spent: () => workFor(line) - work,
     node: (node, context) => walkNode(node, checked(context)),
     parsed: (tree, context) => parsed(tree, checked(context)),
     script: (code, context, language) => script(code, checked(context), language),
