@@ -154,7 +154,7 @@ const repeat = (context: Context, body: () => Texts): Texts => {
   return anyOf([...printed, printed.some((text) => /[^\s\ufffe]/.test(text)) ? blur(printed) : ""])
 }
 
-const mostWorkUnrolled = 3000
+const mostWorkUnrolled = 8000
 
 const forEach = (node: For | Select, context: Context): Texts => {
   const { walk, shell, source } = context
