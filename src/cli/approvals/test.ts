@@ -1,14 +1,13 @@
 import * as Effect from "effect/Effect"
 import type { Decision } from "../../domain/approvals/decide.js"
 import type { Decider } from "../../domain/approvals/Verdict.js"
-import type { Override } from "../../domain/config/ConfigLayer.js"
 import { commandText } from "../../domain/terminal/shellWords.js"
 import { makeJudge } from "../../programs/approvals/makeJudge.js"
 import { availableResolution } from "../../programs/config/readSettings.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import type { CliCommand } from "../CliCommand.js"
 import { defineCommand, json, optionalRest, toggle, valued } from "../CliCommand.js"
-import { warnOfLostOverlay } from "../config/overlay.js"
+import { terminalOverrides, warnOfLostOverlay } from "../config/overlay.js"
 import type { Paint } from "../output.js"
 import { complain, painter, print, printJson } from "../output.js"
 import { UsageError } from "../UsageError.js"
@@ -54,11 +53,7 @@ export const test: CliCommand = defineCommand(
       "The exit status is 0 for allow, 2 for ask, 3 for block, and 125 when the policy is unavailable."
     ].join("\n"),
     examples: ["hermes approvals test -- 'git push --force'", "hermes approvals test --batch < commands.jsonl"],
-    overrides: (input) =>
-      (["backend", "cwd"] as const).flatMap((name): Array<Override> => {
-        const value = input[name]
-        return value === undefined ? [] : [{ key: `terminal.${name}`, value, via: `--${name}` }]
-      }),
+    overrides: ({ backend, cwd }) => terminalOverrides({ backend, cwd }),
     run: (input) =>
       Effect.gen(function* () {
         if (input.batch === input.command.length > 0) {

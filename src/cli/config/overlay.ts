@@ -1,9 +1,16 @@
 import * as Effect from "effect/Effect"
+import type { Override } from "../../domain/config/ConfigLayer.js"
 import { placeOf } from "../../domain/config/ConfigLayer.js"
 import { describePlace } from "../../domain/config/files/Problem.js"
 import { overruled } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { Notices } from "../../services/Notices.js"
+
+/** Flags that stand for the `terminal.*` setting of the same name. */
+export const terminalOverrides = (flags: Readonly<Record<string, string | undefined>>): Array<Override> =>
+  Object.entries(flags).flatMap(([name, value]) =>
+    value === undefined ? [] : { key: `terminal.${name}`, value, via: `--${name}` }
+  )
 
 /** A `--set` that loses must not lose in silence. */
 export const warnOfLostOverlay = (resolution: Resolution): Effect.Effect<void, never, Notices> =>

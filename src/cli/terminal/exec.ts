@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import type { Override } from "../../domain/config/ConfigLayer.js"
 import { textNode } from "../../domain/config/files/ConfigNode.js"
 import { decode, seconds } from "../../domain/config/kinds.js"
 import type { SettingPinned } from "../../domain/config/pins.js"
@@ -17,7 +16,7 @@ import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { askOnTerminal } from "../approvals/askOnTerminal.js"
 import type { CliCommand } from "../CliCommand.js"
 import { defineCommand, json, restOperand, toggle, valued } from "../CliCommand.js"
-import { warnOfLostOverlay } from "../config/overlay.js"
+import { terminalOverrides, warnOfLostOverlay } from "../config/overlay.js"
 import { complain, printJson } from "../output.js"
 import { UsageError } from "../UsageError.js"
 
@@ -67,11 +66,7 @@ export const exec: CliCommand = defineCommand(
       "hermes exec --backend docker --timeout 600 -- 'npm ci && npm test'",
       "tar c src | hermes -p work exec -- tar x"
     ],
-    overrides: (input) =>
-      (["backend", "cwd", "timeout"] as const).flatMap((name): Array<Override> => {
-        const value = input[name]
-        return value === undefined ? [] : [{ key: `terminal.${name}`, value, via: `--${name}` }]
-      }),
+    overrides: ({ backend, cwd, timeout }) => terminalOverrides({ backend, cwd, timeout }),
     run: (input) =>
       Effect.gen(function* () {
         if (input.timeout !== undefined && decode(seconds, textNode(input.timeout)) === undefined) {

@@ -1,3 +1,4 @@
+import { isOversize } from "../terminal/Command.js"
 import type { Call, Observer, Span, Surroundings } from "./Fact.js"
 import { unmarked } from "./marks.js"
 import type { Rule } from "./Rule.js"
@@ -26,12 +27,6 @@ const fileRules = rules.filter(({ file }) => file !== undefined)
 const readRules = fileRules.filter(({ judgesReads }) => judgesReads === true)
 const statementRules = rules.filter(({ statement }) => statement !== undefined)
 const hazardRules = new Map(rules.map((rule) => [rule.hazard, rule]))
-
-const maxCommandBytes: number = 1024 * 1024
-
-/** A character is at most three bytes per UTF-16 unit, so short commands need no encoding. */
-const isOversize = (command: string): boolean =>
-  command.length * 3 > maxCommandBytes && new TextEncoder().encode(command).length > maxCommandBytes
 
 /** Finds what a command line would do, and the rules that this matches. It is pure, and never throws. */
 export const analyse = (command: string, around: Surroundings): Analysis => {

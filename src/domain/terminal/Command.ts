@@ -2,12 +2,14 @@ import { CommandRefused } from "./errors.js"
 
 const maxCommandBytes: number = 1024 * 1024
 
+/** A character is at most three bytes per UTF-16 unit, so short commands need no encoding. */
+export const isOversize = (command: string): boolean =>
+  command.length * 3 > maxCommandBytes && new TextEncoder().encode(command).length > maxCommandBytes
+
 /** Why a text cannot be a command at all, if it cannot. */
 export const refusalOf = (command: string): CommandRefused | undefined => {
   if (command.includes("\0")) return new CommandRefused({ reason: "it holds a NUL byte. Send binary data on stdin." })
-  // A character is at most three bytes per UTF-16 unit, so short commands need no encoding.
-  const oversize = command.length * 3 > maxCommandBytes && new TextEncoder().encode(command).length > maxCommandBytes
-  return oversize
+  return isOversize(command)
     ? new CommandRefused({ reason: "it is longer than the 1 MiB limit. Send the data on stdin." })
     : undefined
 }

@@ -18,8 +18,8 @@ import { deeper, fireTraps } from "./Walk.js"
 /** Gives what the builtin prints, or nothing when that is as for any program. */
 type Builtin = (call: Call, context: Context) => Texts | undefined
 
-const operandWords = (call: Call, valued = ""): Array<Word> =>
-  call.words.slice(parseOptions(call.args, { valued, stop: 0 }).places[0] ?? call.words.length)
+const operandWords = (call: Call): Array<Word> =>
+  call.words.slice(parseOptions(call.args, { stop: 0 }).places[0] ?? call.words.length)
 
 /** Sets a variable whose name is itself a word, and so may be unknown or carry a subscript. */
 const store = (name: string, values: Values, call: Call, context: Context): void => {

@@ -122,8 +122,8 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
     const rest = has(call.options, "-v -V") ? [] : fromOperand(call, 0)
     if (rest.length > 0) return walk.run(rest, deeper(context, { wrapper: call }), "builtins")
   }
-  // A launcher that is not known to skip the shell may hand its words to one.
   const point = context.shell.variables.now
+  // A launcher that is not known to skip the shell may hand its words to one.
   const builtin = inShell || name.text === "eval" ? builtins.get(name.text)?.(call, context) : undefined
   if (context.shell.mayBePlain && onlyInBash.test(name.text)) context.shell.variables.mayStopSince(point)
   if (builtin !== undefined) return builtin
