@@ -4,7 +4,7 @@ import { customNames, vendorNamed, vendors } from "../../domain/agent/vendors.js
 import { closest, didYouMean } from "../../domain/closest.js"
 import { pinAgainst } from "../../domain/config/pins.js"
 import { variableText } from "../../domain/config/secrets/variables.js"
-import { builtInBackends } from "../../domain/config/settings.js"
+import { builtInBackends } from "../../domain/config/sections/terminal.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
 import { changeSetting } from "../../programs/config/changeSetting.js"
 import { withProfile } from "../../programs/profile/withProfile.js"

@@ -10,7 +10,7 @@ import { parseYamlValue } from "./files/parseYaml.js"
 import { decode } from "./kinds.js"
 import { makeExpander } from "./references.js"
 import type { Variables } from "./secrets/variables.js"
-import type { Setting } from "./settings.js"
+import type { Setting } from "./sections/Setting.js"
 import { canonicalKey, keysByVariable, owningKey, sections, settingsByKey, shorthands } from "./settings.js"
 import { suggestKey, suggestVariable } from "./suggest.js"
 

@@ -1,4 +1,4 @@
-import type { Setting } from "./settings.js"
+import type { Setting } from "./sections/Setting.js"
 import { settingsByKey, shorthands } from "./settings.js"
 
 type JsonObject = Readonly<Record<string, unknown>>

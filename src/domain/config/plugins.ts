@@ -1,7 +1,7 @@
 import type { Leaf } from "./ConfigLayer.js"
 import { placeOf } from "./ConfigLayer.js"
+import { builtInBackends } from "./sections/terminal.js"
 import type { Settings } from "./settings.js"
-import { builtInBackends } from "./settings.js"
 
 export const enabledPlugins = (settings: Settings): Array<string> =>
   [...new Set(settings["plugins.enabled"])].filter((name) => !settings["plugins.disabled"].includes(name))

@@ -1,0 +1,30 @@
+import type { Value } from "../files/ConfigNode.js"
+import type { Kind } from "../kinds.js"
+
+export interface Setting<A extends Value = Value> {
+  readonly kind: Kind<A>
+  /** Absent means that the setting is unset until a layer sets it. */
+  readonly default?: A
+  readonly help: string
+  /** The variable's name. A `terminal.*` key has one anyway: `TERMINAL_` plus the key. */
+  readonly variable?: string
+  /** An older key for it, which counts in a file that lacks the newer one. */
+  readonly formerly?: string
+  /** Spellings that set nothing in a file or a variable. */
+  readonly placeholders?: ReadonlyArray<string>
+  /** A deny list: the entries of all layers apply. */
+  readonly grows?: boolean
+  /** Not policy. A bad value is a warning, and a project's `.env` may fill a reference in it. */
+  readonly harmless?: boolean
+  /** Ignoring it only narrows policy, so a bad value is a warning. */
+  readonly lenient?: boolean
+  /** It lets strangers in. Its variable beats `config.yaml`, which counts for the launch profile alone. */
+  readonly opensAccess?: boolean
+  /** Read and shown, but without effect. Setting it is reported. */
+  readonly inert?: boolean
+}
+
+export const setting = <A extends Value, const S extends Omit<Setting<A>, "kind">>(
+  kind: Kind<A>,
+  declaration: S
+): S & { readonly kind: Kind<A> } => ({ ...declaration, kind })

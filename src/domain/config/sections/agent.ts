@@ -1,0 +1,33 @@
+import * as kinds from "../kinds.js"
+import { setting } from "./Setting.js"
+
+export const agentSettings = {
+  toolsets: setting(kinds.textOrTexts, {
+    default: [],
+    help: "The toolsets of a surface that has no entry in `platform_toolsets`. Empty means all."
+  }),
+  "agent.disabled_toolsets": setting(kinds.textOrTexts, {
+    default: [],
+    grows: true,
+    help: "Toolsets that no surface has. The entries of all layers add up."
+  }),
+  "agent.max_turns": setting(kinds.limit, {
+    default: 90,
+    lenient: true,
+    help: "How often the model may be asked for one message of yours. 0 means no limit."
+  }),
+  "skills.disabled": setting(kinds.textOrTexts, {
+    default: [],
+    grows: true,
+    help: "Skills that no session lists or loads. The entries of all layers add up."
+  }),
+  context_file_max_chars: setting(kinds.amount, {
+    harmless: true,
+    help: "How many characters of one context file the model gets. Unset means 20,000."
+  }),
+  "display.file_mutation_verifier": setting(kinds.flag, {
+    default: true,
+    harmless: true,
+    help: "Name, under a reply, each edit that did not happen."
+  })
+}

@@ -1,0 +1,63 @@
+import * as kinds from "../kinds.js"
+import { setting } from "./Setting.js"
+
+export const gatewaySettings = {
+  "gateway.multiplex_profiles": setting(kinds.flag, {
+    default: false,
+    lenient: true,
+    variable: "GATEWAY_MULTIPLEX_PROFILES",
+    formerly: "multiplex_profiles",
+    help: "The default profile's gateway serves the other profiles too."
+  }),
+  "gateway.multiplex_profile_allowlist": setting(kinds.textOrTexts, {
+    lenient: true,
+    help: "Which other profiles it serves. Unset means all."
+  }),
+  "gateway.allow_all_users": setting(kinds.flag, {
+    default: false,
+    lenient: true,
+    opensAccess: true,
+    variable: "GATEWAY_ALLOW_ALL_USERS",
+    formerly: "allow_all_users",
+    help: "Let anybody talk to the bots. The variable beats config.yaml."
+  }),
+  "gateway.max_concurrent_turns": setting(kinds.amount, {
+    default: 16,
+    harmless: true,
+    help: "How many of this profile's chats the gateway answers at once."
+  }),
+  "agent.restart_drain_timeout": setting(kinds.amount, {
+    default: 60,
+    harmless: true,
+    help: "Seconds that a stopping gateway gives its running turns and jobs."
+  }),
+  unauthorized_dm_behavior: setting(kinds.choice("pair", "ignore", "decline"), {
+    default: "pair",
+    lenient: true,
+    help: "What a stranger's direct message gets: a pairing code, nothing, or one refusal a day."
+  }),
+  unauthorized_dm_decline_message: setting(kinds.name, {
+    default: "I can only chat with my owner.",
+    harmless: true,
+    help: "That refusal."
+  }),
+  group_sessions_per_user: setting(kinds.flag, {
+    default: true,
+    lenient: true,
+    help: "Each member of a group has a conversation of their own with the bot."
+  }),
+  thread_sessions_per_user: setting(kinds.flag, { default: false, lenient: true, help: "The same in a thread." }),
+  "gateway.strict": setting(kinds.flag, {
+    default: false,
+    help: "Deliver only files that are new or in an allowed directory, and fetch none from a sandbox."
+  }),
+  "gateway.media_delivery_allow_dirs": setting(kinds.textOrTexts, {
+    default: [],
+    help: "Directories whose files are deliverable at any age, also below a system directory."
+  }),
+  "gateway.trust_recent_files": setting(kinds.flag, {
+    default: true,
+    help: "In strict mode, deliver a file from elsewhere if it is new."
+  }),
+  "gateway.trust_recent_files_seconds": setting(kinds.amount, { help: "How new that is. Unset means 600." })
+}
