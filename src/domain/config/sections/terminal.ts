@@ -64,10 +64,27 @@ export const terminalSettings = {
     default: [],
     help: "Files of the profile that the sandbox gets, read-only, in its ~/.hermes."
   }),
+  "terminal.project_secret_files": setting(kinds.texts, {
+    default: [],
+    help: "Untracked secret files of the project that a sandbox may see, as names or globs, such as `.env.test`."
+  }),
 
   "terminal.bubblewrap_network": setting(kinds.flag, {
     default: true,
     help: "False means no network on the `bubblewrap` backend."
+  }),
+  "terminal.bubblewrap_writable_paths": setting(kinds.texts, {
+    default: [],
+    help: "Paths outside the project that commands may change on the `bubblewrap` backend."
+  }),
+  "terminal.bubblewrap_hidden_paths": setting(kinds.texts, {
+    default: [],
+    grows: true,
+    help: "More paths that appear empty on the `bubblewrap` backend. The entries of all layers apply."
+  }),
+  "terminal.bubblewrap_pids_limit": setting(kinds.limit, {
+    default: 4096,
+    help: "Processes and threads that a `bubblewrap` sandbox may have at once. 0 means no limit."
   }),
 
   "terminal.container_cpu": setting(kinds.amount, { default: 1, help: "CPU cores of a container. 0 means no limit." }),
