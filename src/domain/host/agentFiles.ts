@@ -1,0 +1,56 @@
+/**
+ * The one list of files that an agent, an editor or git runs or obeys on the host. Paths are relative to a project or
+ * a home. One that ends in a slash is a folder, with all that lies below it.
+ */
+
+const list = (names: string): ReadonlyArray<string> => names.trim().split(/\s+/)
+
+/** They hold hooks, MCP servers and permissions, so whoever writes one can switch the guard off. */
+export const agentSettings: ReadonlyArray<string> = list(`
+  .claude/settings.json .claude/settings.local.json .claude.json .mcp.json
+  .codex/hooks.json .codex/config.toml .codex/rules/ .codex/.env
+  .gemini/settings.json .gemini/policies/ .gemini/trustedFolders.json .gemini/.env
+  .cursor/hooks.json .cursor/mcp.json .cursor/cli.json .vscode/mcp.json .github/hooks/
+  opencode.json opencode.jsonc .windsurf/hooks.json .roo/mcp.json .kiro/settings/ .aider.conf.yml .pi/settings.json`)
+
+/** Skills, commands, subagents, plugins and hook scripts. They can run shell as they load. */
+export const agentExtensions: ReadonlyArray<string> = list(`
+  .claude/skills/ .claude/commands/ .claude/agents/ .claude/hooks/ .claude/plugins/ .agents/skills/
+  .codex/skills/ .codex/agents/ .codex/hooks/ .codex/prompts/ .codex/plugins/
+  .gemini/skills/ .gemini/commands/ .gemini/agents/ .gemini/hooks/ .gemini/extensions/
+  .cursor/skills/ .cursor/commands/ .cursor/agents/ .cursor/hooks/ .github/skills/ .github/agents/
+  .opencode/ .kiro/hooks/ .clinerules/hooks/ .pi/extensions/ .pi/skills/`)
+
+/** The folders of the agents that the guard serves. Moving one away removes their settings. */
+export const agentFolders: ReadonlyArray<string> = list(".claude/ .codex/ .gemini/ .cursor/")
+
+/** Tasks, launch settings and paths of tools, which an editor starts when it opens the project. */
+export const editorSettings: ReadonlyArray<string> = list(".vscode/ .idea/ .zed/ .devcontainer/ .devcontainer.json")
+
+/** The usual targets of `core.hooksPath`, and the files that hook managers read. Git's own directory is not listed. */
+export const gitHookFiles: ReadonlyArray<string> = list(`
+  .husky/ .githooks/ .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml lefthook-local.yml`)
+
+/** A project's own rules and skills for hermes. */
+export const projectFolder = ".hermes/"
+
+/** All in a project, outside git's own directory, whose content would run on the host. Some lie inside others. */
+export const runsOnHost: ReadonlyArray<string> = [
+  projectFolder,
+  ...agentSettings,
+  ...agentExtensions,
+  ...editorSettings,
+  ...gitHookFiles
+]
+
+/** What agents load as standing instructions. These count in any folder of a project. */
+export const instructionFiles: ReadonlyArray<string> = list(`
+  AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md QWEN.md SOUL.md HERMES.md .hermes.md
+  .cursorrules .windsurfrules .clinerules .roorules .cursor/rules/ .claude/rules/ .claude/output-styles/
+  .gemini/system.md .windsurf/rules/ .clinerules/ .roo/rules/ .kiro/steering/
+  .github/copilot-instructions.md .github/instructions/`)
+
+/** Files below a home that the next login, or the next git command, runs. */
+export const startupFiles: ReadonlyArray<string> = list(`
+  .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin
+  .gitconfig .config/git/config .config/fish .config/autostart .config/systemd Library/LaunchAgents`)
