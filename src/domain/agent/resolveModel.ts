@@ -63,18 +63,12 @@ const besideMain = (resolution: Resolution, own: ModelBlock): ModelChoice => {
     : specOf(resolution, own, main.model?.text)
 }
 
-/** The profile's model, with another name or at another provider. `path` names the choice in messages. */
+/** The profile's model, with another name or at another provider. What such a choice lacks is set under `providers`. */
 export const resolveOtherModel = (
   resolution: Resolution,
-  path: string,
-  model: string | undefined,
-  provider: string | undefined
-): ModelChoice => {
-  const field = (name: string, text: string | undefined): Field | undefined =>
-    text === undefined ? undefined : { name: `${path}.${name}`, text, fromProject: false }
-  const own = { ...emptyBlock(path), model: field("model", model), provider: field("provider", provider) }
-  return besideMain(resolution, own)
-}
+  model: Field | undefined,
+  provider: Field | undefined
+): ModelChoice => besideMain(resolution, { ...emptyBlock("providers.NAME"), model, provider })
 
 export const resolveAuxiliaryModel = (resolution: Resolution, task: string): ModelChoice =>
   besideMain(resolution, blockAt(resolution, `auxiliary.${task}`))

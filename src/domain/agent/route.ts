@@ -24,6 +24,8 @@ type Routed<A = Route> = Either.Either<A, ModelMisconfigured>
 
 const refuse = (reason: string, fix: string): Routed<never> => Either.left(new ModelMisconfigured({ reason, fix }))
 
+const providerSetting = ({ provider, path }: ModelBlock): string => provider?.name ?? `${path}.provider`
+
 const parseAddress = ({ name, text, fromProject }: Field): Routed<URL> => {
   const [unset] = referencesIn(text)
   if (unset !== undefined) return refuse(`${name} refers to ${unset}, which is not set`, "Set it in the profile's .env")
@@ -92,7 +94,7 @@ const toEntry = (resolution: Resolution, block: ModelBlock, entry: ModelBlock, u
   if (block.baseUrl !== undefined && !same && isPinned(resolution, block.baseUrl.name)) {
     return refuse(
       `${url.name} differs from ${block.baseUrl.name}, which your administrator pins`,
-      `Set ${block.path}.provider to custom`
+      `Set ${providerSetting(block)} to custom`
     )
   }
   const ownKey = isPinned(resolution, `${block.path}.api_key`) || (same && !declaresKey(entry))
@@ -138,7 +140,7 @@ export const route = (resolution: Resolution, block: ModelBlock): Routed => {
   if (signInNames.includes(name)) {
     return refuse(
       `The provider '${name}' signs in with OAuth or cloud credentials, which is not supported`,
-      `Set ${block.path}.provider to one that takes an API key, such as openrouter`
+      `Set ${providerSetting(block)} to one that takes an API key, such as openrouter`
     )
   }
   const known = [
@@ -147,7 +149,7 @@ export const route = (resolution: Resolution, block: ModelBlock): Routed => {
     ...namedProviders(resolution).flatMap(({ names }) => names)
   ]
   return refuse(
-    `${block.path}.provider names no provider that this version knows`,
-    `${didYouMean(closest(name, known))} For any other server, set it to custom and set ${block.path}.base_url`.trim()
+    `${providerSetting(block)} names no provider that this version knows`,
+    `${didYouMean(closest(name, known))} For any other server, set ${block.path}.base_url`.trim()
   )
 }

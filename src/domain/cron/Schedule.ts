@@ -68,3 +68,7 @@ export const nextRun = (schedule: Schedule, { now, zone }: Moment, due: number =
   const length = schedule.minutes * minute
   return (due + length > now ? due : now) + length
 }
+
+/** Whether a calendar schedule fires at this instant. An interval can fire at any. */
+export const firesAt = (schedule: Schedule, at: number, zone: string): boolean =>
+  schedule.kind === "interval" || nextRun(schedule, { now: at - 1, zone }) === at

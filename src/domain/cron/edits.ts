@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import { scanText } from "../agent/contextScan.js"
 import type { Origin } from "../gateway/Platform.js"
-import { graceMillis } from "./firings.js"
+import { dueAt, graceMillis } from "./firings.js"
 import type { Fields, Job } from "./Job.js"
 import { fieldsOf, listOf, readJob, textOf, timesIn } from "./Job.js"
 import type { Moment, Schedule } from "./Schedule.js"
@@ -56,6 +56,15 @@ const started = (schedule: Schedule, { now, zone }: Moment): Edited => {
     : Either.right({ next_run_at: showTime(next, zone), state: "scheduled", enabled: true })
 }
 
+/** Whether the run that the job waits for, or is late for, is also a run of the new schedule. */
+const keepsNextRun = (job: Job, schedule: Schedule, moment: Moment): boolean => {
+  const [old, due] = [job.schedule, dueAt(job, moment)]
+  if (due === undefined || due !== job.nextRunAt || old?.kind !== schedule.kind) return false
+  if (schedule.kind === "interval") return old.kind === "interval" && old.minutes === schedule.minutes
+  // A later time is found anew, since the new schedule may fire before it.
+  return due <= moment.now && dueAt({ ...job, schedule }, moment) === due
+}
+
 /** A new schedule or count starts a job that was over, and leaves a paused one paused. */
 const timing = (job: Job, changes: Changes, moment: Moment): Edited =>
   Either.gen(function* () {
@@ -71,7 +80,8 @@ const timing = (job: Job, changes: Changes, moment: Moment): Edited =>
     const isFresh = parsed !== undefined && (job.state === "completed" || schedule.kind === "once" || wasOnce)
     const completed = isFresh ? 0 : job.completed
     const isOver = times !== null && completed >= times
-    const start = !isOver && (parsed !== undefined || job.state === "completed") ? yield* started(schedule, moment) : {}
+    const restarts = job.state === "completed" || (parsed !== undefined && !keepsNextRun(job, schedule, moment))
+    const start = !isOver && restarts ? yield* started(schedule, moment) : {}
     return {
       ...(parsed && { schedule: parsed, schedule_display: parsed.display }),
       repeat: { ...fieldsOf(job.fields.repeat), times, completed },

@@ -6,8 +6,8 @@ import { isSurface } from "../agent/toolsets.js"
 import type { Fields, Job } from "./Job.js"
 import { fieldsOf, listOf, readJobs, textOf, withFields } from "./Job.js"
 import type { Moment, Schedule } from "./Schedule.js"
-import { nextRun } from "./Schedule.js"
-import { minute, readTime, showTime } from "./zones.js"
+import { firesAt, nextRun } from "./Schedule.js"
+import { minute, readTime, showTime, wallTimeIn } from "./zones.js"
 
 /** Whether the holder of a claim is still at work. `undefined` means that this machine cannot tell for sure. */
 export type Liveness = (holder: string) => boolean | undefined
@@ -46,17 +46,21 @@ export const claimOf = ({ fields }: Job, { now, zone, lives }: Situation): "none
 const stored = (instant: number | undefined, zone: string): string | null =>
   instant === undefined ? null : showTime(instant, zone)
 
-/** When a job's schedule next wants it. The stored time holds, unless it is missing or no longer fits the expression. */
-export const dueAt = ({ schedule, nextRunAt, lastRunAt, state, fault }: Job, moment: Moment): number | undefined => {
+/**
+ * When a job's schedule next wants it. The stored time holds only if the schedule fires then, since either may have been
+ * edited by hand. A run that was due in an earlier time zone is still due.
+ */
+export const dueAt = (job: Job, { now, zone }: Moment): number | undefined => {
+  const { schedule, nextRunAt, lastRunAt, state, fault } = job
   if (schedule === undefined || state !== "scheduled" || fault !== undefined) return undefined
-  if (schedule.kind === "once")
-    return (
-      nextRunAt ??
-      (lastRunAt === undefined ? nextRun(schedule, { ...moment, now: moment.now - graceMillis }) : undefined)
-    )
+  if (schedule.kind === "once") {
+    if (nextRunAt !== undefined) return schedule.at
+    return lastRunAt === undefined ? nextRun(schedule, { now: now - graceMillis, zone }) : undefined
+  }
+  const wall = wallTimeIn(job.fields.next_run_at)
   const holds = (at: number): boolean =>
-    schedule.kind === "interval" || at <= moment.now || nextRun(schedule, { ...moment, now: at - 1 }) === at
-  return nextRunAt !== undefined && holds(nextRunAt) ? nextRunAt : nextRun(schedule, moment)
+    firesAt(schedule, at, zone) || (at <= now && wall !== undefined && firesAt(schedule, wall, "UTC"))
+  return nextRunAt !== undefined && holds(nextRunAt) ? nextRunAt : nextRun(schedule, { now, zone })
 }
 
 /** Later than half its period, within the original's bounds. */

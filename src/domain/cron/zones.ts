@@ -59,6 +59,12 @@ export const showTime = (instant: number, zone: string): string => {
 const isoTime =
   /^([2-9]\d{3}-\d\d-\d\d)(?:[t ](\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)? ?(z|[+-][01]\d(?::?[0-5]\d)?)?$/i
 
+/** The wall time that an ISO 8601 time shows, whatever its offset. */
+export const wallTimeIn = (value: unknown): number | undefined => {
+  const [text = "", , , , , offset = ""] = (typeof value === "string" && isoTime.exec(value.trim())) || []
+  return readTime(text.slice(0, text.length - offset.length), "UTC")
+}
+
 /** An ISO 8601 time, in whole seconds. With no offset it is the zone's. */
 export const readTime = (value: unknown, zone: string): number | undefined => {
   const [, date, hours = "0", minutes = "00", seconds = "00", offset] =

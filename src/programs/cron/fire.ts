@@ -20,6 +20,7 @@ import type { Profiles } from "../../services/profile/Profiles.js"
 import type { TurnServices } from "../agent/runTurn.js"
 import { deliverReply, sendText } from "../gateway/sendReply.js"
 import { forModel } from "../tools/Tool.js"
+import { checkedOrigin } from "./checkedOrigin.js"
 import type { JobServices } from "./runJob.js"
 import { inJobSession, runJob } from "./runJob.js"
 import type { StoreServices } from "./situation.js"
@@ -57,7 +58,7 @@ const deliver = (job: Job, text: string, isFailure: boolean): Sending<string | u
       isFailure
         ? Effect.scoped(Effect.flatMap(lineTo(target), (line) => sendText(line, text)))
         : deliverReply(target, text)
-    const faults = yield* Effect.forEach(targetsOf(where, job.origin, resolution), (target) =>
+    const faults = yield* Effect.forEach(targetsOf(where, yield* checkedOrigin(job), resolution), (target) =>
       Either.isLeft(target)
         ? Effect.succeed([target.left])
         : send(target.right).pipe(

@@ -1,6 +1,8 @@
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
+import { edited } from "../../../src/domain/cron/edits.js"
 import { claimNext, release } from "../../../src/domain/cron/firings.js"
+import { readJob } from "../../../src/domain/cron/Job.js"
 import { nextRun, parseSchedule, readSchedule } from "../../../src/domain/cron/Schedule.js"
 import { readSlashWords } from "../../../src/domain/cron/slashWords.js"
 import { day, minute, offsetAt, readTime, showTime } from "../../../src/domain/cron/zones.js"
@@ -176,4 +178,36 @@ it("/cron reads words as a phone types them, and expands nothing", () => {
   })
   expect(readSlashWords(`edit a --script "" --agent`).right.changes).toMatchObject({ script: "", noAgent: false })
   expect(readSlashWords("edit a --model x").left).toMatch(/--model is not a flag/)
+})
+
+it.each([
+  // 3 February 2026 is a Tuesday.
+  ["0 7 * * 6,0", "2026-02-03T07:00:00+00:00", "UTC", 0, "2026-02-07T07:00:00+00:00"],
+  ["0 7 * * 6,0", "2026-02-01T07:00:00+00:00", "UTC", 1, "2026-02-07T07:00:00+00:00"],
+  ["0 7 * * 6,0", "2026-02-01T07:00:00+01:00", "Asia/Tokyo", 1, "2026-02-07T07:00:00+09:00"],
+  ["2026-03-01T07:00Z", "2026-02-01T07:00:00+00:00", "UTC", 0, "2026-03-01T07:00:00+00:00"]
+])("%s with the stored time %s in %s fires %d times", (schedule, next_run_at, zone, count, next) => {
+  expect(tickAt([{ id: "a", prompt: "p", schedule, next_run_at }], berlin.now, zone)).toMatchObject({
+    count,
+    entries: [{ next_run_at: next }]
+  })
+})
+
+it.each([
+  ["0 7 * * *", "0 7 * * *", "2026-02-03T07:00:00+00:00", 1],
+  ["0 7 * * *", "weekdays at 7am", "2026-02-03T07:00:00+00:00", 1],
+  ["0 7 * * *", "0 6 * * *", "2026-02-03T07:00:00+00:00", 0],
+  ["every 2h", "120m", "2026-02-03T07:00:00+00:00", 1],
+  ["every 2h", "every 3h", "2026-02-03T07:00:00+00:00", 0],
+  ["2026-02-03T07:00", "2026-02-03T07:00", "2026-02-03T07:00:00+00:00", 1]
+])("saving %s as %s while the run of %s is due leaves %d to fire", (schedule, saved, next_run_at, count) => {
+  const job = readJob({ id: "a", prompt: "p", schedule, next_run_at }, 0, "UTC")
+  const { fields } = edited(job, { schedule: saved }, { now: berlin.now, zone: "UTC" }).right
+  expect(tickAt([fields], berlin.now, "UTC").count).toBe(count)
+})
+
+it("saving the same interval again does not put the next run off", () => {
+  const next_run_at = showTime(berlin.now + minute, "UTC")
+  const job = readJob({ id: "a", prompt: "p", schedule: "every 2h", next_run_at }, 0, "UTC")
+  expect(edited(job, { schedule: "2h" }, berlin).right.fields.next_run_at).toBe(next_run_at)
 })

@@ -221,6 +221,15 @@ it("cron.model and cron.model_provider choose for a job that names neither", asy
   expect(server.requests.map(({ path, body }) => [path, body.model])).toEqual([["/other/chat/completions", "small"]])
 })
 
+it("a bad provider is blamed on the job or the setting that names it", async () => {
+  const world = cronWorld([due("own", { provider: "opnai" }), due("shared")], {
+    "hermes/config.yaml": "model: m\ncron: {model_provider: nous}"
+  })
+  await world.tick()
+  expect(world.job("own").last_error).toMatch(/^`provider` of the job \(hermes cron edit own --provider\).*'openai'/)
+  expect(world.job("shared").last_error).toContain("Set cron.model_provider to")
+})
+
 it("cron.agent_timeout_seconds ends an agent", async () => {
   const server = await startModelServer(streamed("", [["terminal", { command: sleeper().command }]]))
   const world = cronWorld([due("a")], { "hermes/config.yaml": `${server.config}cron: {agent_timeout_seconds: 0.2}` })

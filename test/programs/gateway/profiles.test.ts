@@ -118,6 +118,19 @@ describe("several profiles", () => {
     await eventually(() => bob.inbox().some(({ text }) => /^Cron job 'who'.*I am work/s.test(text)))
   })
 
+  it("a job cannot reach a chat that was never routed to its profile, whatever its routed_by says", async () => {
+    const origin = { platform: "telegram", chat_id: "room", routed_by: { user_id: "2" } }
+    const job = { id: "a", prompt: "say: hello", schedule: "2h", deliver: "origin", origin, run_request: {} }
+    const { gateway, world } = await setUp({
+      config: "  profile_routes: [{ platform: telegram, user_id: 2, profile: work }]\n",
+      files: { [`${work}/.env`]: "", [`${work}/cron/jobs.json`]: JSON.stringify({ jobs: [job] }) }
+    })
+    const stored = () => JSON.parse(world.read(`${work}/cron/jobs.json`)).jobs[0]
+    await eventually(() => stored().last_status !== undefined)
+    expect(stored().last_delivery_error).toContain("no route gives it that chat")
+    expect(gateway.person("token-home", "1", { chat: "room" }).inbox()).toEqual([])
+  })
+
   it.each([
     ["guild_id: g", { chat: "room", guild: "g" }, ""],
     ["user_id: 2", { chat: "direct", isDirect: true }, ""],
@@ -136,8 +149,8 @@ describe("several profiles", () => {
     await eventually(() => job().last_status !== null)
     expect([job().last_delivery_error, results().length]).toEqual([null, 1])
 
-    world.write("hermes/config.yaml", world.read("hermes/config.yaml").replace("profile: work", "profile: other"))
     const again = { ...job(), last_status: null, run_request: {} }
+    world.write("hermes/config.yaml", world.read("hermes/config.yaml").replace("profile: work", "profile: other"))
     world.write(`${work}/cron/jobs.json`, JSON.stringify({ jobs: [again] }))
     await eventually(() => job().last_status !== null)
     expect(results()).toHaveLength(1)
