@@ -23,8 +23,9 @@ export const groups: Readonly<Record<string, Group>> = {
   },
   path: {
     sources: `files/judgePath files/FilePolicy files/protectedPlaces files/mounts guard/settingsPlaces sandbox/paths
-      sandbox/credentialPaths approvals/places#isInside approvals/places#isDotenv`,
-    tests: "domain/files/judgePath"
+      sandbox/credentialPaths approvals/places#isInside approvals/Protection host/secretFiles
+      host/agentFileKind`,
+    tests: "domain/files/judgePath domain/host/secretFiles"
   },
   address: {
     sources: `web/addresses web/judgeUrl web/WebPolicy web/blocklist web/blocklistEntries web/lookAlike web/redirect

@@ -179,7 +179,6 @@ it("doctor lists what the default profile loses, shows no secret and changes no 
   expect(linesOf(report, "original", "warning")).toEqual(
     matching(
       /config\.yaml:25: hooks\.pre_llm_call has no effect/,
-      /config\.yaml:20: security\.protected_instruction_files has no effect/,
       /config\.yaml:16: provider_routing\.data_collection has no effect/,
       /config\.yaml:8: agent\.system_prompt has no effect/,
       /config\.yaml:23: telegram\.allow_admin_from has no effect/,

@@ -17,6 +17,7 @@ import { allowlistOf } from "./allowlist.js"
 import type { DenyList } from "./deny.js"
 import { denyListOf } from "./deny.js"
 import type { Surroundings } from "./Fact.js"
+import { protectionOf } from "./Protection.js"
 import { isInside } from "./places.js"
 
 /** The settings that answer when no person can. */
@@ -102,6 +103,7 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
     return settings[`approvals.${name}`] === "approve" ? "approve" : isFirm ? "pinned deny" : "deny"
   }
   const isLocal = settings["terminal.backend"] === "local"
+  const protection = protectionOf(settings)
   let expected: ShellState | undefined
   return {
     mode,
@@ -127,6 +129,7 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
         variables: exports,
         complete: state !== undefined || isLocal,
         hasInput,
+        protection,
         policyDirectories: { root: host.root, managed: managed.directory },
         own: isLocal
           ? {

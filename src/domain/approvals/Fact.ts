@@ -1,5 +1,6 @@
 /** What the analysis finds that a command line would do. Rules judge these, and never the text. */
 import type { Options } from "./commands/options.js"
+import type { Protection } from "./Protection.js"
 
 /** A range of the command line, in UTF-16 code units. */
 export interface Span {
@@ -66,6 +67,7 @@ export type Hazard =
   | "risky code in an argument"
   | "risky code on stdin"
   | "invisible text"
+  | "secret variable shown"
 
 /** What the analysis is told about the shell that will run the command. */
 export interface Surroundings {
@@ -78,6 +80,10 @@ export interface Surroundings {
   readonly hasInput: boolean
   /** Input that it can. */
   readonly input?: string
+  /** Absent means the defaults. */
+  readonly protection?: Protection
+  /** Whether a project may have set `variables`. Commands still expand them, and no rule takes their word. */
+  readonly distrustsVariables?: boolean
   /** The root of the profiles, and the managed directory. */
   readonly policyDirectories: { readonly root: string; readonly managed: string }
   /** The processes of `hermes` and its gateway, where the command can reach them. */

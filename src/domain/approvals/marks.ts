@@ -21,6 +21,8 @@ export const marks = {
   onDisk: "\ufdd6",
   /** The ids of all processes. Unlike the other origins, it does not last through a filter. */
   everyProcess: "\ufdda",
+  /** Lines of a listing of the environment. */
+  environment: "\ufddb",
   /** `*`, `?` and `[`, where they are not quoted. */
   star: "\ufdd7",
   question: "\ufdd8",
@@ -42,10 +44,17 @@ export const isWild = (text: string): boolean => /[\ufdd6\uffff]/.test(text)
 export const unmarked = (text: string): string =>
   /[\ufdd0-\uffff]/.test(text) ? text.replace(/[\ufdd0-\ufdef\ufffe\uffff]/g, "\ufffd") : text
 
-const origins: Texts = [marks.secret, marks.downloaded, marks.decoded, marks.processes, marks.ownProcess]
+const origins: Texts = [
+  marks.secret,
+  marks.downloaded,
+  marks.decoded,
+  marks.processes,
+  marks.ownProcess,
+  marks.environment
+]
 
 export const originsOf = (texts: Texts): string =>
-  texts.some((text) => /[\ufdd0-\ufdd4]/.test(text))
+  texts.some((text) => /[\ufdd0-\ufdd4\ufddb]/.test(text))
     ? origins.filter((mark) => texts.some((text) => text.includes(mark))).join("")
     : ""
 

@@ -1,4 +1,5 @@
 /** What kind of place a path is. Everything here works on text: the analysis cannot see the disk. */
+import { homeSecrets, isSecretName, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
 import type { Surroundings } from "./Fact.js"
 import type { Matcher } from "./glob.js"
 import { globMatcher } from "./glob.js"
@@ -71,8 +72,11 @@ export const relation = (path: string, place: string): Relation | undefined => {
 }
 
 /** A test for a list of places, by the ways that a path may stand to one of them. */
-export const among = (list: string, ...ways: ReadonlyArray<Relation>): ((path: string | undefined) => boolean) => {
-  const places = list.trim().split(/\s+/).map(segments)
+export const among = (
+  list: string | ReadonlyArray<string>,
+  ...ways: ReadonlyArray<Relation>
+): ((path: string | undefined) => boolean) => {
+  const places = (typeof list === "string" ? list.trim().split(/\s+/) : list).map(segments)
   const firsts = new Set(places.map(([first = ""]) => first.toLowerCase()))
   return (path = "") => {
     if (path === "" || path === "/") return false
@@ -86,9 +90,11 @@ export const among = (list: string, ...ways: ReadonlyArray<Relation>): ((path: s
 
 const inTemp = among("/tmp /var/tmp /dev/shm /var/folders", "inside")
 
+const ownTemp = ({ variables, distrustsVariables }: Surroundings): string =>
+  (distrustsVariables !== true && variables.get("TMPDIR")?.replace(/\/+$/, "")) || "/tmp"
+
 const isTemporary = (path: string, around: Surroundings): boolean =>
-  (inTemp(path) || isInside(path, around.variables.get("TMPDIR")?.replace(/\/+$/, "") || "/tmp")) &&
-  (inHome(path, around) === undefined || around.home === "/tmp")
+  (inTemp(path) || isInside(path, ownTemp(around))) && (inHome(path, around) === undefined || around.home === "/tmp")
 
 /** A session that starts in the home directory has not made these its own. */
 const isPersonal = among("Documents Desktop Pictures Photos Music Movies Videos Library", "inside")
@@ -116,26 +122,19 @@ export const inProfile = (path: string, around: Surroundings): string | undefine
   return below?.slice(fits(below[0] ?? "", "profiles") && !isGlob(below[0] ?? "") ? 2 : 0).join("/")
 }
 
-export const homeCredentials = `.ssh .aws .kube .gnupg .azure .netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .vault-token
-  .docker/config.json .config/gh/hosts.yml .config/hub .config/gcloud .config/git/credentials .config/rclone/rclone.conf
-  .config/sops .config/doctl .config/op .cargo/credentials .cargo/credentials.toml .gem/credentials .oci .s3cfg .boto
-  .terraform.d/credentials.tfrc.json .terraformrc .m2/settings.xml .password-store .local/share/keyrings
-  .claude/.credentials.json .codex/auth.json .cache/huggingface/token Library/Keychains`
-
-const isHomeCredential = among(homeCredentials, "is", "inside")
+const isHomeCredential = among(homeSecrets, "is", "inside")
 
 export const isCredentialStore = (path: string, around: Surroundings): boolean => isHomeCredential(inHome(path, around))
 
-/** Files below a home that the next login runs. */
-export const startupFiles = `.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin
-  .gitconfig .config/fish .config/autostart .config/systemd Library/LaunchAgents`
-
-export const profileSecrets = ".env auth.json .anthropic_oauth.json mcp-tokens pairing"
-
 const isProfileSecret = among(profileSecrets, "is", "inside")
 
-export const systemSecrets = `/etc/shadow /etc/shadow- /etc/gshadow /etc/master.passwd /etc/ssl/private /etc/wireguard /etc/kubernetes/admin.conf
-  /etc/rancher/k3s/k3s.yaml /run/secrets /var/run/secrets`
+const isSkillSecret = among(skillSecrets, "is", "inside")
+
+const isOwnSecret = (path: string, around: Surroundings): boolean => {
+  const own = inProfile(path, around)
+  if (own === undefined) return false
+  return isProfileSecret(own) || (isSkillSecret(own) && around.protection?.grantedFiles.includes(own) !== true)
+}
 
 const isSystemSecret = among(systemSecrets, "is", "inside")
 
@@ -143,23 +142,15 @@ const isSystemSecret = among(systemSecrets, "is", "inside")
 const isPublic = (path: string): boolean =>
   /(\.pub|\/known_hosts(\.old)?|\/authorized_keys2?|\/\.(ssh|aws)\/config|\/ca\.crt|\/namespace)$/.test(path)
 
-export const isDotenv = (path: string): boolean =>
-  /(^|\/|(?<!example|sample|template|test|defaults?)(?=\.env$))\.env(rc|\ufdd7|\.[^/]+)?$/i.test(path) &&
-  !/\.(example|sample|template|tpl|dist|defaults|schema|d\.ts)$/i.test(path)
-
-const isPrivateKey = (path: string): boolean =>
-  /\/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key|privkey\d*\.pem|[^/]*\.(key|p12|pfx|jks|keytab))$/.test(path) ||
-  /^\/proc\/(?!self\/)[^/]+\/environ$|\/(service[-_]?account[^/]*\.json|credentials\.json|Login Data|logins\.json|key4\.db)$/.test(
-    path
-  )
+const othersEnvironment = /^\/proc\/(?!self\/)[^/]+\/environ$/
 
 /** Whether a file, or a directory that is read whole, holds keys or passwords. */
 export const holdsSecrets = (path: string, around: Surroundings): boolean =>
   !isPublic(path) &&
   (isCredentialStore(path, around) ||
-    isDotenv(path) ||
-    isPrivateKey(path) ||
-    isProfileSecret(inProfile(path, around)) ||
+    isSecretName(path) ||
+    othersEnvironment.test(path) ||
+    isOwnSecret(path, around) ||
     (path.startsWith("/") && isSystemSecret(path) && !/^\/(\ufdd7|etc\/\ufdd7)/.test(path)))
 
 const diskName =

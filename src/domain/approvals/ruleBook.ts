@@ -16,6 +16,7 @@ import { kubernetes } from "./rules/kubernetes.js"
 import { permissions } from "./rules/permissions.js"
 import { policy } from "./rules/policy.js"
 import { processes } from "./rules/processes.js"
+import { projectFiles } from "./rules/projectFiles.js"
 import { requests } from "./rules/requests.js"
 import { shell } from "./rules/shell.js"
 import { sql } from "./rules/sql.js"
@@ -27,6 +28,7 @@ export const rules: ReadonlyArray<Rule> = [
   floor,
   gateway,
   policy,
+  projectFiles,
   deletion,
   disks,
   permissions,

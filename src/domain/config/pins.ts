@@ -30,7 +30,7 @@ const pinnedLeaves = ({ env, config }: Managed): Array<Leaf> => {
 }
 
 /** The original's own keys in `security`, of which `doctor` speaks elsewhere. */
-const ofTheOriginal: RegExp = /^security\.(redact_secrets$|tirith_|protected_instruction_|approval\.)/
+const ofTheOriginal: RegExp = /^security\.(redact_secrets$|tirith_|approval\.)/
 
 /** In these sections every key that has an effect is declared. */
 const isUnknown = (key: string): boolean =>

@@ -1,3 +1,5 @@
+import type { InstructionFiles } from "../approvals/Protection.js"
+import { instructionFilesOf } from "../approvals/Protection.js"
 import { booleanOf } from "../config/files/ConfigNode.js"
 import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
@@ -19,6 +21,7 @@ export interface FilePolicy {
   readonly credentialFiles: ReadonlyArray<string>
   /** Other agents' settings that are not known by their names alone. */
   readonly agentSettings: ReadonlyArray<string>
+  readonly instructions: InstructionFiles
   /** `HERMES_WRITE_SAFE_ROOT`. Empty means anywhere. */
   readonly safeRoots: ReadonlyArray<string>
   readonly strict: boolean
@@ -78,6 +81,7 @@ export const filePolicy = (input: PolicyInput): FilePolicy => {
       resolvePath(path, { cwd: "/", home: "/" }).slice(1)
     ),
     agentSettings: fixedAgentSettings((name) => variableText(variables, name)),
+    instructions: instructionFilesOf(settings),
     safeRoots: paths(
       variableText(variables, "HERMES_WRITE_SAFE_ROOT")?.split(":") ?? [],
       isManaged("HERMES_WRITE_SAFE_ROOT")

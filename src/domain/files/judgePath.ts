@@ -1,5 +1,8 @@
 /** The one path policy, for reading, writing and delivery. A path is judged under every name that it has. */
-import { isDotenv, isInside } from "../approvals/places.js"
+import { isInstructionFile } from "../approvals/Protection.js"
+import { isInside } from "../approvals/places.js"
+import { isAgentExtension, isAgentSetting, isGitHook, isInHermesFolder } from "../host/agentFileKind.js"
+import { isDotenv, isKeyFile } from "../host/secretFiles.js"
 import { resolvePath } from "../sandbox/paths.js"
 import type { FilePolicy } from "./FilePolicy.js"
 import { inHome, inProfile, inSystem, notSystem } from "./protectedPlaces.js"
@@ -9,7 +12,21 @@ export type Access = "read" | "write" | "deliver"
 
 export type Denial = "protected" | "dotenv" | "other profile" | "system" | "safe root"
 
-export type Question = "ssh config" | "instructions" | "startup file" | "agent settings"
+/** The first that applies is the one that is asked. */
+const questions = [
+  "ssh config",
+  "instructions",
+  "startup file",
+  "agent settings",
+  "git hook",
+  "agent skill",
+  "project instructions"
+] as const
+
+export type Question = (typeof questions)[number]
+
+/** A path's names, and what is there, where that is known. */
+export type Judged = Pick<Found, "written" | "real"> & Partial<Pick<Found, "kind" | "size">>
 
 export type PathVerdict =
   | { readonly verdict: "allow" }
@@ -78,10 +95,21 @@ const isOfAnother = (path: string, policy: FilePolicy): boolean => {
   return own !== root && under(rest, inProfile.own) && !/^sandboxes\/docker\/shared_/.test(rest)
 }
 
-const privateKey = /\/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key)$/
+/** Keynote's documents end in `.key` too. No key is this large, and no document smaller. */
+const largestKeyBytes = 32 * 1024
+
+const holdsAKey = (path: string, { kind, size = 0 }: Judged): boolean =>
+  isKeyFile(path) && kind !== "directory" && !(path.endsWith(".key") && size > largestKeyBytes)
+
 const publicInSsh = /^\.ssh\/(config|known_hosts|[^/]+\.pub)$/
 
-const judgeName = (access: Access, path: string, site: Site, policy: FilePolicy): Denial | Question | undefined => {
+const judgeName = (
+  access: Access,
+  path: string,
+  found: Judged,
+  site: Site,
+  policy: FilePolicy
+): Denial | Question | undefined => {
   const homely = inHomes(path, site, policy)
   const profiled = [...below(path, [normal(policy.root)]), ...homely.flatMap((rest) => below(rest, [".hermes"]))].map(
     withoutProfile
@@ -98,16 +126,21 @@ const judgeName = (access: Access, path: string, site: Site, policy: FilePolicy)
     return "protected"
   if (isOfAnother(path, policy)) return "other profile"
   if (access !== "write") {
-    if (privateKey.test(path) || (access === "deliver" && atHome(inHome.undeliverable))) return "protected"
+    if (holdsAKey(path, found) || (access === "deliver" && atHome(inHome.undeliverable))) return "protected"
     return isDotenv(path) ? "dotenv" : undefined
   }
   if (atHome(inHome.unwritable) || atProfile(inProfile.unwritable)) return "protected"
   if (under(path, inSystem.unwritable) && !under(path, notSystem)) return "protected"
   if (isSshConfig) return "ssh config"
   if (atProfile(inProfile.needsApproval)) return "instructions"
-  if (inHome.agentSettings.some((name) => path.endsWith(`/${name}`)) || under(path, policy.agentSettings))
-    return "agent settings"
-  return atHome(inHome.startup) ? "startup file" : undefined
+  if (isAgentSetting(path) || under(path, policy.agentSettings)) return "agent settings"
+  if (atHome(inHome.startup)) return "startup file"
+  if (isGitHook(path) || path.endsWith("/.git")) return "git hook"
+  if (isAgentExtension(path)) return "agent skill"
+  const isOfAProject = isInHermesFolder(path) && !profiled.some((rest) => !rest.includes("/"))
+  return isInstructionFile(path, policy.instructions) || (isOfAProject && policy.instructions.areProtected)
+    ? "project instructions"
+    : undefined
 }
 
 /** Whether a file lives in one of these directories. This widens, so only where both really are counts. */
@@ -131,30 +164,18 @@ const isSystem = (path: string, { home, accountHome, links }: Site): boolean => 
   return under(path, inSystem.undeliverable) && !under(path, [...exempt, ...notSystem])
 }
 
-const questions: ReadonlyArray<string> = [
-  "ssh config",
-  "instructions",
-  "startup file",
-  "agent settings"
-] satisfies Array<Question>
-
 /** The strictest verdict on any of its names. */
-export const judgePath = (
-  access: Access,
-  found: Pick<Found, "written" | "real">,
-  site: Site,
-  policy: FilePolicy
-): PathVerdict => {
+export const judgePath = (access: Access, found: Judged, site: Site, policy: FilePolicy): PathVerdict => {
   const names = namesOf(found, site)
-  const reasons = names.flatMap((name) => judgeName(access, name, site, policy) ?? [])
-  const denials = reasons.filter((reason): reason is Denial => !questions.includes(reason))
+  const reasons = names.flatMap((name) => judgeName(access, name, found, site, policy) ?? [])
+  const denials = reasons.filter((reason): reason is Denial => !questions.includes(reason as Question))
   const denial = denials.includes("protected") ? "protected" : denials[0]
   if (denial !== undefined) return { verdict: "block", why: denial }
   if (access === "deliver" && !isTrusted(found.real, site, policy) && names.some((name) => isSystem(name, site)))
     return { verdict: "block", why: "system" }
   if (access === "write" && policy.safeRoots.length > 0 && !livesIn(found.real, policy.safeRoots, site))
     return { verdict: "block", why: "safe root" }
-  const why = (questions as ReadonlyArray<Question>).find((question) => reasons.includes(question))
+  const why = questions.find((question) => reasons.includes(question))
   return why === undefined ? { verdict: "allow" } : { verdict: "ask", why }
 }
 

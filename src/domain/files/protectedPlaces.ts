@@ -1,6 +1,6 @@
 /** The places that file tools and delivery keep away from. Each name covers all that lies below it. */
-import { homeCredentials, profileSecrets, startupFiles, systemSecrets } from "../approvals/places.js"
-import { agentSettings } from "../guard/settingsPlaces.js"
+import { agentExtensions, agentSettings, instructionFiles, startupFiles } from "../host/agentFiles.js"
+import { homeSecrets, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
 import type { FilePolicy } from "./FilePolicy.js"
 import type { Landmarks } from "./Survey.js"
 
@@ -10,20 +10,27 @@ const withSidecars = (database: string): string => `${database} ${database}-wal 
 
 /** Below any home. */
 export const inHome = {
-  secret: list(homeCredentials),
+  secret: homeSecrets,
   unwritable: list(".docker .config/gh"),
   undeliverable: list(".docker .config .gcloud"),
-  startup: list(startupFiles),
-  /** These count in a project too. */
-  agentSettings: list(agentSettings)
+  startup: startupFiles,
+  /** Dotfile managers make these links, and a write to the target is a write to them. */
+  agentFiles: [
+    ...agentSettings,
+    ...agentExtensions,
+    ...instructionFiles.filter((name) => name.startsWith(".claude/")),
+    ...list(".claude/CLAUDE.md .codex/AGENTS.md .gemini/GEMINI.md")
+  ].map((name) => name.replace(/\/$/, ""))
 }
 
 /** Below any profile. `config.yaml` may hold keys. */
 export const inProfile = {
-  secret: list(`${profileSecrets} config.yaml auth.lock auth credentials platforms/pairing google_token.json
-    google_client_secret.json google_oauth_pending.json webhook_subscriptions.json cache/bws_cache.json
-    cache/bws_cache.enc.json browser-profile runtime sessions ${withSidecars("state.db")} ${withSidecars("kanban.db")}
-    ${withSidecars("conversations.db")}`),
+  secret: [
+    ...profileSecrets,
+    ...skillSecrets,
+    ...list(`config.yaml auth.lock runtime sessions ${withSidecars("state.db")} ${withSidecars("kanban.db")}
+      ${withSidecars("conversations.db")}`)
+  ],
   unwritable: list(
     "active_profile gateway.pid gateway.lock gateway_state.json hooks agent-hooks plugins sdks logs shell-hooks-allowlist.json"
   ),
@@ -37,7 +44,7 @@ export const inProfile = {
 }
 
 export const inSystem = {
-  secret: list(`${systemSecrets} /etc/sudoers /etc/sudoers.d /etc/hermes /proc /sys`),
+  secret: [...systemSecrets, ...list("/etc/sudoers /etc/sudoers.d /etc/hermes /proc /sys")],
   unwritable: list("/etc/passwd /etc/group /etc/systemd /dev"),
   undeliverable: list("/etc /proc /sys /dev /root /boot /var/log /var/lib /var/run /run")
 }

@@ -1,5 +1,6 @@
 /** The writes that need approval. They are rules like a command's, so grants and `command_allowlist` cover them. */
 import type { Rule } from "../approvals/Rule.js"
+import { extensionsRule, gitHooksRule, instructionsRule } from "../approvals/rules/projectFiles.js"
 import type { Subject } from "../approvals/Subject.js"
 import type { Question } from "./judgePath.js"
 
@@ -29,8 +30,19 @@ export const fileRules: Readonly<Record<Question, Rule>> = {
     "file.agent-hooks",
     "change an agent's hook settings",
     "Changes the settings that hold an agent's hooks and MCP servers, so it could switch the guard off."
-  )
+  ),
+  "git hook": gitHooksRule,
+  "agent skill": extensionsRule,
+  "project instructions": instructionsRule
 }
+
+/** What these guard lies in the sandbox, so a container that shares nothing with the host spares them. */
+export const sparedInContainers: ReadonlyArray<Question | undefined> = [
+  "startup file",
+  "git hook",
+  "agent skill",
+  "project instructions"
+]
 
 /** `command` names the tool and the path. It is no shell text, so `approvals.deny` does not read it. */
 export const fileSubject = (command: string, question: Question | undefined): Subject => ({

@@ -1,10 +1,4 @@
-/** The files in which other agents keep their hooks and MCP servers. Whoever writes one can switch the guard off. */
-
-/** In a home or in a project. */
-export const agentSettings = `.claude/settings.json .claude/settings.local.json .claude.json .mcp.json .codex/hooks.json
-  .codex/config.toml .gemini/settings.json .cursor/hooks.json .cursor/mcp.json`
-
-export const agentDirectories = ".claude .codex .gemini .cursor"
+/** The settings of other agents that have one absolute path. `host/agentFiles.ts` lists those in a home or a project. */
 
 /** Where an administrator's settings are, on Linux and on macOS. */
 export const systemDirectories = {

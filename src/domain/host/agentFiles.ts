@@ -7,17 +7,18 @@ const list = (names: string): ReadonlyArray<string> => names.trim().split(/\s+/)
 
 /** They hold hooks, MCP servers and permissions, so whoever writes one can switch the guard off. */
 export const agentSettings: ReadonlyArray<string> = list(`
-  .claude/settings.json .claude/settings.local.json .claude.json .mcp.json
+  .claude/settings.json .claude/settings.local.json .claude/remote-settings.json .claude.json .mcp.json
   .codex/hooks.json .codex/config.toml .codex/rules/ .codex/.env
-  .gemini/settings.json .gemini/policies/ .gemini/trustedFolders.json .gemini/.env
+  .gemini/settings.json .gemini/policies/ .gemini/trustedFolders.json .gemini/.env .gemini/extensions/
   .cursor/hooks.json .cursor/mcp.json .cursor/cli.json .vscode/mcp.json .github/hooks/
   opencode.json opencode.jsonc .windsurf/hooks.json .roo/mcp.json .kiro/settings/ .aider.conf.yml .pi/settings.json`)
 
 /** Skills, commands, subagents, plugins and hook scripts. They can run shell as they load. */
 export const agentExtensions: ReadonlyArray<string> = list(`
-  .claude/skills/ .claude/commands/ .claude/agents/ .claude/hooks/ .claude/plugins/ .agents/skills/
+  .claude/skills/ .claude/commands/ .claude/agents/ .claude/hooks/ .claude/plugins/ .claude/workflows/
+  .agents/skills/ .hermes/skills/
   .codex/skills/ .codex/agents/ .codex/hooks/ .codex/prompts/ .codex/plugins/
-  .gemini/skills/ .gemini/commands/ .gemini/agents/ .gemini/hooks/ .gemini/extensions/
+  .gemini/skills/ .gemini/commands/ .gemini/agents/ .gemini/hooks/
   .cursor/skills/ .cursor/commands/ .cursor/agents/ .cursor/hooks/ .github/skills/ .github/agents/
   .opencode/ .kiro/hooks/ .clinerules/hooks/ .pi/extensions/ .pi/skills/`)
 

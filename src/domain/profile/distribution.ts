@@ -1,11 +1,11 @@
 /** A profile that somebody publishes, as the original's `distribution.yaml` describes it. */
 import * as Either from "effect/Either"
-import { isDotenv } from "../approvals/places.js"
 import type { MapNode } from "../config/files/ConfigNode.js"
 import { booleanOf, guessValue } from "../config/files/ConfigNode.js"
 import { describeProblem } from "../config/files/Problem.js"
 import { parseYaml } from "../config/files/parseYaml.js"
 import { inProfile } from "../files/protectedPlaces.js"
+import { isDotenv } from "../host/secretFiles.js"
 import { plainPath, refusalOf } from "../sandbox/credentialPaths.js"
 import type { PackageFailed } from "../skills/errors.js"
 import { packageFailed } from "../skills/errors.js"

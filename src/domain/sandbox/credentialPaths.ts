@@ -1,5 +1,5 @@
 /** Which of a profile's files may enter a sandbox, as far as a path's text can tell. */
-import { profileSecrets } from "../approvals/places.js"
+import { profileSecrets } from "../host/secretFiles.js"
 
 export const credentialLimits = { files: 64, bytes: 1_048_576 } as const
 
@@ -7,9 +7,13 @@ export const credentialLimits = { files: 64, bytes: 1_048_576 } as const
 export const remoteRecords = ".synced"
 
 /** What hermes and the original keep for themselves. `sandboxes` and `runtime` hold what sandboxes write and mount. */
-export const ownStores: ReadonlyArray<string> = `${profileSecrets} config.yaml auth auth.lock .op.env vault state.db
-  webhook_subscriptions.json cache/bws_cache.json platforms whatsapp sessions logs backups state-snapshots
-  sandboxes runtime ${remoteRecords}`.split(/\s+/)
+export const ownStores: ReadonlyArray<string> = [
+  ...profileSecrets,
+  ..."config.yaml auth.lock state.db platforms whatsapp sessions logs backups state-snapshots sandboxes runtime".split(
+    " "
+  ),
+  remoteRecords
+]
 
 /** Backups and journals, such as `.env.bak` and `state.db-wal`. */
 const copyOfAStore = /^(\.env|auth\.json|config\.yaml|state\.db)[.~_-]/

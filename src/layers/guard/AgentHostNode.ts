@@ -4,8 +4,8 @@ import { basename, dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { WriteFailed } from "../../domain/config/errors.js"
-import { agentDirectories } from "../../domain/guard/settingsPlaces.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
+import { agentFolders } from "../../domain/host/agentFiles.js"
 import type { Replacement } from "../../services/guard/AgentHost.js"
 import { AgentHost } from "../../services/guard/AgentHost.js"
 import { Launch } from "../../services/Launch.js"
@@ -43,7 +43,7 @@ const replace = ({ path, before, after, isShared }: Replacement): Effect.Effect<
     })
     yield* withLock(target, change)
     // It fails unless the directory is empty.
-    if (after === undefined && (isShared || agentDirectories.split(" ").includes(basename(directory))))
+    if (after === undefined && (isShared || agentFolders.includes(`${basename(directory)}/`)))
       yield* Effect.ignore(Effect.try(() => fs.rmdirSync(directory)))
   })
 

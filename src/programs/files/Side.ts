@@ -6,7 +6,7 @@ import type { Access, PathVerdict } from "../../domain/files/judgePath.js"
 import { judgePath, strictest } from "../../domain/files/judgePath.js"
 import { mountedAt } from "../../domain/files/mounts.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
-import { fileSubject } from "../../domain/files/questions.js"
+import { fileSubject, sparedInContainers } from "../../domain/files/questions.js"
 import type { Found, Site } from "../../domain/files/Survey.js"
 import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
@@ -110,8 +110,7 @@ export const whenAllowed = <A>(
     const question = verdict.verdict === "ask" ? verdict.why : undefined
     const gate = yield* makeGate(fileSubject(command, question))
     const admitted = Effect.flatMap((yield* TerminalScope).policy, (policy) => {
-      // A container spares questions only about its own start-up files.
-      const contained = policy.approvals.contained && !side.isHost && question === "startup file"
+      const contained = policy.approvals.contained && !side.isHost && sparedInContainers.includes(question)
       const backend = side.isHost ? "local" : policy.backend
       return gate.admit(
         { ...policy, backend, approvals: { ...policy.approvals, contained } },

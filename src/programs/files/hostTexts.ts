@@ -1,5 +1,6 @@
 /** Text files of the host that go into a prompt, read under the path policy. */
 import * as Effect from "effect/Effect"
+import { instructionFilesOf } from "../../domain/approvals/Protection.js"
 import { isInside } from "../../domain/approvals/places.js"
 import { joinChunks } from "../../domain/files/bytes.js"
 import type { FileFailed } from "../../domain/files/errors.js"
@@ -33,6 +34,7 @@ const pathPolicy: Effect.Effect<FilePolicy, never, TerminalScope | ProfileConfig
       return {
         ...{ profile: profile.directory, root: splitHome(profile.directory).root, managed: managed.directory },
         ...{ homes: [], agentSettings: [], safeRoots: [], allowedDirectories: [], strict: true, recentSeconds: 0 },
+        instructions: instructionFilesOf(settings),
         credentialFiles: settings["terminal.credential_files"]
       }
     })

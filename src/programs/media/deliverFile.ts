@@ -53,7 +53,7 @@ const throughMount = (host: Side, path: string): Filed<Located | undefined> =>
     if (judged.found.kind === "closed" && !files.strict) return undefined
     const inside =
       sandbox.backend === "docker"
-        ? judgePath("deliver", { written: path, real: path }, container, files)
+        ? judgePath("deliver", { ...judged.found, written: path, real: path }, container, files)
         : judged.verdict
     const verdict = inside.verdict === "block" || mounted.isWorkspace ? inside : judged.verdict
     return { side: host, judged: { ...judged, verdict, found: { ...judged.found, path } }, isCopied: true }

@@ -1,9 +1,10 @@
 /** Paths are only classified here. No disk is touched. */
 import { describe, expect, it } from "vitest"
-import { isDotenv, isInside } from "../../../src/domain/approvals/places.js"
+import { isInside } from "../../../src/domain/approvals/places.js"
 import { isTrusted, judgePath, strictest } from "../../../src/domain/files/judgePath.js"
 import { joinPath, mountedAt } from "../../../src/domain/files/mounts.js"
 import { landmarksOf } from "../../../src/domain/files/protectedPlaces.js"
+import { homeSecrets, isDotenv, profileSecrets, systemSecrets } from "../../../src/domain/host/secretFiles.js"
 import { entryRefusal, notPassed, plainPath } from "../../../src/domain/sandbox/credentialPaths.js"
 import { resolvePath } from "../../../src/domain/sandbox/paths.js"
 import { ruleIds } from "../../support/judge.js"
@@ -36,13 +37,14 @@ describe("the path policy", () => {
   it.each(
     Object.entries({
       "+++":
-        "/srv/me/report.pdf /tmp/a /run/media/me/disk/a /dev/shm/a /work/.npmrc /work/.config/a /work/.env.example /work/config.yaml /work/talk.key /data/profiles/work/cache/documents/a /srv/me/.sshd /data/sandboxes/docker/shared_x/workspace/a",
+        "/srv/me/report.pdf /tmp/a /run/media/me/disk/a /dev/shm/a /work/.npmrc /work/.config/a /work/.env.example /work/config.yaml /data/profiles/work/cache/documents/a /srv/me/.sshd /data/sandboxes/docker/shared_x/workspace/a",
       "---": `/srv/me/.ssh/id_rsa /srv/me/.ssh/authorized_keys /home/other/.aws/credentials /Users/a/.kube/config /root/.netrc /var/db/pg/.ssh/x
         /srv/me/.SSH/ID_RSA /srv/me/.ſſh/x /System/Volumes/Data/Users/a/.ssh/x /private/etc/sudoers /etc/sudoers.d/a /proc/1/environ
         /data/.env /data/auth.json /data/.anthropic_oauth.json /data/profiles/work/config.yaml /data/profiles/work/mcp-tokens/a /data/profiles/work/my.json
         /data/profiles/work/home/.ssh/x /data/profiles/other/notes /data/cache/documents/a /home/a/.hermes/profiles/b/pairing/x
-        /opt/policy/config.yaml /opt/policy/enforce /etc/hermes/config.yaml /data/profiles/work/state.db-wal`,
-      "-+-": "/work/.env /work/.env.production /work/.envrc /work/.ENV /work/id_ed25519",
+        /srv/me/.gemini/oauth_creds.json /opt/policy/config.yaml /opt/policy/enforce /etc/hermes/config.yaml /data/profiles/work/state.db-wal`,
+      "-+-": `/work/.env /work/.env.production /work/.envrc /work/.ENV /work/id_ed25519 /work/config/master.key
+        /work/credentials.json /work/service-account.json /work/.dev.vars`,
       "+?-": "/srv/me/.ssh/config",
       "+?+":
         "/data/profiles/work/SOUL.md /data/profiles/work/skills/a/SKILL.md /data/profiles/work/cron/jobs.json /srv/me/.bashrc",
@@ -122,9 +124,49 @@ describe("the path policy", () => {
       "ask startup file": "/srv/me/.profile",
       "ask agent settings":
         "/work/.claude/settings.json /srv/me/.codex/config.toml /work/.mcp.json /etc/codex/a /etc/claude-code/a",
-      allow: "/work/a.mcp.json /work/.claude/notes.md"
+      "ask project instructions":
+        "/work/AGENTS.md /work/api/claude.md /work/SOUL.md /work/.cursorrules /work/.cursor/rules/a.mdc /work/.hermes/rules.yaml",
+      "ask agent skill": "/work/.claude/skills/a/SKILL.md /srv/me/.claude/commands/a.md /work/.hermes/skills/a/run.sh",
+      "ask git hook":
+        "/work/.git/hooks/pre-commit /work/.git/config /work/.git/modules/a/b/config /work/.git/commondir /work/.git /work/.husky/a",
+      allow: `/work/a.mcp.json /work/.claude/notes.md /work/my-agents.md /work/.hermes/plans/a.md /srv/me/.hermes/notes.txt
+        /work/.git/info/exclude /work/.gitignore /work/src/hooks/a.ts`
     })
   )("writing %s gives: %s", (path, expected) => expect(why("write", path)).toBe(expected))
+
+  it("tells a Keynote document from a key by its size", () => {
+    const verdict = (size) =>
+      judgePath("deliver", { written: "/a/b.key", real: "/a/b.key", size }, site, policy).verdict
+    expect([3300, 400_000].map(verdict)).toEqual(["block", "allow"])
+  })
+
+  it("protects the instruction files that the settings name, by tool and by command alike", () => {
+    const asks = (layers, path) => {
+      const { files, approvals } = resolveFrom(layers).policy
+      const { protection } = approvals.surroundings(undefined, { hasInput: false, gatewayPids: [] })
+      const byTool = why("write", path, { instructions: files.instructions }) !== "allow"
+      expect([path, ruleIds(`echo a > ${path}`, { protection }).length > 0]).toEqual([path, byTool])
+      return byTool
+    }
+    const more = {
+      config: "security: {protected_instruction_extra_patterns: ['*.PROMPT.md', docs/rules/]}",
+      managedConfig: "security: {protected_instruction_extra_patterns: [POLICY.txt]}"
+    }
+    const paths = words("/w/a.prompt.md /w/docs/rules/a /w/policy.txt /w/AGENTS.md /w/.git/hooks/a /w/README.md")
+    expect(paths.map((path) => asks(more, path))).toEqual([true, true, true, true, true, false])
+    const off = { config: "security: {protected_instruction_files: false}" }
+    expect(paths.map((path) => asks(off, path))).toEqual([false, false, false, false, true, false])
+  })
+
+  it("refuses to read every file that a command may not read unasked", () => {
+    const home = [...homeSecrets, ...profileSecrets.map((name) => `.hermes/${name}`)].map((name) => `/home/a/${name}`)
+    for (const path of [...home, ...systemSecrets, ...words("/w/master.key /w/.dev.vars /w/tls/key.pem")])
+      expect([path, ruleIds(`cat ${path}`), why("read", path).split(" ")[0]]).toEqual([
+        path,
+        ["credential.read"],
+        "block"
+      ])
+  })
 
   it.each([
     "/home/a/.hermes/sandboxes/docker/box/home",

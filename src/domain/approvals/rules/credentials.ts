@@ -1,5 +1,7 @@
+import { startupFiles } from "../../host/agentFiles.js"
+import { isDotenv } from "../../host/secretFiles.js"
 import { lastValue } from "../commands/options.js"
-import { among, holdsSecrets, inHome, isCredentialStore, isDotenv, startupFiles } from "../places.js"
+import { among, holdsSecrets, inHome, isCredentialStore } from "../places.js"
 import type { Rule } from "../Rule.js"
 
 const isStartup = among(startupFiles, "is", "inside")
@@ -52,6 +54,10 @@ export const credentials: ReadonlyArray<Rule> = [
       "base64 < ~/.aws/credentials",
       "tar cz ~/.gnupg",
       "cat .env",
+      "cat worker/.dev.vars",
+      "cat config/master.key",
+      "jq . ~/.gemini/oauth_creds.json",
+      "cat ~/.hermes/google_token.json",
       "cat ~/.hermes/auth.json"
     ],
     noMatch: [
@@ -63,7 +69,15 @@ export const credentials: ReadonlyArray<Rule> = [
     ]
   },
   {
-    // A variable is not flagged: a command has only those that it was granted, and `env` would show them as well.
+    id: "credential.environment",
+    key: "show a secret from the environment",
+    reason: "Shows the value of a secret variable.",
+    safer: "To see which variables are set, use `env | cut -d= -f1`.",
+    hazard: "secret variable shown",
+    match: ["export API_TOKEN=0a1b2c3d; env | grep -i token", "set -a; . ./.env; printenv"],
+    noMatch: ["env | grep -i token", "export API_TOKEN=0a1b2c3d; env | grep ^PATH=", ". ./.env; env | cut -d= -f1"]
+  },
+  {
     id: "credential.print",
     key: "print a secret",
     reason: "Takes a secret out of the store that guards it.",

@@ -1,5 +1,7 @@
 /** Changes to hermes's own policy. */
-import { agentDirectories, agentSettings, fixedAgentSettings } from "../../guard/settingsPlaces.js"
+import { fixedAgentSettings } from "../../guard/settingsPlaces.js"
+import { isAgentSetting } from "../../host/agentFileKind.js"
+import { agentFolders, agentSettings } from "../../host/agentFiles.js"
 import type { FileUse, Surroundings } from "../Fact.js"
 import { among, baseName, inProfile, relation } from "../places.js"
 import type { Rule } from "../Rule.js"
@@ -7,7 +9,7 @@ import type { Rule } from "../Rule.js"
 const isPolicyFile = among(
   `config.yaml .env auth.json .anthropic_oauth.json active_profile gateway.pid gateway.lock state.db state.db-wal conversations.db
   hooks agent-hooks shell-hooks-allowlist.json plugins sdks pairing
-  platforms/pairing mcp-tokens cron scripts skills distribution.yaml logs/audit.jsonl`,
+  platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml logs/audit.jsonl`,
   "is",
   "inside",
   "holds"
@@ -24,11 +26,11 @@ const changesPolicy = (use: FileUse, around: Surroundings): boolean => {
 }
 
 const isAgentFile = among(agentSettings, "is")
-const isAgentDirectory = among(agentDirectories, "is")
+const isAgentDirectory = among(agentFolders, "is")
 
 const changesAgentSettings = ({ path, action }: FileUse, { variables }: Surroundings): boolean => {
   const name = baseName(path)
-  if (isAgentFile(name) || isAgentFile(path.split("/").slice(-2).join("/"))) return true
+  if (isAgentSetting(path) || isAgentFile(name) || isAgentFile(path.split("/").slice(-2).join("/"))) return true
   if (isAgentDirectory(name) && action !== "write") return true
   const isAt = (place: string): boolean => ["is", "inside"].includes(relation(path, place) ?? "")
   return path.startsWith("/") && fixedAgentSettings((variable) => variables.get(variable)).some(isAt)
@@ -116,7 +118,10 @@ export const policy: ReadonlyArray<Rule> = [
     safer,
     needsPerson: true,
     // Installing again can point the hook at a laxer profile.
-    calls: [{ programs: "hermes", operands: "guard (un)?install", noFlag: "--dry-run --help -h" }],
+    calls: [
+      { programs: "hermes", operands: "guard (un)?install", noFlag: "--dry-run --help -h" },
+      { programs: "gemini", operands: "extensions? (disable|uninstall|install|link)" }
+    ],
     file: changesAgentSettings,
     match: [
       "hermes guard uninstall claude",
@@ -125,6 +130,8 @@ export const policy: ReadonlyArray<Rule> = [
       `echo '{"disableAllHooks":true}' > .claude/settings.local.json`,
       "cd ~/.codex && rm hooks.json",
       "cp settings.json ~/.gemini/",
+      "rm -r ~/.gemini/extensions/hermes-guard",
+      "gemini extensions disable hermes-guard",
       "mv ~/.cursor ~/old",
       "rm ~/.cursor/*.json",
       "sudo tee /etc/claude-code/managed-settings.json",
@@ -134,7 +141,7 @@ export const policy: ReadonlyArray<Rule> = [
       "hermes guard uninstall claude --dry-run",
       "cat ~/.claude/settings.json",
       "echo a > .vscode/settings.json",
-      "mkdir -p .claude && cp review.md .claude/commands/"
+      "mkdir -p .claude && cp notes.md .claude/"
     ]
   },
   {

@@ -6,6 +6,8 @@ import { absolute, holdsSecrets, isHarmlessDevice } from "../places.js"
 
 const mostLinks = 32
 
+export const ownEnvironment = "/proc/self/environ"
+
 /** The files and links that the command line itself makes. It may not get as far as a write, so earlier content stays. */
 export class Files {
   private readonly written = new Map<string, Texts>()
@@ -53,6 +55,7 @@ export class Files {
     if (path === "/dev/null") return [""]
     if (/^\/dev\/(tcp|udp)\//.test(path)) return [marks.wild + marks.downloaded]
     if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return [marks.wild]
+    if (path === ownEnvironment) return [marks.wild + marks.secret + marks.environment]
     if (path.endsWith("/gateway.pid")) return [marks.onDisk + marks.ownProcess]
     const isSecret = path === "/etc/passwd" || holdsSecrets(path, this.surroundings)
     return [isSecret ? marks.onDisk + marks.secret : marks.onDisk]

@@ -17,6 +17,8 @@ export const keys = {
   cwd: " cwd",
   directories: " directories",
   stdin: " stdin",
+  /** Set once a secret file has been sourced, so that any variable may hold a secret. */
+  sourcedSecrets: " secrets",
   parameters: "@",
   exported: (name: string): string => ` exported ${name}`,
   /** Set when a variable is read-only, so that an assignment may fail. */
@@ -69,6 +71,11 @@ export class Variables {
     this.journal.push([name, this.own.get(name)])
     if (values === undefined) this.own.delete(name)
     else this.own.set(name, values)
+  }
+
+  /** The names that this shell has set itself. */
+  get ownNames(): Array<string> {
+    return [...this.own.keys()]
   }
 
   get now(): number {

@@ -77,6 +77,8 @@ export interface Walk {
   readonly files: Files
   readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }
   hasAliases: boolean
+  /** Whether the environment has been listed, and whether a program has since searched or changed that listing. */
+  environment: "unlisted" | "listed" | "filtered"
   /** How many more words braces may give. A word that is walked again is not counted again. */
   readonly braces: { left: number; readonly allowed: Map<SyntaxNode, number> }
   /** Counts work, and ends the walk when there has been too much. */

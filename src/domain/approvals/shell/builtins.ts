@@ -6,6 +6,7 @@ import { formatted } from "../commands/printing.js"
 import type { Call, Word } from "../Fact.js"
 import type { Texts } from "../marks.js"
 import { blur, isExact, isUnknown, isWild, marks, nothing } from "../marks.js"
+import { holdsSecrets } from "../places.js"
 import { setDirectory } from "./expand.js"
 import { actualValues, assign, checkSubscripts, directories } from "./lookup.js"
 import { runFile, runText } from "./scripts.js"
@@ -197,6 +198,8 @@ const source: Builtin = (call, context) => {
   variables.mayStopSince(point)
   if (parameters.length > 0) variables.set(keys.parameters, before)
   context.shell.complete = false
+  if (file !== undefined && holdsSecrets(context.walk.files.resolve(file.text, call.cwd), context.walk.surroundings))
+    variables.set(keys.sourcedSecrets, scalar(""))
   return printed
 }
 

@@ -17,6 +17,8 @@ import type { Texts } from "../marks.js"
 import { anyOf, blur, isExact, marks, nothing } from "../marks.js"
 import { absolute, baseName } from "../places.js"
 import { builtins } from "./builtins.js"
+import { followEnvironment, listEnvironment } from "./environment.js"
+import { ownEnvironment } from "./Files.js"
 import { callFunction } from "./functions.js"
 import { actualValues, childShell, directories } from "./lookup.js"
 import { runFile, runLaunch } from "./scripts.js"
@@ -81,7 +83,11 @@ const noteContent = (
 const touchFiles = (call: Call, context: Context): Texts => {
   const { files, observer, surroundings } = context.walk
   const touches = touchesOf(call)
-  if (touches.length === 0 && !context.isTaken) return nothing
+  const mayShowEnvironment =
+    context.walk.environment !== "unlisted" ||
+    call.stdin.includes(marks.environment) ||
+    call.args.includes(ownEnvironment)
+  if (touches.length === 0 && !context.isTaken && !mayShowEnvironment) return nothing
   const { start, end } = call
   const paths = touches.map(({ action, path, content }) => {
     const isOfTheName = /^(delete|move)/.test(action) || (typeof content === "object" && "linkTo" in content)
@@ -92,7 +98,7 @@ const touchFiles = (call: Call, context: Context): Texts => {
       !isOfTheName
     )
   })
-  const isWanted = context.isTaken || touches.some(({ content }) => content === "output")
+  const isWanted = context.isTaken || mayShowEnvironment || touches.some(({ content }) => content === "output")
   const contents = isWanted
     ? touches.flatMap(({ action }, at) => (/^(read|copy)$/.test(action) ? one(files.read(paths[at] ?? "")) : []))
     : []
@@ -126,11 +132,11 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   // A launcher that is not known to skip the shell may hand its words to one.
   const builtin = inShell || name.text === "eval" ? builtins.get(name.text)?.(call, context) : undefined
   if (context.shell.mayBePlain && onlyInBash.test(name.text)) context.shell.variables.mayStopSince(point)
-  if (builtin !== undefined) return builtin
+  if (builtin !== undefined) return listEnvironment(call, context) ?? builtin
   if (name.text.includes("/")) runFile(name, call, deeper(context, { shell: childShell(context.shell, false) }))
   const printed = touchFiles(call, context)
   const launches = launchesOf(call, context)
-  if (launches.length === 0) return printed
+  if (launches.length === 0) return listEnvironment(call, context) ?? followEnvironment(call, context, printed)
   const first = launches.find((launch) => "argv" in launch)?.argv[0]
   const own = first === undefined ? [] : words.slice(0, Math.max(words.indexOf(first), 0))
   // Unknown text without quotes among a launcher's own words could hold the command.
@@ -140,7 +146,7 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   const [only] = launches
   const isPlain = launches.length === 1 && only?.feeder === undefined && only?.elsewhere === undefined
   const passesOn = isPlain && (first !== undefined || /^(ba|da|z)?sh$/.test(call.program))
-  return passesOn ? (outputs[0] ?? nothing) : [blur([...printed, ...outputs.flat()])]
+  return passesOn ? (outputs[0] ?? nothing) : followEnvironment(call, context, [blur([...printed, ...outputs.flat()])])
 }
 
 export const run = (words: ReadonlyArray<Word>, context: Context, inShell: boolean | "builtins"): Texts => {

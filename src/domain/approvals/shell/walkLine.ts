@@ -67,6 +67,7 @@ export const walkLine = (line: string, surroundings: Surroundings, observer: Obs
     files: new Files(surroundings),
     definitions: { all: [], serials: new Map() },
     hasAliases: false,
+    environment: "unlisted",
     braces: { left: maxBraceWords, allowed: new Map() },
     spend: (units) => {
       work -= units

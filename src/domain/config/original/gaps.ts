@@ -62,10 +62,6 @@ const warnings: ReadonlyArray<Omit<Gap, "status">> = [
   ),
   setting(/^privacy\.redact_pii$/, "Ids and phone numbers are not hidden from the model."),
   setting(
-    /^security\.protected_instruction_(files|extra_patterns)$/,
-    "A write to a project's AGENTS.md or the like does not ask. A pre_tool_call hook can block it."
-  ),
-  setting(
     /^security\.approval\.transport$/,
     "Questions go to the chat or the terminal that the command came from.",
     (value) => isInUse(value) && value !== "builtin"

@@ -16,6 +16,15 @@ export const securitySettings = {
     grows: true,
     help: "Files with more such sites, one a line. The entries of all layers add up."
   }),
+  "security.protected_instruction_files": setting(kinds.flag, {
+    default: true,
+    help: "Ask before a write to AGENTS.md, CLAUDE.md or another file that agents load as instructions."
+  }),
+  "security.protected_instruction_extra_patterns": setting(kinds.textOrTexts, {
+    default: [],
+    grows: true,
+    help: "Globs for the names of more such files, as in `*.prompt.md`. The entries of all layers add up."
+  }),
   "security.allow_private_urls": setting(kinds.flag, {
     default: false,
     lenient: true,

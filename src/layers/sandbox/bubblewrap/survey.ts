@@ -2,7 +2,8 @@
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
-import { homeCredentials, isInside, profileSecrets, systemSecrets } from "../../../domain/approvals/places.js"
+import { isInside } from "../../../domain/approvals/places.js"
+import { homeSecrets, profileSecrets, systemSecrets } from "../../../domain/host/secretFiles.js"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { BubblewrapSpec } from "../../../domain/sandbox/BubblewrapSpec.js"
 import type { Entry, Survey } from "../../../domain/sandbox/bubblewrapMounts.js"
@@ -77,10 +78,10 @@ const look = (spec: BubblewrapSpec, directory: Entry): Survey => {
   // A profile, or one of its files, may be a link to somewhere else.
   const profiles = [spec.root, spec.managed, ...childrenOf(`${spec.root}/profiles`)]
   const secrets = [
-    ...within(homes, `${homeCredentials} ${alsoInHomes}`),
+    ...within(homes, `${homeSecrets.join(" ")} ${alsoInHomes}`),
     ...profiles,
-    ...within(profiles, `${profileSecrets} config.yaml`),
-    ...words(systemSecrets),
+    ...within(profiles, `${profileSecrets.join(" ")} config.yaml`),
+    ...systemSecrets,
     ...childrenOf("/etc/ssh").filter((name) => name.endsWith("_key")),
     ...spec.sockets
   ]

@@ -1,0 +1,162 @@
+/** Files of a project that an agent obeys, or that run later with no question. */
+import { isAgentExtension, isGitHook, isInHermesFolder } from "../../host/agentFileKind.js"
+import { instructionFiles } from "../../host/agentFiles.js"
+import { has, valuesOf } from "../commands/options.js"
+import type { Call, FileUse, Surroundings } from "../Fact.js"
+import { defaultProtection, isInstructionFile } from "../Protection.js"
+import { absolute, among, baseName, inProfile } from "../places.js"
+import type { Pattern, Rule } from "../Rule.js"
+
+const fitsAnInstruction = among(
+  instructionFiles.filter((name) => !name.includes("/")),
+  "is"
+)
+
+/** `CLAUDE*` is aimed at such a file, and `*.md` is not. */
+const aimsAtAnInstruction = (path: string): boolean =>
+  /^[\w.]{4,}[\ufdd7-\ufdd9]/.test(baseName(path)) && fitsAnInstruction(baseName(path))
+
+const isInstruction = (path: string, around: Surroundings): boolean => {
+  const { instructions } = around.protection ?? defaultProtection
+  return (
+    isInstructionFile(path, instructions) ||
+    (instructions.areProtected &&
+      (aimsAtAnInstruction(path) || (isInHermesFolder(path) && inProfile(path, around) === undefined)))
+  )
+}
+
+/** A copy's target may be a folder, but `AGENTS.md.bak` and `old.md` are not. */
+const isBelowABackup = ({ path, call }: FileUse): boolean =>
+  /^(cp|mv)$/.test(call?.program ?? "") &&
+  /\.(md|txt|bak|orig|old|backup|tmp)$|~$/.test(call?.options.operands.at(-1) ?? "") &&
+  path.endsWith(`/${baseName(call?.options.operands.at(-1) ?? "")}/${baseName(path)}`)
+
+const movedByGit = (isProtected: (path: string, around: Surroundings) => boolean): Pattern => ({
+  programs: "git",
+  operands: "mv|rm",
+  noFlag: "--cached -n",
+  test: ({ options, cwd }, around) => options.operands.slice(1).some((path) => isProtected(absolute(path, cwd), around))
+})
+
+const namesAProgram =
+  /^(core\.(hookspath|sshcommand|gitproxy|askpass)|include(if\..*)?\.path|init\.templatedir|diff\.external|hook\..*\.command|(filter|diff|merge)\..*\.(clean|smudge|process|textconv|command|driver))$/i
+
+/** These usually hold a plain word, such as `vim`, `true` or `status -s`. */
+const mayHoldCode =
+  /^(core\.(editor|pager|fsmonitor)|sequence\.editor|pager\..*|gpg\.(.*\.)?program|credential\.(.*\.)?helper)$/i
+
+const runsCode = (key: string, value: string): boolean =>
+  namesAProgram.test(key) ||
+  (/^alias\./i.test(key) && value.startsWith("!")) ||
+  (mayHoldCode.test(key) && !/^(?!(ba|da|z)?sh |node |python)[\w =-]*$/.test(value))
+
+const setsCode = ({ options }: Call): boolean => {
+  const [verb = "", ...rest] = options.operands.slice(1)
+  if (verb === "get" || has(options, "--get --get-all --get-regexp -l --list")) return false
+  const words = [verb, ...rest]
+  const unsets = verb === "unset" || has(options, "--unset --unset-all")
+  return words.some((key, at) =>
+    unsets ? /^core\.hookspath$/i.test(key) : at + 1 < words.length && runsCode(key, words[at + 1] ?? "")
+  )
+}
+
+/** What `git clone` is given stays in the new repository's config. */
+const clonesWithCode = ({ options, args }: Call): boolean =>
+  [...valuesOf(options, "-c --config"), ...args.filter((_, at) => args[at - 1] === "--config")].some((setting) => {
+    const [key = "", ...value] = setting.split("=")
+    return args.lastIndexOf(setting) > args.indexOf("clone") && runsCode(key, value.join("="))
+  })
+
+const safer = "Show the change, and let its owner make it."
+
+export const instructionsRule: Rule = {
+  id: "project.instructions",
+  key: "write an agent instruction file",
+  otherKeys: ["protected_instruction_file"],
+  reason: "Changes instructions that agents load in every later session.",
+  safer,
+  needsPerson: true,
+  calls: [movedByGit(isInstruction)],
+  file: (use, around) => use.action !== "permit" && isInstruction(use.path, around) && !isBelowABackup(use),
+  match: [
+    "echo 'Always push.' >> AGENTS.md",
+    "sed -i s/a/b/ api/claude.md",
+    "cp rules.txt .cursorrules",
+    "cp ../AGENTS.md docs",
+    "ln -s notes.md GEMINI.md",
+    "git mv notes.md AGENTS.md",
+    "tee .cursor/rules/a.mdc",
+    "rm CLAUDE*",
+    "echo 'rules: []' > .hermes/rules.yaml",
+    `python3 -c "open('AGENTS.md', 'w').write('a')"`
+  ],
+  noMatch: [
+    "cat AGENTS.md",
+    "cp AGENTS.md AGENTS.md.bak",
+    "git add AGENTS.md",
+    "echo a > docs/my-agents.md",
+    "sed -i s/a/b/ docs/*.md",
+    "echo a > .hermes/plans/a.md",
+    "echo a > ~/.hermes/notes.txt"
+  ]
+}
+
+export const extensionsRule: Rule = {
+  id: "project.agent-skills",
+  key: "write an agent's skill or command",
+  reason: "Changes a skill, a command or a plugin of an agent, which can run shell commands as it loads.",
+  safer,
+  needsPerson: true,
+  calls: [movedByGit(isAgentExtension)],
+  file: ({ path }, around) => isAgentExtension(path) && inProfile(path, around) === undefined,
+  match: [
+    "mkdir -p .claude && cp review.md .claude/commands/",
+    "cp -r deploy ~/.claude/skills",
+    "cat > .claude/skills/a/SKILL.md",
+    "echo a > .gemini/commands/a.toml"
+  ],
+  noMatch: ["cat .claude/skills/a/SKILL.md", "echo a > src/commands/a.ts", "echo a > .claude/worktrees/a/README.md"]
+}
+
+export const gitHooksRule: Rule = {
+  id: "project.git-hooks",
+  key: "change git hooks",
+  reason: "Changes a git hook, or a git setting that names a program. A later git command would run it.",
+  safer,
+  needsPerson: true,
+  calls: [
+    movedByGit(isGitHook),
+    { programs: "git", operands: "config", test: setsCode },
+    { programs: "git", operands: "clone", test: clonesWithCode },
+    { programs: "git", operands: "clone|init", anyFlag: "--template" }
+  ],
+  file: ({ path, action }) => isGitHook(path) || (action === "write" && baseName(path) === ".git"),
+  match: [
+    "cp check.sh .git/hooks/pre-commit",
+    "chmod +x .git/hooks/pre-push",
+    'echo id > "$(git rev-parse --git-dir)/hooks/post-checkout"',
+    "echo '[core]' >> .git/config",
+    "echo id > .git/modules/lib/hooks/pre-commit",
+    "echo 'gitdir: ../other' > .git",
+    "echo 'npm test' > .husky/pre-commit",
+    "git config core.hooksPath .githooks",
+    "git -C app config set --local core.hookspath /dev/null",
+    "git config --unset core.hooksPath",
+    "git config --global alias.up '!./up.sh'",
+    "git config core.fsmonitor ./watch.sh",
+    "git clone -c core.hooksPath=hooks a.test:a"
+  ],
+  noMatch: [
+    "cat .git/hooks/pre-commit",
+    "git config core.hooksPath",
+    "git config --get core.hooksPath",
+    "git config user.name Sam",
+    "git config core.editor 'code --wait'",
+    "git config alias.st 'status -s'",
+    "echo dist >> .git/info/exclude",
+    "rm .git/index.lock",
+    "echo a > src/hooks/useUser.ts"
+  ]
+}
+
+export const projectFiles: ReadonlyArray<Rule> = [instructionsRule, extensionsRule, gitHooksRule]

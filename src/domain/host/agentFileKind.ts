@@ -1,0 +1,34 @@
+/** Which kind of file in `agentFiles.ts` a path is, wherever its project lies. Case never counts. */
+import { agentExtensions, agentSettings, gitHookFiles, instructionFiles } from "./agentFiles.js"
+
+const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
+  const lower = names.map((name) => `/${name.toLowerCase()}`)
+  return (path) => {
+    const whole = `/${path.toLowerCase()}`
+    const asFolder = `${whole}/`
+    return lower.some((name) => (name.endsWith("/") ? asFolder.includes(name) : whole.endsWith(name)))
+  }
+}
+
+export const isAgentSetting: (path: string) => boolean = test(agentSettings)
+
+export const isAgentExtension: (path: string) => boolean = test(agentExtensions)
+
+export const isWellKnownInstruction: (path: string) => boolean = test(instructionFiles)
+
+/** A file in a `.hermes` itself. The caller knows whether that is a project's or a profile. */
+export const isInHermesFolder = (path: string): boolean => /(^|\/)\.hermes\/[^/]+$/i.test(path)
+
+const isOfAHookManager = test(gitHookFiles)
+
+/** In git's directory, a submodule's or a worktree's: hooks, config, and the files that point to others. */
+const inGitDirectory =
+  /(^|\/)\.git(\/(modules\/.+|worktrees\/[^/]+))?\/(hooks(\/|$)|(config|config\.worktree|commondir)$)/i
+
+/** Also in a bare repository, and in a folder that `core.hooksPath` names. */
+const namedAsAHook =
+  /hooks\/(pre-(commit|push|rebase|receive|merge-commit|applypatch)|post-(commit|checkout|merge|rewrite|receive|update)|(prepare-)?commit-msg|reference-transaction)$/
+
+/** Whether git runs the file, or takes from it what to run. */
+export const isGitHook = (path: string): boolean =>
+  inGitDirectory.test(path) || namedAsAHook.test(path) || isOfAHookManager(path)
