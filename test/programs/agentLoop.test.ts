@@ -44,6 +44,30 @@ describe.each(["chat_completions", "anthropic_messages"])("the loop, over %s", (
     expect(sent()).toContain('"required":["command"]')
   })
 
+  it("calls web_search by that name", async () => {
+    const replies = [streamed("", [["web_search", { query: 1 }]]), streamed("Done.")]
+    const { turn, events } = await open(replies, config, { "hermes/.env": "SEARXNG_URL=http://127.0.0.1:1" })
+    await turn("go")
+    expect(events.find(({ type }) => type === "result")).toMatchObject({
+      call: { name: "web_search" },
+      result: { error: expect.stringContaining("query") }
+    })
+  })
+
+  it("tells the model that the output limit cut its call, and stops when that happens again", async () => {
+    const whole = streamed("", [["write_file", '{"path": "a", "content": "Once upon']])
+    const cut = (request) =>
+      JSON.parse(
+        JSON.stringify(whole(request))
+          .replace('_reason":"tool_calls', '_reason":"length')
+          .replace('_reason":"tool_use', '_reason":"max_tokens')
+      )
+    const { turn, sent, server, world } = await open([cut], config)
+    expect(await turn("go")).toMatchObject({ ending: "length", footer: expect.stringContaining("did NOT") })
+    expect([server.requests.length, world.exists("project/a")]).toEqual([2, false])
+    expect([sent().includes("output limit"), sent().includes("valid JSON")]).toEqual([true, false])
+  })
+
   it("tells the model of malformed arguments and of a tool that does not exist", async () => {
     const replies = [
       streamed("", [["terminal", '{"command": "touch marker']]),
@@ -75,11 +99,15 @@ describe("a turn", () => {
     expect(refused.server.requests).toHaveLength(2)
   })
 
-  it("sends less when the server finds the history too long", async () => {
+  it.each([
+    [400, { code: "context_length_exceeded" }],
+    [400, "This model's maximum prompt length is 131072 but the request contains 537812 tokens."],
+    [400, { message: "Prompt exceeds max length" }],
+    [400, { message: "Range of input length should be [1, 30720]" }],
+    [200, { message: "The number of tokens to keep is greater than the context length" }]
+  ])("sends less after %d %j", async (status, error) => {
     const reply = (request) =>
-      JSON.stringify(request.body.messages).length > 30_000
-        ? { status: 400, json: { error: { code: "context_length_exceeded" } } }
-        : streamed("ok")(request)
+      JSON.stringify(request.body.messages).length > 30_000 ? { status, json: { error } } : streamed("ok")(request)
     const { turn, sent } = await open([reply])
     for (const letter of "ab") expect((await turn(letter.repeat(20_000))).reply).toBe("ok")
     expect([sent().includes("bbb"), sent().includes("aaa")]).toEqual([true, false])

@@ -21,6 +21,8 @@ const after =
   (...deltas) =>
   (request) => ({ events: [...deltas.map((delta) => ({ choices: [{ delta }] })), ...call(request).events] })
 
+const refusal = (message) => ({ status: 400, json: { error: { message } } })
+
 const endingWith = (stop_reason) => (request) => ({
   events: streamed("Hal")(request).events.map((event) =>
     event.type === "message_delta" ? { ...event, delta: { stop_reason } } : event
@@ -94,11 +96,11 @@ it("sends Anthropic its signed and its redacted thinking, before the call", asyn
 })
 
 it("asks once more without the reasoning where the server refuses it", async () => {
-  const refusal = { status: 400, json: { error: { message: "property 'reasoning_content' is unsupported" } } }
-  const strict = (request) => (JSON.stringify(request.body).includes("reasoning_content") ? refusal : "Done.")
+  const unsupported = refusal("property 'reasoning_content' is unsupported")
+  const strict = (request) => (JSON.stringify(request.body).includes("reasoning_content") ? unsupported : "Done.")
   const lenient = await open([after({ reasoning_content: "" }), strict])
   expect([(await lenient.turn()).reply, lenient.server.requests.length]).toEqual(["Done.", 3])
-  const never = await open([after({ reasoning_content: "" }), refusal])
+  const never = await open([after({ reasoning_content: "" }), unsupported])
   expect([(await never.turn()).reason, never.server.requests.length]).toEqual([expect.stringContaining("400"), 3])
 })
 
@@ -125,4 +127,56 @@ it("drops reasoning that cannot fit, and never cuts it", () => {
     { role: "assistant", text: "", calls: [{ id: "1", name: "terminal", input: {} }], reasoning }
   ]
   expect([9000, 2000].map((budget) => fitHistory(messages, budget)[1].reasoning)).toEqual([reasoning, undefined])
+})
+
+it("turns reasoning off for a model that takes no tools with it, for the rest of the turn", async () => {
+  const words =
+    "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+  const reply = (request) =>
+    request.body.reasoning_effort !== "none" ? refusal(words) : request.body.messages[2] ? "Done." : call(request)
+  const { server, turn } = await open([reply])
+  expect([(await turn()).reply, server.requests.length]).toEqual(["Done.", 3])
+  const never = await open([refusal(words)])
+  expect([(await never.turn()).reason, never.server.requests.length]).toEqual([expect.stringContaining("400"), 2])
+})
+
+it("sends back the reasoning of a final answer too, and a blank one where the server wants it and there is none", async () => {
+  const answer = { json: { choices: [{ message: { content: "Done.", reasoning_content: "So." } }] } }
+  const strict = ({ body }) =>
+    body.messages.some(({ role, reasoning_content }) => role === "assistant" && !reasoning_content)
+      ? refusal("The `reasoning_content` in the thinking mode must be passed back to the API.")
+      : answer
+  const { server, turn } = await open([call, strict])
+  expect([(await turn()).reply, (await turn()).reply]).toEqual(["Done.", "Done."])
+  expect(server.requests.at(-1).body.messages.flatMap((each) => each.reasoning_content ?? [])).toEqual([" ", "So."])
+})
+
+it("sends back thinking that has no signature, and passes over what it does not know", async () => {
+  const thinks = (request) => {
+    const blocks = [
+      { type: "message_start", message: { id: "1", usage: null } },
+      { type: "content_block_start", index: 7, content_block: { type: "thinking", thinking: "" } },
+      { type: "content_block_delta", index: 7, delta: { type: "thinking_delta", thinking: "Hm." } },
+      { type: "content_block_start", index: 8, content_block: { type: "novelty", text: "unseen" } },
+      { type: "ping" }
+    ]
+    return { events: [...blocks, ...call(request).events.slice(1)] }
+  }
+  const { turn, replayed } = await open([thinks, endingWith("novel_reason")], anthropic)
+  expect(await turn()).toMatchObject({ reply: "Hal", ending: "done" })
+  expect(replayed().content).toEqual([
+    { type: "thinking", thinking: "Hm." },
+    expect.objectContaining({ name: "terminal" })
+  ])
+})
+
+it.each([
+  ["max_tokens: 64000 > 32000, which is the maximum allowed number of output tokens for claude-x-20250514", 32_000],
+  ["input length and `max_tokens` exceed context limit: 188240 + 64000 > 200000", 11_760],
+  ["Range of max_tokens should be [1, 16384]", 16_384],
+  ["max_tokens is too high", 8192]
+])("asks Anthropic for a long reply, and after %j for %d tokens", async (words, limit) => {
+  const { server, turn } = await open([refusal(words), streamed("Done.")], anthropic)
+  expect((await turn()).reply).toBe("Done.")
+  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([64_000, limit])
 })

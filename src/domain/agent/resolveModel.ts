@@ -8,7 +8,7 @@ import type { ModelMisconfigured, ModelSpec } from "./ModelSpec.js"
 import type { Route } from "./route.js"
 import { namedEntry, providerName, route } from "./route.js"
 import { outboundFor } from "./trust.js"
-import { vendorAt } from "./vendors.js"
+import { localServerNames, vendorAt } from "./vendors.js"
 
 export type ModelChoice = Either.Either<ModelSpec | undefined, ModelMisconfigured>
 
@@ -20,9 +20,15 @@ const protocolOf = ({ address, vendor, apiMode = "" }: Route): ModelSpec["protoc
     : "chat-completions"
 }
 
-const baseUrlOf = (address: URL, protocol: ModelSpec["protocol"]): string => {
-  const written = address.origin + address.pathname.replace(/\/+$/, "")
+const baseUrlOf = ({ address, vendor }: Route, provider: string, protocol: ModelSpec["protocol"]): string => {
+  const path = address.pathname.replace(/\/+$/, "")
+  const written = address.origin + path
   if (protocol === "anthropic-messages") return written.replace(/\/v1$/, "")
+  // These show a bare address, and LM Studio also that of its own API.
+  const isLocalServer = vendor?.id === "lmstudio" || localServerNames.includes(provider)
+  if (isLocalServer && (path === "" || (vendor?.id === "lmstudio" && /^\/api(\/v1)?$/.test(path))))
+    return `${address.origin}/v1`
+  if (path === "" && vendor?.baseUrl === `${address.origin}/v1`) return vendor.baseUrl
   // The original saves the address of Gemini's own protocol. Chat Completions lies one step below it.
   return vendorAt(address)?.id === "gemini" ? written.replace(/\/v1beta$/, "$&/openai") : written
 }
@@ -42,7 +48,7 @@ const specOf = (resolution: Resolution, block: ModelBlock, fallbackModel?: strin
     return {
       protocol,
       model: modelNameAt(found.address, model),
-      baseUrl: baseUrlOf(found.address, protocol),
+      baseUrl: baseUrlOf(found, providerName(block), protocol),
       apiKey: found.key && Redacted.make(found.key.text),
       keySource: found.keySource,
       outbound: outboundFor(resolution, block, found.address)
@@ -63,12 +69,20 @@ const besideMain = (resolution: Resolution, own: ModelBlock): ModelChoice => {
     : specOf(resolution, own, main.model?.text)
 }
 
-/** The profile's model, with another name or at another provider. What such a choice lacks is set under `providers`. */
+/**
+ * The profile's model, with another name or at another provider. `source` says in messages where that provider was
+ * chosen. What such a choice lacks is set under `providers`.
+ */
 export const resolveOtherModel = (
   resolution: Resolution,
-  model: Field | undefined,
-  provider: Field | undefined
-): ModelChoice => besideMain(resolution, { ...emptyBlock("providers.NAME"), model, provider })
+  source: string,
+  model: string | undefined,
+  provider: string | undefined
+): ModelChoice => {
+  const field = (text: string | undefined): Field | undefined =>
+    text === undefined ? undefined : { name: source, text, fromProject: false }
+  return besideMain(resolution, { ...emptyBlock("providers.NAME"), model: field(model), provider: field(provider) })
+}
 
 export const resolveAuxiliaryModel = (resolution: Resolution, task: string): ModelChoice =>
   besideMain(resolution, blockAt(resolution, `auxiliary.${task}`))

@@ -81,11 +81,13 @@ const withEntry = (block: ModelBlock, entry: ModelBlock | undefined): ModelBlock
   apiMode: block.apiMode ?? entry?.apiMode
 })
 
+const entryAt = (resolution: Resolution, url: Field): ModelBlock | undefined =>
+  namedProviders(resolution).find(({ baseUrl }) => sameAddress(baseUrl, url))
+
 const toCustom = (resolution: Resolution, block: ModelBlock): Routed => {
   const url = ownAddress(resolution, block) ?? variableField(resolution, "OPENAI_BASE_URL")
   if (url === undefined) return refuse("A custom provider needs an address", `Set ${block.path}.base_url`)
-  const entry = namedProviders(resolution).find(({ baseUrl }) => sameAddress(baseUrl, url))
-  return routeTo(resolution, withEntry(block, entry), url, undefined, vendorNamed("openai"))
+  return routeTo(resolution, withEntry(block, entryAt(resolution, url)), url, undefined, vendorNamed("openai"))
 }
 
 /** A `base_url` or key beside the provider's name may be left from another provider, so only a pinned one counts. */
@@ -148,8 +150,12 @@ export const route = (resolution: Resolution, block: ModelBlock): Routed => {
     ...customNames,
     ...namedProviders(resolution).flatMap(({ names }) => names)
   ]
+  const meant = closest(name, known)
+  // An address beside a misspelt name may be left from another provider. Nobody chose OpenAI's key for this server.
+  if (block.baseUrl !== undefined && (block.apiMode !== undefined || meant === undefined))
+    return routeTo(resolution, withEntry(block, entryAt(resolution, block.baseUrl)), block.baseUrl)
   return refuse(
     `${providerSetting(block)} names no provider that this version knows`,
-    `${didYouMean(closest(name, known))} For any other server, set ${block.path}.base_url`.trim()
+    `${didYouMean(meant)} For any other server, set ${block.path}.base_url and ${block.path}.api_mode`.trim()
   )
 }

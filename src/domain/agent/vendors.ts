@@ -185,8 +185,11 @@ export const vendors: ReadonlyArray<Vendor> = [
   }
 ]
 
+/** Servers that people run themselves. Each shows a bare address, and has its API at `/v1`. */
+export const localServerNames: ReadonlyArray<string> = ["ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp"]
+
 /** Names for a server at `base_url`. */
-export const customNames: ReadonlyArray<string> = ["custom", "ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp"]
+export const customNames: ReadonlyArray<string> = ["custom", ...localServerNames]
 
 /** The original's providers that sign in through a browser or a cloud's own credentials. */
 export const signInNames: ReadonlyArray<string> = [

@@ -1,6 +1,4 @@
 import type * as LanguageModel from "@effect/ai/LanguageModel"
-import * as AnthropicClient from "@effect/ai-anthropic/AnthropicClient"
-import * as AnthropicLanguageModel from "@effect/ai-anthropic/AnthropicLanguageModel"
 import * as FetchHttpClient from "@effect/platform/FetchHttpClient"
 import * as HttpClient from "@effect/platform/HttpClient"
 import * as Effect from "effect/Effect"
@@ -12,19 +10,9 @@ import { fetchWith } from "../web/fetchWith.js"
 import type { Network } from "../web/Network.js"
 import { systemNetwork } from "../web/Network.js"
 import { trustWarnings } from "../web/trust.js"
-import { chatCompletions } from "./chatCompletions/languageModel.js"
-
-/** The API needs a limit. The client's own, 4,096, cuts a call that writes a file, and older models take no more than this. */
-const replyTokens = 8192
-
-const anthropicMessages = (spec: ModelSpec): Effect.Effect<LanguageModel.Service, never, HttpClient.HttpClient> =>
-  AnthropicLanguageModel.make({ model: spec.model, config: { max_tokens: replyTokens } }).pipe(
-    Effect.provideServiceEffect(
-      AnthropicClient.AnthropicClient,
-      // The client puts no resource in its scope, so it outlives it.
-      Effect.scoped(AnthropicClient.make({ apiUrl: spec.baseUrl }))
-    )
-  )
+import { anthropicMessages } from "./anthropicMessages/protocol.js"
+import { chatCompletions } from "./chatCompletions/protocol.js"
+import { languageModel } from "./languageModel.js"
 
 const keyHeaders = ({ protocol, apiKey }: ModelSpec): Record<string, string> => {
   if (apiKey === undefined) return {}
@@ -54,7 +42,10 @@ const warnOfTrust = ({ outbound = {}, baseUrl }: ModelSpec): Effect.Effect<void>
   )
 
 export const openModel = (spec: ModelSpec, network: Network = systemNetwork): Effect.Effect<LanguageModel.Service> =>
-  (spec.protocol === "anthropic-messages" ? anthropicMessages(spec) : chatCompletions(spec)).pipe(
+  (spec.protocol === "anthropic-messages"
+    ? languageModel(anthropicMessages, spec)
+    : languageModel(chatCompletions, spec)
+  ).pipe(
     Effect.updateService(HttpClient.HttpClient, (client) => withKey(client, spec, network)),
     Effect.zipLeft(warnOfTrust(spec)),
     Effect.provide(FetchHttpClient.layer)

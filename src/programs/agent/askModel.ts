@@ -10,6 +10,7 @@ import { fitHistory } from "../../domain/agent/history.js"
 import type { Message, Reasoning, Thought, ToolCall } from "../../domain/agent/Message.js"
 import { ModelFailed, mapTexts } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
+import { isOverflow } from "../../domain/agent/overflow.js"
 import type { Redactor } from "../../domain/config/secrets/redact.js"
 import type { Offer } from "../tools/Tool.js"
 import { describeModelError } from "./describeModelError.js"
@@ -32,7 +33,6 @@ export interface Question {
 export interface Reply {
   readonly text: string
   readonly calls: ReadonlyArray<ToolCall>
-  /** Only beside calls, which is where servers want it back. */
   readonly reasoning: Reasoning | undefined
   /** Whether the model ran out of room, or its provider stopped it. */
   readonly ending: "done" | "length" | "filter"
@@ -56,16 +56,14 @@ const retryAfter = (headers: Readonly<Record<string, unknown>>, now: number): nu
   return Number.isNaN(seconds) ? undefined : Math.max(0, seconds)
 }
 
-const tooLong =
-  /context[ _-]?(length|window|size)|too (long|large|many tokens)|maximum .{0,40}tokens|reduce the length/i
-
 const aboutReasoning = /reasoning|thinking|signature|extra_content/i
 
 const faultOf = (error: AiError, { spec, redact, budget, messages }: Question, now: number): Fault => {
   const reason = describeModelError(error, spec, redact)
   if (error._tag === "HttpResponseError" && error.reason === "StatusCode") {
     const { status, headers } = error.response
-    if (status === 413 || (status === 400 && tooLong.test(error.body ?? ""))) return { reason, remedy: "shorten" }
+    if (status === 413 || ([400, 422].includes(status) && isOverflow(error.body ?? "")))
+      return { reason, remedy: "shorten" }
     // Some servers refuse the reasoning that they sent, or find it stale once the history was cut.
     const hasThoughts = budget.withThoughts && messages.some((each) => each.role === "assistant" && each.reasoning)
     if ([400, 422].includes(status) && hasThoughts && aboutReasoning.test(error.body ?? ""))
@@ -77,9 +75,7 @@ const faultOf = (error: AiError, { spec, redact, budget, messages }: Question, n
       seconds: retryAfter(headers, now)
     }
   }
-  // Anthropic's client does not know this reason to stop.
-  if (error._tag === "MalformedOutput" && String(error.cause).includes('actual "model_context_window_exceeded"'))
-    return { reason: "The model's context window filled up.", remedy: "shorten" }
+  if (error._tag === "UnknownError" && isOverflow(error.description ?? "")) return { reason, remedy: "shorten" }
   if (
     error._tag === "MalformedOutput" &&
     (ParseResult.isParseError(error.cause) || /tool call/.test(error.description ?? ""))
@@ -94,6 +90,8 @@ const faultOf = (error: AiError, { spec, redact, budget, messages }: Question, n
 }
 
 const cutShort: Fault = { reason: "The model's reply was cut short. Try again.", remedy: "wait" }
+
+const windowFull: Fault = { reason: "The model's context window filled up.", remedy: "shorten" }
 
 const correction: Message = {
   role: "user",
@@ -135,23 +133,21 @@ const attempt = (question: Question, extra: ReadonlyArray<Message>): Effect.Effe
           const { text = "", options } = thoughts.get(part.id) ?? {}
           thoughts.set(part.id, { text: text + part.delta, options: { ...options, ...part.metadata } })
         }
-        if (part.type === "finish") finish = part.reason
-        if (part.type === "error")
-          return Effect.fail<Fault>({
-            reason: `The model's server reported an error (${redact(JSON.stringify(part.error)).slice(0, 200)}).`,
-            remedy: "wait"
-          })
+        if (part.type === "finish") {
+          finish = part.reason
+          if (part.metadata.server?.reason === "model_context_window_exceeded") return Effect.fail(windowFull)
+        }
         if (part.type !== "text-delta") return Effect.void
         text += part.delta
         return onText(part.delta)
       })
     )
     if (finish === undefined || finish === "error") return yield* Effect.fail(cutShort)
-    const reasoning =
-      calls.length > 0 && thoughts.size > 0 ? { by: thinkerOf(spec), thoughts: [...thoughts.values()] } : undefined
+    const reasoning = thoughts.size > 0 ? { by: thinkerOf(spec), thoughts: [...thoughts.values()] } : undefined
     return {
       text,
-      calls,
+      // The filter may have stopped the reply in the middle of a call.
+      calls: finish === "content-filter" ? [] : calls,
       reasoning,
       ending: finish === "length" ? "length" : finish === "content-filter" ? "filter" : "done"
     }

@@ -22,6 +22,7 @@ import { remoteTools } from "../mcp/remoteTools.js"
 import { traced } from "../metrics.js"
 import type { Offer, ToolResult } from "../tools/Tool.js"
 import { offeredTools } from "../tools/tools.js"
+import type { Reply } from "./askModel.js"
 import { askModel } from "./askModel.js"
 import { systemPrompt } from "./systemPrompt.js"
 
@@ -80,17 +81,26 @@ const bounded = (result: ToolResult): unknown => {
   return text.length > 2 * maxModelCharacters ? headAndTail(text) : result
 }
 
+const notJson = "The arguments are not a valid JSON object. Nothing was done."
+const cutOff =
+  "Your reply reached the output limit in the middle of this call. Nothing was done. Do it in smaller steps, such as a long file in several parts."
+
+/** Why a call cannot be made. One that the output limit cut has no arguments, or only their start. */
+const faultOf = (call: ToolCall, { calls, ending }: Reply): string | undefined => {
+  const isText = typeof call.input === "string"
+  const isCut = ending === "length" && call === calls.at(-1) && (isText || JSON.stringify(call.input) === "{}")
+  return isCut ? cutOff : isText ? notJson : undefined
+}
+
 const perform = (
   tools: ReadonlyArray<Offer>,
   { name, input }: ToolCall,
+  fault: string | undefined,
   mutations: Array<Mutation>
 ): Effect.Effect<ToolResult, never, TurnServices> =>
   Effect.gen(function* () {
     const tool = tools.find((each) => each.name === name)
-    const call =
-      typeof input === "string"
-        ? Effect.succeed({ error: "The arguments are not a valid JSON object. Nothing was done." })
-        : tool && withHooks(name, input, tool.call)
+    const call = fault === undefined ? tool && withHooks(name, input, tool.call) : Effect.succeed({ error: fault })
     const { result, mutations: noted } = yield* recordMutations<ToolResult, never, TurnServices>(
       call ?? Effect.succeed({ error: "There is no such tool." })
     )
@@ -146,7 +156,7 @@ export const runTurn = (
         return { reply, ending, footer: footer && redact(footer) }
       })
 
-    for (let step = 1; ; step++) {
+    for (let step = 1, cuts = 0; ; step++) {
       const reply = yield* askModel({
         ...{ model, spec, system, messages, tools, budget, redact: (yield* config.resolution).redact },
         onText: (delta) => onEvent({ type: "text", delta }),
@@ -157,10 +167,13 @@ export const runTurn = (
       if (reply.calls.length === 0) return yield* finish(reply.text, reply.ending)
       for (const call of reply.calls) {
         yield* onEvent({ type: "call", call })
-        const result = yield* perform(tools, call, mutations)
+        const result = yield* perform(tools, call, faultOf(call, reply), mutations)
         yield* add({ role: "tool", id: call.id, name: call.name, result: bounded(result) })
         yield* onEvent({ type: "result", call, result })
       }
+      // A model that was told, and runs out of room again, would go on doing so.
+      cuts = reply.ending === "length" ? cuts + 1 : 0
+      if (cuts > 1) return yield* finish(reply.text, "length")
       if (step >= (settings["agent.max_turns"] || Number.POSITIVE_INFINITY)) return yield* finish(reply.text, "limit")
     }
   }).pipe(traced("turn"))

@@ -1,7 +1,5 @@
 import * as Effect from "effect/Effect"
 import type { ModelFailed } from "../../domain/agent/Message.js"
-import type { Field } from "../../domain/agent/ModelBlock.js"
-import { settingField } from "../../domain/agent/ModelBlock.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import { resolveOtherModel } from "../../domain/agent/resolveModel.js"
 import { isPinned } from "../../domain/config/resolve.js"
@@ -16,17 +14,16 @@ import { currentModel } from "../agent/runTurn.js"
 export const jobModel = ({ id, fields }: Job): Effect.Effect<ModelSpec, CronFailed | ModelFailed, ProfileConfig> =>
   Effect.gen(function* () {
     const resolution = yield* (yield* ProfileConfig).resolution
-    const wanted = (field: string, key: "cron.model" | "cron.model_provider"): Field | undefined => {
-      const text = isPinned(resolution, key) ? undefined : textOf(fields[field])
-      const name = `\`${field}\` of the job (hermes cron edit ${id} --${field})`
-      return text === undefined ? settingField(resolution, key) : { name, text, fromProject: false }
-    }
+    const wanted = (field: string, key: "cron.model" | "cron.model_provider"): string | undefined =>
+      (isPinned(resolution, key) ? undefined : textOf(fields[field])) ?? resolution.settings[key]
     const isFree = !isPinned(resolution, "model.default") || isPinned(resolution, "cron.model")
     const [model, provider] = [
       isFree ? wanted("model", "cron.model") : undefined,
       wanted("provider", "cron.model_provider")
     ]
-    const other = yield* Effect.mapError(resolveOtherModel(resolution, model, provider), ({ message }) =>
+    const isOwn = provider !== resolution.settings["cron.model_provider"]
+    const source = isOwn ? `\`provider\` of the job (hermes cron edit ${id} --provider)` : "cron.model_provider"
+    const other = yield* Effect.mapError(resolveOtherModel(resolution, source, model, provider), ({ message }) =>
       cronFailed(message)
     )
     const spec = other ?? (yield* currentModel)

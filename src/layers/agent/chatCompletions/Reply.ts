@@ -1,9 +1,7 @@
 /** A Chat Completions reply, whole or one event of a stream. Servers differ in what they leave out, so all is optional. */
 import type * as Response from "@effect/ai/Response"
 import * as Schema from "effect/Schema"
-
-const maybe = <A, I>(schema: Schema.Schema<A, I>): Schema.optionalWith<Schema.Schema<A, I>, { nullable: true }> =>
-  Schema.optionalWith(schema, { nullable: true })
+import { count, maybe } from "../Protocol.js"
 
 const ToolCall = Schema.Struct({
   index: maybe(Schema.Number),
@@ -44,12 +42,11 @@ const finishReasons: ReadonlyMap<unknown, Response.FinishReason> = new Map([
   [undefined, "unknown"],
   ["stop", "stop"],
   ["length", "length"],
+  ["model_context_window_exceeded", "length"],
   ["content_filter", "content-filter"],
   ["tool_calls", "tool-calls"],
   ["error", "error"]
 ])
-
-const count = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined)
 
 export const finishPart = (reason: unknown, usage: Reply["usage"]): Response.FinishPartEncoded => ({
   type: "finish",
@@ -58,5 +55,6 @@ export const finishPart = (reason: unknown, usage: Reply["usage"]): Response.Fin
     inputTokens: count(usage?.prompt_tokens),
     outputTokens: count(usage?.completion_tokens),
     totalTokens: count(usage?.total_tokens)
-  }
+  },
+  metadata: { server: { reason } }
 })

@@ -1,25 +1,22 @@
+import type * as Response from "@effect/ai/Response"
+import type { Thought } from "../../../domain/agent/Message.js"
+import type { Assembler, WholeCall } from "../Protocol.js"
 import type { Reply, ToolCall } from "./Reply.js"
-import { textIn } from "./Reply.js"
+import { finishPart, textIn } from "./Reply.js"
 import type { Reasoning } from "./reasoning.js"
-import { addReasoning } from "./reasoning.js"
+import { addReasoning, toMetadata } from "./reasoning.js"
 
-export interface WholeCall {
-  id: string | undefined
-  name: string
-  /** JSON text. */
-  arguments: string
+interface Call extends WholeCall {
   extra?: unknown
 }
 
-/** Gathers what a stream sends in pieces. A reply that was not streamed is a stream of one piece. */
-export class ReplyAssembler {
-  readonly calls: Array<WholeCall> = []
-  finishReason: unknown
-  usage: Reply["usage"]
+export class ReplyAssembler implements Assembler<Reply> {
+  readonly calls: Array<Call> = []
+  private finishReason: unknown
+  private usage: Reply["usage"]
   private readonly reasoningFields: Reasoning["fields"] = {}
-  private readonly byIndex = new Map<number | undefined, WholeCall>()
+  private readonly byIndex = new Map<number | undefined, Call>()
 
-  /** Returns the piece's text. */
   add({ choices, usage }: Reply): string {
     const choice = choices?.[0]
     const message = choice?.delta ?? choice?.message ?? {}
@@ -32,11 +29,20 @@ export class ReplyAssembler {
     return textIn(message)
   }
 
-  get reasoning(): Reasoning {
-    return { fields: this.reasoningFields, extras: this.calls.map(({ extra }) => extra) }
+  get thoughts(): Array<Thought> {
+    const options = toMetadata({ fields: this.reasoningFields, extras: this.calls.map(({ extra }) => extra) })
+    return options === undefined ? [] : [{ text: "", options }]
   }
 
-  private startCall({ index, id }: ToolCall): WholeCall {
+  get hasEnded(): boolean {
+    return this.finishReason !== undefined
+  }
+
+  get finish(): Response.FinishPartEncoded {
+    return finishPart(this.finishReason, this.usage)
+  }
+
+  private startCall({ index, id }: ToolCall): Call {
     const call = { id: id || undefined, name: "", arguments: "" }
     this.calls.push(call)
     this.byIndex.set(index, call)
@@ -44,12 +50,12 @@ export class ReplyAssembler {
   }
 
   /** Some servers give every call the same index, or none. A new id then marks the next call. */
-  private callOf(piece: ToolCall): WholeCall {
+  private callOf(piece: ToolCall): Call {
     const open = this.byIndex.get(piece.index)
     return open === undefined || (piece.id && piece.id !== open.id) ? this.startCall(piece) : open
   }
 
-  private addToCall(call: WholeCall, { function: piece, extra_content }: ToolCall): void {
+  private addToCall(call: Call, { function: piece, extra_content }: ToolCall): void {
     call.extra ??= extra_content
     const text = piece?.arguments ?? ""
     call.name ||= piece?.name ?? ""

@@ -1,5 +1,5 @@
 /**
- * What a thinking model wants back with its tool calls, and answers 400 without: DeepSeek's and Kimi's
+ * What a thinking model wants back with its messages, and answers 400 without: DeepSeek's and Kimi's
  * `reasoning_content`, OpenRouter's `reasoning_details` and Gemini's `extra_content`. It travels as a reasoning part's metadata.
  */
 import type * as Prompt from "@effect/ai/Prompt"

@@ -2,9 +2,8 @@
 import type { ProviderOptions } from "@effect/ai/LanguageModel"
 import type * as Prompt from "@effect/ai/Prompt"
 import * as Tool from "@effect/ai/Tool"
+import type { Json } from "../Protocol.js"
 import { reasoningIn } from "./reasoning.js"
-
-type Json = Readonly<Record<string, unknown>>
 
 const textOf = (parts: ReadonlyArray<Prompt.Part>): string =>
   parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
@@ -58,15 +57,6 @@ const toTool = ({ name, description, parametersSchema: { ast } }: Tool.Any): Jso
 const toToolChoice = (choice: ProviderOptions["toolChoice"]): Json | string => {
   if (typeof choice === "string") return choice
   return "tool" in choice ? { type: "function", function: { name: choice.tool } } : (choice.mode ?? "auto")
-}
-
-/** What the request holds that this client cannot send. */
-export const unsupportedIn = ({ prompt, tools }: ProviderOptions): string | undefined => {
-  if (tools.some(Tool.isProviderDefined)) return "a provider's own tool"
-  const hasFile = prompt.content.some(
-    ({ content }) => typeof content !== "string" && content.some(({ type }) => type === "file")
-  )
-  return hasFile ? "a file" : undefined
 }
 
 export const toRequest = (model: string, { prompt, tools, toolChoice, responseFormat }: ProviderOptions): Json => ({
