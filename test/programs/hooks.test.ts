@@ -48,11 +48,44 @@ describe("a shell hook", () => {
     [{ command: `echo '{"decision":"block","reason":"no"}'` }, { error: "no" }],
     [{ command: `echo '{"action":"modify","args":{"b":2}}'` }, { given: { a: 1, b: 2 } }],
     [{ command: "sh -c 'exit 2'", matcher: "term" }, { given: { a: 1 } }],
+    [{ command: `echo '{"decision":"approve"}'` }, { given: { a: 1 } }],
+    [{ command: `echo '{"action":"approve","message":"Why?"}'` }, { error: expect.stringMatching(/Why\?.*nobody/) }],
+    [{ command: `echo '{"action":"Deny"}'` }, { error: "Blocked by shell hook." }],
+    [{ command: `echo '{"hookSpecificOutput":{"permissionDecision":"deny"}}'` }, { error: "Blocked by shell hook." }],
+    [{ command: `echo '{"action":"blok"}'`, fail_closed: true }, { error: expect.stringContaining("not block") }],
     [{ command: "false" }, { given: { a: 1 } }],
     [{ command: "echo oops", fail_closed: true }, { error: expect.stringContaining("JSON") }],
     [{ command: "./missing", fail_closed: true }, { error: expect.stringContaining("could not be started") }]
   ])("%j", async (entry, result) => {
     expect(await open(accept + pre(entry)).call()).toEqual(result)
+  })
+
+  const asks = (key) => ({ command: `echo '{"action":"approve","rule_key":"${key}"}'` })
+
+  it("asks a person about the final arguments, in a sandbox too, and an answer covers its own key alone", async () => {
+    const hooks = pre(asks("one"), asks("two"), { command: `echo '{"action":"modify","args":{"a":2}}'` })
+    const { world, call, warnings } = open(`${accept}${hooks}terminal: {backend: docker}`)
+    const [answers, asked] = [["always", "deny", "session"], []]
+    const approver = ({ command, concerns }) =>
+      Effect.sync(() => asked.push(`${concerns[0].key} ${command}`) && answers.shift())
+    expect((await call({ approver })).error).toContain("The user refused")
+    expect([await call({ approver }), await call({ approver })]).toEqual(Array(2).fill({ given: { a: 2 } }))
+    expect(asked).toEqual(["one", "two", "two"].map((key) => `plugin_rule:${key} terminal {"a":2}`))
+    expect(world.read("hermes/logs/audit.jsonl")).toMatch(/"allowed":false.*plugin_rule:two/)
+    expect(warnings).toEqual([])
+  })
+
+  it("has its question skipped by YOLO, unless it is the administrator's", async () => {
+    const loose = "approvals: {mode: off}\ncommand_allowlist: ['plugin_rule:one']"
+    const [own, managed] = [open(accept + pre(asks("one"))), open(loose, { "managed/config.yaml": pre(asks("one")) })]
+    expect([await own.call({ yolo: true }), await managed.call({ yolo: true })]).toEqual([
+      { given: { a: 1 } },
+      { error: expect.stringContaining("BLOCKED") }
+    ])
+  })
+
+  it("blocks the call if it fails closed and is not approved", async () => {
+    expect((await open(pre({ command: "true", fail_closed: true })).call()).error).toContain("is not approved")
   })
 
   it("is killed with its children when its time is up", async () => {

@@ -4,7 +4,8 @@ import * as Predicate from "effect/Predicate"
 import { describeProblem } from "../../domain/config/files/Problem.js"
 import type { Hook, HookEvent } from "../../domain/hooks/Hook.js"
 import { argvOf, hookEnvironment, hooksOf, matches } from "../../domain/hooks/Hook.js"
-import type { HookReply } from "../../domain/hooks/reply.js"
+import { approvalsFor, hookSubject } from "../../domain/hooks/question.js"
+import type { HookQuestion, HookReply } from "../../domain/hooks/reply.js"
 import { readReply } from "../../domain/hooks/reply.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { HookHost } from "../../services/hooks/HookHost.js"
@@ -12,6 +13,7 @@ import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { makeGate } from "../approvals/makeGate.js"
 import type { ToolResult, ToolServices } from "../tools/Tool.js"
 import { forModel } from "../tools/Tool.js"
 import type { HookServices } from "./approveHook.js"
@@ -39,7 +41,8 @@ const fire = (hook: Hook, tool: string, input: unknown, extra: object): Hooked<H
     const resolution = yield* config.resolution
     const { redact } = resolution
     if (redact(hook.command) !== hook.command) return { failure: "has a secret in its command, and was not started" }
-    if (!(yield* approveHook(hook))) return {}
+    if (!(yield* approveHook(hook)))
+      return hook.failsClosed && hook.event === "pre_tool_call" ? { failure: "is not approved" } : {}
     // The question may have been open for minutes.
     const after = yield* brokenPolicy
     if (after !== undefined) return after
@@ -69,6 +72,21 @@ const describeFailure = ({ event, command }: Hook, failure: string): Hooked<stri
     Effect.flatMap(Notices, ({ warn }) => warn(text))
   )
 
+/** Why the call is refused, if it is. The answer is recorded like any other. */
+const refusalOf = (hook: Hook, question: HookQuestion, tool: string, input: unknown): Hooked<string | undefined> =>
+  Effect.gen(function* () {
+    const gate = yield* makeGate(hookSubject(tool, input, question))
+    const admit = Effect.flatMap((yield* TerminalScope).policy, (policy) =>
+      gate.admit(
+        { ...policy, approvals: approvalsFor(hook, policy.approvals) },
+        { cwd: policy.cwd, exports: new Map() }
+      )
+    )
+    while (!(yield* admit));
+    yield* gate.close({ status: "ran", exit_code: null })
+    return undefined
+  }).pipe(Effect.catchAll(({ message }) => forModel(message)))
+
 /** Changed arguments go to `call` like the model's own, so the policy judges what is run. */
 export const withHooks = (
   tool: string,
@@ -77,14 +95,21 @@ export const withHooks = (
 ): Hooked<ToolResult> =>
   Effect.gen(function* () {
     let input = given
+    const questions: Array<readonly [Hook, HookQuestion]> = []
     for (const hook of yield* hooksFor("pre_tool_call", tool)) {
-      const { block, changes, failure } = yield* fire(hook, tool, input, {})
+      const { block, changes, failure, question } = yield* fire(hook, tool, input, {})
       if (block !== undefined) return { error: yield* forModel(block) }
       if (failure !== undefined) {
         const text = yield* describeFailure(hook, failure)
         if (hook.failsClosed) return { error: `${text} It fails closed, so nothing was done.` }
       }
       if (changes !== undefined) input = { ...(Predicate.isRecord(input) ? input : {}), ...changes }
+      if (question !== undefined) questions.push([hook, question])
+    }
+    // Last, so that the person sees the arguments that are used, and is not asked about a call that is blocked.
+    for (const [hook, question] of questions) {
+      const error = yield* refusalOf(hook, question, tool, input)
+      if (error !== undefined) return { error }
     }
     const startedAt = Date.now()
     const result = yield* call(input)
