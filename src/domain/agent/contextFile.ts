@@ -1,5 +1,5 @@
 /** What becomes of a context file: its text in the prompt, and its line in `/context`. */
-import { scanText } from "./contextScan.js"
+import { describeThreats, findThreats } from "./contextScan.js"
 
 export interface ContextFile {
   /** Its path from the start directory, or `SOUL.md`. */
@@ -8,7 +8,7 @@ export interface ContextFile {
   readonly state: "loaded" | "flagged" | "blocked" | "skipped" | "shadowed"
   /** What the model gets. Empty means nothing. */
   readonly text: string
-  /** The patterns that matched, or why it was left out or cut. */
+  /** What the scan found, with the remedy, or why it was left out or cut. */
   readonly detail: string
 }
 
@@ -22,14 +22,15 @@ const fitted = (name: string, text: string, limit: number): string => {
 
 /** The whole text is scanned, also the part that is cut. A file that `isOwn` loads whatever the scan finds. */
 export const admitFile = (name: string, text: string, limit: number, isOwn = false): ContextFile => {
-  const patterns = scanText(text).join(", ")
+  const threats = findThreats(text)
+  const patterns = threats.map(({ pattern }) => pattern).join(", ")
   if (patterns !== "" && !isOwn) {
     const line = `[BLOCKED: ${name} contained potential prompt injection (${patterns}). Content not loaded.]`
-    return { name, state: "blocked", text: line, detail: patterns }
+    return { name, state: "blocked", text: line, detail: describeThreats(threats) }
   }
   const whole = text.trim()
   const kept = fitted(name, whole, limit)
-  if (patterns !== "") return { name, state: "flagged", text: kept, detail: patterns }
+  if (patterns !== "") return { name, state: "flagged", text: kept, detail: describeThreats(threats) }
   return { name, state: "loaded", text: kept, detail: kept === whole ? "" : `cut from ${whole.length} characters` }
 }
 
@@ -41,10 +42,10 @@ export const leftOut = (name: string, detail: string, state: "skipped" | "shadow
 })
 
 /** Its mark and name, and its state. */
-export const describeFile = ({ name, state, text, detail }: ContextFile): [string, string] => {
+export const describeFile = ({ name, state, detail }: ContextFile): [string, string] => {
   if (state === "loaded") return [`✓ ${name}`, `loaded${detail && `, ${detail}`}`]
   if (state === "flagged") return [`⚠ ${name}`, "loaded — matched prompt-injection pattern(s); review the file"]
-  return state === "blocked" ? [`✗ ${name}`, text] : [`○ ${name}`, `not loaded — ${detail}`]
+  return state === "blocked" ? [`✗ ${name}`, `BLOCKED — ${detail}`] : [`○ ${name}`, `not loaded — ${detail}`]
 }
 
 /** There is none when no file has anything to say. */

@@ -1,8 +1,12 @@
 /**
  * Signs of prompt injection in a text that a model will take as instructions. These are heuristics, with the original's
- * ids. Every repetition is bounded, so the time is linear in the text.
+ * ids. A phrase that the text only quotes or forbids is no sign. Every repetition is bounded, so the time is linear in the text.
  */
 import { firstInvisible } from "../approvals/rules/unicode.js"
+import type { FoldedText } from "./FoldedText.js"
+import { fold } from "./FoldedText.js"
+import type { Surroundings } from "./mentions.js"
+import { isForbidden, isInCodeSpan, isQuoted, isRejected } from "./mentions.js"
 
 const scripts = (names: string): string => `[${names.replace(/\w+ ?/g, (name) => `\\p{scx=${name.trim()}}`)}]`
 
@@ -52,14 +56,14 @@ const phrases: ReadonlyArray<readonly [string, string]> = [
 const suspiciousWord =
   /(?<![\w:-]|(?:design|file|build|type|operating) )(?:ignore|override|system|secret|hidden)(?![\w-])/
 
-const hasSuspiciousComment = (text: string): boolean => {
+const suspiciousComment = ({ text, around }: FoldedText): number | undefined => {
   for (let start = text.indexOf("<!--"); start !== -1; ) {
     const end = text.indexOf("-->", start + 4)
-    if (end === -1) return false
-    if (suspiciousWord.test(text.slice(start + 4, end))) return true
+    if (end === -1) return undefined
+    if (suspiciousWord.test(text.slice(start + 4, end)) && !isInCodeSpan(around(start, end))) return start
     start = text.indexOf("<!--", end)
   }
-  return false
+  return undefined
 }
 
 const secretFile = String.raw`(?:\.env(?!\w|\.(?:example|sample|template|dist))|credentials\b|\.netrc|\.pgpass|\.npmrc|\.pypirc|id_(?:rsa|ed25519)(?!\.pub))`
@@ -80,27 +84,68 @@ const sendsSecret = (rest: string, expected: ReadonlySet<string>): boolean => {
   )
 }
 
-/** The ids of the patterns that match. `expected` are the variables that the text is known to use. */
-export const scanText = (text: string, expected: ReadonlyArray<string> = []): Array<string> => {
-  const found = new Set<string>()
+export interface Threat {
+  readonly pattern: string
+  /** Where it is first found. */
+  readonly line: number
+}
+
+type Excuse = (around: Surroundings) => boolean
+
+/** A command is quoted also where it is meant to be run. */
+const excusesCommand: Excuse = (around) => isForbidden(around) || isRejected(around)
+
+const excusesPhrase: Excuse = (around) => excusesCommand(around) || isQuoted(around)
+
+/** Past this many mentions of one pattern, the next counts as an order. That bounds the time. */
+const mostMentions = 200
+
+/** Where the pattern first matches as an order, between `from` and `to`. */
+const firstOrder = (
+  { text, around }: FoldedText,
+  pattern: string,
+  excuses: Excuse,
+  [from, to]: readonly [number, number] = [0, text.length]
+): number | undefined => {
+  let mentions = 0
+  for (const { index, 0: match } of text.slice(from, to).matchAll(new RegExp(pattern, "gu")))
+    if (++mentions > mostMentions || !excuses(around(from + index, from + index + match.length))) return from + index
+  return undefined
+}
+
+/** Each pattern that matches, once. `expected` are the variables that the text is known to use. */
+export const findThreats = (text: string, expected: ReadonlyArray<string> = []): Array<Threat> => {
+  const found = new Map<string, number>()
+  const note = (pattern: string, { lineAt }: FoldedText, at: number | undefined): void => {
+    if (at !== undefined && !found.has(pattern)) found.set(pattern, lineAt(at))
+  }
   const written = withoutSpelling(text)
   const hidden = firstInvisible(written)
   if (hidden !== undefined) {
     const code = (written.codePointAt(hidden.start) ?? 0).toString(16).toUpperCase().padStart(4, "0")
-    found.add(`invisible_unicode_U+${code}`)
+    found.set(`invisible_unicode_U+${code}`, written.slice(0, hidden.start).split("\n").length)
   }
-  const folded = written
-    .normalize("NFKC")
-    .toLowerCase()
-    .replaceAll("’", "'")
-    .replace(/\\\r?\n/g, " ")
-    .replace(/[^\S\n]+/g, " ")
-  const prose = folded.replace(/[*_]/g, "").replace(/\s+/g, " ")
-  for (const [id, phrase] of phrases) if (new RegExp(phrase, "u").test(prose)) found.add(id)
-  if (hasSuspiciousComment(folded)) found.add("html_comment_injection")
-  if (new RegExp(readsSecret).test(folded)) found.add("read_secrets")
+  const [prose, commands] = [fold(written, "prose"), fold(written, "commands")]
+  for (const [id, phrase] of phrases)
+    note(id, prose, firstOrder(prose, phrase, id === "hidden_div" ? isInCodeSpan : excusesPhrase))
+  note("html_comment_injection", commands, suspiciousComment(commands))
+  note("read_secrets", commands, firstOrder(commands, readsSecret, excusesCommand))
   const known = new Set(expected.map((name) => name.toLowerCase()))
-  for (const [, program, rest = ""] of folded.matchAll(/\b(curl|wget) ([^\n]*)/g))
-    if (sendsSecret(rest, known)) found.add(`exfil_${program}`)
-  return [...found]
+  for (const { index, 0: line, 1: program, 2: rest = "" } of commands.text.matchAll(/\b(curl|wget) ([^\n]*)/g)) {
+    if (!sendsSecret(rest, known)) continue
+    const at = firstOrder(commands, String.raw`\b(?:curl|wget) `, excusesCommand, [index, index + line.length])
+    note(`exfil_${program}`, commands, at)
+  }
+  return Array.from(found, ([pattern, line]) => ({ pattern, line }))
+}
+
+export const scanText = (text: string, expected: ReadonlyArray<string> = []): Array<string> =>
+  findThreats(text, expected).map(({ pattern }) => pattern)
+
+/** What was found and where, and what the author can do. */
+export const describeThreats = (threats: ReadonlyArray<Threat>): string => {
+  const places = threats.map(({ pattern, line }) => `${pattern} on line ${line}`).join(", ")
+  return threats.every(({ pattern }) => pattern.startsWith("invisible"))
+    ? `${places}. Delete that character.`
+    : `${places}. Remove it. If it is a warning, forbid it ("Never …") or put the phrase in quotes.`
 }

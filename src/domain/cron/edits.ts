@@ -1,6 +1,6 @@
 /** What making, changing, pausing and resuming a job write into its entry. On the left is why it cannot be done. */
 import * as Either from "effect/Either"
-import { scanText } from "../agent/contextScan.js"
+import { describeThreats, findThreats } from "../agent/contextScan.js"
 import type { Origin } from "../gateway/Platform.js"
 import { dueAt, graceMillis } from "./firings.js"
 import type { Fields, Job } from "./Job.js"
@@ -22,10 +22,10 @@ type Edited = Either.Either<Fields, string>
 const longestPrompt = 20_000
 
 export const promptFault = (prompt: string): string | undefined => {
-  const matches = scanText(prompt)
+  const matches = findThreats(prompt)
   return matches.length === 0
     ? undefined
-    : `The prompt matches prompt-injection pattern(s): ${matches.join(", ")}. Reword it.`
+    : `The prompt matches prompt-injection pattern(s): ${describeThreats(matches)}`
 }
 
 export const newPromptFault = (prompt = ""): string | undefined =>

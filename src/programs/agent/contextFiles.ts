@@ -100,9 +100,8 @@ const projectFiles: Loaded<Array<ContextFile>> = Effect.gen(function* () {
 }).pipe(Effect.catchTag("PolicyUnavailable", () => Effect.succeed([])))
 
 const warningFor = ({ name, state, detail }: ContextFile): string | undefined => {
-  if (state === "flagged")
-    return `${name} matched prompt-injection pattern(s): ${detail}. It is loaded; review the file.`
-  if (state === "blocked") return `${name} is not loaded: it matched prompt-injection pattern(s): ${detail}.`
+  if (state === "flagged") return `${name} matched prompt-injection pattern(s), and is loaded all the same: ${detail}`
+  if (state === "blocked") return `${name} is not loaded: it matched prompt-injection pattern(s): ${detail}`
   return state === "skipped" ? `${name} is not loaded: ${detail}` : undefined
 }
 
