@@ -2,7 +2,7 @@ import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { WriteFailed } from "../domain/config/errors.js"
-import { randomHex } from "./random.js"
+import { newDraft } from "./drafts.js"
 import { causeOf } from "./systemError.js"
 
 /** Runs file operations that concern `path`. */
@@ -24,7 +24,7 @@ export const replaceFile = (target: string, content: Uint8Array | string): Effec
     if (old?.isFile() === false) throw new Error("it is not a regular file")
     // A rename would get around a read-only mode.
     if (old !== undefined) fs.accessSync(target, fs.constants.W_OK)
-    const draft = `${target}.${randomHex(12)}.tmp`
+    const draft = newDraft(target)
     const descriptor = fs.openSync(draft, "wx", 0o600)
     try {
       fs.writeFileSync(descriptor, content)

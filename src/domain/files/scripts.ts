@@ -159,6 +159,7 @@ export const writeScript = (target: Found, size: number, mode: number | undefine
     checks,
     `enter ${quote(target.real.slice(0, cut))}
     name=./${quote(target.real.slice(cut + 1))} draft=./.hermes-$RANDOM$RANDOM.tmp
+    for old in ./.hermes-[0-9]*.tmp; do [[ ! -f $old ]] || find "$old" -mmin +10 -exec rm -f {} ';' 2>/dev/null; done
     unchanged() {
       [[ ! -L $name && ${exists ? `$(facts "$name") == ${quote(target.stamp)}` : "! -e $name"} ]] || exit ${statuses.changed}
     }

@@ -1,5 +1,5 @@
 import * as fs from "node:fs"
-import { basename, dirname } from "node:path"
+import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { WriteFailed } from "../../domain/config/errors.js"
@@ -29,13 +29,10 @@ export const readJobsFile = (path: string): Either.Either<JobsFile, CronFailed> 
   )
 }
 
-/** Makes the rename outlast a power cut. With the lock held, any draft is a killed writer's. */
+/** Makes the rename outlast a power cut. */
 const settle = (target: string): Effect.Effect<void> =>
   Effect.try(() => {
-    const folder = dirname(target)
-    for (const name of fs.readdirSync(folder))
-      if (name.replace(/\.[\da-f]{12}\.tmp$/, "/") === `${basename(target)}/`) fs.rmSync(`${folder}/${name}`)
-    const descriptor = fs.openSync(folder, "r")
+    const descriptor = fs.openSync(dirname(target), "r")
     try {
       fs.fsyncSync(descriptor)
     } finally {

@@ -6,7 +6,7 @@ import type * as Scope from "effect/Scope"
 import { FileFailed, failedWith } from "../../domain/files/errors.js"
 import type { Found } from "../../domain/files/Survey.js"
 import type { CacheBounds, Content, DirectoryEntry, Pour } from "../../services/files/Disk.js"
-import { randomHex } from "../random.js"
+import { newDraft } from "../drafts.js"
 import { causeOf, codeOf } from "../systemError.js"
 import { isClosed, kindOf, stampOf } from "./surveyHost.js"
 
@@ -81,7 +81,7 @@ export const write = <F>(
 ): Effect.Effect<void, FileFailed | F> =>
   Effect.gen(function* () {
     const directory = yield* enter(dirname(target.real), target)
-    const [path, draft] = [`${directory}/${basename(target.real)}`, `${directory}/.hermes-${randomHex(12)}.tmp`]
+    const [path, draft] = [`${directory}/${basename(target.real)}`, newDraft(`${directory}/`)]
     const current = attempt(target, "written", () => {
       const stats = fs.lstatSync(path, { bigint: true, throwIfNoEntry: false })
       if (kindOf(stats) !== target.kind || (stats && stampOf(stats) !== target.stamp)) throw changed(target)

@@ -20,8 +20,8 @@ import { Notices } from "../../services/Notices.js"
 import type { ProfileServices } from "../../services/profile/Profiles.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { readFile } from "../config/readFile.js"
+import { newDraft } from "../drafts.js"
 import { withLock } from "../lock.js"
-import { randomHex } from "../random.js"
 import { replaceFile, writeTarget, writing } from "../replaceFile.js"
 import type { ProcessServices } from "./profileServices.js"
 import { profileServices } from "./profileServices.js"
@@ -64,7 +64,7 @@ const readCopies = ({ directory }: Profile): Array<readonly [string, Uint8Array]
 const createProfile = (profile: Profile, copyOf: Profile | undefined): Effect.Effect<void, WriteFailed> =>
   writing(profile.directory, () => {
     const copies = copyOf === undefined ? [] : readCopies(copyOf)
-    const draft = `${dirname(profile.directory)}/.new-${randomHex(12)}`
+    const draft = newDraft(`${dirname(profile.directory)}/.new`)
     try {
       fs.mkdirSync(`${draft}/home`, { recursive: true, mode: 0o700 })
       fs.writeFileSync(`${draft}/.env`, "# This profile's secrets, as NAME=value lines.\n", { mode: 0o600 })
@@ -77,10 +77,10 @@ const createProfile = (profile: Profile, copyOf: Profile | undefined): Effect.Ef
 
 /** It first leaves its name, so that a removal that fails halfway cannot leave a profile without its policy. */
 const removeProfile = ({ directory }: Profile): Effect.Effect<void, WriteFailed> => {
-  const trash = `${dirname(directory)}/.removed-${randomHex(12)}`
+  const trash = newDraft(`${dirname(directory)}/.removed`)
   return Effect.andThen(
     writing(directory, () => fs.renameSync(directory, trash)),
-    writing(trash, () => fs.rmSync(trash, { recursive: true }))
+    writing(trash, () => fs.rmSync(trash, { recursive: true, force: true }))
   )
 }
 

@@ -7,8 +7,8 @@ import type { PackageFile } from "../../domain/skills/Package.js"
 import { gitUrl } from "../../domain/skills/Package.js"
 import { Launch } from "../../services/Launch.js"
 import { Packages } from "../../services/skills/Packages.js"
+import { newDraft } from "../drafts.js"
 import { withLock } from "../lock.js"
-import { randomHex } from "../random.js"
 import { writeTarget, writing } from "../replaceFile.js"
 import { directorySource } from "./directorySource.js"
 import { gitSource } from "./gitSource.js"
@@ -17,7 +17,7 @@ const statOf = (path: string): fs.Stats | undefined => fs.lstatSync(path, { thro
 
 /** Its name starts with a dot, so nothing takes it for a skill or a profile meanwhile. */
 const inDraft = (parent: string, use: (draft: string) => void): void => {
-  const draft = `${parent}/.new-${randomHex(12)}`
+  const draft = newDraft(`${parent}/.new`)
   fs.mkdirSync(draft, { recursive: true, mode: 0o700 })
   try {
     use(draft)

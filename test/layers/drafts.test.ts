@@ -1,0 +1,46 @@
+import * as fs from "node:fs"
+import * as Effect from "effect/Effect"
+import { expect, it } from "vitest"
+import { newDraft } from "../../src/layers/drafts.js"
+import { replaceFile } from "../../src/layers/replaceFile.js"
+import { callTool } from "../../src/programs/tools/tools.js"
+import { makeWorld } from "../support/world.js"
+
+const drafts = (folder) => fs.readdirSync(folder).filter((name) => name.endsWith(".tmp"))
+
+it("the next write removes what a killed `config set` left, whichever file it writes", async () => {
+  const world = makeWorld({
+    "hermes/.env": "A=1\n",
+    "die.cjs": 'require("fs").fsyncSync = () => process.kill(process.pid, "SIGKILL")'
+  })
+  const prefix = ["env", `NODE_OPTIONS=--require ${world.path("die.cjs")}`]
+  await world.start(["config", "set", "MY_TOKEN", "hunter2"], { prefix }).done
+  expect([drafts(world.path("hermes")), world.read("hermes/.env")]).toEqual([
+    [expect.stringMatching(/^\.env\./)],
+    "A=1\n"
+  ])
+  await world.hermes("config", "set", "terminal.timeout", "5")
+  expect(drafts(world.path("hermes"))).toEqual([])
+})
+
+it("a write removes an old draft and one of release 0.1.0, and spares a live writer's and a stranger's", async () => {
+  const world = makeWorld({ "hermes/.env.0123456789ab.tmp": "", "hermes/notes.0123456789ab.tmp": "" })
+  const [live, old] = [newDraft(world.path("hermes/live")), world.path("hermes/.new.hermes-1-0-01234567.tmp")]
+  fs.writeFileSync(live, "")
+  fs.mkdirSync(`${old}/home`, { recursive: true })
+  fs.utimesSync(old, 0, 0)
+  await Effect.runPromise(replaceFile(world.path("hermes/.env"), "A=1\n"))
+  expect(drafts(world.path("hermes")).map((name) => name.split(".")[0])).toEqual(["live", "notes"])
+})
+
+it("a file tool removes an old draft, on the host and in a session", async () => {
+  const world = makeWorld({ "project/a": "" })
+  const { run } = world.library()
+  for (const path of [world.path("project/b"), "c"]) {
+    const draft = newDraft(`${world.path("project")}/`)
+    fs.writeFileSync(draft, "")
+    fs.utimesSync(draft, 0, 0)
+    expect((await run(callTool("write_file", { path, content: "new" }))).error).toBeUndefined()
+    expect(drafts(world.path("project"))).toEqual([])
+  }
+})
