@@ -1,4 +1,7 @@
+import { execFileSync, spawnSync } from "node:child_process"
+import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
+import { setInDotenv } from "../../../src/domain/config/files/editDotenv.js"
 import { resolveFrom, savedAs } from "../../support/resolution.js"
 
 describe("a .env file", () => {
@@ -20,6 +23,7 @@ describe("a .env file", () => {
     ["A='a\\n $B ${B}'", "a\\n $B ${B}"],
     ['A="two\nlines"', "two\nlines"],
     ["A=it's", "it's"],
+    ["A='it'\\''s ${B}'", "it's ${B}"],
     ["A=1\nA=2", "2"],
     ["B=1\nA=${B}-${env:B}-${C:-fallback}-${C}", "1-1-fallback-${C}"],
     ["A", undefined],
@@ -74,5 +78,33 @@ describe("a .env file", () => {
   it("stays small when its values double each other", () => {
     const env = `V0=${"x".repeat(100)}\n${Array.from({ length: 60 }, (_, n) => `V${n + 1}=\${V${n}}\${V${n}}`).join("\n")}`
     expect(resolveFrom({ env }).variable("V60").length).toBeLessThan(4 * 2 ** 20)
+  })
+})
+
+describe("a value that is written to a .env file", () => {
+  const anyValue = fc.array(fc.constantFrom(..."'\"\\$`~=#!{} \nané"), { maxLength: 6 }).map((each) => each.join(""))
+  const samples = ["Sam's", "pa$$word", "Sam's $5", "C:\\dir\\", "\\\\host\\share", "~/x", "a:~", "two\nlines"]
+  const values = [...samples, ...fc.sample(anyValue, 400)]
+  const fileOf = (list) => list.reduce((text, value, at) => setInDotenv(text, `V${at}`, value), "")
+
+  it("is read back, with a carriage return too", () => {
+    const all = [...values, "a\r\nb", "$a\r"]
+    const { variable, warnings } = resolveFrom({ env: fileOf(all) })
+    expect([all.map((_, at) => variable(`V${at}`) ?? ""), warnings]).toEqual([all, []])
+  })
+
+  it.each(["sh", "bash"])("is the same in %s", (shell) => {
+    const input = `${fileOf(values)}printf '%s\\0' ${values.map((_, at) => `"$V${at}"`).join(" ")}`
+    expect(execFileSync(shell, { input, encoding: "utf8" }).split("\0").slice(0, -1)).toEqual(values)
+  })
+
+  const python = ["python3", "/usr/bin/python3"].find((each) => spawnSync(each, ["-c", "import dotenv"]).status === 0)
+  const isSkipped = python === undefined && !process.env.HERMES_TEST_REQUIRE_SERVERS
+  it.skipIf(isSkipped)("is the same in python-dotenv, wherever a shared form exists", () => {
+    const shared = values.filter((value) => !/\\$/.test(value) && !(/[$`]/.test(value) && /'|\\\\/.test(value)))
+    const script =
+      "import dotenv, json, sys; print(json.dumps(dotenv.dotenv_values(stream=sys.stdin, interpolate=False)))"
+    const read = execFileSync(python, ["-X", "utf8", "-c", script], { input: fileOf(shared) })
+    expect(Object.values(JSON.parse(read))).toEqual(shared)
   })
 })

@@ -1,10 +1,18 @@
 import { lineEndingOf } from "./encoding.js"
 import { parseDotenv } from "./parseDotenv.js"
 
+const inDoubleQuotes = (text: string): string => `"${text.replace(/[\\"]/g, "\\$&").replaceAll("\r", "\\r")}"`
+
+/**
+ * In a form that a shell, python-dotenv and our parser read alike. They share none for `$` or a backtick beside a single
+ * quote or two backslashes, nor for a final backslash. Such a value is written in pieces as for a shell, which
+ * python-dotenv skips. A shell reads a carriage return as `\r`.
+ */
 const quote = (value: string): string => {
-  if (/^[\w@%+=:,./~-]*$/.test(value)) return value
-  if (!/[\r\n]/.test(value)) return `'${value.replace(/[\\']/g, "\\$&")}'`
-  return `"${value.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`
+  if (/^(?!=)[\w@%+=:,./-]*$/.test(value)) return value
+  if (!/['\r]|\\\\|\\$/.test(value)) return `'${value}'`
+  if (!/\$(?! |$)|`|\\$/.test(value)) return inDoubleQuotes(value)
+  return `'${value.replace(/['\\\r]+/g, (run) => `'${inDoubleQuotes(run)}'`)}'`
 }
 
 /** Changes the value that wins for `name`, or adds a line. Every other byte stays. */

@@ -26,6 +26,11 @@ export interface Dotenv {
 
 export const emptyDotenv: Dotenv = { entries: [], skipped: [] }
 
+interface Read {
+  readonly value: string
+  readonly end: number
+}
+
 const ignorable = /(?:\s|#[^\r\n]*)/y
 const assignment = /(?:export[^\S\r\n]+)?(?:'([^'\r\n]+)'|([^=#\s]+))[^\S\r\n]*(=[^\S\r\n]*)?/y
 const lineEnd = /[^\S\r\n]*(?:#[^\r\n]*)?(?:\r\n|\n|\r|$)/y
@@ -48,12 +53,26 @@ const closingQuote = (text: string, open: number): number | undefined => {
   return undefined
 }
 
+/** A shell's way to put a single quote between single quotes: `'it'\''s'` or `'it'"'"'s'`. */
+const nextPiece = /\\(')|"((?:\\[\\"r]|['])+)"|'([^']*)'/y
+
+const withLaterPieces = (text: string, first: Read): Read => {
+  let { value, end } = first
+  for (let piece = matchAt(nextPiece, text, end); piece !== null; piece = matchAt(nextPiece, text, end)) {
+    value += piece[1] ?? piece[3]?.replace(/\r\n?/g, "\n") ?? unquote(piece[2] ?? "", '"')
+    end += piece[0].length
+  }
+  return { value, end }
+}
+
 /** Reads the value that starts at `start`. `undefined` means an unclosed quote. */
-const readValue = (text: string, start: number): { readonly value: string; readonly end: number } | undefined => {
+const readValue = (text: string, start: number): Read | undefined => {
   const first = text[start]
   if (first === '"' || first === "'") {
     const close = closingQuote(text, start)
-    return close === undefined ? undefined : { value: unquote(text.slice(start + 1, close), first), end: close + 1 }
+    if (close === undefined) return undefined
+    const read = { value: unquote(text.slice(start + 1, close), first), end: close + 1 }
+    return first === "'" ? withLaterPieces(text, read) : read
   }
   const rest = matchAt(restOfLine, text, start)?.[0] ?? ""
   // A `#` starts a comment only after white space, which may be the space after `=`.
