@@ -16,6 +16,13 @@ describe("MEDIA tags", () => {
     [`MEDIA:"/w/it's (1).txt" done`, "done", "/w/it's (1).txt"],
     [`MEDIA:/w/it's "so".txt`, "", `/w/it's "so".txt`],
     ["**MEDIA:/w/a_b.pdf**\r\n- MEDIA:`/w/c d`\r\nend", "end", "/w/a_b.pdf", "/w/c d"],
+    ["**MEDIA:** /out/a.png", "", "/out/a.png"],
+    ["- __MEDIA__: `/w/a b` *MEDIA:* /w/c.png\nend", "end", "/w/a b", "/w/c.png"],
+    ["See MEDIA: **/w/a.png** now", "See now", "/w/a.png"],
+    ["MEDIA:/out/a.pngHere it is", "Here it is", "/out/a.png"],
+    ["MEDIA:/out/my chart.pdf这是报告", "这是报告", "/out/my chart.pdf"],
+    ["See MEDIA:/w/a.jsonl,and more", "See,and more", "/w/a.jsonl"],
+    ["MEDIA:/w/a.pngFiles/my.jsFile.txt", "", "/w/a.pngFiles/my.jsFile.txt"],
     ["`MEDIA:/w/a.png`", "", "/w/a.png"],
     ["MEDIA:`/w/a b` and MEDIA:`/w/c`, not ``MEDIA:/w/`d``", "and, not ``MEDIA:/w/`d``", "/w/a b", "/w/c"],
     ["MEDIA:/a.pngMEDIA:/b.png", "", "/a.png", "/b.png"],
@@ -29,6 +36,15 @@ describe("MEDIA tags", () => {
   })
 
   it.each([
+    ["MEDIA:/w/a.pnghere it is", "/w/a.png"],
+    ["MEDIA:/w/a.parquetHere it is", "/w/a.parquet"],
+    ["MEDIA:/w/a.pngHere it is", "/w/a.pngHere"]
+  ])("%j may also mean %s, if the disk has that", (text, path) => {
+    expect(findMediaTags(text)[0].readings).toContainEqual({ path, end: "MEDIA:".length + path.length })
+  })
+
+  it.each([
+    "**SOCIAL MEDIA:** example.com",
     "```\nMEDIA:/w/a.png\n```\n",
     "~~~~md\n~~~\nMEDIA:/w/a.png\n",
     "Like so:\n\n    MEDIA:/w/a.png\n",

@@ -39,7 +39,9 @@ const codeSpans = (line: string): Array<readonly [start: number, end: number]> =
   return spans
 }
 
-const tagStart = /MEDIA:[ \t]{0,4}(?=["'`<]?(?:file:\/\/)?(?:\/|~\/|\.\.?\/)|["'`]|[^\s:*]{1,200}\.\w{1,8}(?![\w:]))/g
+/** The label may be in emphasis of its own, with its colon or without, and so may the path. */
+const tagStart =
+  /(?:([*_]{1,3})MEDIA(?::\1|\1:)|MEDIA:)[ \t]{0,4}(\*{0,3})(?=["'`<]?(?:file:\/\/)?(?:\/|~\/|\.\.?\/)|["'`]|[^\s:*]{1,200}\.\w{1,8}(?![\w:]))/g
 
 const closers: Readonly<Record<string, string>> = { '"': '"', "'": "'", "`": "`", "<": ">" }
 
@@ -48,15 +50,33 @@ const extension = /\.[\p{L}\d]{1,8}$/u
 /** Full-width punctuation needs no space before the next word. */
 const fullWidth = /(?<=\.[a-z\d]{1,8})[（），。：；！？、“”【】《》]/i
 
+/** No other extension starts with one of these, so any letter that follows starts a word. */
+const finalExtensions = "png|jpe?g|gif|webp|bmp|pdf|docx|xlsx|pptx|csv|txt|mp[34]|wav|ogg|mov|webm"
+const otherExtensions = "svg|md|html?|jsonl?|xml|ya?ml|zip|gz|tar|log|py|js|ts"
+
+/** A word that follows an extension with no space: `a.pngHere`, `a.png.Here`, `a.png,and`. */
+const gluedWord = String.raw`(?:[.,;!?]?[\p{Lu}\p{Lo}]|[,;!?]\p{L})[^./]*$`
+const surelyGlued = new RegExp(String.raw`^.*\.(?:${finalExtensions}|${otherExtensions})(?=${gluedWord})`, "u")
+const maybeGlued = new RegExp(String.raw`^.*\.(?:[a-z\d]{1,8}(?=${gluedWord})|(?:${finalExtensions})(?=\p{L}+$))`, "u")
+
+/** The paths that this text may stand for, the likeliest first. */
+const pathsIn = (text: string): Array<string> => {
+  const trimmed = text.replace(punctuation, "")
+  const wordStart = trimmed.lastIndexOf(" ") + 1
+  const before = (glued: RegExp): Array<string> =>
+    (glued.exec(trimmed.slice(wordStart)) ?? []).map((word) => trimmed.slice(0, wordStart) + word)
+  return [...new Set([...before(surelyGlued), trimmed, text, ...before(maybeGlued)])]
+}
+
 const bareReadings = (line: string, from: number): Array<Reading> => {
   const rest =
     line
       .slice(from, from + longestPath)
-      .split("MEDIA:", 1)[0]
+      .split(/[*_]{0,3}MEDIA[*_]{0,3}:/, 1)[0]
       ?.split(fullWidth, 1)[0] ?? ""
   const ends = Array.from(rest.matchAll(/\S+/g), ({ 0: word, index }) => index + word.length).slice(0, mostWords)
   const readings = ends.flatMap((end) =>
-    [...new Set([rest.slice(0, end).replace(punctuation, ""), rest.slice(0, end)])].map((path) => ({
+    pathsIn(rest.slice(0, end)).map((path) => ({
       path,
       end: from + path.length
     }))
@@ -78,7 +98,7 @@ function* tagsIn(line: string, offset: number): Generator<MediaTag> {
       if (index < each[1]) return true
     return false
   }
-  for (const { 0: lead, index } of line.matchAll(tagStart)) {
+  for (const { 0: lead, 2: stars = "", index } of line.matchAll(tagStart)) {
     const before = line.slice(Math.max(0, index - 3), index)
     if (isInCode(index) || /(^|[^.\w])[A-Z]{1,3}$|[A-Z]{3}$|[A-Z]_$/.test(before)) continue
     const from = index + lead.length
@@ -86,14 +106,14 @@ function* tagsIn(line: string, offset: number): Generator<MediaTag> {
     const close = closer === undefined ? from : from + line.slice(from + 1, from + longestPath).indexOf(closer) + 1
     const found = close === from ? bareReadings(line, from) : [{ path: line.slice(from + 1, close), end: close + 1 }]
     const wrapper = /[*_`"']{0,3}$/.exec(before)?.[0] ?? ""
-    const closing = [...wrapper].reverse().join("")
+    const closing = stars || [...wrapper].reverse().join("")
     const [first, ...rest] = found
       .filter(({ path }) => path !== "")
       .map(({ path, end }) => ({
         path: path.replace(/^file:\/\//, ""),
         end: offset + end + (line.startsWith(closing, end) ? closing.length : 0)
       }))
-    const isWrapped = found.some(({ end }) => line.startsWith(closing, end))
+    const isWrapped = stars === "" && found.some(({ end }) => line.startsWith(closing, end))
     if (first !== undefined)
       yield { start: offset + index - (isWrapped ? wrapper.length : 0), readings: [first, ...rest] }
   }
@@ -111,7 +131,7 @@ export const findMediaTags = (text: string): Array<MediaTag> => {
     const isIndented = /^( {4}|\t)/.test(line)
     if (fence !== undefined) fence = marks?.startsWith(fence) && info.trim() === "" ? undefined : fence
     else if (marks !== undefined && !(marks.startsWith("`") && info.includes("`"))) fence = marks
-    else if (line.includes("MEDIA:") && !(isIndented && mayIndent && !inList))
+    else if (line.includes("MEDIA") && !(isIndented && mayIndent && !inList))
       for (const tag of tagsIn(line, offset)) if (tags.push(tag) > mostTags) return tags
     if (/^\S/.test(line)) inList = /^([-*+]|\d+[.)])\s/.test(line)
     mayIndent = line.trim() === "" || (mayIndent && isIndented)

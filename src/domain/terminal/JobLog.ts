@@ -1,3 +1,5 @@
+import { openEscape } from "./escapes.js"
+
 /** The end of a job's output, in fixed memory, and how far its reader has come. */
 export class JobLog {
   private bytes = new Uint8Array(0)
@@ -25,11 +27,14 @@ export class JobLog {
     return this.from(0).text
   }
 
-  /** What has come since the last call. A character that is not complete yet waits for the next. */
+  /** What has come since the last call. A character or a terminal escape that is not complete yet waits for the next. */
   take(): string {
     const { text, end } = this.from(this.taken)
-    this.taken = end
-    return text
+    const open = openEscape(text)
+    // Bytes that are no UTF-8 do not encode back to their length.
+    const held = open.includes("\ufffd") ? "" : open
+    this.taken = end - new TextEncoder().encode(held).length
+    return text.slice(0, text.length - held.length)
   }
 
   private from(offset: number): { readonly text: string; readonly end: number } {

@@ -1,3 +1,5 @@
+import { afterCut, beforeCut, longestEscape } from "./escapes.js"
+
 /** Keeps the head and the tail of a stream in fixed memory. */
 export class OutputWindow {
   private readonly head: Array<Uint8Array> = []
@@ -23,12 +25,12 @@ export class OutputWindow {
     if (room === chunk.length) return
     this.tail.push(chunk.subarray(room))
     this.tailBytes += chunk.length - room
-    while (this.tail.length > 1 && this.tailBytes - (this.tail[0]?.length ?? 0) >= this.half) {
+    while (this.tail.length > 1 && this.tailBytes - (this.tail[0]?.length ?? 0) >= this.half + longestEscape) {
       this.tailBytes -= this.tail.shift()?.length ?? 0
     }
   }
 
-  /** The output as UTF-8 text. A character split between chunks, or by the cut, is never shown in halves. */
+  /** The output as UTF-8 text. A character or a terminal escape that a cut goes through is never shown in halves. */
   text(): string {
     const decode = (chunks: ReadonlyArray<Uint8Array>, complete: boolean): string => {
       const decoder = new TextDecoder("utf-8", { ignoreBOM: true })
@@ -37,8 +39,15 @@ export class OutputWindow {
       )
     }
     if (!this.truncated) return decode([...this.head, ...this.tail], true)
-    const [first = new Uint8Array(), ...rest] = this.tail
-    const tail = decode([first.subarray(this.tailBytes - this.half), ...rest], true).replace(/^\ufffd{1,3}/, "")
-    return `${decode(this.head, false)}\n[… ${this.total - this.maxBytes} bytes left out …]\n${tail}`
+    const kept = new Uint8Array(this.tailBytes)
+    this.tail.reduce((at, chunk) => {
+      kept.set(chunk, at)
+      return at + chunk.length
+    }, 0)
+    const [head, at] = [decode(this.head, false), this.tailBytes - this.half]
+    const isAllKept = this.headBytes + this.tailBytes === this.total
+    const cut = (isAllKept ? head : "") + decode([kept.subarray(Math.max(0, at - longestEscape), at)], false)
+    const tail = afterCut(cut, decode([kept.subarray(at)], true).replace(/^\ufffd{1,3}/, ""))
+    return `${beforeCut(head)}\n[… ${this.total - this.maxBytes} bytes left out …]\n${tail}`
   }
 }

@@ -1,3 +1,5 @@
+import { afterCut, beforeCut, withoutEscapes } from "./escapes.js"
+
 export const maxModelCharacters = 50_000
 
 /**
@@ -6,11 +8,8 @@ export const maxModelCharacters = 50_000
  */
 export const collectedBytes: number = 5 * maxModelCharacters
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it finds.
-const escapes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,4096}(?:\x07|\x1b\\)|[ -/]*[0-Z\\^-~])/g
-
 /** A terminal's output as plain lines: without colours, cursor moves, or the carriage returns that end lines. */
-export const plainText = (output: string): string => output.replace(escapes, "").replace(/(?<!\r)\r+\n/g, "\n")
+export const plainText = (output: string): string => withoutEscapes(output).replace(/(?<!\r)\r+\n/g, "\n")
 
 const wholeCharacters = (text: string): string => text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "")
 
@@ -19,5 +18,9 @@ export const headAndTail = (text: string): string => {
   if (text.length <= maxModelCharacters) return text
   const note = "\n[… the middle is left out. To see it, write the output to a file and search that …]\n"
   const half = Math.floor((maxModelCharacters - note.length) / 2)
-  return wholeCharacters(text.slice(0, half)) + note + wholeCharacters(text.slice(-half))
+  return (
+    wholeCharacters(beforeCut(text.slice(0, half))) +
+    note +
+    wholeCharacters(afterCut(text.slice(0, -half), text.slice(-half)))
+  )
 }

@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process"
 import { describe, expect, it } from "@effect/vitest"
 import * as fc from "effect/FastCheck"
 import { refusalOf } from "../../../src/domain/terminal/Command.js"
+import { headAndTail } from "../../../src/domain/terminal/forModel.js"
+import { JobLog } from "../../../src/domain/terminal/JobLog.js"
 import { OutputWindow } from "../../../src/domain/terminal/OutputWindow.js"
 import { mayChangeState, parseState } from "../../../src/domain/terminal/ShellState.js"
 import { fromBytes, joinArgv, quote } from "../../../src/domain/terminal/shellWords.js"
@@ -108,4 +110,29 @@ describe("limits", () => {
       )
     }
   )
+})
+
+describe("a cut never goes through a terminal escape", () => {
+  const escapes = ["\x1b[38;5;196m", "\x1b]8;;https://example.com/é\x1b\\", "\x1b]0;title\x07", "\x1b(B"]
+  const unit = `${escapes.join("x")}x`
+  const stripped = (text) => escapes.reduce((rest, each) => rest.replaceAll(each, ""), text)
+  const shortened = /^x*\n\[… [^\n]* …\]\nx*$/
+
+  it("in shortened output, wherever the cuts fall", () => {
+    for (let shift = 0; shift < unit.length; shift++) {
+      const window = new OutputWindow(2 * (100 + shift))
+      for (const byte of Buffer.from(unit.repeat(shift % 2 ? 8 : 100))) window.add(Uint8Array.of(byte))
+      expect(stripped(window.text())).toMatch(shortened)
+      expect(stripped(headAndTail("x".repeat(shift) + unit.repeat(1000) + "x".repeat(shift)))).toMatch(shortened)
+    }
+  })
+
+  it("between two reads of a job's output", () => {
+    const log = new JobLog(1000)
+    const reads = Array.from(Buffer.from(unit), (byte) => {
+      log.add(Uint8Array.of(byte))
+      return log.take()
+    })
+    expect(reads.filter(Boolean)).toEqual(escapes.flatMap((each) => [each, "x"]))
+  })
 })
