@@ -15,9 +15,20 @@ export const commandTagName = "HERMES_COMMAND_TAG"
 export const nextTag = (tag: string): string => (tag.length < 1000 ? `${tag}+` : tag)
 
 /**
+ * Prints each process id that it is given, and its Unix session. On macOS `ps` shows every session as 0 and `pgrep`
+ * cannot select one, so an interpreter makes the call. Ruby comes with the system, and its `python3` may be a stub.
+ */
+const sessions: string = `
+__hermes_sessions() {
+  [[ ! -x /usr/bin/ruby ]] || exec -c /usr/bin/ruby --disable-gems -e 'ARGV.each { |pid| puts "#{pid} #{Process.getsid(pid.to_i)}" rescue nil }' "$@"
+  exec -c "$(type -P python3)" -IS -c $'import os, sys\\nfor pid in sys.argv[1:]:\\n try: print(pid, os.getsid(int(pid)))\\n except OSError: pass' "$@"
+}`
+
+/**
  * Fills `parent`, `group` and `born` by process id, and marks in `ours` each process that has the tag `$1`. A /proc
  * entry is never older than its process, so one that is older than `__hermes_epoch` cannot be ours and is not read.
- * Without /proc, awk cuts the lines of `ps` short: bash reads a pipe byte by byte, and sweeps would pile up.
+ * Without /proc, awk cuts the lines of `ps` short: bash reads a pipe byte by byte, and sweeps would pile up. macOS
+ * hides the environment of its own programs, so a job's shell has its tags as arguments too, and its Unix session counts.
  */
 const list: string = `
 __hermes_list() {
@@ -41,6 +52,11 @@ __hermes_list() {
     done < <(exec -c ps axeww -o pid= -o ppid= -o pgid= -o state= -o command= |
       exec -c awk -v first="$first" -v tag="$tag" '$4 !~ /^Z/ { print $1, $2, $3, (index($0, " " first) && !index($0, " " tag "+")) }')
     for pid in \${!ours[@]}; do [[ \${group[pid]} != "\${group[$$]}" ]] || unset "ours[$pid]"; done
+    [[ $tag == ${sessionTagName}=* || \${#ours[@]} -gt 0 ]] || return 0
+    while read -r pid leader; do
+      [[ \${group[pid]} != "\${group[$$]}" && $leader -gt 1 ]] || continue
+      [[ -n \${ours[leader]} || ($leader == $$ && $tag == ${sessionTagName}=*) ]] && ours[pid]=1
+    done < <(__hermes_sessions \${!parent[@]})
   fi
 }`
 
@@ -87,7 +103,7 @@ __hermes_end_session() {
   exit 0
 }`
 
-export const sweepScript: string = [list, sweep, endSession].join("\n")
+export const sweepScript: string = [sessions, list, sweep, endSession].join("\n")
 
 /** Shell text that answers the host with a number. */
 export const replyWith = (number: string): string => `printf '\\370%sK%s\\n' "$__hermes_mark" ${number} >&3`

@@ -4,22 +4,42 @@ import * as Layer from "effect/Layer"
 import { expect, it } from "vitest"
 import { endSession, runCommand } from "../../../src/index.js"
 import { openLocal } from "../../../src/layers/sandbox/BackendLocal.js"
+import { callTool } from "../../../src/programs/tools/tools.js"
 import { Backends } from "../../../src/services/sandbox/Backends.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 
-it("where there is no /proc, as on macOS, `ps` finds the processes to end", async () => {
+/** A library whose shells find no /proc. Each change keeps the length of the script, which the shell knows. */
+const withoutProc = (psOptions) => {
   let hidden = 0
   const hideProc = (data) => {
     const pieces = Buffer.from(data).toString().split("-r /proc/$$/stat")
     hidden += pieces.length - 1
-    return Buffer.from(pieces.join("-r /proc/$$/none"))
+    return Buffer.from(pieces.join("-r /proc/$$/none").replace("ps axeww", psOptions))
   }
   const open = (spec) =>
     Effect.map(openLocal(spec), (local) => ({
       spawn: (argv) =>
         Effect.map(local.spawn(argv), (shell) => ({ ...shell, write: (data) => shell.write(hideProc(data)) }))
     }))
-  const { sh, run, runtime, inside } = makeWorld().library({ backends: Layer.succeed(Backends, { open }) })
+  return { ...makeWorld().library({ backends: Layer.succeed(Backends, { open }) }), wasHidden: () => hidden > 0 }
+}
+
+it("where `ps` shows no environment, as for macOS's own programs, orphans are found by their Unix session", async () => {
+  const { sh, run, wasHidden } = withoutProc("ps  axww")
+  const [orphan, ofJob, killed] = [sleeper(), sleeper(), sleeper()]
+  await sh(`(${orphan.command} &)`)
+  const start = ({ command }) =>
+    run(callTool("terminal", { command: `(set -m; ${command} &); ${command}`, background: true }))
+  const [{ session_id }] = [await start(killed), await start(ofJob)]
+  await eventually(() => [orphan, ofJob, killed].map(({ count }) => count()).join() === "1,2,2")
+  await run(callTool("process", { action: "kill", session_id }))
+  expect([orphan.count(), ofJob.count(), killed.count()]).toEqual([1, 2, 0])
+  await run(endSession("main"))
+  expect([orphan.count(), ofJob.count(), wasHidden()]).toEqual([0, 0, true])
+})
+
+it("where there is no /proc, as on macOS, `ps` finds the processes to end", async () => {
+  const { sh, run, runtime, inside, wasHidden } = withoutProc("ps axeww")
   const [job, doomed] = [sleeper(), sleeper()]
 
   await sh(`(setsid ${job.command} &)`)
@@ -31,5 +51,5 @@ it("where there is no /proc, as on macOS, `ps` finds the processes to end", asyn
   expect([doomed.count(), job.count()]).toEqual([0, 1])
   await run(endSession("main"))
   // A very busy machine may have replaced the shell meanwhile.
-  expect([job.count(), hidden > 0]).toEqual([0, true])
+  expect([job.count(), wasHidden()]).toEqual([0, true])
 })

@@ -8,13 +8,16 @@ import { commandTagName, sessionTagName } from "../sweepScript.js"
 
 const frame = (kind: string, payload = '""'): string => `printf '\\370%s${kind}%s\\n' "$__hermes_mark" ${payload}`
 
-const reader = `__hermes_mark=$1; shift; ${frame("R")}; while IFS= read -r __hermes_part || exit; [[ $__hermes_part != . ]]; do __hermes_line+=\${__hermes_part:1}; done; eval "$__hermes_line"`
+const reader = `__hermes_mark=$1; set --; ${frame("R")}; while IFS= read -r __hermes_part || exit; [[ $__hermes_part != . ]]; do __hermes_line+=\${__hermes_part:1}; done; eval "$__hermes_line"`
 
-/** It holds no user text. The session's tag ends the job with its session, and its own lets it be killed alone. */
-export const jobArgv = (sessionTag: string, tag: string, mark: string): ReadonlyArray<string> => [
-  ...["env", "BASH_ENV=", `${sessionTagName}=${sessionTag}`, `${commandTagName}=${tag}`],
-  ...["bash", "--noprofile", "--norc", "-c", reader, "bash", mark]
-]
+/**
+ * It holds no user text. The session's tag ends the job with its session, and its own lets it be killed alone. They are
+ * arguments too, for a `ps` that shows no environment.
+ */
+export const jobArgv = (sessionTag: string, tag: string, mark: string): ReadonlyArray<string> => {
+  const tags = [`${sessionTagName}=${sessionTag}`, `${commandTagName}=${tag}`]
+  return ["env", "BASH_ENV=", ...tags, "bash", "--noprofile", "--norc", "-c", reader, "bash", mark, ...tags]
+}
 
 /**
  * BSD's `script` cannot read from a socket, so `cat` feeds it. Linux's spins at its end until it has no child left, so it
