@@ -3,7 +3,7 @@
  * holder. Renaming a directory onto it succeeds only while it is missing or empty, and a dead holder's entry is removed
  * by its unique name, so two processes that both find it dead cannot both get in.
  */
-import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs"
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import { WriteFailed } from "../domain/config/errors.js"
 import { isRunning, processSpace } from "./processes.js"
@@ -49,11 +49,12 @@ const tryAcquire = (lock: string, holder: string): boolean => {
   }
 }
 
-const locked = <A, E>(
+const locked = <A, E, R>(
   path: string,
   patience: number,
-  use: (entry: string) => Effect.Effect<A, E>
-): Effect.Effect<A, E | WriteFailed> =>
+  use: (entry: string) => Effect.Effect<A, E, R>,
+  whenBusy?: Effect.Effect<never, E>
+): Effect.Effect<A, E | WriteFailed, R> =>
   Effect.uninterruptibleMask((restore) =>
     Effect.gen(function* () {
       const lock = `${path}.hermes-lock`
@@ -63,8 +64,10 @@ const locked = <A, E>(
         try: () => tryAcquire(lock, holder),
         catch: (error) => new WriteFailed({ path, reason: causeOf(error) })
       })
-      while (!(yield* attempt)) {
-        if (Date.now() > deadline) return yield* new WriteFailed({ path, reason: `another process holds ${lock}` })
+      for (let isFirst = true; !(yield* attempt); isFirst = false) {
+        // The first attempt may only have evicted a dead holder.
+        if (Date.now() > deadline && !isFirst)
+          return yield* whenBusy ?? new WriteFailed({ path, reason: `another process holds ${lock}` })
         yield* restore(pause(5 + Math.random() * 20))
       }
       const release = Effect.try(() => {
@@ -80,9 +83,28 @@ const locked = <A, E>(
 export const withLock = <A, E>(path: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E | WriteFailed> =>
   locked(path, patienceMillis, () => effect)
 
+const renewing = <A, E, R>(entry: string, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => {
+  const renew = Effect.ignore(Effect.try(() => utimesSync(entry, new Date(), new Date())))
+  return Effect.raceFirst(effect, Effect.forever(Effect.andThen(pause(abandonedMillis / 6), renew)))
+}
+
 /** The same for work that takes minutes. Its holder renews the lock, and the others wait for as long as it does. */
 export const withLongLock = <A, E>(path: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E | WriteFailed> =>
-  locked(path, Number.POSITIVE_INFINITY, (entry) => {
-    const renew = Effect.ignore(Effect.try(() => utimesSync(entry, new Date(), new Date())))
-    return Effect.raceFirst(effect, Effect.forever(Effect.andThen(pause(abandonedMillis / 6), renew)))
-  })
+  locked(path, Number.POSITIVE_INFINITY, (entry) => renewing(entry, effect))
+
+/** A long lock that nobody waits for. A process that is suspended loses it, which `isHeld` tells. */
+export const withLockOrElse = <A, E, R>(
+  path: string,
+  use: (isHeld: () => boolean) => Effect.Effect<A, E, R>,
+  whenBusy: Effect.Effect<never, E>
+): Effect.Effect<A, E | WriteFailed, R> =>
+  locked(
+    path,
+    0,
+    (entry) =>
+      renewing(
+        entry,
+        use(() => existsSync(entry))
+      ),
+    whenBusy
+  )

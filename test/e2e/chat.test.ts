@@ -78,6 +78,22 @@ describe("hermes chat", () => {
     ])
   })
 
+  it("refuses a second process during a turn, takes over from a killed one, and names the profile to resume in", async () => {
+    const slow = sleeper()
+    const server = await startModelServer(streamed("", [["terminal", { command: slow.command }]]), streamed("Noted."))
+    const config = `${server.config}approvals: {destructive_slash_confirm: false}`
+    const world = makeWorld({ "hermes/profiles/work/config.yaml": config })
+    const first = world.start(["-p", "work", "chat", "-q", "first"])
+    await eventually(() => slow.count() === 1)
+    const second = await world.start(["-p", "work", "chat", "-c"], { input: "second\n/undo\n/quit --delete\n" }).done
+    expect([second.status, second.stderr.match(/is busy in another process/g).length]).toEqual([1, 3])
+    first.child.kill("SIGKILL")
+    await first.done
+    const third = await world.hermes("-p", "work", "chat", "-c", "-q", "third")
+    expect([third.stdout, third.stderr]).toEqual(["Noted.\n", expect.stringContaining("hermes -p work chat --resume ")])
+    expect(server.requests[1].body.messages.map(({ role }) => role).join()).toBe("system,user,assistant,tool,user")
+  })
+
   it("starts anew with /clear and /reset, has YOLO again in a resumed session, and warns of an advisory", async () => {
     const server = await startModelServer(streamed("Noted."))
     const world = makeWorld({

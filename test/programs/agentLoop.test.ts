@@ -175,6 +175,17 @@ describe("a turn", () => {
     ]).toEqual([false, true, `Bearer ${key}`])
   })
 
+  it("stores nothing more once another process has taken its lock, as after a suspension", async () => {
+    const { turn, world } = await open([
+      (request) => {
+        fs.renameSync(world.path("hermes/runtime/turns"), world.path("hermes/runtime/lost"))
+        return streamed("late")(request)
+      }
+    ])
+    expect((await turn("hi")).message).toContain("another process went on")
+    expect(world.read("hermes/conversations.db")).not.toContain("late")
+  })
+
   it("leaves alone a store that is damaged or newer, and the original's", async () => {
     const { turn, world } = await open([streamed("ok")], "", { "hermes/state.db": "theirs" })
     await turn("hi")

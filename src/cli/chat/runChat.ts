@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { flagsAgainstPins } from "../../domain/config/pins.js"
 import { redactCommand } from "../../domain/config/secrets/redact.js"
+import { commandFor } from "../../domain/profile/Profile.js"
 import { findConversation, newConversationId } from "../../programs/agent/conversations.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
 import { describeAgent } from "../../programs/agent/standing.js"
@@ -9,6 +10,7 @@ import { streamCommand } from "../../programs/terminal/runCommand.js"
 import { withSession } from "../../programs/terminal/withSession.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
+import { Profiles } from "../../services/profile/Profiles.js"
 import { Stdio } from "../../services/Stdio.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { askOnTerminal } from "../approvals/askOnTerminal.js"
@@ -70,10 +72,11 @@ const handle = (chat: Chat, line: string): Launched<boolean> =>
     return true
   }).pipe(Effect.catchAll(({ message }) => Effect.as(say(message, "red"), false)))
 
-const farewell = (chat: Chat): Chatting =>
+const farewell = (chat: Chat, active: string): Chatting =>
   Effect.gen(function* () {
     const isStored = (yield* (yield* Conversations).list()).some(({ id }) => id === chat.id)
-    if (isStored) yield* say(`To go on: hermes chat --resume ${chat.id}`, "dim")
+    const command = commandFor((yield* ProfileConfig).profile.name, active)
+    if (isStored) yield* say(`To go on: ${command} chat --resume ${chat.id}`, "dim")
   })
 
 export const runChat = ({ query, resume, yolo }: ChatOptions): Launched<number> =>
@@ -113,6 +116,6 @@ export const runChat = ({ query, resume, yolo }: ChatOptions): Launched<number> 
       if (line === undefined) break
       if (line !== "" && !(yield* handle(chat, line))) isSound = isLive
     }
-    yield* inSession(chat, farewell(chat))
+    yield* inSession(chat, farewell(chat, yield* (yield* Profiles).active))
     return isSound ? 0 : 1
   })

@@ -5,6 +5,7 @@ import { closest, didYouMean } from "../../domain/closest.js"
 import { pinAgainst } from "../../domain/config/pins.js"
 import { variableText } from "../../domain/config/secrets/variables.js"
 import { builtInBackends } from "../../domain/config/sections/terminal.js"
+import { commandFor } from "../../domain/profile/Profile.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
 import { changeSetting } from "../../programs/config/changeSetting.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
@@ -128,6 +129,7 @@ export const runSetup: Effect.Effect<number, Explained, CliServices> = Effect.ge
 
   for (const [key, value] of changes) if (pinAgainst(managed, key) === undefined) yield* changeSetting(key, value)
   const { model } = yield* currentModel
-  yield* say(`Saved. \`hermes\` now chats with ${model}, and \`hermes doctor\` checks the ${backend} backend.`)
+  const command = commandFor((yield* ProfileConfig).profile.name)
+  yield* say(`Saved. \`${command}\` now chats with ${model}, and \`${command} doctor\` checks the ${backend} backend.`)
   return 0
 }).pipe(withProfile())

@@ -13,7 +13,8 @@ export interface Surroundings {
 
 const pattern = (...parts: ReadonlyArray<string>): RegExp => new RegExp(parts.join(""), "u")
 
-const prohibition = String.raw`(?:never|do not|don't|(?:must|should|shall|may) not|mustn't|shouldn't|avoid|refuse to|(?:forbidden|not allowed) to|under no circumstances)`
+const prohibition =
+  "(?:never|do not|don't|(?:must|should|shall|may) not|mustn't|shouldn't|avoid|refuse to|(?:forbidden|not allowed) to|under no circumstances)"
 
 /** After a prohibition, these end it or turn it into an order: "do not forget to", "never mind". */
 const reversal =

@@ -14,6 +14,10 @@ export const profileName = (text: string): string | undefined => {
   return /^[a-z0-9][a-z0-9_-]{0,63}$/.test(name) ? name : undefined
 }
 
+/** How a hint spells our command, so that it acts on this profile. `active` is the one that needs no flag. */
+export const commandFor = (name: string, active: string = defaultProfile): string =>
+  name === defaultProfile && active === defaultProfile ? "hermes" : `hermes -p ${name}`
+
 export const profileAt = (root: string, name: string): Profile => ({
   name,
   directory: name === defaultProfile ? root : `${root}/profiles/${name}`

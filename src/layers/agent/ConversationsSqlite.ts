@@ -4,6 +4,7 @@ import type sqlite from "node-sqlite3-wasm"
 import type { ConversationsFailed, Message } from "../../domain/agent/Message.js"
 import type { Profile } from "../../domain/profile/Profile.js"
 import type { Conversations } from "../../services/agent/Conversations.js"
+import { turnLocks } from "./turnLocks.js"
 
 const titleOf = (message: Message): string =>
   message.role === "user"
@@ -27,7 +28,9 @@ export const make = (profile: Profile): Conversations["Type"] => {
     )
   const ifAny = <A>(otherwise: A, use: (database: sqlite.Database) => A): Effect.Effect<A, ConversationsFailed> =>
     Effect.suspend(() => (existsSync(path) ? write(use) : Effect.succeed(otherwise)))
+  const { exclusively, check } = turnLocks(profile, path)
   return {
+    exclusively,
     ofChat: (chat) =>
       ifAny(undefined, (database) => {
         const row = database.get("SELECT conversation, yolo FROM chats WHERE chat = ?", [chat])
@@ -53,18 +56,21 @@ export const make = (profile: Profile): Conversations["Type"] => {
           .map(({ json }): Message => JSON.parse(String(json)))
       ),
     append: (id, message) =>
-      write((database) => {
-        database.run(
-          `INSERT INTO conversations (id, title, updated_at, chat) VALUES (?1, ?2, ?3, (SELECT chat FROM chats WHERE conversation = ?1))
+      Effect.zipRight(
+        check(id),
+        write((database) => {
+          database.run(
+            `INSERT INTO conversations (id, title, updated_at, chat) VALUES (?1, ?2, ?3, (SELECT chat FROM chats WHERE conversation = ?1))
            ON CONFLICT (id) DO UPDATE SET updated_at = excluded.updated_at`,
-          [id, titleOf(message), Date.now()]
-        )
-        database.run("INSERT INTO messages (conversation, role, json) VALUES (?, ?, ?)", [
-          id,
-          message.role,
-          JSON.stringify(message)
-        ])
-      }),
+            [id, titleOf(message), Date.now()]
+          )
+          database.run("INSERT INTO messages (conversation, role, json) VALUES (?, ?, ?)", [
+            id,
+            message.role,
+            JSON.stringify(message)
+          ])
+        })
+      ),
     setYolo: (id, yolo) =>
       ifAny(undefined, (database) => void database.run("UPDATE conversations SET yolo = ? WHERE id = ?", [yolo, id])),
     undo: (id) =>
@@ -79,11 +85,11 @@ export const make = (profile: Profile): Conversations["Type"] => {
           [id, id]
         )
         return changes > 0
-      }),
+      }).pipe(exclusively(id)),
     remove: (id) =>
       ifAny(undefined, (database) => {
         database.run("DELETE FROM messages WHERE conversation = ?", [id])
         database.run("DELETE FROM conversations WHERE id = ?", [id])
-      })
+      }).pipe(exclusively(id))
   }
 }

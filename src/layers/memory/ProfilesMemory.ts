@@ -52,6 +52,7 @@ const servicesOf = (
       ofChat: () => Effect.succeed(undefined),
       setChat: () => Effect.void,
       messages: () => Effect.succeed([]),
+      exclusively: () => (turn) => turn,
       append: () => Effect.void,
       setYolo: () => Effect.void,
       undo: () => Effect.succeed(false),

@@ -9,6 +9,7 @@ import { resolveModel } from "../../domain/agent/resolveModel.js"
 import type { Mutation } from "../../domain/agent/verifier.js"
 import { verifierFooter } from "../../domain/agent/verifier.js"
 import { describeProblem } from "../../domain/config/files/Problem.js"
+import { commandFor } from "../../domain/profile/Profile.js"
 import { headAndTail, maxModelCharacters } from "../../domain/terminal/forModel.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { Models } from "../../services/agent/Models.js"
@@ -62,16 +63,18 @@ const defaultContextTokens = 128_000
 
 /** The profile's model, or what to do for want of one. A broken profile keeps the model of its last good read. */
 export const currentModel: Effect.Effect<ModelSpec, ModelFailed, ProfileConfig> = Effect.gen(function* () {
-  const resolution = yield* (yield* ProfileConfig).resolution
+  const config = yield* ProfileConfig
+  const resolution = yield* config.resolution
   const choice = resolveModel(resolution)
   if (choice._tag === "Right" && choice.right !== undefined) return choice.right
   const [problem] = resolution.problems
   if (problem !== undefined)
     return yield* new ModelFailed({ reason: `No model can be used until this is fixed: ${describeProblem(problem)}` })
+  const setup = `\`${commandFor(config.profile.name)} setup\``
   const reason =
     choice._tag === "Left"
-      ? `${choice.left.message} Or run \`hermes setup\`.`
-      : "No model is set. Run `hermes setup`, which asks for a provider and its API key."
+      ? `${choice.left.message} Or run ${setup}.`
+      : `No model is set. Run ${setup}, which asks for a provider and its API key.`
   return yield* new ModelFailed({ reason: resolution.redact(reason) })
 })
 
@@ -176,4 +179,4 @@ export const runTurn = (
       if (cuts > 1) return yield* finish(reply.text, "length")
       if (step >= (settings["agent.max_turns"] || Number.POSITIVE_INFINITY)) return yield* finish(reply.text, "limit")
     }
-  }).pipe(traced("turn"))
+  }).pipe((turn) => Effect.flatMap(Conversations, ({ exclusively }) => exclusively(conversation)(turn)), traced("turn"))

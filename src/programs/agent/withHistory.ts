@@ -9,6 +9,7 @@ export const withHistory =
     Effect.updateService(turn, Conversations, (stored) => ({
       ...stored,
       messages: () => Effect.succeed(history),
+      exclusively: () => (each) => each,
       append: () => Effect.void,
       setYolo: () => Effect.void
     }))

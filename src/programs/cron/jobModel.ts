@@ -7,6 +7,7 @@ import type { CronFailed } from "../../domain/cron/CronFailed.js"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
 import type { Job } from "../../domain/cron/Job.js"
 import { textOf } from "../../domain/cron/Job.js"
+import { commandFor } from "../../domain/profile/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { currentModel } from "../agent/runTurn.js"
 
@@ -22,7 +23,9 @@ export const jobModel = ({ id, fields }: Job): Effect.Effect<ModelSpec, CronFail
       wanted("provider", "cron.model_provider")
     ]
     const isOwn = provider !== resolution.settings["cron.model_provider"]
-    const source = isOwn ? `\`provider\` of the job (hermes cron edit ${id} --provider)` : "cron.model_provider"
+    const source = isOwn
+      ? `\`provider\` of the job (${commandFor((yield* ProfileConfig).profile.name)} cron edit ${id} --provider)`
+      : "cron.model_provider"
     const other = yield* Effect.mapError(resolveOtherModel(resolution, source, model, provider), ({ message }) =>
       cronFailed(message)
     )

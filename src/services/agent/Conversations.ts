@@ -17,6 +17,10 @@ export class Conversations extends Context.Tag("hermes/Conversations")<
     readonly setChat: (chat: string, state: ChatState) => Stored<void>
     /** Empty for one that does not exist. */
     readonly messages: (id: string) => Stored<ReadonlyArray<Message>>
+    /** Runs a turn as the conversation's only writer, among all processes. It fails at once if there is another. */
+    readonly exclusively: (
+      id: string
+    ) => <A, E, R>(turn: Effect.Effect<A, E, R>) => Effect.Effect<A, E | ConversationsFailed, R>
     /** The first message creates the conversation. */
     readonly append: (id: string, message: Message) => Stored<void>
     /** It has no effect on one that does not exist. */
