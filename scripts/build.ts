@@ -7,4 +7,5 @@ import { buildCli, repository } from "./buildCli.js"
 rmSync(`${repository}dist`, { recursive: true, force: true })
 await buildCli(`${repository}dist/bin`)
 const tsc: string = createRequire(import.meta.url).resolve("typescript/bin/tsc")
-execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { cwd: repository, stdio: "inherit" })
+// `npm run typecheck` checks the types. Doing so here would make each install wait for it.
+execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json", "--noCheck"], { cwd: repository, stdio: "inherit" })
