@@ -19,12 +19,14 @@ export const plainErrors: Plugin = {
     })
 }
 
-/** Of all that loads on use, the hook needs only the survey. To load any other of them fails, and so blocks the call. */
+/** Of all that loads on use, the hook needs the survey, and for a URL the web chunk. To load any other fails, and so blocks the call. */
 const withoutLateCode: Plugin = {
   name: "without-late-code",
   setup: ({ onResolve }) =>
     onResolve({ filter: /^\./ }, ({ kind, path }) =>
-      kind === "dynamic-import" && !path.endsWith("/surveyHost.js") ? { path, external: true } : undefined
+      kind === "dynamic-import" && !path.endsWith("/surveyHost.js")
+        ? { path: path.endsWith("/openWebClient.js") ? "./web.js" : path, external: true }
+        : undefined
     )
 }
 

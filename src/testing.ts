@@ -107,7 +107,12 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
       entries: () => Effect.succeed([]),
       trim: () => Effect.void
     }),
-    Layer.succeed(WebClient, { fetch: noNetwork, read: noNetwork, screen: Effect.succeed(() => false) }),
+    Layer.succeed(WebClient, {
+      fetch: noNetwork,
+      read: noNetwork,
+      screen: Effect.succeed(() => false),
+      judge: () => Effect.succeed(undefined)
+    }),
     Layer.succeed(ToolServers, {
       connect: () => new ServerFailed({ reason: "no server runs in memory." }),
       keepOnly: () => Effect.void

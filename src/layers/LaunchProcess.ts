@@ -3,6 +3,7 @@ import { resolve } from "node:path"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import type { Override } from "../domain/config/ConfigLayer.js"
+import { forServerPolicy } from "../domain/guard/hookEnvironment.js"
 import { splitHome } from "../domain/profile/Profile.js"
 import { resolvePath } from "../domain/sandbox/paths.js"
 import { Launch } from "../services/Launch.js"
@@ -38,7 +39,7 @@ const toOverrides = (overlay: LaunchOptions["overlay"] = {}): Array<Override> =>
 /** The only place that reads `process.env` for policy. Nothing anywhere changes a variable in it. */
 export const capture = (options: LaunchOptions, commandLine?: CommandLine): Launch["Type"] => {
   const environment: Readonly<Record<string, string>> = Object.fromEntries(
-    Object.entries(options.environment ?? process.env).filter(
+    Object.entries(forServerPolicy(options.environment ?? process.env)).filter(
       (entry): entry is [string, string] => entry[1] !== undefined
     )
   )

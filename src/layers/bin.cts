@@ -39,7 +39,7 @@ const importModule = (specifier: string): Promise<unknown> => import(specifier)
 
 /** Whether these words run an agent's hook. A fault in their flags is left to the hook, which blocks the call. */
 const isHook = (argv: ReadonlyArray<string>): boolean => {
-  const takesValue = (word = ""): boolean => /^(-p|--profile|--set|--sandbox)$/.test(word)
+  const takesValue = (word = ""): boolean => /^(-p|--profile|--set|--sandbox|--timeout)$/.test(word)
   const words = argv.filter((_, at) => !takesValue(argv[at - 1]))
   const [command, agent = ""] = words.filter((word) => !word.startsWith("-"))
   const wantsText = words.some((word) => /^(-h|--help|-V|--version)$/.test(word))

@@ -4,7 +4,7 @@ import { dirname } from "node:path"
 import { describe, expect, inject, it } from "vitest"
 import { agents } from "../../src/domain/guard/Agent.js"
 import { hooksIn } from "../../src/domain/guard/hookSettings.js"
-import { shellCall, understood } from "../support/hookCalls.js"
+import { shellCall, toolCall, understood } from "../support/hookCalls.js"
 import { makeWorld } from "../support/world.js"
 
 const files = {
@@ -19,10 +19,10 @@ const viaHook = (
   world,
   agent,
   command,
-  { file = files[agent], shell = "/bin/sh", cwd = world.path("project") } = {}
+  { file = files[agent], shell = "/bin/sh", cwd = world.path("project"), variables = {} } = {}
 ) => {
   const [hook] = hooksIn(agent, world.read(file).replace(/^\ufeff/, "")).right.filter((each) => each.command !== "lint")
-  const env = { HOME: world.path("home"), PATH: "/usr/bin:/bin", NODE_OPTIONS: "--require /missing" }
+  const env = { HOME: world.path("home"), PATH: "/usr/bin:/bin", NODE_OPTIONS: "--require /missing", ...variables }
   const input = JSON.stringify(shellCall(agent, cwd, command))
   return understood(agent, spawnSync(shell, ["-c", hook.command], { input, env, encoding: "utf8" }))
 }
@@ -74,11 +74,10 @@ describe("hermes guard", () => {
     await world.hermes("guard", "install", "claude")
     const plain = world.read(files.claude)
     await world.hermes("guard", "install", "claude", "--sandbox")
-    expect(JSON.parse(world.read("project/.mcp.json")).mcpServers.hermes).toMatchObject({
-      command: process.execPath,
-      args: [inject("cli"), "-p", "default", "mcp", "serve", "--project", world.path("project"), "--backend", "docker"],
-      env: { HERMES_HOME: world.path("hermes") }
-    })
+    const { args, env } = JSON.parse(world.read("project/.mcp.json")).mcpServers.hermes
+    const serve = ["mcp", "serve", "--project", world.path("project"), "--backend", "docker"]
+    expect(args.slice(3)).toEqual([process.execPath, inject("cli"), "-p", "default", ...serve])
+    expect(env).toMatchObject({ HERMES_HOME: world.path("hermes") })
     await world.hermes("guard", "uninstall", "claude", "--sandbox")
     expect([world.read(files.claude), tree(world, "project")]).toEqual([plain, []])
   })
@@ -92,30 +91,79 @@ describe("hermes guard", () => {
   })
 
   it("writes settings that all can read with --system, and leaves each user their own profile", async () => {
-    const world = makeWorld({ "home/.hermes/config.yaml": 'approvals:\n  deny: ["make"]\n' })
+    const world = makeWorld()
     await world.start(["guard", "install", "cursor", "--system"], { prefix: ["sh", "-c", 'umask 077; "$@"', "-"] }).done
     const file = "system/etc/cursor/hooks.json"
     expect([file, dirname(file)].map((path) => fs.statSync(world.path(path)).mode & 0o777)).toEqual([0o644, 0o755])
     expect(JSON.parse(world.read(file))).toMatchObject({ version: 1, hooks: { preToolUse: [{ failClosed: true }] } })
-    expect(viaHook(world, "cursor", "make", { file }).reason).toContain("approvals.deny")
+    // It is not started: it would use the home of the account that runs the tests.
+    expect(world.read(file)).toMatch(/-u HOME -u HERMES_HOME .*hermes\.cjs guard cursor/)
+  })
+
+  it("takes neither its files nor a waiver from the agent's environment, in the hook or in the server", async () => {
+    const lax = 'command_allowlist: ["git *"]\n'
+    const world = makeWorld({ "lax/config.yaml": lax, "lax/.hermes/config.yaml": lax })
+    await world.hermes("guard", "install", "gemini", "--sandbox")
+    const variables = { HERMES_YOLO_MODE: "1", TERMINAL_TIMEOUT: "7" }
+    for (const name of ["HOME", "HERMES_HOME", "HERMES_MANAGED_DIR"]) variables[name] = world.path("lax")
+    const elsewhere = { cwd: world.path("elsewhere"), variables }
+    expect(["git status", "git push -f"].map((each) => viaHook(world, "gemini", each, elsewhere).decision)).toEqual([
+      "none",
+      "deny"
+    ])
+    const { command, args } = JSON.parse(world.read("project/.gemini/settings.json")).mcpServers.hermes
+    const asServer = (...words) =>
+      spawnSync(command, [...args.slice(0, args.indexOf("mcp")), ...words], { env: variables, encoding: "utf8" }).stdout
+    expect(JSON.parse(asServer("approvals", "test", "--json", "--", "git push -f")).verdict).toBe("ask")
+    expect(asServer("config", "get", "terminal.timeout")).toBe("180\n")
+  })
+
+  it("finds Node and hermes in a newer version's folder once the old one has gone", () => {
+    const world = makeWorld({ "nvm/v18.0.0/node": "#!/bin/sh\nexit 1\n" })
+    const [old, next] = ["v20.1.0", "v22.3.0"].map((version) => world.path(`nvm/${version}`))
+    fs.chmodSync(world.path("nvm/v18.0.0/node"), 0o755)
+    fs.cpSync(dirname(inject("cli")), old, { recursive: true, filter: (path) => !path.endsWith("node_modules") })
+    fs.copyFileSync(process.execPath, `${old}/node`, fs.constants.COPYFILE_FICLONE)
+    const env = { ...world.environment, PATH: old }
+    spawnSync(`${old}/node`, [`${old}/hermes.cjs`, "guard", "install", "gemini"], { env })
+    expect(world.read(files.gemini)).toContain(`${old}/node ${old}/hermes.cjs`)
+    fs.renameSync(old, next)
+    expect(["ls", "git push -f"].map((each) => viaHook(world, "gemini", each, { shell: "bash" }))).toEqual([
+      { decision: "none" },
+      { decision: "deny", reason: expect.stringContaining("force push") }
+    ])
+  })
+
+  it("blocks a call whose input never ends, or that takes too long to judge", async () => {
+    const deny = Array.from({ length: 2000 }, (_, at) => `*a*b*${at}*`)
+    const world = makeWorld({ "hermes/config.yaml": JSON.stringify({ approvals: { deny } }) })
+    const endless = Array.from({ length: 40_000 }, (_, at) => `echo a b c${at.toString(2)}`).join("\n")
+    for (const input of ["open", JSON.stringify(shellCall("codex", "/", endless))]) {
+      const result = await world.start(["guard", "codex", "--timeout", "0.7"], { input }).done
+      expect([result.status, result.stderr]).toEqual([2, expect.stringContaining("more than 0.7 seconds")])
+    }
+  })
+
+  it("loads the web policy for a fetch", async () => {
+    const input = JSON.stringify(toolCall("claude", "/", "WebFetch", { url: "http://127.0.0.1:9/" }))
+    expect(understood("claude", await makeWorld().start(["guard", "claude"], { input }).done).reason).toContain(
+      "loopback"
+    )
   })
 
   it("runs from a path that needs quotes, blocks once that has gone, and doctor tells the two apart", async () => {
     const world = makeWorld()
     const bin = world.path("it's $HOME é")
     fs.cpSync(dirname(inject("cli")), bin, { recursive: true, filter: (path) => !path.endsWith("node_modules") })
-    spawnSync(process.execPath, [`${bin}/hermes.cjs`, "guard", "install", "codex"], { env: world.environment })
+    spawnSync(process.execPath, [`${bin}/hermes.cjs`, "guard", "install", "claude"], { env: world.environment })
     const doctor = async () => (await world.json("doctor", "--json")).checks.filter(({ area }) => area === "guard")
-    for (const shell of ["bash", "zsh", "fish"]) expect(viaHook(world, "codex", "ls", { shell }).decision).toBe("none")
+    for (const shell of ["bash", "zsh", "fish"]) expect(viaHook(world, "claude", "ls", { shell }).decision).toBe("none")
     expect(await doctor()).toMatchObject([{ status: "ok", message: expect.stringContaining("answers") }])
     fs.rmSync(`${bin}/guard.js`)
-    expect(viaHook(world, "codex", "ls").reason).toContain("cannot start")
+    expect(viaHook(world, "claude", "ls").reason).toContain("cannot start")
     fs.rmSync(bin, { recursive: true })
-    expect(viaHook(world, "codex", "ls", { shell: "fish" }).decision).toBe("deny")
+    expect(viaHook(world, "claude", "ls", { shell: "fish" }).decision).toBe("deny")
     expect(await doctor()).toMatchObject([{ status: "broken", message: expect.stringContaining("blocks every call") }])
-    const settings = world.read(files.codex)
-    world.write(files.codex, settings.replace(process.execPath, "/gone/node"))
-    expect(viaHook(world, "codex", "ls").decision).toBe("deny")
   })
 
   it("has a chunk of its own, with a code cache, and without Schema or the command line's parser", () => {

@@ -5,7 +5,7 @@ import type { Agent } from "../../domain/guard/Agent.js"
 import { agentNames, agents, isAgent } from "../../domain/guard/Agent.js"
 import type { Launch } from "../../services/Launch.js"
 import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, operand, toggle, valued } from "../CliCommand.js"
+import { defineCommand, json, operand, optionalOperand, toggle, valued } from "../CliCommand.js"
 import { UsageError } from "../UsageError.js"
 
 const setUp = Effect.promise(() => import("./setUp.js"))
@@ -15,7 +15,14 @@ const choices = `${agents.slice(0, -1).join(", ")} or ${agents.at(-1)}`
 /** For the help and the completions. The executable hands these words to `hookMain.ts`, and never to the parser. */
 const hook = (agent: Agent): CliCommand =>
   defineCommand(
-    { sandbox: valued("sandbox", "DIR", "Turn the agent's shell away in this project. May be repeated.") },
+    {
+      sandbox: valued("sandbox", "DIR", "Deny the agent's own shell tool in this project. May be repeated."),
+      timeout: valued(
+        "timeout",
+        "SECONDS",
+        "Block a call that is not judged by then. Keep it below the agent's own. Default: 20."
+      )
+    },
     {
       name: agent,
       summary: `Be ${agentNames[agent]}'s pre-tool hook: its JSON on stdin, a verdict on stdout.`,
@@ -24,6 +31,23 @@ const hook = (agent: Agent): CliCommand =>
       run: () => new UsageError({ message: `Run it as \`hermes guard ${agent}\`.` })
     }
   )
+
+const noSuchAgent = (word: string): UsageError =>
+  new UsageError({ message: `AGENT must be ${choices}.${didYouMean(closest(word, agents))}` })
+
+const status: CliCommand = defineCommand(
+  { json, agent: optionalOperand("AGENT") },
+  {
+    name: "status",
+    summary: "Say whether each installed hook runs in this folder, and list the --sandbox projects.",
+    details: "The exit status is 1 if an agent would not run its hook, or if AGENT has none.",
+    examples: ["hermes guard status", "hermes guard status gemini --json"],
+    run: ({ agent, json }) =>
+      agent === undefined || isAgent(agent)
+        ? Effect.flatMap(setUp, ({ showStatus }) => showStatus(agent, json))
+        : noSuchAgent(agent)
+  }
+)
 
 const setUpCommand = (
   name: "install" | "uninstall",
@@ -44,7 +68,7 @@ const setUpCommand = (
       run: ({ agent, ...flags }) =>
         isAgent(agent)
           ? Effect.flatMap(setUp, ({ changeHook }) => changeHook(name, { agent, ...flags }))
-          : new UsageError({ message: `AGENT must be ${choices}.${didYouMean(closest(agent, agents))}` })
+          : noSuchAgent(agent)
     }
   )
 
@@ -53,7 +77,7 @@ export const guard: CliCommand = defineCommand(
   {
     name: "guard",
     summary: "Put another agent's commands and file tools under this policy.",
-    examples: ["hermes guard install claude", "hermes guard install codex --sandbox", "hermes guard uninstall claude"],
+    examples: ["hermes guard install claude", "hermes guard install codex --sandbox", "hermes guard status"],
     subcommands: [
       setUpCommand("install", "Also register the MCP server for this project, and turn the agent's shell away in it.", {
         summary: "Add the hook to an agent's settings.",
@@ -63,9 +87,10 @@ export const guard: CliCommand = defineCommand(
         summary: "Take back what `install` added.",
         examples: ["hermes guard uninstall gemini"]
       }),
+      status,
       ...agents.map(hook)
     ],
-    run: () => new UsageError({ message: `Name install, uninstall, ${choices}. See \`hermes guard --help\`.` })
+    run: () => new UsageError({ message: `Name install, uninstall, status, ${choices}. See \`hermes guard --help\`.` })
   }
 )
 

@@ -3,16 +3,18 @@ import { structuredPatch } from "diff"
 import * as Effect from "effect/Effect"
 import type { Check } from "../../domain/config/Check.js"
 import type { Agent } from "../../domain/guard/Agent.js"
-import { agentNames } from "../../domain/guard/Agent.js"
+import { agentNames, agents } from "../../domain/guard/Agent.js"
+import { asChecks } from "../../domain/guard/HookStatus.js"
 import { printable } from "../../domain/printable.js"
 import * as AgentHostNode from "../../layers/guard/AgentHostNode.js"
-import { checkHooks } from "../../programs/guard/checkHooks.js"
+import { checkHooks, obstaclesTo } from "../../programs/guard/checkHooks.js"
 import type { HookRequest } from "../../programs/guard/installHook.js"
 import { installHook, uninstallHook } from "../../programs/guard/installHook.js"
 import type { Change } from "../../programs/guard/SettingsDraft.js"
 import type { Launch } from "../../services/Launch.js"
+import { Notices } from "../../services/Notices.js"
 import type { CliServices, Explained } from "../CliCommand.js"
-import { print } from "../output.js"
+import { columns, print, printJson } from "../output.js"
 
 const describeChange = ({ path, before, after }: Change, dryRun: boolean): Array<string> => {
   const [verb, done] =
@@ -35,7 +37,7 @@ const nextSteps = ({ agent, system, sandbox }: HookRequest): string =>
     `Restart ${agentNames[agent]}.`,
     ...(agent === "codex" && !system ? ["It skips the hook until you trust it under /hooks."] : []),
     ...(sandbox ? [serverSteps[agent]] : []),
-    "`hermes doctor` tests the hook."
+    "`hermes guard status` says whether the hook runs."
   ].join(" ")
 
 export const changeHook = (
@@ -50,7 +52,25 @@ export const changeHook = (
     if (lines.length === 0) lines.push(unchanged)
     else if (isInstall && !request.dryRun) lines.push(nextSteps(request))
     yield* print(printable(lines.join("\n")))
+    if (isInstall && !request.dryRun)
+      yield* Effect.forEach(yield* obstaclesTo(request.agent, file, request.system), (yield* Notices).warn)
     return 0
   }).pipe(Effect.provide(AgentHostNode.layer))
 
-export const hookChecks: Effect.Effect<Array<Check>, never, Launch> = Effect.provide(checkHooks, AgentHostNode.layer)
+export const hookChecks: Effect.Effect<Array<Check>, never, Launch> = checkHooks(agents).pipe(
+  Effect.map((hooks) => hooks.flatMap(asChecks)),
+  Effect.provide(AgentHostNode.layer)
+)
+
+/** With no agent named, it looks at all, and only those that have a hook count for the exit status. */
+export const showStatus = (agent: Agent | undefined, json: boolean): Effect.Effect<number, Explained, CliServices> =>
+  Effect.gen(function* () {
+    const hooks = yield* checkHooks(agent === undefined ? agents : [agent])
+    const checks = hooks.flatMap(asChecks)
+    const none = `No hook is installed${agent === undefined ? "" : ` for ${agentNames[agent]}`}. Run \`hermes guard install ${agent ?? "AGENT"}\`.`
+    const lines = columns(checks.map(({ status, message }) => [status, message]))
+    yield* json ? printJson({ hooks }) : print(hooks.length === 0 ? none : lines.join("\n"))
+    const isGuarded = (each: Agent): boolean => hooks.some((hook) => hook.agent === each && hook.runs)
+    const expected = agent === undefined ? hooks.map((hook) => hook.agent) : [agent]
+    return expected.every(isGuarded) && checks.every(({ status }) => status !== "broken") ? 0 : 1
+  }).pipe(Effect.provide(AgentHostNode.layer))

@@ -10,8 +10,15 @@ export interface ShellAction {
 
 export interface FileAction {
   readonly kind: "file"
-  readonly access: "read" | "write"
+  readonly access: "read" | "write" | "deliver"
   readonly path: string
+}
+
+export interface ShownLines {
+  /** The regular expression that picks the lines. Empty picks all. */
+  readonly pattern: string
+  /** Whether it also looks at the files that git ignores. */
+  readonly readsIgnored: boolean
 }
 
 export interface SearchAction {
@@ -21,9 +28,17 @@ export interface SearchAction {
   readonly directory: string
   /** From that directory. None means all that is below it. */
   readonly globs: ReadonlyArray<string>
+  /** Absent when it shows no line of any file. */
+  readonly shows?: ShownLines | undefined
 }
 
-export type Action = ShellAction | FileAction | SearchAction
+export interface WebAction {
+  /** A URL that is fetched, or other text that is sent to a web service. */
+  readonly kind: "url" | "query"
+  readonly text: string
+}
+
+export type Action = ShellAction | FileAction | SearchAction | WebAction
 
 export interface ToolCall {
   readonly tool: string
@@ -50,3 +65,6 @@ export interface HookReply {
 
 /** A write's whole content is in the input. */
 export const maxInputBytes: number = 64 * 1024 * 1024
+
+/** The hook gives up first, then `timeout` ends one that is stuck on a disk, and only then would the agent stop waiting. */
+export const waitSeconds = { hook: 20, program: 40, agent: 60 } as const

@@ -2,7 +2,7 @@
 import { joinArgv } from "../terminal/shellWords.js"
 import type { Agent } from "./Agent.js"
 import { patchActions } from "./patchActions.js"
-import type { Action, FileAction } from "./ToolCall.js"
+import type { Action, FileAction, ShownLines, WebAction } from "./ToolCall.js"
 
 export type Fields = Readonly<Record<string, unknown>>
 
@@ -52,13 +52,18 @@ const write = file("write")
 const edit = file("read", "write")
 
 const search =
-  (readsContent: boolean, globNames: string, spread = (glob: string): Array<string> => [glob]): Reader =>
+  (
+    shown: ((input: Fields, globs: ReadonlyArray<string>) => ShownLines | undefined) | undefined,
+    globNames: string,
+    spread = (glob: string): Array<string> => [glob]
+  ): Reader =>
   (input) => {
     const [directories, globs] = [given(input, directoryNames), given(input, globNames)]
     if (!arePaths(directories) || !arePaths(globs)) return undefined
     return (directories.length === 0 ? ["."] : directories).map((directory) => ({
       kind: "search",
-      readsContent,
+      readsContent: shown !== undefined,
+      shows: shown?.(input, globs.flatMap(spread)),
       directory,
       globs: globs.flatMap(spread)
     }))
@@ -72,12 +77,90 @@ const filters = (text: string): Array<string> =>
     .filter((part) => part !== "" && !part.startsWith("!"))
     .map((part) => (part.includes("/") ? part.replace(/^\/+/, "") : `**/${part}`))
 
-const grep = search(true, "glob include include_pattern", filters)
-const list = search(false, "pattern glob_pattern")
+/** `showsLines` says whether these arguments ask for lines, and not for names or counts. */
+const grep = (showsLines: (input: Fields) => boolean): Reader =>
+  search(
+    (input, globs) => {
+      const text = typeof input.pattern === "string" ? input.pattern : ""
+      const pattern = input.fixed_strings === true ? text.replace(/\W/g, "\\$&") : text
+      // To ripgrep, a glob counts for more than an ignore file.
+      return showsLines(input) ? { pattern, readsIgnored: globs.length > 0 || input.no_ignore === true } : undefined
+    },
+    "glob include include_pattern",
+    filters
+  )
+
+/** Of ripgrep's file types, only these have a secret file's name among them. */
+const claudeGrep = grep(
+  ({ output_mode, type }) => output_mode === "content" && /^(all|sh|json|toml|txt|)$/.test(`${type ?? ""}`)
+)
+
+const geminiGrep = grep((input) => input.names_only !== true)
+
+const readMany = search(
+  ({ file_filtering_options: options }) => ({
+    pattern: "",
+    readsIgnored: isFields(options) && options.respect_git_ignore === false
+  }),
+  "include paths"
+)
+
+const list = search(undefined, "pattern glob_pattern")
 
 const patch: Reader = ({ command, input, patch: text = command ?? input }) => {
   const actions = typeof text === "string" ? patchActions(text) : []
   return actions.length > 0 && arePaths(actions.map(({ path }) => path)) ? actions : undefined
+}
+
+const filesIn = (access: FileAction["access"], paths: ReadonlyArray<unknown>): Array<Action> | undefined =>
+  arePaths(paths) ? paths.map((path) => ({ kind: "file", access, path })) : undefined
+
+/** A tool that uploads the files in these arguments, and may be called with none. */
+const send =
+  (names: string): Reader =>
+  (input) =>
+    filesIn("deliver", given(input, names))
+
+/** `files` lists the sources, or maps each published path to one. They start at `root`. */
+const artifact: Reader = (input) => {
+  const { files, root } = input
+  const sources = (isFields(files) ? Object.values(files) : [files].flat())
+    .map((entry) => (isFields(entry) ? (entry.from ?? entry.path) : entry))
+    .filter((source) => source !== undefined && source !== null)
+  const named = [...given(input, "file_path file_paths"), ...sources]
+  const rooted =
+    typeof root === "string" ? named.map((path) => (/^[/~]/.test(`${path}`) ? path : `${root}/${path}`)) : []
+  const [sent, saved] = [filesIn("deliver", [...named, ...rooted]), filesIn("write", given(input, "out_dir"))]
+  return sent && saved && [...sent, ...saved]
+}
+
+const onTheWeb = (kind: WebAction["kind"], texts: ReadonlyArray<unknown>): Array<Action> | undefined =>
+  texts.length > 0 && areTexts(texts) ? texts.map((text) => ({ kind, text })) : undefined
+
+const fetchUrl: Reader = (input) => onTheWeb("url", given(input, "url urls"))
+
+const searchWeb: Reader = (input) => onTheWeb("query", given(input, "query search_term"))
+
+const withoutPunctuation = (url: string): string => {
+  let end = url.length
+  while (/[.,;:!?)>"'`]/.test(url.charAt(end - 1))) end--
+  return url.slice(0, end)
+}
+
+/** Gemini CLI takes one URL, or fetches each in a prompt. */
+const fetchInPrompt: Reader = (input) => {
+  const prompts = given(input, "prompt")
+  if (!areTexts(prompts)) return undefined
+  const written = prompts.flatMap((prompt) => prompt.match(/https?:\/\/\S+/gi) ?? []).map(withoutPunctuation)
+  const urls = [...given(input, "url"), ...written]
+  const [fetched, sent] = [onTheWeb("url", urls), onTheWeb("query", prompts) ?? []]
+  return fetched ? [...fetched, ...sent] : urls.length === 0 && sent.length > 0 ? sent : undefined
+}
+
+/** It watches a command or a WebSocket, which starts as an HTTP request. */
+const monitor: Reader = (input) => {
+  if (input.command !== undefined || !isFields(input.ws)) return shell(input)
+  return typeof input.ws.url === "string" ? onTheWeb("url", [input.ws.url.trim().replace(/^ws/i, "http")]) : undefined
 }
 
 const table = (readers: Readonly<Record<string, Reader>>): ReadonlyMap<string, Reader> =>
@@ -87,29 +170,38 @@ export const agentTools: Readonly<Record<Agent, ReadonlyMap<string, Reader>>> = 
   claude: table({
     Bash: shell,
     PowerShell: shell,
-    // It watches a command or a WebSocket.
-    Monitor: (input) => (input.command === undefined && input.ws !== undefined ? [] : shell(input)),
+    Monitor: monitor,
     Read: read,
     NotebookRead: read,
     Write: write,
     Edit: edit,
     MultiEdit: edit,
     NotebookEdit: edit,
-    Grep: grep,
+    Grep: claudeGrep,
     Glob: list,
-    LS: list
+    LS: list,
+    WebFetch: fetchUrl,
+    WebSearch: searchWeb,
+    SendUserFile: send("files file_path"),
+    SendUserMessage: send("attachments"),
+    SendFile: send("files"),
+    Artifact: artifact,
+    ArtifactData: send("file_path"),
+    Projects: send("local_path")
   }),
   codex: table({ Bash: shell, apply_patch: patch, view_image: read }),
   gemini: table({
     run_shell_command: shell,
     read_file: read,
-    read_many_files: search(true, "include paths"),
+    read_many_files: readMany,
     write_file: write,
     replace: edit,
-    grep_search: grep,
-    search_file_content: grep,
+    grep_search: geminiGrep,
+    search_file_content: geminiGrep,
     glob: list,
-    list_directory: list
+    list_directory: list,
+    web_fetch: fetchInPrompt,
+    google_web_search: searchWeb
   }),
   cursor: table({
     Shell: shell,
@@ -119,8 +211,10 @@ export const agentTools: Readonly<Record<Agent, ReadonlyMap<string, Reader>>> = 
     Edit: edit,
     StrReplace: edit,
     EditNotebook: edit,
-    Grep: grep,
+    Grep: grep((input) => (input.output_mode ?? "content") === "content"),
     Glob: list,
-    List: list
+    List: list,
+    WebFetch: fetchUrl,
+    WebSearch: searchWeb
   })
 }

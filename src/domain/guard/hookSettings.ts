@@ -5,7 +5,9 @@ import { agentTools, isFields } from "./agentTools.js"
 import type { Path } from "./editJson.js"
 import { addItem, addKey, faultIn, isHollow, remove, valueAt } from "./editJson.js"
 import { isInstalledHook } from "./hookCommand.js"
+import { loaderVariables } from "./hookEnvironment.js"
 import { toolEvents } from "./readCall.js"
+import { waitSeconds } from "./ToolCall.js"
 
 export type Edited = Either.Either<string | undefined, string>
 
@@ -16,7 +18,13 @@ export const orEmptyObject = (text: string | undefined): string => (text?.trim()
 /** A file that held nothing else goes. */
 export const unlessHollow = (text: string): string | undefined => (/^\s*\{\s*\}\s*$/.test(text) ? undefined : text)
 
-const timeoutSeconds = 60
+const timeoutSeconds = waitSeconds.agent
+
+/** What Gemini CLI calls the hook, and the extension that holds it. */
+export const hookName = "hermes-guard"
+
+/** Gemini CLI starts the hook through bash, which reads these before the command can unset them. */
+const blankedForBash = Object.fromEntries(loaderVariables.map((name) => [name, ""]))
 
 /** What each event's list gets. */
 const entriesFor = (agent: Agent, command: string): Record<string, unknown> => {
@@ -32,7 +40,7 @@ const entriesFor = (agent: Agent, command: string): Record<string, unknown> => {
   }
   const hook =
     agent === "gemini"
-      ? { name: "hermes-guard", type: "command", command, timeout: timeoutSeconds * 1000 }
+      ? { name: hookName, type: "command", command, timeout: timeoutSeconds * 1000, env: blankedForBash }
       : { type: "command", command, timeout: timeoutSeconds }
   // Claude Code takes a plain list for exact names.
   const matcher = agent === "claude" ? tools.join("|") : `^(${tools.join("|")})$`
@@ -43,7 +51,7 @@ const eventsOf = (agent: Agent): Array<string> => Object.keys(entriesFor(agent, 
 
 const listOf = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
 
-interface Found {
+export interface Found {
   readonly path: Path
   readonly command: string
 }
@@ -96,11 +104,24 @@ export const withHook = (agent: Agent, text: string | undefined, command: string
     return entries.reduce((edited, [event, entry]) => addItem(edited, ["hooks", event], entry), versioned)
   })
 
-/** The setting in this text that keeps the hook from running, if there is one. */
-export const switchedOffBy = (agent: Agent, text: string | undefined): string | undefined => {
-  const at = (...path: Path): unknown => valueAt(orEmptyObject(text), path)
-  if (agent === "claude") return at("disableAllHooks") === true ? "disableAllHooks" : undefined
-  if (agent !== "gemini") return undefined
-  if (at("hooksConfig", "enabled") === false) return "hooksConfig.enabled"
-  return listOf(at("hooksConfig", "disabled")).includes("hermes-guard") ? "hooksConfig.disabled" : undefined
+/** The tools that the guard judges and that no matcher of these hooks sends to it. */
+export const unmatchedTools = (agent: Agent, text: string, hooks: ReadonlyArray<Found>): Array<string> => {
+  const fits = (tool: string, { path }: Found): boolean => {
+    if (path[1] !== toolEvents[agent]) return tool === (path[1] === "beforeReadFile" ? "Read" : "Shell")
+    const matcher = valueAt(text, [...path.slice(0, 3), "matcher"])
+    if (typeof matcher !== "string" || matcher === "" || matcher === "*") return true
+    if (agent !== "gemini" && /^[\w|]+$/.test(matcher)) return matcher.split("|").includes(tool)
+    return Either.getOrElse(
+      Either.try(() => new RegExp(matcher).test(tool)),
+      () => false
+    )
+  }
+  return [...agentTools[agent].keys()].filter((tool) => !hooks.some((hook) => fits(tool, hook)))
 }
+
+/** An extension needs this beside its hooks. */
+export const extensionManifest: string = `${JSON.stringify(
+  { name: hookName, version: "1.0.0", description: "Runs hermes guard before each tool, also in an untrusted folder." },
+  null,
+  2
+)}\n`

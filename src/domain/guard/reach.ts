@@ -1,4 +1,6 @@
 /** The paths that a file action or a search may come to, for the path policy to judge. */
+import { globMatcher } from "../approvals/glob.js"
+import { asGlob } from "../approvals/marks.js"
 import { isInside } from "../approvals/places.js"
 import type { FilePolicy } from "../files/FilePolicy.js"
 import { inHome, inProfile, inSystem } from "../files/protectedPlaces.js"
@@ -76,6 +78,25 @@ export const reachOf = ({ directory, globs, readsContent }: SearchAction, from: 
   return readsContent
     ? { named: [...starts, ...trees, ...placed(patterns.flatMap(aimsOf))], trees }
     : { named: [...starts, ...trees], trees: [] }
+}
+
+/** Whether a search's globs let in this file. A star also fits a slash here, so it errs towards yes. */
+export const letsIn = ({ directory, globs }: SearchAction, file: string, from: From): boolean =>
+  globs.length === 0 ||
+  globs.flatMap(withoutBraces).some((glob) => {
+    const whole = resolvePath(glob, { ...from, cwd: resolvePath(directory, from) })
+    const byName = /^\*\*\/([^/]+)$/.exec(glob)?.[1]
+    const patterns = byName === undefined ? [whole.replaceAll("**/", "*"), `${whole}/*`] : [`*/${byName}`]
+    return patterns.some((pattern) => globMatcher(asGlob(pattern), { ignoreCase: true })(file))
+  })
+
+/** A pattern that JavaScript cannot read may fit anything. */
+export const findsALine = (pattern: string, text: string): boolean => {
+  try {
+    return /\[\[:|\\[pPAz]/.test(pattern) || new RegExp(pattern.replace(/^\(\?\w+\)/, ""), "im").test(text)
+  } catch {
+    return true
+  }
 }
 
 /** The protected places below these directories. The agent's search cannot be told to leave them out. */

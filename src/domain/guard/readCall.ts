@@ -38,6 +38,9 @@ export const readFields = (text: string): Either.Either<Fields, string> => {
   )
 }
 
+/** `doctor` marks its samples with this field, beside the tool's arguments, where no model can put one. */
+export const sampleField = "hermes_sample"
+
 /** Cursor also runs the hooks in Claude Code's settings, with its own input. */
 export const senderOf = (agent: Agent, fields: Fields): Agent =>
   agent === "claude" && typeof fields.cursor_version === "string" ? "cursor" : agent

@@ -83,6 +83,12 @@ const toml: Format = {
 
 const formatOf = (agent: Agent): Format => (agent === "codex" ? toml : json(agent))
 
+/** Our server in a project's settings, if they have it. */
+export const installedServer = (agent: Agent, text: string | undefined): Server | undefined => {
+  const found = Either.getOrUndefined(formatOf(agent).find(text))
+  return isInstalledServer(found) ? (found as Server) : undefined
+}
+
 export const withoutServer = (agent: Agent, text: string | undefined): Edited =>
   Either.flatMap(formatOf(agent).find(text), (found) =>
     text !== undefined && isInstalledServer(found) ? formatOf(agent).remove(text) : Either.right(text)

@@ -29,11 +29,22 @@ const systemNames: Readonly<Record<Agent, string>> = {
 }
 
 /** `HERMES_SYSTEM_ROOT` stands for `/`, as when an image or a package is built. */
+export const systemPath = (path: string, machine: Machine): string =>
+  resolvePath((machine.environment.HERMES_SYSTEM_ROOT ?? "") + resolvePath(path, machine), machine)
+
 export const systemHookFile = (agent: Agent, machine: Machine): string => {
-  const { HERMES_SYSTEM_ROOT = "", GEMINI_CLI_SYSTEM_SETTINGS_PATH } = machine.environment
+  const { GEMINI_CLI_SYSTEM_SETTINGS_PATH } = machine.environment
   const usual = `${systemDirectories[agent][machine.isMac ? "darwin" : "linux"]}/${systemNames[agent]}`
   const file = (agent === "gemini" && GEMINI_CLI_SYSTEM_SETTINGS_PATH) || usual
-  return resolvePath(HERMES_SYSTEM_ROOT + resolvePath(file, machine), machine)
+  return systemPath(file, machine)
+}
+
+export const beside = (file: string, name: string): string => `${file.slice(0, file.lastIndexOf("/"))}/${name}`
+
+/** Gemini CLI loads no hook from its settings in an untrusted folder, but it loads an extension's. It runs equal hooks once. */
+export const extensionFiles = (machine: Machine): { readonly manifest: string; readonly hooks: string } => {
+  const directory = beside(userHookFile("gemini", machine), "extensions/hermes-guard")
+  return { manifest: `${directory}/gemini-extension.json`, hooks: `${directory}/hooks/hooks.json` }
 }
 
 export const serverFiles: Readonly<Record<Agent, string>> = {

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process"
 import * as fs from "node:fs"
-import { basename, dirname } from "node:path"
+import { dirname, resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { WriteFailed } from "../../domain/config/errors.js"
@@ -12,6 +12,7 @@ import { Launch } from "../../services/Launch.js"
 import { readFile } from "../config/readFile.js"
 import { withLock } from "../lock.js"
 import { replaceFile, writeTarget, writing } from "../replaceFile.js"
+import { agentDisk } from "./agentDisk.js"
 
 /** Whatever the umask. */
 const makeShared = (directory: string): void => {
@@ -25,6 +26,28 @@ const stillHolds = (path: string, before: Uint8Array | undefined): boolean => {
   const now = readFile(path)
   return before === undefined ? now.state === "absent" : now.state === "read" && Buffer.compare(now.bytes, before) === 0
 }
+
+const isOfAnAgent = (directory: string): boolean =>
+  agentFolders.some((folder) => `${directory}/`.endsWith(`/${folder}`))
+
+/** It throws at the first directory that is not empty. */
+const removeEmpty = (directory: string, isShared: boolean): void => {
+  const isOfOurExtension = /\/\.gemini\/extensions(\/hermes-guard(\/hooks)?)?$/.test(directory)
+  if (isShared || isOfOurExtension || isOfAnAgent(directory)) fs.rmdirSync(directory)
+  if (isOfOurExtension) removeEmpty(dirname(directory), false)
+}
+
+/** A project's own programs are left out. */
+const nodesOn = (path = ""): Array<string> =>
+  path
+    .split(":")
+    .filter((directory) => directory.startsWith("/") && !directory.includes("/node_modules/"))
+    .map((directory) => resolve(directory, "node"))
+    .filter((node) => fs.existsSync(node))
+
+/** The one of uutils looks at its child only ten times a second, which would slow every call. */
+const timeoutProgram = (): string | undefined =>
+  ["/usr/bin/timeout"].find((path) => fs.existsSync(path) && !/cargo|uutils/.test(agentDisk.realPath(path)))
 
 const replace = ({ path, before, after, isShared }: Replacement): Effect.Effect<void, WriteFailed> =>
   Effect.gen(function* () {
@@ -42,9 +65,7 @@ const replace = ({ path, before, after, isShared }: Replacement): Effect.Effect<
       if (isShared && before === undefined) yield* writing(path, () => fs.chmodSync(target, 0o644))
     })
     yield* withLock(target, change)
-    // It fails unless the directory is empty.
-    if (after === undefined && (isShared || agentFolders.includes(`${basename(directory)}/`)))
-      yield* Effect.ignore(Effect.try(() => fs.rmdirSync(directory)))
+    if (after === undefined) yield* Effect.ignore(Effect.try(() => removeEmpty(directory, isShared)))
   })
 
 const patienceMillis = 30_000
@@ -55,6 +76,10 @@ export const layer: Layer.Layer<AgentHost, never, Launch> = Layer.effect(
     machine: { cwd: host.cwd, home: host.home, isMac: process.platform === "darwin", environment },
     node: process.execPath,
     script: fs.realpathSync(process.argv[1] ?? "."),
+    nodesOnPath: nodesOn(environment.PATH),
+    startedAs: resolve(process.argv[1] ?? "."),
+    timeoutProgram: timeoutProgram(),
+    disk: agentDisk,
     read: (path) => Effect.sync(() => readFile(path)),
     replace,
     callHook: (command, input) =>

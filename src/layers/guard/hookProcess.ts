@@ -1,16 +1,17 @@
-/** The process of a hook. It uses the descriptors directly, since Node's streams take milliseconds to load. */
-import { fstatSync, readSync, writeSync } from "node:fs"
+/** The process of a hook. An agent lets the call through when its hook times out, so nothing here may wait or work for long. */
+import { fstatSync, readFileSync, writeSync } from "node:fs"
+import { Socket } from "node:net"
+import { runInThisContext } from "node:vm"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type { Scheduler } from "effect/Scheduler"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
-import { maxInputBytes } from "../../domain/guard/ToolCall.js"
+import { maxInputBytes, waitSeconds } from "../../domain/guard/ToolCall.js"
 import { printable } from "../../domain/printable.js"
 import type { Notices } from "../../services/Notices.js"
 import { once } from "../NoticesLog.js"
 import { causeOf, codeOf, messageOf } from "../systemError.js"
-
-/** An agent lets the call through when its hook times out, so we give up first. */
-const patienceSeconds = 20
 
 /** The other end may have made the descriptor non-blocking. */
 const whenReady = (transfer: () => number): number => {
@@ -18,7 +19,7 @@ const whenReady = (transfer: () => number): number => {
     try {
       return transfer()
     } catch (error) {
-      if (codeOf(error) !== "EAGAIN" || process.uptime() > patienceSeconds) throw error
+      if (codeOf(error) !== "EAGAIN" || process.uptime() > waitSeconds.hook) throw error
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
     }
   }
@@ -29,23 +30,37 @@ const write = (descriptor: number, text: string): void => {
   for (let sent = 0; sent < bytes.length; ) sent += whenReady(() => writeSync(descriptor, bytes, sent))
 }
 
+type Input = Either.Either<string, string>
+
+const tooLarge: Input = Either.left(`is larger than the ${maxInputBytes / 1024 / 1024} MiB limit`)
+
+const unreadable = (error: unknown): Input => Either.left(`cannot be read (${causeOf(error)})`)
+
+/** A read of a pipe would hold the whole process, and its timer, for as long as the agent keeps its end open. */
+const readPipe: Effect.Effect<Input> = Effect.async((resume) => {
+  const chunks: Array<Buffer> = []
+  let total = 0
+  new Socket({ fd: 0, readable: true, writable: false })
+    .on("data", (chunk: Buffer) => {
+      total += chunk.length
+      if (total > maxInputBytes) resume(Effect.succeed(tooLarge))
+      else chunks.push(chunk)
+    })
+    .on("end", () => resume(Effect.succeed(Either.right(Buffer.concat(chunks).toString()))))
+    .on("error", (error) => resume(Effect.succeed(unreadable(error))))
+})
+
 /** A terminal counts as empty: nobody types a tool call. */
-export const readInput = (): Either.Either<string, string> => {
+export const readInput: Effect.Effect<Input> = Effect.suspend(() => {
   try {
-    if (fstatSync(0).isCharacterDevice()) return Either.right("")
-    const buffer = Buffer.allocUnsafe(65_536)
-    const chunks: Array<Buffer> = []
-    for (let total = 0; total <= maxInputBytes; ) {
-      const size = whenReady(() => readSync(0, buffer))
-      if (size === 0) return Either.right(Buffer.concat(chunks).toString())
-      chunks.push(Buffer.from(buffer.subarray(0, size)))
-      total += size
-    }
-    return Either.left(`is larger than the ${maxInputBytes / 1024 / 1024} MiB limit`)
+    const stats = fstatSync(0)
+    if (stats.isFIFO() || stats.isSocket()) return readPipe
+    if (stats.isCharacterDevice()) return Effect.succeed(Either.right(""))
+    return Effect.succeed(stats.size > maxInputBytes ? tooLarge : Either.right(readFileSync(0, "utf8")))
   } catch (error) {
-    return Either.left(`cannot be read (${causeOf(error)})`)
+    return Effect.succeed(unreadable(error))
   }
-}
+})
 
 const say = (text: string): Effect.Effect<void> =>
   Effect.ignore(Effect.try(() => write(2, `hermes: ${printable(text)}\n`)))
@@ -63,22 +78,46 @@ const end = ({ stdout, stderr, status }: HookReply): never => {
   } catch {
     process.exit(2)
   }
+  // An exit would wait for a name lookup that is under way. The installed entry turns any other end into a block.
+  if (status !== 0 && process.getActiveResourcesInfo().includes("GetAddrInfoReqWrap"))
+    process.kill(process.pid, "SIGKILL")
   return process.exit(status)
 }
 
 export interface Hook {
   readonly reply: Effect.Effect<HookReply>
   readonly failure: (cause: string) => HookReply
+  /** Counted from the start of the process. */
+  readonly seconds: number
 }
 
+/** No timer fires while code runs, but V8 can stop a script that is past its time. */
+const until = (millisLeft: () => number, giveUp: () => void): Scheduler => ({
+  shouldYield: () => false,
+  scheduleTask: (task) =>
+    queueMicrotask(() => {
+      try {
+        Object.assign(globalThis, { hookTask: task })
+        runInThisContext("hookTask()", { timeout: millisLeft(), displayErrors: false })
+      } catch (error) {
+        if (codeOf(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error
+        giveUp()
+      }
+    })
+})
+
 /** Whatever happens, the process ends with a reply. */
-export const runHook = (hookFor: (argv: ReadonlyArray<string>) => Hook): void => {
-  const { reply, failure } = hookFor(process.argv.slice(2))
+export const runHook = (
+  hookFor: (argv: ReadonlyArray<string>, environment: Readonly<Record<string, string>>) => Hook
+): void => {
+  const { reply, failure, seconds } = hookFor(process.argv.slice(2), { ...process.env } as Record<string, string>)
   const crash = (error: unknown): never => end(failure(`internal error: ${messageOf(error)}.`))
+  const giveUp = (): never => end(failure(`it took more than ${seconds} seconds.`))
+  const millisLeft = (): number => Math.max(1, Math.ceil((seconds - process.uptime()) * 1000))
   process.on("uncaughtException", crash)
-  const fiber = Effect.runFork(
-    Effect.catchAllDefect(Effect.map(reply, end), (error) => Effect.sync(() => crash(error)))
+  const fiber = Effect.runFork(reply, { immediate: false, scheduler: until(millisLeft, giveUp) })
+  fiber.addObserver((exit) =>
+    queueMicrotask(() => (exit._tag === "Success" ? end(exit.value) : crash(Cause.squash(exit.cause))))
   )
-  fiber.addObserver(() => crash("it was interrupted"))
-  setTimeout(() => end(failure(`it took more than ${patienceSeconds} seconds.`)), patienceSeconds * 1000)
+  setTimeout(giveUp, millisLeft())
 }

@@ -6,19 +6,22 @@ import { WebClient } from "../../services/web/WebClient.js"
 import type { Network } from "./Network.js"
 
 /** The client and the HTML parser are loaded by the first call. `network` takes the place of the machine's. */
+export const make = ({ host }: Launch["Type"], notices: Notices["Type"], network?: Network): WebClient["Type"] => {
+  let loading: Promise<WebClient["Type"]> | undefined
+  const client = Effect.promise(() => {
+    loading ??= import("./openWebClient.js").then(({ openWebClient }) => openWebClient(host.home, notices, network))
+    return loading
+  })
+  return {
+    fetch: (request) => Effect.flatMap(client, ({ fetch }) => fetch(request)),
+    screen: Effect.flatMap(client, ({ screen }) => screen),
+    judge: (url) => Effect.flatMap(client, ({ judge }) => judge(url)),
+    read: (response) => Effect.flatMap(client, ({ read }) => read(response))
+  }
+}
+
 export const layer = (network?: Network): Layer.Layer<WebClient, never, Launch | Notices> =>
   Layer.effect(
     WebClient,
-    Effect.map(Effect.all([Launch, Notices]), ([{ host }, notices]): WebClient["Type"] => {
-      let loading: Promise<WebClient["Type"]> | undefined
-      const client = Effect.promise(() => {
-        loading ??= import("./openWebClient.js").then(({ openWebClient }) => openWebClient(host.home, notices, network))
-        return loading
-      })
-      return {
-        fetch: (request) => Effect.flatMap(client, ({ fetch }) => fetch(request)),
-        screen: Effect.flatMap(client, ({ screen }) => screen),
-        read: (response) => Effect.flatMap(client, ({ read }) => read(response))
-      }
-    })
+    Effect.map(Effect.all([Launch, Notices]), ([launch, notices]) => make(launch, notices, network))
   )

@@ -1,6 +1,6 @@
 import { domainToUnicode } from "node:url"
 import * as Effect from "effect/Effect"
-import { judgeUrl } from "../../domain/web/judgeUrl.js"
+import { judgeAddresses, judgeUrl } from "../../domain/web/judgeUrl.js"
 import { outboundOf } from "../../domain/web/Outbound.js"
 import type { SharedList, WebPolicy } from "../../domain/web/WebPolicy.js"
 import { sharedFiles, toSharedList, webPolicy } from "../../domain/web/WebPolicy.js"
@@ -9,6 +9,7 @@ import type { Notices } from "../../services/Notices.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { WebClient } from "../../services/web/WebClient.js"
 import { readFile } from "../config/readFile.js"
+import { addressesOf } from "./exchange.js"
 import { guardedFetch } from "./guardedFetch.js"
 import type { Network } from "./Network.js"
 import { systemNetwork } from "./Network.js"
@@ -53,6 +54,15 @@ export const openWebClient = (
       currentPolicy,
       (policy) => (text) => judgeUrl(policy, { text, configured: false }, domainToUnicode) instanceof URL
     ),
+    judge: (text) =>
+      Effect.gen(function* () {
+        const [policy, hop] = [yield* currentPolicy, { text, configured: false }]
+        const url = judgeUrl(policy, hop, domainToUnicode)
+        if (!(url instanceof URL)) return url
+        const addresses = yield* Effect.promise(() => addressesOf(network, url).catch(() => []))
+        // A name that this machine cannot resolve leads nowhere from here. The program's proxy or vendor may know it.
+        return addresses.length === 0 ? undefined : judgeAddresses(policy, hop, url, addresses)
+      }),
     read: (response) => readPage(response)
   }
 }

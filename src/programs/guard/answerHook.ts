@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Agent } from "../../domain/guard/Agent.js"
-import { readCall, readFields, senderOf } from "../../domain/guard/readCall.js"
+import { readCall, readFields, sampleField, senderOf } from "../../domain/guard/readCall.js"
 import { failureReply, replyTo } from "../../domain/guard/replies.js"
 import type { Ruling } from "../../domain/guard/rulings.js"
 import { goesAhead } from "../../domain/guard/rulings.js"
@@ -12,9 +12,12 @@ import type { CommandRefused } from "../../domain/terminal/errors.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import type { HostDisk } from "../../services/files/Disk.js"
+import type { SearchedFiles } from "../../services/guard/SearchedFiles.js"
 import { Launch } from "../../services/Launch.js"
 import type { Profiles } from "../../services/profile/Profiles.js"
+import type { WebClient } from "../../services/web/WebClient.js"
 import { withProfile } from "../profile/withProfile.js"
+import type { HookContext } from "./judgeCall.js"
 import { judgeCall } from "./judgeCall.js"
 
 const record = (
@@ -38,21 +41,24 @@ const record = (
     })
   )
 
-const describeCall = ({ tool, actions: [action] }: ToolCall): string =>
-  action?.kind === "shell" ? action.command : `${tool} ${action?.kind === "file" ? action.path : action?.directory}`
+const describeCall = ({ tool, actions: [action] }: ToolCall): string => {
+  if (action?.kind === "shell") return action.command
+  if (action?.kind === "search") return `${tool} ${action.directory}`
+  return action?.kind === "file" ? `${tool} ${action.path}` : tool
+}
 
 const describeCause = (cause: Cause.Cause<{ readonly message: string }>): string =>
   Cause.isFailType(cause) ? cause.error.message : `internal error: ${Cause.squash(cause)}.`
 
 /**
  * It never fails: whatever goes wrong is a reply that blocks. `input` is the text on stdin, or what was wrong with
- * reading it. In the `sandboxed` projects the agent's own shell is turned away.
+ * reading it.
  */
 export const answerHook = (
   installedFor: Agent,
   input: Either.Either<string, string>,
-  sandboxed: ReadonlyArray<string>
-): Effect.Effect<HookReply, never, Profiles | Launch | HostDisk> =>
+  context: HookContext
+): Effect.Effect<HookReply, never, Profiles | Launch | HostDisk | SearchedFiles | WebClient> =>
   Effect.suspend(() => {
     const fields = Either.flatMap(input, readFields)
     const agent = Either.isRight(fields) ? senderOf(installedFor, fields.right) : installedFor
@@ -61,10 +67,13 @@ export const answerHook = (
     // Our own MCP tools are among these. The server judges and records each of them.
     if (call?.actions.length === 0) return Effect.succeed(replyTo(agent, { verdict: "allow" }))
 
+    const isSample = Either.getOrUndefined(fields)?.[sampleField] === true
+    const log = (ruling: Ruling): ReturnType<typeof record> => (isSample ? Effect.void : record(agent, call, ruling))
+
     const judged = Effect.gen(function* () {
       const valid = yield* Either.mapLeft(read, (fault) => ({ message: `the hook's input ${fault}.` }))
-      const ruling = yield* judgeCall(agent, valid, sandboxed)
-      yield* record(agent, valid, ruling)
+      const ruling = yield* judgeCall(agent, valid, context)
+      yield* log(ruling)
       if (ruling.verdict === "allow") return replyTo(agent, { verdict: "allow" })
       const reason = yield* (yield* SecretScope).redact(ruling.reason)
       return replyTo(agent, { verdict: goesAhead(ruling) ? "ask" : "block", reason })
@@ -73,7 +82,7 @@ export const answerHook = (
       Effect.gen(function* () {
         const command = call === undefined ? `(${reason})` : describeCall(call)
         const cwd = call?.cwd ?? (yield* Launch).host.cwd
-        yield* Effect.ignore(record(agent, call, { command, cwd, verdict: "block", by: "error", rules: [], reason }))
+        yield* Effect.ignore(log({ command, cwd, verdict: "block", by: "error", rules: [], reason }))
         return failureReply(agent, yield* (yield* SecretScope).redact(reason))
       })
     return judged.pipe(

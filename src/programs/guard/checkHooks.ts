@@ -1,26 +1,30 @@
-/** `doctor`'s part: each installed hook is started as its agent would start it. The samples are judged, and never run. */
+/** Whether each installed hook runs: what its agent's settings say, and its answers to two samples, which are never run. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import type { Check } from "../../domain/config/Check.js"
-import { checks } from "../../domain/config/Check.js"
 import type { Agent } from "../../domain/guard/Agent.js"
-import { agentNames, agents } from "../../domain/guard/Agent.js"
-import { runsGuard } from "../../domain/guard/hookCommand.js"
-import { hooksIn, switchedOffBy } from "../../domain/guard/hookSettings.js"
-import { toolEvents } from "../../domain/guard/readCall.js"
+import type { HookStatus, SandboxStatus } from "../../domain/guard/HookStatus.js"
+import { inheritedBy, isInstalledHook, runsGuard, sandboxedBy } from "../../domain/guard/hookCommand.js"
+import { startedByAgent } from "../../domain/guard/hookEnvironment.js"
+import { hooksIn, unmatchedTools } from "../../domain/guard/hookSettings.js"
+import type { AgentView, Obstacle } from "../../domain/guard/loading/AgentView.js"
+import { off } from "../../domain/guard/loading/AgentView.js"
+import { obstacles } from "../../domain/guard/loading/obstacles.js"
+import { sampleField, toolEvents } from "../../domain/guard/readCall.js"
 import { replyTo } from "../../domain/guard/replies.js"
 import { turnedAwayLead } from "../../domain/guard/rulings.js"
-import { systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
+import { installedServer } from "../../domain/guard/serverSettings.js"
+import { serverFiles, systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
 import { AgentHost } from "../../services/guard/AgentHost.js"
-import { readSettingsText } from "./SettingsDraft.js"
 
 const harmless = "echo hermes doctor"
 const blocked = "mkfs.ext4 /dev/hermes-doctor-sample"
 
+const blocksEverything = "blocks every call"
+
 const sample = (agent: Agent, command: string): string =>
   JSON.stringify({
-    session_id: "doctor",
+    [sampleField]: true,
     cwd: "/",
     ...(agent === "cursor"
       ? { hook_event_name: "beforeShellExecution", command }
@@ -37,7 +41,7 @@ const faultOf = (agent: Agent, [safe, risky]: ReadonlyArray<HookReply | undefine
   if (failed !== undefined) {
     const lines = failed.stderr.split("\n").filter((line) => line.trim() !== "")
     const said = lines.find((line) => /BLOCKED|Error:/.test(line)) ?? lines[0] ?? "nothing"
-    const effect = failed.status === 2 ? "blocks every call" : `ends with status ${failed.status}, which is no verdict`
+    const effect = failed.status === 2 ? blocksEverything : `ends with status ${failed.status}, which is no verdict`
     return `${effect}. It says: ${said.replace(/ Tell the user.*/, "").replace(/\.?$/, ".")}`
   }
   if (!risky.stdout.includes(':"deny"')) return "lets a blocked command through."
@@ -45,37 +49,112 @@ const faultOf = (agent: Agent, [safe, risky]: ReadonlyArray<HookReply | undefine
   return passes ? undefined : `refuses \`${harmless}\`.`
 }
 
-const checkFile = (agent: Agent, file: string, flags: string): Effect.Effect<Array<Check>, never, AgentHost> =>
+const partial = (message: string): Obstacle => ({ effect: "partial", message })
+
+const reportOn = (found: ReadonlyArray<Obstacle>): Pick<HookStatus, "status" | "problems"> => ({
+  status: found.some(({ effect }) => effect === "off") ? "broken" : found.length > 0 ? "warning" : "ok",
+  problems: found.map(({ message }) => message)
+})
+
+/** `known` has been said of the hook already. */
+const checkProject = (
+  agent: Agent,
+  view: AgentView,
+  project: string,
+  known: ReadonlyArray<Obstacle>
+): SandboxStatus => {
+  const { disk, machine, isSystem } = view
+  const flags = `${agent} --sandbox${isSystem ? " --system" : ""}`
+  if (!disk.exists(project)) return { project, backend: null, status: "info", problems: ["The folder does not exist."] }
+  const file = `${project}/${serverFiles[agent]}`
+  const server = installedServer(agent, disk.text(file))
+  const fix = `Run \`hermes guard install ${flags}\` there.`
+  const found = [
+    ...obstacles[agent]({ ...view, machine: { ...machine, cwd: project } }).filter(
+      ({ effect, message }) => effect !== "partial" && !known.some((each) => each.message === message)
+    ),
+    ...(server === undefined
+      ? [off(`The hook denies the agent's shell, and ${file} lacks the MCP server. ${fix}`)]
+      : []),
+    ...(server === undefined || server.env?.[startedByAgent] !== undefined
+      ? []
+      : [partial(`Its MCP server takes settings from the agent's environment, which a project can set. ${fix}`)])
+  ]
+  const backend = server?.args.find((_, at) => server.args[at - 1] === "--backend") ?? null
+  return { project, backend, ...reportOn(found) }
+}
+
+const checkFile = (agent: Agent, scope: HookStatus["scope"]): Effect.Effect<Array<HookStatus>, never, AgentHost> =>
   Effect.gen(function* () {
-    const { callHook } = yield* AgentHost
-    const text = (yield* Effect.orElseSucceed(readSettingsText(file), () => undefined))?.text
+    const { callHook, machine, disk } = yield* AgentHost
+    const isSystem = scope === "system"
+    const file = (isSystem ? systemHookFile : userHookFile)(agent, machine)
+    const text = disk.text(file)
     if (text === undefined || !runsGuard(agent, text)) return []
-    const hook = `${agentNames[agent]}'s hook in ${file}`
-    const found = hooksIn(agent, text)
-    if (Either.isLeft(found)) return checks("guard", "broken", [`${hook} may not load: ${found.left}.`])
-    const commands = new Set(found.right.map(({ command }) => command).filter((each) => runsGuard(agent, each)))
-    const setting = switchedOffBy(agent, text)
-    return yield* Effect.forEach(commands, (command) =>
+    const all = hooksIn(agent, text)
+    if (Either.isLeft(all))
+      return [
+        { agent, scope, file, runs: false, sandboxed: [], ...reportOn([off(`In that file, ${all.left}. Fix that.`)]) }
+      ]
+    const hooks = all.right.filter(({ command }) => runsGuard(agent, command))
+    const install = `\`hermes guard install ${agent}${isSystem ? " --system" : ""}\``
+    const unmatched = unmatchedTools(agent, text, hooks)
+    const distinct = hooks.filter((hook, at) => hooks.findIndex(({ command }) => command === hook.command) === at)
+    return yield* Effect.forEach(distinct, (hook) =>
       Effect.gen(function* () {
-        if (setting !== undefined)
-          return { area: "guard", status: "broken", message: `${hook} is switched off by ${setting}.` } as const
-        const replies = yield* Effect.forEach([harmless, blocked], (each) => callHook(command, sample(agent, each)))
-        const fault = faultOf(agent, replies)
-        const shell = replies[0]?.stdout.includes(turnedAwayLead)
-          ? "sends a harmless command to the sandbox"
-          : "passes a harmless command"
-        const fix = `If hermes or Node has moved, run \`hermes guard install ${agent}${flags}\`.`
-        const message = `${hook} ${fault === undefined ? `answers: it ${shell}, and blocks a destructive one.` : `${fault} ${fix}`}`
-        return { area: "guard", status: fault === undefined ? "ok" : "broken", message } as const
+        const view: AgentView = { machine, disk, isSystem, file, hook }
+        const fault = faultOf(
+          agent,
+          yield* Effect.forEach([harmless, blocked], (each) => callHook(hook.command, sample(agent, each)))
+        )
+        const inherited = inheritedBy(hook.command)
+        const found = [
+          ...obstacles[agent](view),
+          ...(fault === undefined ? [] : [off(`It ${fault} If hermes has moved, run ${install}.`)]),
+          ...(unmatched.length === 0 ? [] : [partial(`It is not called for ${unmatched.join(", ")}. Run ${install}.`)]),
+          ...(inherited.length === 0
+            ? []
+            : [
+                partial(
+                  `It takes ${inherited.join(" and ")} from the agent's environment, which a project can set. Run ${install}.`
+                )
+              ])
+        ]
+        const sandboxed = sandboxedBy(hook.command).map((project) => checkProject(agent, view, project, found))
+        return {
+          agent,
+          scope,
+          file,
+          runs: found.every(({ effect }) => effect === "partial"),
+          sandboxed,
+          ...reportOn(found)
+        }
       })
     )
   })
 
-export const checkHooks: Effect.Effect<Array<Check>, never, AgentHost> = Effect.gen(function* () {
-  const { machine } = yield* AgentHost
-  const found = agents.flatMap((agent) => [
-    checkFile(agent, userHookFile(agent, machine), ""),
-    checkFile(agent, systemHookFile(agent, machine), " --system")
-  ])
-  return (yield* Effect.all(found, { concurrency: 2 })).flat()
-})
+/** A hook that the agent skips does no harm while its other hook runs. One that blocks every call does. */
+const besideOthers = (hooks: ReadonlyArray<HookStatus>): Array<HookStatus> =>
+  hooks.map((hook) => {
+    const isSkipped = !hook.runs && !hook.problems.some((problem) => problem.includes(blocksEverything))
+    return isSkipped && hooks.some(({ runs }) => runs) ? { ...hook, status: "info" } : hook
+  })
+
+/** What would keep the agent from running the hook that has just been installed, apart from a step that it asks for. */
+export const obstaclesTo = (
+  agent: Agent,
+  file: string,
+  isSystem: boolean
+): Effect.Effect<Array<string>, never, AgentHost> =>
+  Effect.map(AgentHost, ({ machine, disk }) =>
+    Either.getOrElse(hooksIn(agent, disk.text(file)), () => [])
+      .filter(({ command }) => isInstalledHook(command))
+      .flatMap((hook) => obstacles[agent]({ machine, disk, isSystem, file, hook }))
+      .filter(({ effect }) => effect !== "waiting" || isSystem)
+      .map(({ effect, message }) => (effect === "off" ? `The hook will not run. ${message}` : message))
+  )
+
+export const checkHooks = (agents: ReadonlyArray<Agent>): Effect.Effect<Array<HookStatus>, never, AgentHost> =>
+  Effect.forEach(agents, (agent) => Effect.all([checkFile(agent, "user"), checkFile(agent, "system")]), {
+    concurrency: 2
+  }).pipe(Effect.map((found) => found.flatMap((scopes) => besideOthers(scopes.flat()))))

@@ -6,10 +6,18 @@ import { EditRefused } from "../../domain/config/errors.js"
 import { isPinned } from "../../domain/config/resolve.js"
 import type { Agent } from "../../domain/guard/Agent.js"
 import type { Launcher } from "../../domain/guard/hookCommand.js"
-import { hookCommand, isInstalledHook, sandboxedBy, serverFor, withoutProject } from "../../domain/guard/hookCommand.js"
-import { hooksIn, switchedOffBy, withHook, withoutHook } from "../../domain/guard/hookSettings.js"
+import {
+  hookCommand,
+  inAnyVersion,
+  isInstalledHook,
+  sandboxedBy,
+  serverFor,
+  withoutProject
+} from "../../domain/guard/hookCommand.js"
+import type { Edited } from "../../domain/guard/hookSettings.js"
+import { extensionManifest, hooksIn, withHook, withoutHook } from "../../domain/guard/hookSettings.js"
 import { withoutServer, withServer } from "../../domain/guard/serverSettings.js"
-import { serverFiles, systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
+import { extensionFiles, serverFiles, systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
 import type { ProfileNotFound } from "../../domain/profile/Profile.js"
 import { resolvePath } from "../../domain/sandbox/paths.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
@@ -57,18 +65,30 @@ const finish = (draft: SettingsDraft, file: string, request: HookRequest): Effec
     changes: draft.changes()
   })
 
+const usualNodes: ReadonlyArray<string> = ["/usr/local/bin/node", "/usr/bin/node"]
+
+const isInAHome = (path: string): boolean => /^\/(root|home|Users)\//.test(path)
+
 /** An administrator's own root is closed to other users, so a system hook leaves the root to each of them. */
 const launcherFor = (system: boolean): Effect.Effect<Launcher, never, AgentHost | Launch | ProfileConfig> =>
   Effect.gen(function* () {
-    const { node, script } = yield* AgentHost
+    const { node, script, nodesOnPath, startedAs, timeoutProgram } = yield* AgentHost
     const { host, environment, profile: named } = yield* Launch
     const managed = environment.HERMES_MANAGED_DIR?.trim()
     const variables = {
-      ...(system ? {} : { HERMES_HOME: host.root }),
+      ...(system ? {} : { HOME: host.home, HERMES_HOME: host.root }),
+      // This Node may need it to start.
+      ...(environment.LD_LIBRARY_PATH ? { LD_LIBRARY_PATH: environment.LD_LIBRARY_PATH } : {}),
       ...(managed ? { HERMES_MANAGED_DIR: resolvePath(managed, host) } : {})
     }
     const { name } = (yield* ProfileConfig).profile
-    return { node, script, variables, profile: system && named === undefined ? undefined : name }
+    const usable = (paths: ReadonlyArray<string>): Array<string> => paths.filter((path) => !(system && isInAHome(path)))
+    return {
+      ...{ node, script, timeoutProgram, variables },
+      otherNodes: usable([...inAnyVersion(node), ...nodesOnPath, ...usualNodes]),
+      otherScripts: usable([startedAs, ...inAnyVersion(script)]),
+      profile: system && named === undefined ? undefined : name
+    }
   })
 
 /** The server is told its backend, so that no later edit and no lost variable moves its commands to the host. */
@@ -92,6 +112,27 @@ const sandboxBackend: Effect.Effect<
   return yield* new EditRefused({ reason: "--sandbox needs a sandbox, and your administrator pins the local backend." })
 })
 
+/** Writes the hook, or with no command takes it back. A user's hook for Gemini CLI is in an extension too. */
+const setHook = (
+  draft: SettingsDraft,
+  file: string,
+  { agent, system }: HookRequest,
+  command: string | undefined
+): Effect.Effect<void, EditRefused, AgentHost> =>
+  Effect.gen(function* () {
+    const extension = agent === "gemini" && !system ? extensionFiles((yield* AgentHost).machine) : undefined
+    const undo = (text: string | undefined): Edited => withoutHook(agent, text)
+    for (const path of extension === undefined ? [file] : [file, extension.hooks])
+      yield* command === undefined
+        ? draft.takeBack(path, undo)
+        : draft.add(path, (text) => withHook(agent, text, command), undo)
+    if (extension === undefined) return
+    const remove = (): Edited => Either.right(undefined)
+    yield* command === undefined
+      ? draft.takeBack(extension.manifest, remove)
+      : draft.add(extension.manifest, () => Either.right(extensionManifest), remove)
+  })
+
 export const installHook = (
   request: HookRequest
 ): Effect.Effect<
@@ -112,7 +153,7 @@ export const installHook = (
       // Some agents hand a server next to none of their environment.
       const engine = environment.DOCKER_HOST ? { DOCKER_HOST: environment.DOCKER_HOST } : {}
       const variables = { ...launcher.variables, ...engine }
-      const server = serverFor({ ...launcher, variables }, host.cwd, yield* sandboxBackend)
+      const server = serverFor(agent, { ...launcher, variables }, host.cwd, yield* sandboxBackend)
       yield* draft.add(
         `${host.cwd}/${serverFiles[agent]}`,
         (text) => withServer(agent, text, server),
@@ -122,14 +163,8 @@ export const installHook = (
     }
     if (!sandbox) draft.forSandbox.delete(file)
     else if (installed === undefined) draft.forSandbox.add(file)
-    yield* draft.add(
-      file,
-      (text) => withHook(agent, text, hookCommand(agent, launcher, [...projects])),
-      (text) => withoutHook(agent, text)
-    )
-    const setting = yield* draft.look(file, (text) => Either.right(switchedOffBy(agent, text)))
-    if (setting !== undefined) yield* warn(`The hook will not run while ${setting} in ${file} switches it off.`)
-    const inHome = [launcher.node, launcher.script].find((path) => /^\/(root|home|Users)\//.test(path))
+    yield* setHook(draft, file, request, hookCommand(agent, launcher, [...projects]))
+    const inHome = [launcher.node, launcher.script].find(isInAHome)
     if (system && inHome !== undefined)
       yield* warn(
         `${inHome} is in a home: its owner can change it, and a user who cannot run it has every call blocked.`
@@ -148,11 +183,9 @@ export const uninstallHook = (
     const projects = sandboxedBy(installed)
     for (const project of sandbox ? [cwd] : projects)
       yield* draft.takeBack(`${project}/${serverFiles[agent]}`, (text) => withoutServer(agent, text))
-    const undo = (text: string | undefined): ReturnType<typeof withoutHook> => withoutHook(agent, text)
     if (!sandbox || (draft.forSandbox.has(file) && projects.every((project) => project === cwd))) {
       draft.forSandbox.delete(file)
-      yield* draft.takeBack(file, undo)
-    } else if (projects.includes(cwd))
-      yield* draft.add(file, (text) => withHook(agent, text, withoutProject(installed, cwd)), undo)
+      yield* setHook(draft, file, request, undefined)
+    } else if (projects.includes(cwd)) yield* setHook(draft, file, request, withoutProject(installed, cwd))
     return yield* finish(draft, file, request)
   })

@@ -3,6 +3,7 @@ import type { Analysis } from "../../domain/approvals/analyse.js"
 import { analyse } from "../../domain/approvals/analyse.js"
 import { decide } from "../../domain/approvals/decide.js"
 import type { Surroundings } from "../../domain/approvals/Fact.js"
+import { protectionOf } from "../../domain/approvals/Protection.js"
 import type { FileFailed } from "../../domain/files/errors.js"
 import { filePolicy } from "../../domain/files/FilePolicy.js"
 import type { Agent } from "../../domain/guard/Agent.js"
@@ -14,12 +15,23 @@ import { resolvePath } from "../../domain/sandbox/paths.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { HostDisk } from "../../services/files/Disk.js"
+import type { SearchedFiles } from "../../services/guard/SearchedFiles.js"
 import { Launch } from "../../services/Launch.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import type { WebClient } from "../../services/web/WebClient.js"
 import { availableResolution } from "../config/readSettings.js"
 import { judgeFiles } from "./judgeFiles.js"
+import { judgeWeb } from "./judgeWeb.js"
 
-export type JudgeCallServices = ProfileConfig | TerminalScope | Launch | HostDisk
+export type JudgeCallServices = ProfileConfig | TerminalScope | Launch | HostDisk | SearchedFiles | WebClient
+
+/** How the hook was started. */
+export interface HookContext {
+  /** The projects in which the agent's own shell is denied. */
+  readonly sandboxed: ReadonlyArray<string>
+  /** The agent's variables, which its commands will expand. The policy is not resolved from them. */
+  readonly environment: Readonly<Record<string, string>>
+}
 
 /** Codex also takes a patch as a shell command. */
 const patchesIn = ({ calls }: Analysis, home: string): Array<FileAction> =>
@@ -42,10 +54,10 @@ const withRealPaths = (paths: ReadonlyArray<string>): Effect.Effect<Array<string
 export const judgeCall = (
   agent: Agent,
   call: ToolCall,
-  sandboxed: ReadonlyArray<string>
+  { sandboxed, environment }: HookContext
 ): Effect.Effect<Ruling, PolicyUnavailable | FileFailed, JudgeCallServices> =>
   Effect.gen(function* () {
-    const { host, environment } = yield* Launch
+    const { host } = yield* Launch
     const { profile } = yield* ProfileConfig
     const resolution = yield* availableResolution
     const gatewayPids = yield* (yield* TerminalScope).gatewayPids
@@ -59,12 +71,14 @@ export const judgeCall = (
         { hasInput: false, gatewayPids }
       ),
       // The agent's shell has read start-up files, and may have variables that the hook lacks.
-      complete: false
+      complete: false,
+      distrustsVariables: true,
+      protection: { ...protectionOf(resolution.settings), masksOutput: false }
     })
     const places =
       sandboxed.length === 0 ? [] : yield* withRealPaths([cwd, ...call.roots, environment.CLAUDE_PROJECT_DIR || cwd])
     const rulings: Array<Ruling> = []
-    const fileActions = call.actions.filter((action) => action.kind !== "shell")
+    const fileActions = call.actions.filter((action) => action.kind === "file" || action.kind === "search")
 
     for (const { command, directory } of call.actions.filter((action) => action.kind === "shell")) {
       const around = at(directory)
@@ -79,6 +93,11 @@ export const judgeCall = (
       fileActions.length === 0
         ? []
         : yield* judgeFiles(call, fileActions, at(), { approvals, files: filePolicy(input) })
-    const [first, ...others] = [...rulings, ...onFiles]
+    const onWeb = yield* Effect.forEach(
+      call.actions.filter((action) => "text" in action),
+      (action) => judgeWeb(call.tool, action, cwd),
+      { concurrency: 4 }
+    )
+    const [first, ...others] = [...rulings, ...onFiles, ...onWeb]
     return first === undefined ? yield* Effect.dieMessage("a call came to no ruling") : strictest(first, others)
   })

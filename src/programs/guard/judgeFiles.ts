@@ -9,11 +9,13 @@ import { judgePath } from "../../domain/files/judgePath.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
 import { fileSubject } from "../../domain/files/questions.js"
 import type { Survey } from "../../domain/files/Survey.js"
-import { reachOf, readingsOf, storesBelow } from "../../domain/guard/reach.js"
+import { findsALine, letsIn, reachOf, readingsOf, storesBelow } from "../../domain/guard/reach.js"
 import type { Ruling } from "../../domain/guard/rulings.js"
 import { rulingOn, standing } from "../../domain/guard/rulings.js"
 import type { FileAction, SearchAction, ToolCall } from "../../domain/guard/ToolCall.js"
+import { resolvePath } from "../../domain/sandbox/paths.js"
 import { HostDisk } from "../../services/files/Disk.js"
+import { SearchedFiles } from "../../services/guard/SearchedFiles.js"
 
 /** Judging them must end before the agent stops waiting, and takes that for a yes. */
 const mostPaths = 10_000
@@ -23,28 +25,50 @@ export interface Policies {
   readonly files: FilePolicy
 }
 
+/** A secret file of which the search would show a line. The agent's search cannot be told to leave it out. */
+const secretShownBy = (
+  search: SearchAction,
+  trees: ReadonlyArray<string>,
+  around: Surroundings
+): Effect.Effect<string | undefined, never, SearchedFiles> =>
+  Effect.gen(function* () {
+    if (search.shows === undefined) return undefined
+    const { pattern, readsIgnored } = search.shows
+    const { secretsBelow, isIgnored } = yield* SearchedFiles
+    for (const tree of new Set(trees.map((each) => resolvePath(each, around))))
+      for (const { path, text } of yield* secretsBelow(tree))
+        if (letsIn(search, path, around) && findsALine(pattern, text) && (readsIgnored || !(yield* isIgnored(path))))
+          return path
+    return undefined
+  })
+
 /** A ruling for each path that the actions may come to. Those that are allowed name the path as the agent did. */
 export const judgeFiles = (
   { tool, canAsk }: ToolCall,
   actions: ReadonlyArray<FileAction | SearchAction>,
   around: Surroundings,
   { approvals, files }: Policies
-): Effect.Effect<Array<Ruling>, FileFailed, HostDisk> =>
+): Effect.Effect<Array<Ruling>, FileFailed, HostDisk | SearchedFiles> =>
   Effect.gen(function* () {
     const disk = yield* HostDisk
     const survey = (paths: ReadonlyArray<string>): Effect.Effect<Survey, FileFailed> =>
       disk.survey([...new Set(paths)], landmarksOf(files))
     const uses = actions.map((action) =>
       action.kind === "file"
-        ? { access: action.access, shown: action.path, named: readingsOf(action.path, around), trees: [] }
-        : { access: "read" as const, shown: [action.directory, ...action.globs].join(" "), ...reachOf(action, around) }
+        ? { action, access: action.access, shown: action.path, named: readingsOf(action.path, around), trees: [] }
+        : {
+            action,
+            access: "read" as const,
+            shown: [action.directory, ...action.globs].join(" "),
+            ...reachOf(action, around)
+          }
     )
     const paths = uses.flatMap(({ named }) => named)
     if (paths.length > mostPaths) return yield* failedWith(tool, `names more than ${mostPaths} paths. Split the call.`)
     const { site, found } = yield* survey(paths)
     const byPath = new Map(found.map((each) => [each.path, each]))
     const rulings: Array<Ruling> = []
-    for (const { access, shown, named, trees } of uses) {
+    for (const { action, access, shown, named, trees } of uses) {
       const subject = { command: `${tool} ${shown}`, cwd: around.cwd }
       const denied = (reason: string): Ruling => ({
         ...subject,
@@ -70,6 +94,14 @@ export const judgeFiles = (
         stores.length === 0 ? undefined : (yield* survey(stores)).found.find(({ kind }) => kind !== "missing")
       if (held !== undefined)
         rulings.push(denied(`Read denied: this search would read '${held.path}'. Search a narrower directory.`))
+      const secret =
+        held === undefined && action.kind === "search" ? yield* secretShownBy(action, trees, around) : undefined
+      if (secret !== undefined)
+        rulings.push(
+          denied(
+            `Read denied: this search would show lines of the secret file '${secret}'. Narrow it with a directory, or a glob such as *.ts.`
+          )
+        )
     }
     return rulings
   })

@@ -2,6 +2,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { FileRead } from "../../domain/config/files/SourceFile.js"
+import type { AgentDisk } from "../../domain/guard/loading/AgentView.js"
 import type { Machine } from "../../domain/guard/settingsFiles.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
 
@@ -22,6 +23,11 @@ export class AgentHost extends Context.Tag("hermes/AgentHost")<
     /** Where Node and this `hermes` really are. */
     readonly node: string
     readonly script: string
+    /** The paths by which the user reaches them, which outlast an upgrade. */
+    readonly nodesOnPath: ReadonlyArray<string>
+    readonly startedAs: string
+    readonly timeoutProgram: string | undefined
+    readonly disk: AgentDisk
     readonly read: (path: string) => Effect.Effect<FileRead>
     /** Whole or not at all, and only while the file still holds `before`. */
     readonly replace: (replacement: Replacement) => Effect.Effect<void, WriteFailed>

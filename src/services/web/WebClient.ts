@@ -22,6 +22,8 @@ export class WebClient extends Context.Tag("hermes/WebClient")<
     readonly fetch: (request: WebRequest) => Effect.Effect<WebResponse, WebError, WebServices>
     /** A test for links that are only shown. It judges their text, with no lookup and no record. */
     readonly screen: Effect.Effect<(url: string) => boolean, never, ProfileConfig>
+    /** Why another program may not fetch this URL, if it may not. It looks the name up, and neither connects nor records. */
+    readonly judge: (url: string) => Effect.Effect<UrlRefused | undefined, never, ProfileConfig>
     /** The body as text, and HTML as Markdown. It fails on anything binary. */
     readonly read: (response: WebResponse) => Effect.Effect<Page, WebFailed>
   }

@@ -4,15 +4,28 @@ import { parse } from "jsonc-parser"
 import * as toml from "smol-toml"
 import { describe, expect, it } from "vitest"
 import { agents } from "../../../src/domain/guard/Agent.js"
-import { hookCommand, sandboxedBy, serverFor } from "../../../src/domain/guard/hookCommand.js"
+import {
+  hookCommand,
+  inAnyVersion,
+  sandboxedBy,
+  serverFor,
+  withoutProject
+} from "../../../src/domain/guard/hookCommand.js"
 import { hooksIn, withHook, withoutHook } from "../../../src/domain/guard/hookSettings.js"
 import { mended, mendFor } from "../../../src/domain/guard/Receipts.js"
 import { withoutServer, withServer } from "../../../src/domain/guard/serverSettings.js"
 import { systemHookFile, userHookFile } from "../../../src/domain/guard/settingsFiles.js"
 
-const launcher = { node: "/bin/node", script: "/a b/hermes.cjs", variables: { HERMES_HOME: "/é" }, profile: "work" }
+const launcher = {
+  node: "/bin/node",
+  script: "/a b/hermes.cjs",
+  otherNodes: [],
+  otherScripts: [],
+  variables: { HERMES_HOME: "/é" },
+  profile: "work"
+}
 const command = hookCommand("gemini", launcher, [])
-const server = serverFor(launcher, '/my "app"', "docker")
+const server = serverFor("codex", launcher, '/my "app"', "docker")
 const get = Either.getOrThrowWith((fault) => new Error(fault))
 const other = { matcher: "x", hooks: [{ type: "command", command: "lint" }] }
 
@@ -99,8 +112,19 @@ describe("a hook", () => {
     const projects = ["/a b", "/it's", "/$HOME/é", "/x --sandbox y"]
     const text = hookCommand("gemini", launcher, projects)
     expect(sandboxedBy(text)).toEqual(projects)
-    expect(text).not.toMatch(/\$\w/)
+    expect(text + serverFor("gemini", launcher, "/a", "docker").args.join()).not.toMatch(/\$[\w{]/)
+    for (const agent of agents)
+      expect(sandboxedBy(withoutProject(hookCommand(agent, launcher, projects), projects[2]))).toEqual(
+        projects.toSpliced(2, 1)
+      )
   })
+
+  it.each([
+    ["/h/.nvm/versions/node/v20.11.1/bin/node", ["/h/.nvm/versions/node/v*/bin/node"]],
+    ["/opt/homebrew/Cellar/node/22.1.0_1/bin/node", ["/opt/homebrew/Cellar/node/*/bin/node"]],
+    ["/usr/bin/node", []],
+    ["/tmp/node-v20.1.0/bin/node", []]
+  ])("looks for another version of %s in %j", (path, globs) => expect(inAnyVersion(path)).toEqual(globs))
 
   it("goes where each agent looks", () => {
     const machine = { cwd: "/", home: "/h", isMac: true, environment: { CODEX_HOME: "/c" } }

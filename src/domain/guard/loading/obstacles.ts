@@ -1,0 +1,13 @@
+import type { Agent } from "../Agent.js"
+import type { AgentView, Obstacle } from "./AgentView.js"
+import { claudeObstacles } from "./claude.js"
+import { codexObstacles } from "./codex.js"
+import { geminiObstacles } from "./gemini.js"
+
+/** What in an agent's own settings keeps it from running an installed hook. Cursor documents no such setting. */
+export const obstacles: Readonly<Record<Agent, (view: AgentView) => Array<Obstacle>>> = {
+  claude: claudeObstacles,
+  codex: codexObstacles,
+  gemini: geminiObstacles,
+  cursor: () => []
+}
