@@ -1,6 +1,5 @@
 /** The process of a hook. An agent lets the call through when its hook times out, so nothing here may wait or work for long. */
-import { fstatSync, readFileSync, writeSync } from "node:fs"
-import { Socket } from "node:net"
+import { fstatSync, readSync, writeSync } from "node:fs"
 import { runInThisContext } from "node:vm"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
@@ -13,13 +12,13 @@ import type { Notices } from "../../services/Notices.js"
 import { once } from "../NoticesLog.js"
 import { causeOf, codeOf, messageOf } from "../systemError.js"
 
-/** The other end may have made the descriptor non-blocking. */
+/** For a descriptor that does not block. The time limit of `runHook` ends the wait. */
 const whenReady = (transfer: () => number): number => {
   for (;;) {
     try {
       return transfer()
     } catch (error) {
-      if (codeOf(error) !== "EAGAIN" || process.uptime() > waitSeconds.hook) throw error
+      if (codeOf(error) !== "EAGAIN" || process.uptime() > waitSeconds.program) throw error
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1)
     }
   }
@@ -30,37 +29,41 @@ const write = (descriptor: number, text: string): void => {
   for (let sent = 0; sent < bytes.length; ) sent += whenReady(() => writeSync(descriptor, bytes, sent))
 }
 
-type Input = Either.Either<string, string>
+interface Bindings {
+  binding(name: "pipe_wrap"): { readonly Pipe: new (type: number) => { open(descriptor: number): number } }
+}
 
-const tooLarge: Input = Either.left(`is larger than the ${maxInputBytes / 1024 / 1024} MiB limit`)
+/**
+ * A blocking read would hold the process for as long as the agent keeps its end open. Opening stdin as a pipe makes it
+ * non-blocking. `node:net` does the same where Node has no such binding, but adds a tenth to the hook's time.
+ */
+const unblockInput: Effect.Effect<unknown> = Effect.try(() => {
+  const { Pipe } = (process as unknown as Bindings).binding("pipe_wrap")
+  return new Pipe(0).open(0)
+}).pipe(
+  Effect.orElse(() =>
+    Effect.promise(async () => new (await import("node:net")).Socket({ fd: 0, readable: false, writable: false }))
+  )
+)
 
-const unreadable = (error: unknown): Input => Either.left(`cannot be read (${causeOf(error)})`)
-
-/** A read of a pipe would hold the whole process, and its timer, for as long as the agent keeps its end open. */
-const readPipe: Effect.Effect<Input> = Effect.async((resume) => {
+const readAll = (): Either.Either<string, string> => {
+  const buffer = Buffer.allocUnsafe(65_536)
   const chunks: Array<Buffer> = []
-  let total = 0
-  new Socket({ fd: 0, readable: true, writable: false })
-    .on("data", (chunk: Buffer) => {
-      total += chunk.length
-      if (total > maxInputBytes) resume(Effect.succeed(tooLarge))
-      else chunks.push(chunk)
-    })
-    .on("end", () => resume(Effect.succeed(Either.right(Buffer.concat(chunks).toString()))))
-    .on("error", (error) => resume(Effect.succeed(unreadable(error))))
-})
+  for (let total = 0; total <= maxInputBytes; ) {
+    const size = whenReady(() => readSync(0, buffer))
+    if (size === 0) return Either.right(Buffer.concat(chunks).toString())
+    chunks.push(Buffer.from(buffer.subarray(0, size)))
+    total += size
+  }
+  return Either.left(`is larger than the ${maxInputBytes / 1024 / 1024} MiB limit`)
+}
 
 /** A terminal counts as empty: nobody types a tool call. */
-export const readInput: Effect.Effect<Input> = Effect.suspend(() => {
-  try {
-    const stats = fstatSync(0)
-    if (stats.isFIFO() || stats.isSocket()) return readPipe
-    if (stats.isCharacterDevice()) return Effect.succeed(Either.right(""))
-    return Effect.succeed(stats.size > maxInputBytes ? tooLarge : Either.right(readFileSync(0, "utf8")))
-  } catch (error) {
-    return Effect.succeed(unreadable(error))
-  }
-})
+export const readInput: Effect.Effect<Either.Either<string, string>> = Effect.suspend(() => {
+  const stats = fstatSync(0)
+  if (stats.isCharacterDevice()) return Effect.succeed(Either.right(""))
+  return Effect.map(stats.isFIFO() || stats.isSocket() ? unblockInput : Effect.void, readAll)
+}).pipe(Effect.catchAllDefect((error) => Effect.succeed(Either.left(`cannot be read (${causeOf(error)})`))))
 
 const say = (text: string): Effect.Effect<void> =>
   Effect.ignore(Effect.try(() => write(2, `hermes: ${printable(text)}\n`)))
