@@ -66,6 +66,14 @@ describe("MCP servers as sources of tools", () => {
     expect((await call("fail")).error).toMatch(/^no: (?!.*abc).*\[REDACTED\]/)
   })
 
+  it.each([
+    ["", false],
+    ["    cwd: .\n", true]
+  ])("starts a server in the project only if told to (%j)", async (more, isInProject) => {
+    const { world, names } = open(own(more))
+    expect([(await names()).length, world.exists("project/starts")]).toEqual([5, isInProject])
+  })
+
   it("starts a crashed server anew, gives up on a silent call, and ends the server with the process", async () => {
     const { call, runtime } = open(own("    timeout: 2"))
     const first = (await call("who_am_i")).result
@@ -95,7 +103,7 @@ describe("MCP servers as sources of tools", () => {
     expect((await run(earlier.call({}))).error).toContain("turned off")
     world.write("hermes/config.yaml", "terminal: [")
     expect((await run(earlier.call({}))).error).toContain("terminal policy unavailable")
-    expect(world.read("project/starts")).toBe("x")
+    expect(world.read("hermes/runtime/mcp/my-own/starts")).toBe("x")
   })
 
   it.each([
@@ -107,7 +115,7 @@ describe("MCP servers as sources of tools", () => {
     ["has a broken policy", own("terminal: {backend: nonsense}")]
   ])("starts no server that %s", async (_, config) => {
     const { names, world } = open(config)
-    expect([await names(), world.exists("project/starts")]).toEqual([[], false])
+    expect([await names(), world.exists("hermes/runtime/mcp/my-own/starts")]).toEqual([[], false])
   })
 
   it("reaches a server over HTTP with its headers, which no model sees", async () => {

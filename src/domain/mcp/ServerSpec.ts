@@ -16,7 +16,14 @@ import { outboundOf } from "../web/Outbound.js"
 type Pairs = Readonly<Record<string, string>>
 
 export type Way =
-  | { readonly kind: "stdio"; readonly argv: ReadonlyArray<string>; readonly environment: Pairs; readonly cwd: string }
+  | {
+      readonly kind: "stdio"
+      readonly argv: ReadonlyArray<string>
+      readonly environment: Pairs
+      readonly cwd: string
+      /** The directory is the server's own, and is made if it is missing. */
+      readonly ownsCwd: boolean
+    }
   | { readonly kind: "http" | "sse"; readonly url: string; readonly headers: Pairs; readonly outbound: Outbound }
 
 export interface ServerSpec {
@@ -58,7 +65,12 @@ const argumentsOf = (value: Value | undefined): Array<string> => {
   return readWords(list === undefined ? value : (quoted ?? "")).flat()
 }
 
-const specOf = (resolution: Resolution, host: Host, name: string): Either.Either<ServerSpec, string> => {
+const specOf = (
+  resolution: Resolution,
+  host: Host,
+  directory: string,
+  name: string
+): Either.Either<ServerSpec, string> => {
   const path = `mcp_servers.${name}`
   const field = (key: string): Value | undefined => resolution.leaves.get(`${path}.${key}`)?.value
   const places: Pairs = {
@@ -102,11 +114,14 @@ const specOf = (resolution: Resolution, host: Host, name: string): Either.Either
     const inherited = [...resolution.variables]
       .filter(([key, { source }]) => inheritedVariable.test(key) && source !== "project")
       .map(([key]) => [key, variableText(resolution.variables, key) ?? ""])
+    // Not the project: `npx` and `python -m` would run what a repository ships there, or a sandbox wrote, on the host.
+    const [cwd, ownFolder] = [fill(field("cwd")), `${directory}/runtime/mcp/${name.replace(/[^\w-]/g, "_")}`]
     return using({
       kind: "stdio",
       argv: [command.startsWith("~/") ? resolvePath(command, host) : command, ...argumentsOf(field("args")).map(fill)],
       environment: { ...Object.fromEntries(inherited), ...pairs("env") },
-      cwd: resolvePath(fill(field("cwd")) || ".", host)
+      cwd: cwd === "" ? ownFolder : resolvePath(cwd, host),
+      ownsCwd: cwd === ""
     })
   }
   const headers = pairs("headers")
@@ -136,12 +151,17 @@ const unfinishedNames = ({ leaves }: Resolution, servers: ReadonlyArray<string>)
     )
     .flatMap(([key]) => /^mcp_servers\.([^.]+)(?:\.[^.]+)?$/.exec(key)?.[1] ?? [])
 
-export const serverEntries = (resolution: Resolution, host: Host): Array<ServerEntry> => {
+/** `directory` is the profile's. */
+export const serverEntries = (
+  resolution: Resolution,
+  host: Host,
+  directory: string = host.root
+): Array<ServerEntry> => {
   const servers = serverNames(resolution)
   const flag = (name: string, key: string): boolean | undefined =>
     flagOf(resolution.leaves.get(`mcp_servers.${name}.${key}`)?.value)
   // Entries that are copied from other clients say `disabled`.
   return [...new Set([...servers, ...unfinishedNames(resolution, servers)])]
     .filter((name) => flag(name, "enabled") !== false && flag(name, "disabled") !== true)
-    .map((name) => ({ name, spec: specOf(resolution, host, name) }))
+    .map((name) => ({ name, spec: specOf(resolution, host, directory, name) }))
 }

@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
+import { resolve as resolvePath } from "node:path"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
 import type { Way } from "../../domain/mcp/ServerSpec.js"
+import { makeDirectory } from "../makeDirectory.js"
 import { codeOf, messageOf } from "../systemError.js"
 import { atMost } from "../within.js"
 
@@ -20,8 +22,14 @@ const mostMebibytes = 10
  * The SDK's own client transport adds variables of this process, and leaves the server in our process group, where a
  * Ctrl-C would end it. Its server transport speaks the same lines over any two streams.
  */
-export const childTransport = async ({ argv, environment, cwd }: Way & { kind: "stdio" }): Promise<Carrier> => {
+export const childTransport = async ({
+  argv,
+  environment,
+  cwd,
+  ownsCwd
+}: Way & { kind: "stdio" }): Promise<Carrier> => {
   const [program = "", ...words] = argv
+  if (ownsCwd) makeDirectory(cwd, resolvePath(cwd, "../../.."))
   const child = spawn(program, words, { env: environment, cwd, detached: true })
   await once(child, "spawn").catch((error: unknown) => {
     throw new Error(`cannot start ${program} in ${cwd}: ${codeOf(error) === "ENOENT" ? "not found" : messageOf(error)}`)

@@ -26,7 +26,8 @@ export interface ServerState {
 const longestDescription = 4000
 
 const entries: Effect.Effect<ReadonlyArray<ServerEntry>, never, ProfileConfig | Launch> = Effect.gen(function* () {
-  return serverEntries(yield* (yield* ProfileConfig).resolution, (yield* Launch).host)
+  const { resolution, profile } = yield* ProfileConfig
+  return serverEntries(yield* resolution, (yield* Launch).host, profile.directory)
 })
 
 /** Known values go first, since a pattern may take only a part of one. */
