@@ -102,3 +102,10 @@ it("reports spans and metrics, with no command's text in them", async () => {
   const metrics = (await Effect.runPromise(Metric.snapshot)).map(({ metricKey }) => metricKey.name)
   expect(metrics).toEqual(expect.arrayContaining(["hermes_decisions", "hermes_tool_calls", "hermes_command_seconds"]))
 })
+
+it("offers web search under a name that @effect/ai-anthropic leaves alone", async () => {
+  const { run } = makeWorld({ "hermes/.env": "SEARXNG_URL=http://127.0.0.1:1" }).library()
+  const { tools, handle } = await run(Hermes.toolkit)
+  expect([tools.search_web.name, "web_search" in tools]).toEqual(["search_web", false])
+  expect((await run(handle("search_web", {}))).result.error).toContain("`query` is missing")
+})

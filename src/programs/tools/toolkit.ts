@@ -19,19 +19,25 @@ type HermesTool = AiTool.Tool<
 
 export type HermesToolkit = Toolkit.WithHandler<Record<string, HermesTool>>
 
+/** `@effect/ai-anthropic` takes any call to `web_search` for Anthropic's own tool, and the whole reply then fails. */
+const [ownName, offeredName] = ["web_search", "search_web"]
+
 /** The tools for `@effect/ai`. The toolkit acts as the profile and the session that it was made in. */
 export const toolkit: Effect.Effect<HermesToolkit, never, ToolServices> = Effect.zipWith(
   Effect.context<ToolServices>(),
   usableTools,
   (services, tools): HermesToolkit => ({
     tools: Object.fromEntries(
-      tools.map(({ name, description, parameters }) => [
-        name,
-        AiTool.make(name, { description, parameters: parameters.fields, success: result }) as unknown as HermesTool
-      ])
+      tools.map(({ name: own, description, parameters }) => {
+        const name = own === ownName ? offeredName : own
+        return [
+          name,
+          AiTool.make(name, { description, parameters: parameters.fields, success: result }) as unknown as HermesTool
+        ]
+      })
     ),
     handle: (name, input) =>
-      callTool(name, input).pipe(
+      callTool(name === offeredName ? ownName : name, input).pipe(
         Effect.map((answer) => ({ isFailure: answer.error !== undefined, result: answer, encodedResult: answer })),
         Effect.provide(services)
       )
