@@ -83,5 +83,13 @@ export const lineEditor: LineEditor = {
       if (line.includes("\n") || !process.stdin.isTTY) return
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
       appendFileSync(file, `${line}\n`, { mode: 0o600 })
+    }).pipe(Effect.ignore),
+  forget: (file, lines) =>
+    Effect.try(() => {
+      const unwanted = new Set(lines)
+      const kept = readFileSync(file, "utf8")
+        .split("\n")
+        .filter((line) => line === "" || !unwanted.has(line))
+      writeFileSync(file, kept.join("\n"))
     }).pipe(Effect.ignore)
 }

@@ -44,6 +44,7 @@ export interface LineEditor {
   /** There is none at the end of input. From a pipe, lines come with no prompt. */
   readonly read: (request: LineRequest) => Effect.Effect<string | undefined>
   readonly remember: (history: string, line: string) => Effect.Effect<void>
+  readonly forget: (history: string, lines: ReadonlyArray<string>) => Effect.Effect<void>
 }
 
 /** The command line's own streams and terminal. */

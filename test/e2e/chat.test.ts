@@ -49,7 +49,7 @@ describe("hermes chat", () => {
   it("stops a tool at Ctrl-C, keeps history and pastes, and confirms what loses state", async () => {
     const slow = sleeper()
     const server = await startModelServer(streamed("", [["terminal", { command: slow.command }]]), streamed("Noted."))
-    const world = makeWorld({ "hermes/config.yaml": server.config })
+    const world = makeWorld({ "hermes/config.yaml": server.config, "hermes/runtime/chat-history": "older\n" })
     const { status, stdout } = await onTerminal(
       world,
       ["chat"],
@@ -72,6 +72,7 @@ describe("hermes chat", () => {
     expect(
       server.requests[2].body.messages.filter(({ role }) => role === "user").map(({ content }) => content)
     ).toEqual(["wait", "wait"])
+    expect(world.read("hermes/runtime/chat-history")).toBe("older\n")
     expect([(await world.hermes("chat", "-c", "-q", "hi")).stderr, world.read("hermes/config.yaml")]).toEqual([
       expect.stringContaining("No stored session"),
       expect.stringContaining("destructive_slash_confirm: false")

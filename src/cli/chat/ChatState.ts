@@ -16,6 +16,8 @@ export interface Chat {
   id: string
   yolo: boolean
   isOver: boolean
+  /** What this session has added to the line history. */
+  typed: Array<string>
   /** `--yolo` holds for each new conversation too. */
   readonly startsInYolo: boolean
   /** Absent when there is nobody to ask. */

@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
 import { flagsAgainstPins } from "../../domain/config/pins.js"
-import { redactCommand } from "../../domain/config/secrets/redact.js"
 import { commandFor } from "../../domain/profile/Profile.js"
 import { findConversation, newConversationId } from "../../programs/agent/conversations.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
@@ -21,6 +20,7 @@ import { isYolo, say, yoloBanner } from "./ChatState.js"
 import { converse } from "./converse.js"
 import { recap } from "./resume.js"
 import { slashCommand, slashWords } from "./slashCommands.js"
+import { historyFile, rememberLine } from "./typedLines.js"
 
 export interface ChatOptions {
   readonly query: string | undefined
@@ -42,21 +42,19 @@ const runOwnCommand = (command: string): Chatting =>
     if (exitCode !== 0) yield* say(status === "timeout" ? "The command timed out." : `exit status ${exitCode}`, "dim")
   })
 
-const nextLine = (): Chatting<string | undefined> =>
+const nextLine = (chat: Chat): Chatting<string | undefined> =>
   Effect.gen(function* () {
-    const { profile, resolution } = yield* ProfileConfig
     const backend = yield* Effect.match((yield* TerminalScope).policy, {
       onSuccess: (policy) => policy.backend,
       onFailure: () => "no policy"
     })
     const editor = yield* (yield* Stdio).lines
-    const history = `${profile.directory}/runtime/chat-history`
     const line = yield* editor.read({
       prompt: `${backend}${(yield* isYolo) ? " ⚠ YOLO" : ""} ❯ `,
-      history,
+      history: yield* historyFile,
       words: slashWords
     })
-    if (line?.trim()) yield* editor.remember(history, redactCommand((yield* resolution).redact(line)))
+    if (line?.trim()) yield* rememberLine(chat, line.trim())
     return line?.trim()
   })
 
@@ -96,6 +94,7 @@ export const runChat = ({ query, resume, yolo }: ChatOptions): Launched<number> 
       yolo: yolo || earlier?.yolo === true,
       startsInYolo: yolo,
       isOver: false,
+      typed: [],
       approver: terminal && askOnTerminal(terminal)
     }
     if (isLive)
@@ -112,7 +111,7 @@ export const runChat = ({ query, resume, yolo }: ChatOptions): Launched<number> 
     let isSound = true
     if (query !== undefined) isSound = (yield* inSession(chat, converse(chat, query))).ending === "done"
     while (query === undefined && !chat.isOver) {
-      const line = yield* inSession(chat, nextLine())
+      const line = yield* inSession(chat, nextLine(chat))
       if (line === undefined) break
       if (line !== "" && !(yield* handle(chat, line))) isSound = isLive
     }

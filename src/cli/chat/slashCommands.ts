@@ -19,6 +19,7 @@ import { skillCommand } from "../skills/skillCommand.js"
 import type { Chat, Chatting } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
 import { recap } from "./resume.js"
+import { deleteSession } from "./typedLines.js"
 
 interface SlashCommand {
   readonly names: readonly [string, ...Array<string>]
@@ -49,7 +50,7 @@ const destructive = (question: string, action: Chatting): Chatting =>
 
 /** The old session's approvals, jobs and shell end with it. */
 const switchTo = (chat: Chat, id: string, yolo: boolean): Chatting =>
-  Effect.map(endSession(chat.id), () => void Object.assign(chat, { id, yolo }))
+  Effect.map(endSession(chat.id), () => void Object.assign(chat, { id, yolo, typed: [] }))
 
 const startAnew = (chat: Chat, clearsScreen: boolean): Chatting =>
   destructive(
@@ -123,13 +124,7 @@ const quit = (chat: Chat, argument: string): Chatting => {
   })
   if (argument === "") return leave
   if (argument !== "--delete") return say("/quit takes only --delete.", "yellow")
-  return destructive(
-    "Delete this session for good?",
-    Effect.andThen(
-      Effect.flatMap(Conversations, ({ remove }) => remove(chat.id)),
-      leave
-    )
-  )
+  return destructive("Delete this session for good?", Effect.andThen(deleteSession(chat), leave))
 }
 
 const commands: ReadonlyArray<SlashCommand> = [

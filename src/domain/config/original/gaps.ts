@@ -111,7 +111,7 @@ const warnings: ReadonlyArray<Omit<Gap, "status">> = [
   jobs(({ fault }) => (fault === undefined ? [] : [`does not run. ${fault}`])),
   jobs(({ fields, noAgent }, { resolution }) => {
     const provider = noAgent ? undefined : textOf(fields.provider)
-    const model = provider && resolveOtherModel(resolution, "job", textOf(fields.model), provider)
+    const model = provider && resolveOtherModel(resolution, "Its `provider`", textOf(fields.model), provider)
     return model && Either.isLeft(model) ? [`fails. ${model.left.reason}. Change it with \`hermes cron edit\`.`] : []
   }),
   jobs(({ fields, noAgent }) =>
