@@ -64,13 +64,19 @@ const bundle = async (directory: string): Promise<void> => {
     mainFields: ["module", "main"],
     // Optional native add-ons of ssh2, which works without them.
     external: ["cpu-features", "*.node"],
+    // The library has one, and by that the code knows which of the two it is in.
+    define: { "import.meta.url": "undefined" },
     supported: { "dynamic-import": false },
     banner: { js: "(function (exports, require, module, __filename, __dirname) {" },
     footer: { js: "})" }
   }
   await build({
     ...chunks,
-    entryPoints: { main: "src/cli/main.ts", ...Object.fromEntries(lateChunks.map(({ name, entry }) => [name, entry])) },
+    entryPoints: {
+      main: "src/cli/main.ts",
+      "clean-up": "src/layers/sandbox/project/cleanUp.ts",
+      ...Object.fromEntries(lateChunks.map(({ name, entry }) => [name, entry]))
+    },
     plugins: [asChunks, withoutUnused, plainErrors]
   })
   await build({ ...chunks, ...hookBundle })

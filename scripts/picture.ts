@@ -60,8 +60,12 @@ const drawLine = (line: string): string =>
     })
     .join("")
 
+/** A message of ours that is wider than the picture goes on in the next line. */
+const wrapped = (line: string): Array<string> =>
+  line.startsWith("hermes: ") ? (line.match(/\S.{0,85}(?= |$)/g) ?? []) : [line]
+
 export const draw = (transcript: string): string => {
-  const lines = transcript.split("\n")
+  const lines = transcript.split("\n").flatMap(wrapped)
   const height = 18 * lines.length + 28
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="720" height="${height}" font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="13" fill="#c9d1d9">`,

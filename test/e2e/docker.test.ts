@@ -41,6 +41,7 @@ describe.skipIf(docker === undefined)("the docker backend", () => {
     )
     expect(await out("cat /sys/fs/cgroup/pids/pids.max /sys/fs/cgroup/pids.max")).toBe("256")
     expect(await out("grep ' /tmp ' /proc/mounts")).toMatch(/^tmpfs .*nosuid.*size=524288k/)
+    expect(await out("for dir in /tmp /var/tmp; do cp /bin/busybox $dir/echo; $dir/echo $dir; done")).toBe("/tmp")
     expect(await out("grep ' /var/tmp ' /proc/mounts")).toMatch(/^tmpfs .*nosuid.*noexec.*size=262144k/)
     expect(await out("grep ' /run ' /proc/mounts")).toMatch(/^tmpfs .*noexec.*size=65536k/)
     expect(await out(`ls /sys/class/net; ls ${path("host-file")}; cat /proc/1/comm /etc/apt/apt.conf.d/*`)).toBe(

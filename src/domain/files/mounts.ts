@@ -17,7 +17,11 @@ export const joinPath = (directory: string, rest: string): string =>
   rest === "" ? directory : `${directory.replace(/\/$/, "")}/${rest.replace(/^\//, "")}`
 
 const mountsOf = (spec: SandboxSpec): Array<Omit<Mounted, "hostPath">> => {
-  if (spec.backend === "bubblewrap") return [{ source: spec.directory, target: spec.directory, isWorkspace: false }]
+  if (spec.backend === "bubblewrap") {
+    const { directory } = spec.project
+    // The host's side would show what the sandbox is told to hide.
+    return spec.hidden.length > 0 ? [] : [{ source: directory, target: directory, isWorkspace: false }]
+  }
   // A remote engine mounts its own machine's paths.
   if (spec.backend !== "docker" || !(spec.client.address ?? "unix:").startsWith("unix:")) return []
   const inMemory = ["/tmp", "/var/tmp", "/run", "/dev", "/proc", ...Object.keys(spec.tmpfs)]

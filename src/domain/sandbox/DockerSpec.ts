@@ -1,6 +1,7 @@
 import type * as Redacted from "effect/Redacted"
 import type { Gpus, Ulimit } from "./dockerFlags.js"
 import type { Lifecycle } from "./Lifecycle.js"
+import type { ProjectSpec } from "./project/ProjectSpec.js"
 import type { Volume } from "./Volume.js"
 import { mountPoint } from "./Volume.js"
 
@@ -19,6 +20,8 @@ export interface DockerSpec extends Lifecycle {
   readonly user: string | undefined
   readonly snapCompat: boolean
   readonly volumes: ReadonlyArray<Volume>
+  /** Set where the one of `volumes` at /workspace is the working directory. */
+  readonly project?: ProjectSpec
   /** Mounts in memory: the options for each path. */
   readonly tmpfs: Readonly<Record<string, string>>
   readonly tuning: DockerTuning

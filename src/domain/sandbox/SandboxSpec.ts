@@ -45,7 +45,7 @@ export const identityOf = (spec: SandboxSpec): object =>
 /** Where a sandbox is, in a few words. */
 export const describeSandbox = (spec: SandboxSpec): string => {
   if (spec.backend === "bubblewrap")
-    return `a sandbox on this machine that can write only to ${spec.directory} and its own /tmp${spec.network ? "" : ", with no network"}`
+    return `a sandbox on this machine that can write only to the project of ${spec.project.directory}, ${spec.writable.map((path) => `${path}, `).join("")}its own caches and /tmp${spec.network ? "" : ", with no network"}`
   if (spec.backend === "daytona") return `a Daytona sandbox of ${spec.image}`
   if (spec.backend === "vercel_sandbox") return `a Vercel sandbox of ${bootName(spec)}`
   if (spec.backend === "docker") return `a Docker container of ${spec.image}`

@@ -1,20 +1,28 @@
 import { variableText } from "../config/secrets/variables.js"
 import type { BubblewrapSpec } from "../sandbox/BubblewrapSpec.js"
+import { resolvePath } from "../sandbox/paths.js"
 import type { PolicyInput } from "./PolicyInput.js"
-import { hostCwd } from "./PolicyInput.js"
+import { hostCwd, hostPath } from "./PolicyInput.js"
+import { projectSpec } from "./projectSpec.js"
+
+const isRelative = (path: string): boolean => !/^(\/|~(\/|$))/.test(path)
 
 export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
-  const { settings, variables, managed } = input.resolution
-  const { home, accountHome, root } = input.host
-  const commandHome = variableText(variables, "HOME") ?? home
+  const { settings, variables } = input.resolution
+  const project = projectSpec(input, hostCwd(input))
+  const writableKey = "terminal.bubblewrap_writable_paths"
   return {
     backend: "bubblewrap",
-    directory: hostCwd(input),
+    project,
     network: settings["terminal.bubblewrap_network"],
-    homes: [...new Set([home, accountHome, commandHome])].filter((path) => path.startsWith("/")),
-    home: commandHome,
-    root,
-    managed: managed.directory,
+    home: variableText(variables, "HOME") ?? input.host.home,
+    path: variableText(variables, "PATH") ?? "",
+    writable: settings[writableKey].map((path) => (isRelative(path) ? path : hostPath(input, writableKey, path))),
+    // The list holds the entries of all layers, so `~` stands for every home that it may have meant.
+    hidden: settings["terminal.bubblewrap_hidden_paths"].flatMap((path) =>
+      isRelative(path) ? path : project.homes.map((home) => resolvePath(path, { cwd: "/", home }))
+    ),
+    pidsLimit: Math.ceil(settings["terminal.bubblewrap_pids_limit"]),
     sockets: ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"]
       .map((name) => variableText(variables, name)?.replace(/^unix:\/\//, "") ?? "")
       .filter((path) => path.startsWith("/"))

@@ -13,15 +13,17 @@ import { dockerClient } from "./dockerClient.js"
 import { extraArgs, extraArgsKey } from "./extraArgs.js"
 import type { Built, PolicyInput } from "./PolicyInput.js"
 import { hostCwd, hostPath, problemWith, workingDirectory } from "./PolicyInput.js"
+import { projectSpec } from "./projectSpec.js"
 
 export const sharedKey = ({ resolution: { settings } }: PolicyInput): string =>
   settings["terminal.backend"] === "docker" ? (settings["terminal.docker_shared_container_key"]?.trim() ?? "") : ""
 
+const ownerOf = (input: PolicyInput): string => (sharedKey(input) === "" ? input.profile.directory : input.host.root)
+
 const storageOf = (input: PolicyInput): string => {
   const configured = input.resolution.settings["terminal.sandbox_dir"]
   const key = sharedKey(input)
-  const owner = key === "" ? input.profile.directory : input.host.root
-  const base = configured ? hostPath(input, "terminal.sandbox_dir", configured) : `${owner}/sandboxes`
+  const base = configured ? hostPath(input, "terminal.sandbox_dir", configured) : `${ownerOf(input)}/sandboxes`
   const folder = key.replace(/[^\w.-]/gu, (character) => `%${character.codePointAt(0)?.toString(16)}%`)
   if (key !== "") return `${base}/docker/shared_${folder}`
   // Profiles that name the same sandbox_dir (a pinned one, say) still get a workspace each.
@@ -101,6 +103,7 @@ export const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
       : valuesOf(flags, "--user").at(-1),
     snapCompat: settings["terminal.docker_snap_compat"],
     volumes: mountsCwd(input) ? [{ source: project, target: "/workspace", options: "" }, ...volumes] : volumes,
+    ...(mountsCwd(input) && { project: projectSpec(input, project, ownerOf(input)) }),
     tmpfs,
     tuning: tuningOf(flags),
     storage: persistent ? storageOf(input) : undefined,

@@ -12,6 +12,7 @@ import type { Notices } from "../../services/Notices.js"
 import type { CommandRequest, Job, JobRequest, Request, RunError } from "../../services/sandbox/SandboxPool.js"
 import { within } from "../within.js"
 import { execute } from "./execute.js"
+import { explained } from "./explained.js"
 import type { SessionJobs } from "./jobs/SessionJobs.js"
 import { Provisions } from "./Provisions.js"
 import type { Venue } from "./SessionShells.js"
@@ -24,6 +25,7 @@ import { entriesIn, probeCommand, probeSeconds } from "./startupPath.js"
 export class Channel {
   private readonly shells: SessionShells
   private readonly provisions: Provisions
+  private generation = 0
   private jobs: SessionJobs | undefined
   private startup: { readonly files: string; readonly entries: ReadonlyArray<string> } = { files: "", entries: [] }
 
@@ -41,7 +43,9 @@ export class Channel {
     const timeoutSeconds = timeLimit(policy, request.timeoutSeconds)
     return this.admitted(policy, request, (prepared) =>
       Effect.flatMap(
-        execute(this.shells, { ...request, setup: prepared.setup, timeoutSeconds, graceSeconds }),
+        explained(this.venue.sandbox.project, request, (streams) =>
+          execute(this.shells, { ...request, ...streams, setup: prepared.setup, timeoutSeconds, graceSeconds })
+        ),
         (finish): Effect.Effect<CommandOutcome, RunError> => {
           if (finish === undefined) return Effect.succeed({ status: "timeout", exitCode: timedOutStatus, backend })
           if (finish.kind === "lost") return Effect.andThen(this.shells.dismiss(), new OutcomeUnknown({ backend }))
@@ -83,10 +87,14 @@ export class Channel {
   ): Effect.Effect<A | undefined, RunError | E> {
     return Effect.gen(this, function* () {
       this.shells.busy = true
+      const { project } = this.venue.sandbox
+      const generation = project === undefined ? 0 : yield* project.prepare
+      if (generation !== this.generation) yield* this.shells.dismiss()
+      this.generation = generation
       const prepared = this.state.prepare(yield* this.basisFor(policy), request.directory)
       if (!(yield* request.admit(policy, prepared))) return undefined
       yield* this.provisions.provide(policy, prepared.basis.fresh)
-      return yield* use(prepared)
+      return yield* project === undefined ? use(prepared) : project.around(use(prepared))
     }).pipe(
       Effect.ensuring(
         Effect.sync(() => {

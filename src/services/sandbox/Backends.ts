@@ -30,6 +30,16 @@ export interface FileCalls {
   readonly put: (path: string, bytes: Uint8Array) => Effect.Effect<void, BackendFailed>
 }
 
+/** What a sandbox that writes a project of the host's does around each command. */
+export interface ProjectHooks {
+  /** Catches up with the host. Its number changes when the sandbox had to be made anew, without its processes. */
+  readonly prepare: Effect.Effect<number, BackendFailed>
+  /** Afterwards the host has what the command may give it. */
+  readonly around: <A, E>(command: Effect.Effect<A, E>) => Effect.Effect<A, E>
+  /** A line that names the restriction, and its setting, on which a command with this last output failed. */
+  readonly explain: (output: string) => string | undefined
+}
+
 /** A backend only starts processes. Framing, state, timeouts and kills are written once, above it. */
 export interface Sandbox {
   /**
@@ -48,6 +58,7 @@ export interface Sandbox {
   readonly mayGoSilent?: boolean
   /** For large files, where that beats a process's streams. */
   readonly files?: FileCalls
+  readonly project?: ProjectHooks
 }
 
 /** This process's hold on a sandbox. */

@@ -342,10 +342,11 @@ describe("a sandbox's path on the host", () => {
     [{ ...docker, client: { address: "ssh://far" } }, undefined],
     [{ ...docker, backend: "ssh" }, undefined],
     [
-      { backend: "bubblewrap", directory: "/srv" },
+      { backend: "bubblewrap", project: { directory: "/srv" }, hidden: [] },
       { hostPath: "/srv/a", isWorkspace: false }
     ],
-    [{ backend: "bubblewrap", directory: "/work" }, undefined]
+    [{ backend: "bubblewrap", project: { directory: "/srv" }, hidden: ["private"] }, undefined],
+    [{ backend: "bubblewrap", project: { directory: "/work" }, hidden: [] }, undefined]
   ])("exists only where the sandbox is on this machine (%#)", (spec, expected) => {
     expect(mountedAt(spec, "/srv/a")).toEqual(expected && expect.objectContaining(expected))
   })

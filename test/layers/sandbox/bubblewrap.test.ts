@@ -1,6 +1,8 @@
 /** What a command can reach from inside. Each probe also runs on `local`, where it must succeed. */
 import * as fs from "node:fs"
+import { release } from "node:os"
 import { describe, expect, it } from "vitest"
+import { cacheFolders } from "../../../src/domain/sandbox/cacheFolders.js"
 import { listen, processes } from "../../support/host.js"
 import { bubblewrap, eventually, isRoot, makeWorld, sleeper } from "../../support/world.js"
 
@@ -9,6 +11,10 @@ const dial = (path) =>
 
 const descendants = (ancestor, all = processes()) =>
   all.filter(({ parent }) => parent === ancestor).flatMap((child) => [child, ...descendants(child.pid, all)])
+
+const kernel = release()
+  .split(".", 2)
+  .reduce((version, part) => version * 1000 + Number(part), 0)
 
 const stores = {
   "home/notes": "plain\n",
@@ -65,7 +71,8 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       const writable = `awk '$4 ~ /^rw/ && $3 != "tmpfs" && $2 !~ "^/dev(/|$)" { print $2 }' /proc/mounts |
         while read -r point; do [ -e "$point" ] && echo "$point"; done`
       const [inside, outside] = await both(writable)
-      expect(inside).toBe(`${world.path("project")}\n`)
+      const isCache = (point) => cacheFolders.some(({ path }) => point === world.path(`home/${path}`))
+      expect(inside.split("\n").filter((point) => !isCache(point))).toEqual([world.path("project"), ""])
       expect(outside).toContain("/proc\n")
     })
 
@@ -81,7 +88,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(world.exists("marker")).toBe(false)
     })
 
-    it.each(["project", "home", "."])("hides credentials and profiles when it works in %s", async (directory) => {
+    it.each(["project", "home/dotfiles"])("hides credentials and profiles when it works in %s", async (directory) => {
       const { world, both } = open(stores)
       fs.symlinkSync("dotfiles/aws", world.path("home/.aws"))
       const files = [...Object.keys(stores), "home/.aws/credentials"].map(world.path).join(" ")
@@ -90,22 +97,52 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(outside.match(/hidden-/g)).toHaveLength(8)
     })
 
-    it("lets no command in the home change or move what is hidden, or make the profiles", async () => {
-      const { world, exec } = open(stores, { HERMES_HOME: undefined })
-      const probe = `for step in 'touch .hermes/marker' 'touch .ssh/marker' 'touch .netrc' 'mv .hermes a' 'mv .config b' \\
-        'touch .config/marker'; do $step && echo "$step"; done`
-      const run = async (backend) => (await exec(probe, { cwd: world.path("home"), backend })).stdout
-      expect(await run("bubblewrap")).toBe("touch .config/marker\n")
+    it("lets no command change or move what is hidden in a writable path, or make the profiles", async () => {
+      const { world, exec } = open(stores)
+      const flags = ["--set", 'terminal.bubblewrap_writable_paths=["~/.config"]']
+      const probe = `for step in 'mkdir ../project/profiles/x' 'cd ../home/.config' 'touch gh/hosts.yml' 'mv gh a' 'touch marker'; do
+        $step && echo "$step"; done`
+      const env = { HERMES_HOME: world.path("project/profiles") }
+      const run = async (backend) => (await exec(probe, { flags, env, backend })).stdout
+      expect(await run("bubblewrap")).toBe("cd ../home/.config\ntouch marker\n")
       expect((await run("local")).trim().split("\n")).toHaveLength(5)
     })
 
-    it("hides what a profile links to, and a store whose parent was made unreadable", async () => {
-      const { world, exec, both } = open({ ...stores, "project/profile/.env": "hidden-8\n" })
+    it("hides what a profile links to, and a secret whose parent was made unreadable", async () => {
+      const { world, exec, both } = open({ "project/profile/memory": "hidden-8\n", "project/a/.env": "hidden-9\n" })
+      fs.mkdirSync(world.path("hermes/profiles"))
       fs.symlinkSync(world.path("project/profile"), world.path("hermes/profiles/linked"))
-      expect(await both("cat profile/.env")).toEqual(["", "hidden-8\n"])
-      const inHome = { cwd: world.path("home") }
-      expect((await exec("chmod 0 .config", inHome)).status).toBe(0)
-      expect(await both("chmod 700 .config; cat .config/gh/hosts.yml", inHome)).toEqual(["", "hidden-3\n"])
+      expect(await both("cat profile/memory")).toEqual(["", "hidden-8\n"])
+      expect((await exec("chmod 0 a")).status).toBe(0)
+      expect(await both("chmod 700 a; cat a/.env")).toEqual(["", "hidden-9\n"])
+    })
+
+    it("gives each project lasting caches, apart from the host's, and still shows what is installed there", async () => {
+      const files = { "home/.cache/pip/wheel": "of the host\n", "home/.cache/ms-playwright/browser": "installed\n" }
+      const { world, exec } = open({ ...files, "home/other/file": "" })
+      const probe = "cat ~/.npm/kept ~/.cache/pip/wheel ~/.cache/ms-playwright/browser"
+      expect((await exec("echo kept >~/.npm/kept && mkdir ~/.cache/pip")).status).toBe(0)
+      expect((await exec(probe)).stdout).toBe("kept\ninstalled\n")
+      expect((await exec(probe, { cwd: world.path("home/other") })).stdout).toBe("installed\n")
+      expect(fs.readdirSync(world.path("home"))).toEqual([".cache", "other"])
+    })
+
+    it("filters system calls, in process 1 too", async () => {
+      // Each call is harmless: it reads a keyring's id, or has no valid arguments.
+      const [keyctl, ioctl] = process.arch === "x64" ? [250, 16] : [219, 29]
+      const calls = [`${keyctl}, 0, -2, 0`, "425, 0, 0", `${ioctl}, -1, 0x5412, 0`, `${ioctl}, -1, 0x5413, 0`]
+      const probe = `perl -e '${calls.map((call) => `$! = 0; syscall(${call}); print $! + 0, " ";`).join("")}'`
+      const [inside, outside] = await open().both(`${probe}; grep -c 'Seccomp:.2' /proc/1/status`)
+      expect(inside).toBe("1 38 1 9 1\n")
+      expect(outside).toMatch(/^\d+ \d+ 9 9 /)
+    })
+
+    it.runIf(user === "root" ? kernel >= 6014 : kernel >= 5014)("limits the number of processes", async () => {
+      const probe = `perl -e 'for (1..400) { defined($id = fork) or die "fork: $!\n"; $id or sleep 30, exit; push @ids, $id }
+        END { $id eq 0 or kill 9, @ids }'`
+      const run = (limit) => open().exec(probe, { flags: ["--set", `terminal.bubblewrap_pids_limit=${limit}`] })
+      expect((await run(50)).stderr).toMatch(/^fork: .*\nhermes: .*50 processes.*terminal.bubblewrap_pids_limit.\n$/)
+      expect(await run(500)).toMatchObject({ status: 0, stderr: "" })
     })
 
     it("hides other processes", async () => {
@@ -196,6 +233,59 @@ describe.skipIf(bubblewrap === undefined)("a bubblewrap sandbox", () => {
     await sh("sleep 30 & echo $! >/tmp/job", { session: "one" })
     const probe = "job=$(cat /tmp/job); kill $job && while [ -d /proc/$job ]; do sleep 0.02; done && echo reaped"
     expect((await sh(probe, { session: "two", stdin: "", yolo: true })).stdout).toBe("reaped\n")
+  })
+
+  it("adds one line that names the setting to a command that failed on a denial, and to no other", async () => {
+    const terminal = { bubblewrap_network: false, bubblewrap_hidden_paths: ["~/private"] }
+    const files = { "project/.env": "", "home/private/a": "", "hermes/config.yaml": JSON.stringify({ terminal }) }
+    const { sh } = makeWorld(files, bubblewrap).library()
+    const added = async (command) => (await sh(command, { yolo: true })).stderr.match(/^hermes: .*/gm) ?? []
+    for (const [command, setting] of Object.entries({
+      "touch ~/a ~/b": "terminal.bubblewrap_writable_paths",
+      "touch .vscode/tasks.json 2>&1": "keeps .vscode read-only.*terminal.bubblewrap_writable_paths",
+      "cat .env": "terminal.project_secret_files",
+      "cat ~/private/a": "terminal.bubblewrap_hidden_paths",
+      "echo 'connect: Network is unreachable' >&2; false": "terminal.bubblewrap_network"
+    }))
+      expect(await added(command)).toEqual([expect.stringMatching(setting)])
+    for (const command of ["touch ~/a; true", "cat missing", "false"]) expect(await added(command)).toEqual([])
+  })
+
+  it("makes more paths writable, but no home, nothing hidden, and nothing that a link in the project leads to", async () => {
+    const world = makeWorld({ "home/data/a": "", "home/.ssh/a": "", "home/notes/a": "" }, bubblewrap)
+    fs.symlinkSync(world.path("home/notes"), world.path("project/out"))
+    const run = (paths, command) =>
+      world.hermes(
+        "exec",
+        "--yolo",
+        "--set",
+        `terminal.bubblewrap_writable_paths=${JSON.stringify(paths)}`,
+        "--",
+        command
+      )
+    await run(["~/data", ".vscode", "out"], "mkdir .vscode; touch ~/data/made .vscode/made out/made")
+    expect(["home/data", "project/.vscode", "home/notes"].map((path) => world.exists(`${path}/made`))).toEqual([
+      true,
+      true,
+      false
+    ])
+    for (const path of ["~", "~/.ssh"])
+      expect(await run([path], "true")).toMatchObject({ status: 125, stderr: expect.stringContaining("cannot make") })
+  })
+
+  it("works in the profile's workspace beside its credential files", async () => {
+    const files = {
+      "workspace/note": "here\n",
+      "token.json": "granted\n",
+      "config.yaml": "terminal:\n  credential_files: [token.json]\n"
+    }
+    const inHome = Object.fromEntries(Object.entries(files).map(([path, text]) => [`home/.hermes/${path}`, text]))
+    const world = makeWorld(inHome, { ...bubblewrap, HERMES_HOME: undefined })
+    const { sh } = world.library({ cwd: world.path("home/.hermes/workspace") })
+    expect((await sh("cat note ../token.json ../config.yaml; touch made", { yolo: true })).stdout).toBe(
+      "here\ngranted\n"
+    )
+    expect(world.exists("home/.hermes/workspace/made")).toBe(true)
   })
 
   it("reports an unknown outcome when it is killed, runs nothing twice, and is made anew", async () => {

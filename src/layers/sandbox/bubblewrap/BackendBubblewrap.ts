@@ -1,45 +1,52 @@
 import * as Effect from "effect/Effect"
-import * as ExecutionStrategy from "effect/ExecutionStrategy"
-import * as Exit from "effect/Exit"
-import * as Scope from "effect/Scope"
+import type * as Scope from "effect/Scope"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { BubblewrapSpec } from "../../../domain/sandbox/BubblewrapSpec.js"
 import { mountsFor } from "../../../domain/sandbox/bubblewrapMounts.js"
+import type { Notices } from "../../../services/Notices.js"
 import type { Backend, Sandbox } from "../../../services/sandbox/Backends.js"
 import { openLocal } from "../BackendLocal.js"
+import { locate } from "../project/locate.js"
+import { cleanAbandoned, inProject, openProject, planFor } from "../project/openProject.js"
+import type { Started } from "../project/renewing.js"
+import { renewing } from "../project/renewing.js"
+import { prepareCaches } from "./caches.js"
 import { failed } from "./failed.js"
 import type { Holder } from "./holder.js"
 import { startHolder } from "./holder.js"
+import type { Programs } from "./programs.js"
 import { findPrograms, systemDirectories } from "./programs.js"
-import { survey } from "./survey.js"
+import { objectionToSystem, survey } from "./survey.js"
 
-const open = (spec: BubblewrapSpec): Effect.Effect<Sandbox, BackendFailed, Scope.Scope> =>
+const start = (
+  spec: BubblewrapSpec,
+  programs: Programs
+): Effect.Effect<Holder & Started, BackendFailed, Scope.Scope | Notices> =>
   Effect.gen(function* () {
-    const scope = yield* Effect.scope
+    const { backend, project, home, network, pidsLimit } = spec
+    yield* cleanAbandoned(project)
+    const location = yield* locate(project, { backend, takesRepository: true, objection: objectionToSystem(programs) })
+    const found = yield* survey(spec, location, programs)
+    const hidden = found.hidden.map(({ path }) => path)
+    const plan = yield* planFor(backend, project, { ...location, hidden }, found.exempt)
+    const caches = yield* inProject(backend, project, () => prepareCaches(spec, found, plan.folder))
+    const { upkeep, restrictions, prefix } = yield* openProject(plan, { points: caches.points, hidden: found.stores })
+    const mounts = mountsFor(found, [...caches.mounts, ...plan.mounts])
+    const holder = yield* startHolder(programs, { mounts, network, pidsLimit, folder: plan.store })
+    const host = { hidden: found.hidden.flatMap(({ name, path }) => [name, path]), home, network, pidsLimit }
+    return { ...holder, upkeep, prefix, restrictions: { ...restrictions, host } }
+  })
+
+const open = (spec: BubblewrapSpec): Effect.Effect<Sandbox, BackendFailed, Scope.Scope | Notices> =>
+  Effect.gen(function* () {
     const programs = yield* findPrograms
     const host = yield* openLocal({ backend: "local", path: systemDirectories.join(":") })
-    const lock = yield* Effect.makeSemaphore(1)
-
-    const start: Effect.Effect<Holder, BackendFailed> = Effect.gen(function* () {
-      const mounts = mountsFor(yield* survey(spec, programs))
-      const own = yield* Scope.fork(scope, ExecutionStrategy.sequential)
-      return yield* startHolder(programs, mounts, spec.network).pipe(
-        Scope.extend(own),
-        Effect.onError((cause) => Scope.close(own, Exit.failCause(cause)))
-      )
-    })
-
-    let holder = yield* start
-    /** A sandbox that was killed from outside is made anew. */
-    const living: Effect.Effect<Holder, BackendFailed> = Effect.gen(function* () {
-      if (!holder.isAlive()) holder = yield* start
-      return holder
-    }).pipe(lock.withPermits(1))
-
+    const { living, hooks } = yield* renewing(start(spec, programs))
     return {
+      project: hooks,
       spawn: (argv) =>
-        Effect.flatMap(living, ({ entrance }) =>
-          Effect.mapError(host.spawn([...entrance, ...argv]), ({ reason }) => failed(reason))
+        Effect.flatMap(living, ({ entrance, prefix }) =>
+          Effect.mapError(host.spawn([...entrance, ...prefix, ...argv]), ({ reason }) => failed(reason))
         )
     }
   })

@@ -1,10 +1,13 @@
 /** The command lines that make a sandbox and enter it. They hold paths, and no variable's value. */
 import type { Mount } from "../../../domain/sandbox/bubblewrapMounts.js"
+import type { SystemCallFilter } from "../../../domain/sandbox/systemCallFilter.js"
+import { systemCallFilter } from "../../../domain/sandbox/systemCallFilter.js"
 import { isRoot } from "./idMaps.js"
+import { filtered, limited, limitIds } from "./limits.js"
 import type { Programs } from "./programs.js"
 
-/** bwrap's descriptors: it reports the holder's id, waits for the id maps, and reads each blank file from one more. */
-export const descriptors = { info: 3, mapped: 4, firstBlank: 5 } as const
+/** bwrap's descriptors: it reports the holder's id, waits for the id maps, reads the filter, and then each blank file. */
+export const descriptors = { info: 3, mapped: 4, filter: 5, firstBlank: 6 } as const
 
 /** As process 1 it reaps orphans, no command can kill it, and every process in the sandbox ends when its input does. */
 const hold = "trap '' {1..16} {24..31}; echo; exec >/dev/null 2>&1; while read -r; do :; done"
@@ -16,18 +19,20 @@ const mountArguments = (mounts: ReadonlyArray<Mount>): Array<string> => {
     switch (mount.kind) {
       case "scratch":
         return ["--tmpfs", path]
-      case "readable":
+      case "anchor":
         return ["--ro-bind", path, path]
+      case "readable":
+        return ["--ro-bind", mount.source ?? path, path]
       case "writable":
-        return ["--bind", path, path]
+        return ["--bind", mount.source ?? path, path]
       case "link":
         return ["--symlink", mount.target, path]
       case "blank":
         return ["--ro-bind-data", String(blank++), path]
       case "sealed":
         return ["--tmpfs", path]
-      case "staged":
-        return ["--ro-bind", mount.source, path]
+      case "masked":
+        return ["--ro-bind", "/dev/null", path]
     }
   }
   // Sealed last, since a mount point may have to be made in one.
@@ -35,10 +40,22 @@ const mountArguments = (mounts: ReadonlyArray<Mount>): Array<string> => {
   return [...mounts.flatMap(argumentsFor), ...seals]
 }
 
-export const bwrapArguments = (programs: Programs, mounts: ReadonlyArray<Mount>, network: boolean): Array<string> => [
+export interface Shape {
+  readonly mounts: ReadonlyArray<Mount>
+  readonly network: boolean
+  /** 0 means no limit. */
+  readonly pidsLimit: number
+  /** A directory of ours that the sandbox cannot write. */
+  readonly folder: string
+}
+
+export const filter: SystemCallFilter | undefined = systemCallFilter(process.arch)
+
+export const bwrapArguments = (programs: Programs, { mounts, network }: Shape): Array<string> => [
   ...["--unshare-user", "--unshare-pid", "--unshare-ipc", ...(network ? [] : ["--unshare-net"])],
   ...["--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1", "--chdir", "/"],
   ...["--info-fd", String(descriptors.info), "--userns-block-fd", String(descriptors.mapped)],
+  ...(filter === undefined ? [] : ["--seccomp", String(descriptors.filter)]),
   // Root needs no capability to change the kernel's settings through a writable /proc.
   ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--remount-ro", "/proc"],
   ...mountArguments(mounts),
@@ -53,15 +70,22 @@ export const forbidNestingArguments = (programs: Programs, entry: string): Array
   ...["--", programs.bash, "--noprofile", "--norc", "-c", "echo 0 >/proc/sys/user/max_user_namespaces"]
 ]
 
+export const limitIdsArguments = (programs: Programs, entry: string, pidsLimit: number): Array<string> => [
+  ...[...asMember(entry), `--pid=${entry}/ns/pid`, "--"],
+  ...limitIds(programs, pidsLimit)
+]
+
 /**
  * Goes before an argv. Entering gives every capability in the sandbox: the next `exec` takes them from any user but
  * root, who drops them. The channel finds a session's processes by their Unix session, whose leader must be inside.
  */
-export const entrance = (programs: Programs, entry: string, network: boolean): Array<string> => [
-  ...[programs.setpriv, "--no-new-privs", "--", programs.nsenter, ...asMember(entry)],
+export const entrance = (programs: Programs, entry: string, { network, pidsLimit, folder }: Shape): Array<string> => [
+  ...filtered(programs, filter, folder),
+  ...[programs.nsenter, ...asMember(entry)],
   ...[`--mount=${entry}/ns/mnt`, `--pid=${entry}/ns/pid`, `--ipc=${entry}/ns/ipc`],
   ...(network ? [] : [`--net=${entry}/ns/net`]),
   "--",
   ...(isRoot() ? [programs.setpriv, "--bounding-set=-all", "--inh-caps=-all", "--"] : []),
+  ...limited(programs, pidsLimit),
   programs.setsid
 ]

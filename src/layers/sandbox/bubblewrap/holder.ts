@@ -9,10 +9,17 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { Mount } from "../../../domain/sandbox/bubblewrapMounts.js"
 import { messageOf } from "../../systemError.js"
 import { within } from "../../within.js"
-import { bwrapArguments, descriptors, entrance, forbidNestingArguments } from "./commandLines.js"
+import type { Shape } from "./commandLines.js"
+import {
+  bwrapArguments,
+  descriptors,
+  entrance,
+  filter,
+  forbidNestingArguments,
+  limitIdsArguments
+} from "./commandLines.js"
 import { didNotStart } from "./failed.js"
 import { isRoot, mapIds } from "./idMaps.js"
 import type { Programs } from "./programs.js"
@@ -32,15 +39,15 @@ interface Bwrap {
 const startSeconds = 30
 const stopMillis = 2000
 
-const launch = (programs: Programs, mounts: ReadonlyArray<Mount>, network: boolean): Bwrap => {
+const launch = (programs: Programs, shape: Shape): Bwrap => {
   const empty = openSync("/dev/null", "r")
   try {
-    const blanks = mounts.filter(({ kind }) => kind === "blank").map(() => empty)
-    const child = spawn(programs.bwrap, bwrapArguments(programs, mounts, network), {
+    const blanks = shape.mounts.filter(({ kind }) => kind === "blank").map(() => empty)
+    const child = spawn(programs.bwrap, bwrapArguments(programs, shape), {
       cwd: "/",
       env: {},
       detached: true,
-      stdio: ["pipe", "pipe", "pipe", "pipe", "pipe", ...blanks]
+      stdio: ["pipe", "pipe", "pipe", "pipe", "pipe", "pipe", ...blanks]
     })
     let said = ""
     for (const stream of child.stdio) stream?.on("error", () => {})
@@ -80,18 +87,17 @@ const awaitStep = <A>({ ended }: Bwrap, step: Promise<A>): Effect.Effect<A, Back
     startSeconds * 1000
   ).pipe(Effect.flatMap(Option.getOrElse(() => didNotStart(`no answer in ${startSeconds} s`))))
 
-export const startHolder = (
-  programs: Programs,
-  mounts: ReadonlyArray<Mount>,
-  network: boolean
-): Effect.Effect<Holder, BackendFailed, Scope.Scope> =>
+export const startHolder = (programs: Programs, shape: Shape): Effect.Effect<Holder, BackendFailed, Scope.Scope> =>
   Effect.gen(function* () {
     const bwrap = yield* Effect.acquireRelease(
-      attempt(() => launch(programs, mounts, network)),
+      attempt(() => launch(programs, shape)),
       stop
     )
     const pipe = (descriptor: number): Duplex => bwrap.child.stdio[descriptor] as Duplex
     const ready = new Promise((resolve) => pipe(1).once("data", resolve))
+    pipe(descriptors.filter)
+      .end(filter?.program ?? "")
+      .resume()
     const pid = yield* awaitStep(bwrap, reportedPid(pipe(descriptors.info)))
     // An id can pass to a process on the host. An open directory never leads to another process.
     const directory = yield* Effect.acquireRelease(
@@ -103,9 +109,12 @@ export const startHolder = (
     pipe(descriptors.mapped).end("\n").resume()
     yield* awaitStep(bwrap, ready)
     if (isRoot()) {
-      const run = promisify(execFile)
-      yield* awaitStep(bwrap, run(programs.nsenter, forbidNestingArguments(programs, entry), { cwd: "/", env: {} }))
+      const run = (args: ReadonlyArray<string>): Promise<unknown> =>
+        promisify(execFile)(programs.nsenter, args, { cwd: "/", env: {} })
+      const limit = shape.pidsLimit > 0 && run(limitIdsArguments(programs, entry, shape.pidsLimit)).catch(() => {})
+      yield* awaitStep(bwrap, Promise.all([run(forbidNestingArguments(programs, entry)), limit]))
     }
+    const words = yield* attempt(() => entrance(programs, entry, shape))
     // The holder leaves its namespaces before its shells die, and bwrap is known to have ended only later.
-    return { entrance: entrance(programs, entry, network), isAlive: () => existsSync(`${entry}/ns/mnt`) }
+    return { entrance: words, isAlive: () => existsSync(`${entry}/ns/mnt`) }
   })

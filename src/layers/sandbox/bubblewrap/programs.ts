@@ -1,4 +1,5 @@
 /** The programs that make and enter a sandbox. They run outside it, so PATH, where a command may write, has no say. */
+import { spawnSync } from "node:child_process"
 import { accessSync, constants } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
@@ -11,7 +12,11 @@ export const systemDirectories: ReadonlyArray<string> = [
   "/run/current-system/sw/bin"
 ]
 
-export type Programs = Readonly<Record<"bwrap" | "nsenter" | "setpriv" | "setsid" | "bash", string>>
+export interface Programs
+  extends Readonly<Record<"bwrap" | "nsenter" | "setpriv" | "setsid" | "prlimit" | "bash", string>> {
+  /** Absent where `setpriv` can load the system-call filter. */
+  readonly perl: string | undefined
+}
 
 const isExecutable = (path: string): boolean => {
   try {
@@ -29,6 +34,16 @@ const find = (name: string, from: string): Effect.Effect<string, BackendFailed> 
     : Effect.succeed(path)
 }
 
+const findFilterLoader: Effect.Effect<string | undefined, BackendFailed> = Effect.catchAll(
+  Effect.suspend(() => find("perl", "perl")),
+  (noPerl) =>
+    Effect.flatMap(find("setpriv", "util-linux"), (setpriv) =>
+      spawnSync(setpriv, ["--help"], { env: {} }).stdout?.includes("--seccomp-filter")
+        ? Effect.succeed(undefined)
+        : noPerl
+    )
+)
+
 export const findPrograms: Effect.Effect<Programs, BackendFailed> = Effect.suspend(() =>
   process.platform === "linux"
     ? Effect.all({
@@ -36,7 +51,9 @@ export const findPrograms: Effect.Effect<Programs, BackendFailed> = Effect.suspe
         nsenter: find("nsenter", "util-linux"),
         setpriv: find("setpriv", "util-linux"),
         setsid: find("setsid", "util-linux"),
-        bash: find("bash", "bash")
+        prlimit: find("prlimit", "util-linux"),
+        bash: find("bash", "bash"),
+        perl: findFilterLoader
       })
     : failed("it needs Linux. On this system, use the docker backend.")
 )

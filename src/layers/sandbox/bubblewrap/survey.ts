@@ -1,13 +1,16 @@
 /** Finds on the host what a sandbox must show and hide. */
 import * as fs from "node:fs"
-import { dirname } from "node:path"
+import { dirname, resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import { isInside } from "../../../domain/approvals/places.js"
 import { homeSecrets, profileSecrets, systemSecrets } from "../../../domain/host/secretFiles.js"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { BubblewrapSpec } from "../../../domain/sandbox/BubblewrapSpec.js"
 import type { Entry, Survey } from "../../../domain/sandbox/bubblewrapMounts.js"
+import { cannotWorkIn } from "../../../domain/sandbox/project/objections.js"
 import { causeOf, codeOf } from "../../systemError.js"
+import type { Location } from "../project/locate.js"
+import { allHomes, childrenOf, objectionAt } from "../project/locate.js"
 import { failed } from "./failed.js"
 import type { Programs } from "./programs.js"
 
@@ -31,14 +34,6 @@ const entryAt = (name: string): Entry => {
 
 const existing = (names: ReadonlyArray<string>): Array<Entry> => names.filter(fs.existsSync).map(entryAt)
 
-const childrenOf = (directory: string): Array<string> => {
-  try {
-    return fs.readdirSync(directory).map((name) => `${directory}/${name}`)
-  } catch {
-    return []
-  }
-}
-
 /** A directory that cannot be searched is hidden whole, since a command might change its mode. */
 const toHide = (name: string): Array<Entry> => {
   try {
@@ -58,60 +53,97 @@ const boundSockets = (): Array<Entry> =>
     }
   })
 
-/** The home is read-only in the sandbox, so the mount point is made here. */
-const stagedFor = ({ credentialStage: source, home }: BubblewrapSpec): Effect.Effect<Survey["staged"], BackendFailed> =>
+/** The home is read-only in the sandbox, and so is the stage. So the mount points are made here. */
+const stagedFor = (spec: BubblewrapSpec, { root }: Location): Effect.Effect<Survey["staged"], BackendFailed> =>
   Effect.try({
     try: () => {
+      const { credentialStage: source, home } = spec
       if (source === undefined) return undefined
       if (!fs.existsSync(`${home}/.hermes`)) fs.mkdirSync(`${home}/.hermes`, { mode: 0o700 })
-      return { source, path: fs.realpathSync.native(`${home}/.hermes`) }
+      const path = fs.realpathSync.native(`${home}/.hermes`)
+      if (isInside(root, path)) fs.mkdirSync(source + root.slice(path.length), { recursive: true })
+      return { source, path }
     },
     catch: (error) =>
-      failed(`cannot create ${home}/.hermes, where the credential files go (${causeOf(error)}). Create it.`)
+      failed(`cannot create ${spec.home}/.hermes, where the credential files go (${causeOf(error)}). Create it.`)
   })
 
-const look = (spec: BubblewrapSpec, directory: Entry): Survey => {
+export const objectionToSystem =
+  (programs: Programs) =>
+  (directory: string): string | undefined =>
+    /^\/((proc|sys|dev)(\/|$)|(etc|run|run\/user(\/\d+)?)$)/.test(directory) ||
+    existing([...Object.values(programs).flatMap((path) => path ?? []), "/lib"]).some(({ path }) =>
+      isInside(path, directory)
+    )
+      ? "commands could change the system that confines them"
+      : undefined
+
+export interface Found extends Survey {
+  /** The paths in the project that the user has made writable. */
+  readonly exempt: ReadonlyArray<string>
+  /** What is hidden, or would be, and that the user may make or replace while the sandbox lives. */
+  readonly stores: ReadonlyArray<string>
+}
+
+const look = (spec: BubblewrapSpec, { root, start, outside }: Location): Found => {
+  const { project } = spec
   // A command must not be the one to create the profiles.
-  if (isInside(spec.root, spec.directory) || isInside(spec.root, directory.path))
-    fs.mkdirSync(spec.root, { recursive: true, mode: 0o700 })
-  const homes = [...new Set([...spec.homes, "/root", ...childrenOf("/home"), ...childrenOf("/var/home")])]
+  fs.mkdirSync(project.root, { recursive: true, mode: 0o700 })
+  const inHomes = `${homeSecrets.join(" ")} ${alsoInHomes}`
+  const chosen = spec.hidden.map((path) => resolve(root, path))
   // A profile, or one of its files, may be a link to somewhere else.
-  const profiles = [spec.root, spec.managed, ...childrenOf(`${spec.root}/profiles`)]
+  const profiles = [project.root, project.managed, ...childrenOf(`${project.root}/profiles`)]
   const secrets = [
-    ...within(homes, `${homeSecrets.join(" ")} ${alsoInHomes}`),
+    ...chosen,
+    ...within(allHomes(project.homes), inHomes),
     ...profiles,
     ...within(profiles, `${profileSecrets.join(" ")} config.yaml`),
     ...systemSecrets,
     ...childrenOf("/etc/ssh").filter((name) => name.endsWith("_key")),
     ...spec.sockets
-  ]
+  ].flatMap(toHide)
+  const asked = spec.writable.map((path) => resolve(root, path))
+  // A command could put a link in the place of one that lies in another, so only the outer one is mounted.
+  const outer = asked.filter(
+    (path) => ![root, project.directory, ...asked].some((other) => other !== path && isInside(path, other))
+  )
+  const own = [...chosen, ...within(project.homes, inHomes)]
   return {
-    directory,
+    directory: { name: project.directory, path: start, isDirectory: true },
+    writable: [entryAt(root), ...existing([...(outside === undefined ? [] : [outside]), ...outer])],
     scratch: existing(scratch),
-    kept: existing([...spec.homes, ...needed]),
-    hidden: [...secrets.flatMap(toHide), ...boundSockets().filter(({ path }) => !isInside(path, directory.path))]
+    kept: existing([...project.homes, ...needed]),
+    hidden: [...secrets, ...boundSockets().filter(({ path }) => !isInside(path, root))],
+    exempt: asked.filter((path) => path !== root && isInside(path, root)),
+    stores: [...own, ...secrets.filter(({ name }) => own.includes(name)).map(({ path }) => path)]
   }
 }
 
-const objectionTo = ({ directory, hidden }: Survey, programs: Programs): string | undefined => {
-  if (!directory.isDirectory) return "it is not a directory"
-  const cover = hidden.find(({ path }) => isInside(directory.path, path))
-  if (cover !== undefined) return `the sandbox hides ${cover.name}`
-  const isOfTheSystem =
-    /^\/((proc|sys|dev)(\/|$)|(etc|run|run\/user(\/\d+)?)$)/.test(directory.path) ||
-    existing([...Object.values(programs), "/lib"]).some(({ path }) => isInside(path, directory.path))
-  return isOfTheSystem ? "commands could change the system that confines them" : undefined
-}
-
-export const survey = (spec: BubblewrapSpec, programs: Programs): Effect.Effect<Survey, BackendFailed> =>
+export const survey = (
+  spec: BubblewrapSpec,
+  location: Location,
+  programs: Programs
+): Effect.Effect<Found, BackendFailed> =>
   Effect.gen(function* () {
-    const unusable = (cause: string): BackendFailed =>
-      failed(`cannot work in ${spec.directory}: ${cause}. Choose another directory with --cwd or terminal.cwd.`)
-    const staged = yield* stagedFor(spec)
-    const found = yield* Effect.try({
-      try: () => look(spec, entryAt(spec.directory)),
-      catch: (error) => unusable(causeOf(error))
-    })
-    const objection = objectionTo(found, programs)
-    return objection === undefined ? { ...found, staged } : yield* unusable(objection)
+    const { project } = spec
+    const unusable = (cause: string): BackendFailed => failed(cannotWorkIn(project.directory, cause))
+    const staged = yield* stagedFor(spec, location)
+    const found = yield* Effect.try({ try: () => look(spec, location), catch: (error) => unusable(causeOf(error)) })
+    // `locate` has judged the profiles, of which a workspace may be used.
+    const coverOf = (path: string): Entry | undefined =>
+      found.hidden.find((cover) => isInside(path, cover.path) && !location.hidden.includes(cover.path))
+    const cover = coverOf(location.start)
+    if (cover !== undefined) return yield* unusable(`the sandbox hides ${cover.name}`)
+    for (const { name, path } of found.writable.slice(1)) {
+      const hiding = coverOf(path)
+      const cause =
+        objectionToSystem(programs)(path) ??
+        (hiding && `the sandbox hides ${hiding.name}`) ??
+        objectionAt(project, path)
+      if (cause !== undefined)
+        return yield* failed(
+          `cannot make ${name} writable: ${cause}. Remove it from terminal.bubblewrap_writable_paths.`
+        )
+    }
+    return { ...found, staged }
   })

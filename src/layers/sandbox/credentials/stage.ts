@@ -34,11 +34,14 @@ export const openStage = (backend: string, stage: string): Effect.Effect<string,
     catch: (error) => cannotStage(backend, stage, causeOf(error))
   })
 
+/** A workspace is mounted in these, where the stage covers the profiles. */
+const holdsMountPoint = (path: string): boolean => /^(workspace|profiles)(\/|$)/.test(path)
+
 /** The entries that are neither a wanted file nor a directory on the way to one. */
 const surplusIn = (stage: string, wanted: ReadonlyArray<Credential>, below = ""): Array<string> =>
   fs.readdirSync(`${stage}/${below}`, { withFileTypes: true }).flatMap((entry) => {
     const here = below + entry.name
-    if (entry.isDirectory() && wanted.some(({ path }) => path.startsWith(`${here}/`)))
+    if (entry.isDirectory() && (holdsMountPoint(here) || wanted.some(({ path }) => path.startsWith(`${here}/`))))
       return surplusIn(stage, wanted, `${here}/`)
     return entry.isFile() && wanted.some(({ path }) => path === here) ? [] : [here]
   })

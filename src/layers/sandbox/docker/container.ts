@@ -1,4 +1,5 @@
 import { mkdirSync, statSync } from "node:fs"
+import type Docker from "dockerode"
 import * as Effect from "effect/Effect"
 import { settings } from "../../../domain/config/settings.js"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
@@ -23,6 +24,8 @@ export interface ContainerPlan {
   readonly name: string
   readonly labels: Labels
   readonly notices: Notices["Type"]
+  /** Those that protect a project. A container cannot get others later, so they are part of its name. */
+  readonly mounts?: ReadonlyArray<Docker.MountSettings>
 }
 
 /** Creates the workspace's directories, and tells these directories from any that had their names before. */
@@ -37,11 +40,12 @@ const prepareStorage = (spec: DockerSpec): Storage => {
 /** A container's name and labels. One that outlives the process gets the same from every process with its policy. */
 export const nameContainer = (
   spec: DockerSpec,
-  ownership: Ownership
+  ownership: Ownership,
+  mounts: ReadonlyArray<Docker.MountSettings> = []
 ): Effect.Effect<Pick<ContainerPlan, "name" | "labels">, BackendFailed> =>
   Effect.try({
     try: () => {
-      const labels = labelsFor(spec, ownership, prepareStorage(spec))
+      const labels = labelsFor(spec, ownership, prepareStorage(spec), mounts)
       return { name: nameFrom(labels), labels }
     },
     catch: (error) =>
@@ -51,7 +55,7 @@ export const nameContainer = (
 const create = (plan: ContainerPlan, pulled = false): Effect.Effect<void, EngineRefused | BackendFailed> => {
   const { engine, spec, name, labels, notices } = plan
   return engine
-    .call((docker) => docker.createContainer(containerOptions(spec, name, labels)))
+    .call((docker) => docker.createContainer(containerOptions(spec, name, labels, plan.mounts)))
     .pipe(
       // Once asked for, the container must exist before anyone tries to remove it.
       Effect.uninterruptible,

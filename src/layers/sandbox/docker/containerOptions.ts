@@ -13,7 +13,8 @@ const memoryMounts = (spec: DockerSpec): Record<string, string> => {
     "/root": "rw,exec,size=1g,mode=1777"
   }
   const mounts = {
-    "/tmp": "rw,nosuid,size=512m,mode=1777",
+    // The engine adds `noexec` unless told otherwise, and compilers run what they build here.
+    "/tmp": "rw,exec,nosuid,size=512m,mode=1777",
     "/var/tmp": "rw,noexec,nosuid,size=256m,mode=1777",
     "/run": "rw,noexec,nosuid,size=64m",
     ...(spec.storage === undefined ? scratch : {})
@@ -39,7 +40,8 @@ const deviceRequest = (gpus: Gpus): Docker.DeviceRequest => ({
 export const containerOptions = (
   spec: DockerSpec,
   name: string,
-  labels: Readonly<Record<string, string>>
+  labels: Readonly<Record<string, string>>,
+  mounts: ReadonlyArray<Docker.MountSettings> = []
 ): Docker.ContainerCreateOptions => {
   const { tuning } = spec
   const network = spec.network ? tuning.networkName : "none"
@@ -65,6 +67,7 @@ export const containerOptions = (
       Binds: [...storageVolumes(spec), ...spec.volumes].map(({ source, target, options }) =>
         [source, target, options].filter((part) => part !== "").join(":")
       ),
+      ...(mounts.length === 0 ? {} : { Mounts: [...mounts] }),
       NanoCpus: Math.round(spec.cpus * 1e9),
       Memory: Math.round(spec.memoryMb * megabyte),
       ShmSize: spec.shmBytes,

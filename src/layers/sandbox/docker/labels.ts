@@ -19,10 +19,15 @@ export const label = {
 } as const
 
 /** Every one is always set, so none can come from the image. */
-export const labelsFor = (spec: DockerSpec, { installation, digest, owner }: Ownership, storage: Storage): Labels => ({
+export const labelsFor = (
+  spec: DockerSpec,
+  { installation, digest, owner }: Ownership,
+  storage: Storage,
+  mounts: ReadonlyArray<object> = []
+): Labels => ({
   // A deleted workspace stays mounted in its old container, which therefore must not be found again.
   [label.identity]: createHash("sha256")
-    .update(JSON.stringify([digest, storage]))
+    .update(JSON.stringify([digest, storage, ...mounts]))
     .digest("hex"),
   [label.installation]: installation,
   [label.digest]: digest,

@@ -1,0 +1,51 @@
+/** Adds one line to the stderr of a command that failed on something that its sandbox denied. */
+import * as Effect from "effect/Effect"
+import type { ProjectHooks } from "../../services/sandbox/Backends.js"
+import type { CommandStreams } from "../../services/sandbox/SandboxPool.js"
+import type { Finish } from "./Shell.js"
+
+/** Of each stream. Test runners and package managers print their errors well before their last line. */
+const tailBytes: number = 16 * 1024
+
+/** Keeps the end of a stream, and copies nothing until it is asked. */
+class Tail {
+  private readonly chunks: Array<Uint8Array> = []
+  private length = 0
+
+  add(chunk: Uint8Array): void {
+    this.chunks.push(chunk)
+    this.length += chunk.length
+    while (this.length - (this.chunks[0]?.length ?? 0) >= tailBytes) this.length -= this.chunks.shift()?.length ?? 0
+  }
+
+  text(): string {
+    return Buffer.concat(this.chunks).subarray(-tailBytes).toString()
+  }
+}
+
+export const explained = <E, F>(
+  project: ProjectHooks | undefined,
+  streams: CommandStreams<E>,
+  run: (streams: CommandStreams<E>) => Effect.Effect<Finish | undefined, F>
+): Effect.Effect<Finish | undefined, E | F> => {
+  if (project === undefined) return run(streams)
+  const { stdout, stderr } = streams
+  const [out, err] = [new Tail(), new Tail()]
+  const keeping =
+    (tail: Tail, write: CommandStreams<E>["stdout"]) =>
+    (chunk: Uint8Array): Effect.Effect<void, E> => {
+      tail.add(chunk)
+      return write(chunk)
+    }
+  return Effect.tap(
+    run({ stdout: keeping(stderr ? out : err, stdout), stderr: stderr && keeping(err, stderr) }),
+    (finish) => {
+      if (finish === undefined || !("status" in finish) || finish.status === 0) return Effect.void
+      const said = err.text()
+      const line = project.explain(said) ?? project.explain(out.text())
+      return line === undefined
+        ? Effect.void
+        : (stderr ?? stdout)(Buffer.from(`${/(^|\n)$/.test(said) ? "" : "\n"}${line}\n`))
+    }
+  )
+}
