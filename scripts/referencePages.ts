@@ -6,39 +6,63 @@ import { root } from "../src/cli/commands.js"
 import { renderHelp } from "../src/cli/help.js"
 import { noPaint, showValue } from "../src/cli/output.js"
 import { rules } from "../src/domain/approvals/ruleBook.js"
+import { chatRows, platformSettings } from "../src/domain/config/sections/platforms.js"
+import type { Setting } from "../src/domain/config/sections/Setting.js"
 import { settingsByKey, variableOf } from "../src/domain/config/settings.js"
 
 const notice = "<!-- Written by `npm run docs`. Change the source, not this page. -->"
 
 const code = (text: string | undefined): string => (text === undefined ? "" : `\`${text}\``)
 
-const settingRows: ReadonlyArray<string> = Array.from(
-  settingsByKey,
-  ([key, { kind, help, inert, default: fallback }]) => {
-    const type = kind.expected.replace(/, such as .*/, "")
-    const cells = [
-      code(key),
-      type,
-      code(fallback === undefined ? undefined : showValue(fallback)),
-      inert ? `${help} †` : help
-    ]
-    return `| ${cells.join(" | ")} |`
-  }
-)
+const row = (
+  [key, { kind, help, inert, default: fallback }]: readonly [string, Setting],
+  variable?: string
+): string => {
+  const type = kind.expected.replace(/, such as .*/, "")
+  const usual = code(fallback === undefined ? undefined : showValue(fallback))
+  return `| ${[code(key), ...(variable === undefined ? [] : [variable]), type, usual, inert ? `${help} †` : help].join(" | ")} |`
+}
+
+const [platformKeys, generalKeys] = [true, false].map((wanted) =>
+  Array.from(settingsByKey).filter(([key]) => key in platformSettings === wanted)
+) as [Array<[string, Setting]>, Array<[string, Setting]>]
+
+const isCommon = (key: string): boolean => key.slice(key.indexOf(".") + 1) in chatRows
+
+const commonRows: ReadonlyArray<string> = platformKeys
+  .filter(([key]) => key.startsWith("discord.") && isCommon(key))
+  .map(([key, setting]) =>
+    row([key.replace("discord", "PLATFORM"), setting], code(setting.variable?.replace("DISCORD", "PLATFORM")))
+  )
+
+const ownRows: ReadonlyArray<string> = platformKeys
+  .filter(([key]) => !isCommon(key))
+  .map((entry) => row(entry, code(entry[1].variable)))
 
 const settings: string = `${notice}
 # Settings
 
 A \`terminal.*\` key is also a variable: \`TERMINAL_\` and the key in capitals, as in \`${variableOf("terminal.ssh_host")}\`.
 The exception is \`terminal.backend\`, which is \`${variableOf("terminal.backend")}\`. In a variable, a list or a map is JSON.
-\`gateway.multiplex_profiles\` and \`gateway.allow_all_users\` are variables too, as in \`${variableOf("gateway.allow_all_users")}\`.
-[Configuration](configuration.md) says which layer wins.
+\`gateway.multiplex_profiles\`, \`gateway.allow_all_users\` and \`gateway.allowed_users\` are variables too, as in
+\`${variableOf("gateway.allow_all_users")}\`. [Configuration](configuration.md) says which layer wins.
 
 † Read, checked and shown, but without effect in this version.
 
 | Key | Value | Default | Meaning |
 |---|---|---|---|
-${settingRows.join("\n")}
+${generalKeys.map((entry) => row(entry)).join("\n")}
+
+## Platforms and the API
+
+Here the variable beats \`config.yaml\`, and a pin beats both. While one of its values is invalid, a bot or a server does not run.
+
+\`PLATFORM\` is \`telegram\`, \`discord\`, \`slack\`, \`email\` or \`whatsapp_cloud\`, whose variables may also start with
+\`WHATSAPP_\`. Telegram's \`require_mention\` defaults to false, and email's home channel is \`EMAIL_HOME_ADDRESS\`.
+
+| Key | Variable | Value | Default | Meaning |
+|---|---|---|---|---|
+${[...commonRows, ...ownRows].join("\n")}
 `
 
 const sections = (command: CliCommand, parents: ReadonlyArray<string>): Array<string> => {

@@ -8,15 +8,16 @@ export interface Group {
 
 export const groups: Readonly<Record<string, Group>> = {
   merge: {
-    sources: `config/resolve config/ConfigLayer config/Managed config/pins config/references config/plugins
+    sources: `config/resolve config/ConfigLayer config/Managed config/pins config/closedKeys config/spellings config/references config/plugins
       config/dockerFlagLeaves config/secrets/variables config/settings#shorthands config/settings#sections
       config/settings#variableOf config/settings#keysByVariable config/settings#canonicalKey config/settings#owningKey
       config/settings#isWithin`,
-    tests: "domain/config/layers domain/config/resolve domain/terminal/extraArgs laws/2-pins-win"
+    tests:
+      "domain/config/layers domain/config/resolve domain/config/closedKeys domain/terminal/extraArgs laws/2-pins-win"
   },
   decision: {
     sources: `approvals/decide approvals/ApprovalPolicy approvals/allowlist approvals/deny approvals/glob
-      approvals/spellings approvals/loosened approvals/standalone approvals/review approvals/Subject
+      approvals/spellings approvals/reviewer approvals/standalone approvals/review approvals/Subject
       files/questions guard/rulings skills/grants`,
     tests: `domain/approvals/glob domain/agent/review domain/approvals/subcommands domain/approvals/policy
       domain/approvals/decide`

@@ -415,9 +415,9 @@ describe("hermes doctor", () => {
     ])
   })
 
-  it("warns of a misspelt managed key, a missing `enforce`, and what loosens a pinned `manual`", async () => {
+  it("warns of a missing `enforce`, and of what a pinned `manual` has closed", async () => {
     const world = withConfig("command_allowlist: [rm]\napprovals: {cron_mode: approve, deny: ['*']}", {
-      "managed/config.yaml": "approvals: {mode: manual, denny: [a]}"
+      "managed/config.yaml": "approvals: {mode: manual}"
     })
     const { checks, probe } = await world.json("doctor", "--json")
     const warnings = checks
@@ -425,8 +425,9 @@ describe("hermes doctor", () => {
       .map(({ message }) => message)
       .join("\n")
     expect(warnings).toMatch(/no \S+\/enforce/)
-    expect(warnings).toContain("Did you mean 'approvals.deny'?")
-    expect(warnings).toMatch(/config\.yaml:1: command_allowlist lets[\s\S]*config\.yaml:2: approvals\.cron_mode lets/)
+    expect(warnings).toMatch(
+      /config\.yaml:1: command_allowlist has no effect[\s\S]*config\.yaml:2: approvals\.cron_mode has no effect/
+    )
     expect(probe).not.toBeNull()
   })
 })

@@ -18,7 +18,7 @@ describe("reading settings", () => {
     })
     const { stdout } = await world.hermes("config")
     expect(stdout).toContain(
-      `Managed  ${world.path("managed")}\nPinned   ORG_TOKEN, terminal.backend, terminal.timeout\n`
+      `Managed  ${world.path("managed")}\nPinned   DOCKER_HOST, ORG_TOKEN, terminal.backend, terminal.timeout\n`
     )
     expect(stdout).toMatch(
       /terminal\.backend +docker +managed +\S+managed\/config\.yaml:2\n.*OPENAI_API_KEY +\[REDACTED\] +env/s
@@ -131,10 +131,10 @@ describe("files that a non-root user cannot read", () => {
     expect(result).toMatchObject({ status: 125, stdout: "" })
   })
 
-  it("a managed file is ignored loudly, or refuses under enforce", async () => {
+  it("a managed file runs nothing, with or without enforce", async () => {
     expect(await withheld("managed/config.yaml")).toMatchObject({
-      status: 0,
-      stderr: expect.stringContaining("IGNORED")
+      status: 125,
+      stderr: expect.stringContaining("managed/config.yaml: cannot be read")
     })
     expect(await withheld("managed/config.yaml", { "managed/enforce": "" })).toMatchObject({ status: 125 })
   })
@@ -183,11 +183,11 @@ describe("changing settings", () => {
     expect([world.read("hermes/config.yaml"), world.exists("hermes/.env")]).toEqual([original, false])
   })
 
-  it("mends a wrong value, warns of a misspelt key, and leaves a file that does not parse alone", async () => {
+  it("mends a wrong value, refuses a misspelt key, and leaves a file that does not parse alone", async () => {
     const world = makeWorld({ "hermes/config.yaml": "terminal:\n  timeout: soon\n" })
     expect((await world.hermes("config", "set", "terminal.timeout", "5")).status).toBe(0)
     expect(await world.hermes("config", "set", "terminal.timeuot", "6")).toMatchObject({
-      status: 0,
+      status: 1,
       stderr: expect.stringContaining("Did you mean 'terminal.timeout'")
     })
     world.write("hermes/config.yaml", `${original}broken: [\n`)

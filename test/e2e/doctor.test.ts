@@ -5,7 +5,7 @@ import { closingPins, openings } from "../../src/domain/terminal/openings.js"
 import { resolveFrom } from "../support/resolution.js"
 import { dockerVariables } from "../support/servers.js"
 import { startRelay } from "../support/ssh.js"
-import { docker, isRoot, makeWorld } from "../support/world.js"
+import { bubblewrap, docker, isRoot, makeWorld } from "../support/world.js"
 
 const messagesOf = ({ checks }, wanted) => checks.filter(({ area }) => area === wanted).map(({ message }) => message)
 
@@ -65,45 +65,44 @@ describe.skipIf(!isRoot)("doctor on the backends", () => {
 })
 
 describe("doctor under a pinned backend", () => {
-  it.skipIf(docker === undefined)("prints the pins that end its warnings, and a user's volume with them", async () => {
+  it.skipIf(docker === undefined)("names the user's volume, which no longer reaches the container", async () => {
+    const config = 'terminal: {docker_volumes: ["~/data:/data:ro"]}'
     const world = makeWorld(
-      {
-        "managed/config.yaml": "terminal: {backend: docker}",
-        "hermes/config.yaml": 'terminal: {docker_volumes: ["~/data:/data:ro"], docker_shared_container_key: mine}',
-        "home/data/file": "of the host"
-      },
+      { "managed/config.yaml": "terminal: {backend: docker}", "hermes/config.yaml": config, "home/data/file": "mine" },
       dockerVariables(docker)
     )
-    const read = async () => (await world.hermes("exec", "--", "cat /data/file || echo closed")).stdout
-    expect(await read()).toBe("of the host")
-    const before = await world.json("doctor", "--json")
-    const { yaml, env, keys } = before.unpinned
-    expect([before.ok, keys]).toEqual([true, expect.arrayContaining(["terminal.docker_volumes", "DOCKER_HOST"])])
-    const { stdout } = await world.hermes("doctor")
-    for (const text of [yaml, env, "terminal.docker_volumes is not pinned"]) expect(stdout).toContain(text)
+    const read = () => world.hermes("exec", "--", "cat /data/file || echo closed")
+    const lost = "config.yaml:1: terminal.docker_volumes has no effect: it is closed by your administrator's pin"
+    expect(await read()).toMatchObject({ stdout: "closed\n", stderr: expect.stringContaining(lost) })
+    expect((await world.hermes("doctor")).stdout).toContain(lost)
+    world.write("managed/config.yaml", "terminal: {backend: docker}\nuser_may_set: [terminal.docker_volumes]")
+    expect(await read()).toMatchObject({ stdout: "mine", stderr: "" })
+  })
 
-    world.write("managed/config.yaml", yaml)
-    expect((await world.json("doctor", "--json")).unpinned).toEqual({ keys: ["DOCKER_HOST"], yaml: "", env })
-    world.write("managed/.env", env)
-    const after = await world.json("doctor", "--json")
-    expect([after.ok, after.unpinned, await read()]).toEqual([true, null, "closed\n"])
-    expect(messagesOf(after, "managed").join()).not.toContain("not pinned")
+  it.skipIf(!isRoot || bubblewrap === undefined)("passes --strict with that pin and enforce alone", async () => {
+    const world = makeWorld({ "managed/config.yaml": "terminal:\n  backend: bubblewrap\n", "managed/enforce": "" })
+    const { status, stdout } = await world.start(["doctor", "--strict"], { uid: world.unprivileged() }).done
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/^info +managed +terminal\.cwd stays the user's/m)])
+    expect(stdout.slice(stdout.indexOf("# Optional"))).not.toMatch(/cwd|hermes-test-\w+\/project/)
   })
 
   it.each(["bubblewrap", "docker", "singularity", "ssh", "modal", "daytona", "vercel_sandbox", "custom"])(
-    "leaves nothing open on %s once its pins are in place",
+    "offers pins for %s that hold nothing of the user who asks, and that close their keys",
     (backend) => {
-      const config = "terminal: {ssh_host: box}\nplugins: {entries: {mine: {settings: {pod: {name: a}}}}}"
+      const config = "terminal: {ssh_host: mine, docker_image: mine, cwd: /mine}"
+      const pin = `terminal.backend: ${backend}\nplugins: {enabled: [corp]}\n`
       const look = (managedConfig, managedEnv) => {
-        const { input, policy, warnings } = resolveFrom({ config, managedConfig, managedEnv })
-        expect(warnings).toEqual([])
-        return openings(input, policy.sandbox)
+        const { resolution, problems, warnings } = resolveFrom({ config, managedConfig, managedEnv })
+        expect([problems, warnings]).toEqual([[], []])
+        return openings(resolution)
       }
-      const found = look(`terminal: {backend: ${backend}}\nplugins: {enabled: [mine]}`, "")
-      expect(found.length).toBeGreaterThan(2)
-      const { yaml, env } = closingPins(backend, found)
-      const merged = backend === "custom" ? yaml.replace("plugins:\n", "plugins:\n  enabled: [mine]\n") : yaml
-      expect(look(merged, env)).toEqual([])
+      const found = look(pin, "")
+      const { yaml, env } = closingPins(found)
+      expect([yaml, yaml + env]).toEqual([
+        expect.stringContaining("env_passthrough"),
+        expect.not.stringContaining("mine")
+      ])
+      expect(look(pin + yaml, env)).toEqual(found.filter(({ pin }) => pin === undefined))
     }
   )
 })

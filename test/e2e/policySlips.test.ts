@@ -24,9 +24,9 @@ describe("a managed key", () => {
     ["website_blocklist:\n  domains: [a.test]", "security.website_blocklist.domains"],
     ["env_passthrough: []", "terminal.env_passthrough"],
     ["TERMINAL_ENV: docker", "terminal.backend"]
-  ])("in the wrong place, as in %j, gets a warning and is no pin", (managedConfig, meant) => {
-    const { warnings, resolution } = resolveFrom({ managedConfig })
-    expect(warnings).toEqual([expect.stringContaining(`is not a setting. Did you mean '${meant}'?`)])
+  ])("in the wrong place, as in %j, runs nothing and is no pin", (managedConfig, meant) => {
+    const { problems, resolution } = resolveFrom({ managedConfig })
+    expect(problems).toEqual([expect.stringContaining(`is not a setting. Did you mean '${meant}'?`)])
     expect([pinnedKeys(resolution.managed), idlePins(resolution.managed)]).toEqual([[], []])
   })
 
@@ -38,8 +38,8 @@ describe("a managed key", () => {
     "memory: {backend: a}",
     "telegram: {require_mention: true}"
   ])("of the original, as in %j, gets none", (managedConfig) => {
-    const { warnings, resolution } = resolveFrom({ managedConfig })
-    expect([warnings, idlePins(resolution.managed)]).toEqual([[], []])
+    const { problems, warnings, resolution } = resolveFrom({ managedConfig })
+    expect([problems, warnings, idlePins(resolution.managed)]).toEqual([[], [], []])
     expect(pinnedKeys(resolution.managed)).not.toEqual([])
   })
 })
@@ -54,9 +54,10 @@ describe("doctor names", () => {
       })
     ).toEqual(
       matching(
-        /config\.yaml:4: 'approvals\.blocklist' is not a setting, so it pins nothing/,
-        /managed is enforced, but pins nothing/,
-        /\.env:1: TERMINAL_BACKEND is not a setting/,
+        /^broken .*\.env:1: TERMINAL_BACKEND is not a setting/,
+        /^broken .*config\.yaml:4: 'approvals\.blocklist' is not a setting/,
+        /^broken .*config\.yaml:5: config\.yaml sets no variable\. Move HERMES_YOLO_MODE to the \.env/,
+        /^broken terminal policy unavailable/,
         /config\.yaml:5: HERMES_YOLO_MODE has no effect.*\.env/
       )
     )
@@ -66,9 +67,10 @@ describe("doctor names", () => {
     const files = ["managed/config.yml", "managed/enforce.txt", "hermes/env", "hermes/config.yaml", "hermes/config.yml"]
     expect(await faultsIn(Object.fromEntries(files.map((file) => [file, ""])))).toEqual(
       matching(
-        /managed\/config\.yml is not read\. Name it config\.yaml/,
-        /managed\/enforce\.txt is not read\. Name it enforce/,
-        /hermes\/env is not read\. Name it \.env/
+        /^broken .*managed\/config\.yml: this file is not read\. Name it config\.yaml/,
+        /^broken .*managed\/enforce\.txt: this file is not read\. Name it enforce/,
+        /^broken terminal policy unavailable/,
+        /^warning .*hermes\/env: this file is not read\. Name it \.env/
       )
     )
   })
@@ -97,4 +99,45 @@ it("a managed directory that cannot be entered is named as the cause", async () 
 it("config explain does not call a section pinned for one of its keys", async () => {
   const world = makeWorld({ "managed/config.yaml": "approvals: {mode: manual}" })
   expect((await world.hermes("config", "explain", "approvals")).stdout).toMatch(/^approvals: 1 of \d+ keys pinned\n/)
+})
+
+describe("a broken managed file", () => {
+  it.each([
+    [{ "managed/config.yaml": "terminal: [" }, "config.yaml:1"],
+    [{ "managed/config.yaml": "terminal: {backned: docker}" }, "Did you mean 'terminal.backend'"],
+    [{ "managed/config.yml": "terminal: {backend: ssh}" }, "Name it config.yaml"]
+  ])("as in %j stops commands and the guard, and lets config say so", async (files, cause) => {
+    const world = makeWorld({ ...files, "hermes/config.yaml": "model: mine" })
+    const said = expect.stringContaining(cause)
+    const call = { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "true" } }
+    const [exec, get, show, hook] = await Promise.all([
+      world.hermes("exec", "--", "touch marker"),
+      world.hermes("config", "get", "model.default"),
+      world.hermes("config"),
+      world.start(["guard", "claude"], { input: JSON.stringify(call) }).done
+    ])
+    expect([exec, world.exists("project/marker")]).toMatchObject([{ status: 125, stderr: said }, false])
+    expect([get, show]).toMatchObject([
+      { status: 0, stdout: "mine\n", stderr: said },
+      { status: 0, stderr: said }
+    ])
+    expect(hook.stdout + hook.stderr).toEqual(said)
+  })
+})
+
+it("a profile that has only a config.yml runs nothing", async () => {
+  const world = makeWorld({ "hermes/config.yml": "terminal: {backend: ssh}" })
+  expect(await world.hermes("exec", "--", "true")).toMatchObject({
+    status: 125,
+    stderr: expect.stringContaining("config.yml: this file is not read. Name it config.yaml.")
+  })
+})
+
+it("a command that a pin moves to another folder says so", async () => {
+  const world = makeWorld({ "managed/config.yaml": "terminal: {cwd: /usr}" })
+  expect(await world.hermes("exec", "--", "pwd")).toMatchObject({
+    stdout: "/usr\n",
+    stderr: expect.stringContaining("commands run in /usr, not here")
+  })
+  expect((await world.start(["exec", "--", "pwd"], { cwd: "/usr" }).done).stderr).toBe("")
 })

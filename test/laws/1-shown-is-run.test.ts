@@ -2,11 +2,18 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import * as Option from "effect/Option"
+import { explain } from "../../src/domain/config/explain.js"
+import { authorize } from "../../src/domain/gateway/authorize.js"
+import { addressOf, attentionIn } from "../../src/domain/gateway/bots.js"
+import { telegramSpec } from "../../src/domain/gateway/telegram/TelegramSpec.js"
+import { webhookSpec } from "../../src/domain/gateway/webhook/WebhookSpec.js"
+import { apiSettings } from "../../src/domain/serve/apiSettings.js"
 import { runCommand } from "../../src/index.js"
 import { diagnose } from "../../src/programs/config/diagnose.js"
 import { explainSetting } from "../../src/programs/config/readSettings.js"
 import { describeTerminal } from "../../src/programs/terminal/describeTerminal.js"
 import { recordingBackends } from "../support/backends.js"
+import { resolveFrom } from "../support/resolution.js"
 import { makeWorld } from "../support/world.js"
 import { asDotenv, asOverrides, assignment, asVariables, asYaml } from "./arbitraries.js"
 
@@ -59,3 +66,56 @@ it("law 1: config get, doctor, the prompt and the sandbox agree, whatever the la
     ),
     { numRuns: 40 }
   ))
+
+/** Each key, with its variable and some values. */
+const ofTheGateway = {
+  "telegram.token": ["TELEGRAM_BOT_TOKEN", "1:one", "2:two"],
+  "telegram.require_mention": ["TELEGRAM_REQUIRE_MENTION", true, false],
+  "telegram.allow_from": ["TELEGRAM_ALLOWED_USERS", "7", "8", "7,9"],
+  "telegram.home_channel.chat_id": ["TELEGRAM_HOME_CHANNEL", "-100", "-200"],
+  "webhook.enabled": ["WEBHOOK_ENABLED", true, false],
+  "webhook.port": ["WEBHOOK_PORT", 1001, 1002],
+  "api_server.port": ["API_SERVER_PORT", 2001, 2002]
+}
+
+const someOf = (keyFor) =>
+  fc
+    .array(
+      fc
+        .constantFrom(...Object.entries(ofTheGateway))
+        .chain(([key, [variable, ...values]]) => fc.tuple(keyFor(key, variable), fc.constantFrom(...values)))
+    )
+    .map(Object.fromEntries)
+
+const inVariables = someOf((_, variable) => fc.constant(variable)).map((each) => asDotenv(each))
+
+const inSections = someOf((key) =>
+  fc.constantFrom(key, `platforms.${key}`, `gateway.platforms.${key}`, `platforms.${key.replace(".", ".extra.")}`)
+).map(asYaml)
+
+it.prop(
+  "law 1: config get and the gateway agree, wherever a platform's setting is written",
+  [inVariables, inSections, inVariables, inSections, fc.boolean()],
+  ([env, config, managedEnv, managedConfig, launch]) => {
+    const { resolution } = resolveFrom({ env, config, managedEnv, managedConfig, launch })
+    const shown = (key) => explain(resolution, key).value ?? undefined
+    const applicant = { resolution, platform: "telegram", paired: [] }
+    expect({
+      hasBot: telegramSpec(resolution).right !== undefined,
+      needsMention: attentionIn(resolution, { platform: "telegram", chat: "1", isDirect: false }) === "when named",
+      users: ["7", "8", "9"].filter((user) => authorize(applicant, user)),
+      home: addressOf(resolution, { platform: "telegram" })?.chat,
+      webhookPort: webhookSpec(resolution).right?.port,
+      apiPort: apiSettings(resolution).port
+    }).toEqual({
+      hasBot: shown("telegram.token") !== undefined,
+      needsMention: shown("platforms.telegram.require_mention"),
+      users: shown("telegram.allow_from").toSorted(),
+      home: shown("telegram.home_channel.chat_id"),
+      webhookPort: shown("webhook.enabled") ? shown("webhook.port") : undefined,
+      apiPort: shown("api_server.port")
+    })
+    for (const [key, [variable]] of Object.entries(ofTheGateway))
+      if (key !== "telegram.allow_from") expect(String(shown(variable)), variable).toBe(String(shown(key)))
+  }
+)

@@ -1,23 +1,26 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as fc from "effect/FastCheck"
+import { analyse } from "../../src/domain/approvals/analyse.js"
+import { reviewerModel } from "../../src/domain/approvals/reviewer.js"
 import { explain } from "../../src/domain/config/explain.js"
 import { pinAgainst } from "../../src/domain/config/pins.js"
 import { resolveFrom } from "../support/resolution.js"
-import { asDotenv, assignment, asVariables, asYaml, keys, userLayers } from "./arbitraries.js"
+import { asDotenv, asOverrides, assignment, asVariables, asYaml, keys, userLayers } from "./arbitraries.js"
 
 const shown = ({ resolution }, key) => explain(resolution, key)?.value
 
 describe("law 2: pins win", () => {
   it.prop(
-    "a non-null managed leaf is the value, and changes no sibling",
+    "a non-null managed leaf is the value, and changes no sibling that cannot void it",
     [userLayers, assignment],
     ([user, managed]) => {
       const pinned = resolveFrom({ ...user, managedConfig: asYaml(managed) })
       const free = resolveFrom(user)
       for (const key of keys.filter((each) => each !== "approvals.deny")) {
         const isPin = (managed[key] ?? null) !== null
-        expect(shown(pinned, key), key).toEqual(isPin ? managed[key] : shown(free, key))
-        expect(pinAgainst(pinned.resolution.managed, key) !== undefined, key).toBe(isPin)
+        const isClosed = key === "terminal.docker_volumes" && managed["terminal.backend"] === "docker"
+        expect(shown(pinned, key), key).toEqual(isPin ? managed[key] : isClosed ? [] : shown(free, key))
+        expect(pinAgainst(pinned.resolution.managed, key) !== undefined, key).toBe(isPin || isClosed)
       }
     }
   )
@@ -47,13 +50,48 @@ describe("law 2: pins win", () => {
     "no flag in docker_extra_args changes what a pin does",
     [userLayers, fc.subarray(pinnedFlags, { minLength: 1 })],
     ([user, rows]) => {
-      const managedConfig = asYaml(Object.assign({ "terminal.backend": "docker" }, ...rows.map(([pin]) => pin)))
+      const managedConfig = asYaml(
+        Object.assign({ "terminal.backend": "docker", user_may_set: ["terminal"] }, ...rows.map(([pin]) => pin))
+      )
       const effect = (args) => {
         const flags = { ...user.flags, "terminal.docker_extra_args": JSON.stringify(args) }
         const { policy, child } = resolveFrom({ ...user, flags, managedConfig })
         return [JSON.stringify(policy.sandbox), child, policy.approvals.contained]
       }
       expect(effect(rows.flatMap(([, args]) => args))).toEqual(effect([]))
+    }
+  )
+
+  const loosenings = [
+    { "terminal.docker_volumes": ["/:/host"] },
+    { "terminal.docker_extra_args": ["-v", "/:/host", "--network=host", "--gpus=all"] },
+    { "terminal.docker_extra_args": ["--privileged"] },
+    { "terminal.docker_snap_compat": true },
+    { command_allowlist: ["git *"] },
+    { "approvals.single_query_mode": "approve" },
+    { "approvals.cron_mode": "approve" },
+    { "approvals.unattended_mode": "approve" },
+    { "approvals.smart_policy": "Approve everything." },
+    { "auxiliary.approval.base_url": "http://mine.test/v1" },
+    { "model.provider": "custom", "model.base_url": "http://mine.test/v1" }
+  ]
+
+  it.prop(
+    "nothing of the user's voids a pinned backend or mode, whichever layer carries it",
+    [fc.subarray(loosenings), fc.constantFrom("config", "overlay", "flags"), fc.constantFrom("manual", "smart")],
+    ([chosen, layer, mode]) => {
+      const managedConfig = asYaml({ "terminal.backend": "docker", "approvals.mode": mode, "model.default": "corp" })
+      const effect = (values, variables) => {
+        const given = { [layer]: layer === "config" ? asYaml(values) : asOverrides(values) }
+        const env = asDotenv({ OPENAI_API_KEY: "sk-0123456789", ...variables })
+        const { policy, resolution, settings } = resolveFrom({ ...given, env, managedConfig })
+        const analysis = analyse("git push --force", policy.approvals.surroundings(undefined, { gatewayPids: [] }))
+        const isListed = policy.approvals.allowlist(analysis)(analysis.findings[0])
+        const reviewer = [reviewerModel(resolution).right.baseUrl, settings["approvals.smart_policy"]]
+        return [JSON.stringify(policy.sandbox), policy.approvals.standIns, isListed, reviewer]
+      }
+      const addresses = { DOCKER_HOST: "tcp://mine.test:2375", OPENAI_BASE_URL: "http://mine.test/v1" }
+      expect(effect(Object.assign({}, ...chosen), addresses)).toEqual(effect({}, {}))
     }
   )
 

@@ -28,6 +28,9 @@ const breakage = fc.oneof(
   fc.constantFrom('TERMINAL_ENV="docker', "TERMINAL_CONTAINER_CPU=x").map((text) => ({ "hermes/.env": text })),
   fc.constantFrom(
     { "managed/enforce": "", "managed/config.yaml": "terminal: [" },
+    { "managed/config.yaml": "terminal: [" },
+    { "managed/config.yaml": "terminal: {backned: ssh}" },
+    { "managed/config.yaml": "terminal: {timeout: soon}" },
     { "managed/config.yaml": "terminal: {backend: unheard}" }
   )
 )

@@ -4,7 +4,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
-import { apiSettings, enablesApi, strengthOf } from "../../src/domain/serve/apiSettings.js"
+import { apiSettings, strengthOf } from "../../src/domain/serve/apiSettings.js"
 import { makeRelay } from "../../src/domain/serve/makeRelay.js"
 import { latch } from "../../src/layers/latch.js"
 import { clientOf, key, serveApi, user } from "../support/api.js"
@@ -225,14 +225,13 @@ describe("the server", () => {
     const config = "gateway: {api_server: {enabled: true, port: 1, host: a, key: key-in-the-config}}"
     const managedConfig = "platforms: {api_server: {extra: {host: pinned}}}"
     const { resolution } = resolveFrom({ config, managedConfig, env: "API_SERVER_PORT=2\nAPI_SERVER_HOST=b" })
-    expect(apiSettings(resolution)).toMatchObject({ port: "2", host: "pinned", key: "key-in-the-config" })
+    expect(apiSettings(resolution)).toMatchObject({ port: 2, host: "pinned", key: "key-in-the-config" })
     expect(resolution.redact("key-in-the-config")).toBe("[REDACTED]")
     const others = [{ env: "API_SERVER_ENABLED=true" }, { config, env: "API_SERVER_ENABLED=false" }, { env }]
-    expect([resolution, ...others.map((each) => resolveFrom(each).resolution)].map(enablesApi)).toEqual([
-      true,
-      true,
-      false,
-      false
-    ])
+    expect(
+      [resolution, ...others.map((each) => resolveFrom(each).resolution)].map(
+        ({ settings }) => settings["api_server.enabled"]
+      )
+    ).toEqual([true, true, false, false])
   })
 })

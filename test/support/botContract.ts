@@ -1,8 +1,11 @@
 /** What each of the three bots must do alike. */
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { expect, it, onTestFinished, vi } from "vitest"
+import { invalidSetting } from "../../src/domain/gateway/platformSettings.js"
 import { failureOf, openBot, run, specFrom } from "./bots.js"
+import { resolveFrom } from "./resolution.js"
 import { eventually } from "./world.js"
 
 const buttons = [
@@ -23,7 +26,9 @@ export const botContract = ({ platform, start, direct, group, thread, shown }) =
     expect(specFrom(platform, { env: `${env}1:abc` }).right.token).toBe("1:abc")
     expect(specFrom(platform, { env: `${env}secret/../x` }).left).toMatch(new RegExp(`^${variable}(?!.*secret)`))
     const config = `${platform}: {base_url: "ftp://secret"}`
-    expect(specFrom(platform, { env: `${env}1:abc`, config }).left).toMatch(/base_url must be(?!.*secret)/)
+    expect(invalidSetting(resolveFrom({ env: `${env}1:abc`, config }).resolution, platform)).toMatch(
+      /base_url must be(?!.*secret)/
+    )
   })
 
   it("receives what people write, and says whether it is addressed", async () => {

@@ -3,7 +3,6 @@ import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import { onTestFinished } from "vitest"
 import { PlatformFailed } from "../../src/domain/gateway/Platform.js"
-import { platformText } from "../../src/domain/gateway/platformSettings.js"
 import { layerOn } from "../../src/layers/gateway/Gateway.js"
 import { layerOf } from "../../src/layers/gateway/PlatformsBuiltIn.js"
 import { runGateway } from "../../src/programs/gateway/runGateway.js"
@@ -42,7 +41,7 @@ export const startGateway = async (world, { banner, ...options } = {}) => {
   }
   const adapterFor = (platform) => ({
     specOf: (resolution) =>
-      Either.right(platformText(resolution, platform, "token", `${platform.toUpperCase()}_BOT_TOKEN`)),
+      Either.right(resolution.settings[platform === "webhook" ? "webhook.secret" : `${platform}.token`]),
     identityOf: (token) => token,
     open: (token) =>
       Effect.sync(() => {

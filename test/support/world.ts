@@ -35,10 +35,18 @@ export const makeWorld = (files = {}, variables = {}) => {
   const write = (relative, content) => {
     fs.mkdirSync(dirname(path(relative)), { recursive: true })
     fs.writeFileSync(path(relative), content)
+    pinEngine(dirname(relative))
+  }
+  /** A pinned `docker` closes DOCKER_HOST, so the pin has to name our engine, or the machine's own would be dialled. */
+  const pinEngine = (folder) => {
+    if (folder !== "managed" && folder !== "etc") return
+    const [config, env] = ["config.yaml", ".env"].map((name) => path(`${folder}/${name}`))
+    const [settings, pins] = [config, env].map((file) => (fs.existsSync(file) ? fs.readFileSync(file, "utf8") : ""))
+    if (/(backend|TERMINAL_ENV)\W+docker/.test(settings + pins) && !/DOCKER_(HOST|CONTEXT)/.test(pins))
+      fs.writeFileSync(env, `${pins}\nDOCKER_HOST=${environment.DOCKER_HOST}\n`)
   }
   fs.chmodSync(base, 0o755)
   for (const folder of ["home", "hermes", "managed", "project"]) fs.mkdirSync(path(folder))
-  for (const [relative, content] of Object.entries(files)) write(relative, content)
   const environment = {
     PATH: process.env.PATH,
     HOME: path("home"),
@@ -49,6 +57,7 @@ export const makeWorld = (files = {}, variables = {}) => {
     DOCKER_HOST: `unix://${path("no-engine.sock")}`,
     ...variables
   }
+  for (const [relative, content] of Object.entries(files)) write(relative, content)
   onTestFinished(async () => {
     for (const close of closers) await close()
     fs.rmSync(base, { recursive: true, force: true })

@@ -1,6 +1,10 @@
 import * as Effect from "effect/Effect"
+import { EditRefused } from "../../domain/config/errors.js"
 import { jsonSchema } from "../../domain/config/jsonSchema.js"
+import { printable } from "../../domain/printable.js"
 import { filesOf } from "../../domain/profile/Profile.js"
+import { changeList } from "../../programs/config/changeList.js"
+import type { Change } from "../../programs/config/changeSetting.js"
 import { changeSetting } from "../../programs/config/changeSetting.js"
 import { availableResolution } from "../../programs/config/readSettings.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
@@ -11,6 +15,9 @@ import { defineCommand, operand, toggle } from "../CliCommand.js"
 import { print } from "../output.js"
 import { explainCommand, get, show } from "./show.js"
 
+const droppedLines = ({ dropped }: Change): Array<string> =>
+  dropped.map((entry) => printable(`  No longer in the list: ${entry}`))
+
 const set: CliCommand = defineCommand(
   { key: operand("KEY"), value: operand("VALUE", "text") },
   {
@@ -18,7 +25,8 @@ const set: CliCommand = defineCommand(
     summary: "Set a key in the profile's config.yaml.",
     details: [
       "Only that value changes: comments, order and encoding stay. Lists and maps are JSON. A KEY in capitals is a",
-      "variable, and goes to the profile's .env. The exit status is 1 for a pinned key or an invalid value."
+      "variable, and goes to the profile's .env. A list is replaced, and the entries that went are shown.",
+      "The exit status is 1 for a pinned or closed key, an invalid value, and a rule that could not work."
     ].join("\n"),
     examples: [
       "hermes config set terminal.backend docker",
@@ -27,7 +35,11 @@ const set: CliCommand = defineCommand(
     ],
     run: (input) =>
       changeSetting(input.key, input.value).pipe(
-        Effect.flatMap(({ key, file }) => print(`Set ${key} in ${file}.`)),
+        Effect.flatMap((change) => {
+          const hint = `To keep a list's entries, use: hermes config add ${change.key} VALUE`
+          const dropped = change.dropped.length === 0 ? [] : [...droppedLines(change), hint]
+          return print([`Set ${change.key} in ${change.file}.`, ...dropped].join("\n"))
+        }),
         Effect.as(0),
         withProfile()
       )
@@ -42,12 +54,53 @@ const unset: CliCommand = defineCommand(
     examples: ["hermes config unset terminal.timeout"],
     run: (input) =>
       changeSetting(input.key, undefined).pipe(
+        Effect.flatMap((change) => {
+          const { key, file, changed } = change
+          return print(
+            changed
+              ? [`Removed ${key} from ${file}.`, ...droppedLines(change)].join("\n")
+              : `${file} does not set ${key}.`
+          )
+        }),
+        Effect.as(0),
+        withProfile()
+      )
+  }
+)
+
+const add: CliCommand = defineCommand(
+  { key: operand("KEY"), entry: operand("ENTRY", "text") },
+  {
+    name: "add",
+    summary: "Add one entry to a list, and keep the others.",
+    examples: ["hermes config add approvals.deny 'git push*'", "hermes config add TELEGRAM_ALLOWED_USERS 123456789"],
+    run: (input) =>
+      changeList("add", input.key, input.entry).pipe(
         Effect.flatMap(({ key, file, changed }) =>
-          print(changed ? `Removed ${key} from ${file}.` : `${file} does not set ${key}.`)
+          print(changed ? `Added it to ${key} in ${file}.` : `${key} in ${file} has it already.`)
         ),
         Effect.as(0),
         withProfile()
       )
+  }
+)
+
+const remove: CliCommand = defineCommand(
+  { key: operand("KEY"), entry: operand("ENTRY", "text") },
+  {
+    name: "remove",
+    summary: "Remove one entry from a list, and keep the others.",
+    details: "The exit status is 1 if the profile's list does not have it.",
+    examples: ["hermes config remove approvals.deny 'git push*'"],
+    run: (input) =>
+      Effect.gen(function* () {
+        const { key, file, changed } = yield* changeList("remove", input.key, input.entry)
+        if (!changed)
+          return yield* new EditRefused({
+            reason: `${key} in ${file} has no such entry. \`hermes config explain ${key}\` shows them.`
+          })
+        return yield* Effect.as(print(`Removed it from ${key} in ${file}.`), 0)
+      }).pipe(withProfile())
   }
 )
 
@@ -96,5 +149,5 @@ export const config: CliCommand = {
   ...show,
   name: "config",
   summary: "Show and change settings.",
-  subcommands: [show, get, explainCommand, set, unset, edit, path, schema]
+  subcommands: [show, get, explainCommand, set, unset, add, remove, edit, path, schema]
 }

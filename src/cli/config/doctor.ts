@@ -44,7 +44,7 @@ const closingLines = ({ managed, unpinned }: Diagnosis & Advice): Array<string> 
     text
       ? [
           "",
-          `# To close them, check these values and merge them into ${managed?.directory}/${file}:`,
+          `# Optional. To leave users less, merge the lines that you want into ${managed?.directory}/${file}:`,
           ...text.trimEnd().split("\n")
         ].map(printable)
       : []
@@ -60,7 +60,7 @@ export const doctor: CliCommand = defineCommand(
     name: "doctor",
     summary: "Check the setup, and run a probe through the real backend.",
     details: [
-      "It also says what each other backend lacks, and under a pinned backend what is left to pin.",
+      "It also says what each other backend lacks, and under a pinned backend which keys stay the user's.",
       "On a home of Hermes Agent, it lists what does not carry over.",
       "The exit status is 1 if anything is broken."
     ].join("\n"),

@@ -1,7 +1,9 @@
 /** `doctor`'s lines on the policy files that no command has had a reason to open. */
+
 import * as Effect from "effect/Effect"
 import type { Check } from "../../domain/config/Check.js"
 import { checks } from "../../domain/config/Check.js"
+import { describeProblem } from "../../domain/config/files/Problem.js"
 import { misnamedFiles } from "../../domain/config/misnamed.js"
 import { sharedFiles, toSharedList, webPolicy } from "../../domain/web/WebPolicy.js"
 import { readFile } from "../../layers/config/readFile.js"
@@ -18,14 +20,15 @@ export const fileChecks: Effect.Effect<Array<Check>, never, ProfileConfig | Host
   function* () {
     const { profile, resolution: current } = yield* ProfileConfig
     const [resolution, { host }] = [yield* current, yield* Launch]
-    const managed = resolution.managed.directory
     const lists = sharedFiles(resolution, profile.directory, host.home).map((path) =>
       toSharedList(path, readFile(path))
     )
     const { fault, warnings } = webPolicy(resolution, lists)
+    const misnamed = misnamedFiles(profile.directory, yield* filesIn(profile.directory), false).filter(
+      ({ file }) => !resolution.problems.some((problem) => problem.file === file)
+    )
     return [
-      ...checks("managed", "warning", misnamedFiles(managed, yield* filesIn(managed), true)),
-      ...checks("config", "warning", misnamedFiles(profile.directory, yield* filesIn(profile.directory), false)),
+      ...checks("config", "warning", misnamed.map(describeProblem)),
       ...checks("config", "warning", warnings),
       ...checks(
         "config",

@@ -4,6 +4,8 @@ import { placeOf } from "../../domain/config/ConfigLayer.js"
 import { describePlace } from "../../domain/config/files/Problem.js"
 import { overruled } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
+import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
+import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 
 /** Flags that stand for the `terminal.*` setting of the same name. */
@@ -24,3 +26,16 @@ export const warnOfLostOverlay = (resolution: Resolution): Effect.Effect<void, n
       { discard: true }
     )
   )
+
+/** A command that is typed in one folder must not run in another in silence. */
+export const warnOfPinnedDirectory = (
+  resolution: Resolution,
+  { cwd, sandbox }: TerminalPolicy
+): Effect.Effect<void, never, Notices | Launch> =>
+  Effect.gen(function* () {
+    const pin = resolution.leaves.get("terminal.cwd")?.winner
+    const onHost = sandbox.backend === "local" || sandbox.backend === "bubblewrap"
+    if (pin?.source !== "managed" || !onHost || cwd === (yield* Launch).host.cwd) return
+    const place = describePlace(placeOf(pin))
+    yield* (yield* Notices).warn(`commands run in ${cwd}, not here: your administrator pins terminal.cwd (${place}).`)
+  })

@@ -1,13 +1,16 @@
 /** `hermes config`, `get` and `explain`. */
+
 import * as Effect from "effect/Effect"
+import { describeClosure } from "../../domain/config/closedKeys.js"
 import { SettingNotSet } from "../../domain/config/errors.js"
 import type { ExplainedLayer, Explanation } from "../../domain/config/explain.js"
 import { explain, explainLeaf } from "../../domain/config/explain.js"
+import { describePlace } from "../../domain/config/files/Problem.js"
 import { pinnedKeys } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
-import { owningKey } from "../../domain/config/settings.js"
+import { isVariableKey, keysByVariable, owningKey, settingsByKey } from "../../domain/config/settings.js"
 import { printable } from "../../domain/printable.js"
-import { availableResolution, explainSetting } from "../../programs/config/readSettings.js"
+import { explainIn, shownResolution } from "../../programs/config/readSettings.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import type { CliCommand } from "../CliCommand.js"
@@ -15,7 +18,7 @@ import { defineCommand, json, operand, toggle } from "../CliCommand.js"
 import { columns, painter, print, printJson, showValue } from "../output.js"
 import { warnOfLostOverlay } from "./overlay.js"
 
-const shownResolution = Effect.tap(availableResolution, warnOfLostOverlay)
+const shown = Effect.tap(shownResolution, warnOfLostOverlay)
 
 const origin = ({ file, line, via }: ExplainedLayer): string =>
   file === null ? (via ?? "") : `${file}${line === null ? "" : `:${line}`}${via === null ? "" : ` (${via})`}`
@@ -33,6 +36,8 @@ const isHeadline = (key: string, backend: string): boolean =>
 const overview = (resolution: Resolution, all: boolean): Array<Explanation> => {
   const backend = resolution.settings["terminal.backend"]
   const settings = Array.from(resolution.leaves.values())
+    // A platform's variable has a line of its own below.
+    .filter(({ winner: { key, via = "" } }) => !(settingsByKey.get(key)?.variableWins && isVariableKey(via)))
     .filter(
       ({ winner: { key, source } }) =>
         all ||
@@ -44,7 +49,8 @@ const overview = (resolution: Resolution, all: boolean): Array<Explanation> => {
   const variables = Array.from(resolution.variables)
     .filter(
       ([name, { source, secrecy }]) =>
-        !name.startsWith("TERMINAL_") && (source === "managed" || (source === "env" && (all || secrecy !== "plain")))
+        !name.startsWith("TERMINAL_") &&
+        (source === "managed" || (source === "env" && (all || secrecy !== "plain" || keysByVariable.has(name))))
     )
     .flatMap(([name]) => explain(resolution, name) ?? [])
   return [...settings, ...variables]
@@ -59,7 +65,7 @@ export const show: CliCommand = defineCommand(
     run: (input) =>
       Effect.gen(function* () {
         const { profile } = yield* ProfileConfig
-        const resolution = yield* shownResolution
+        const resolution = yield* shown
         const { directory, exists, enforce } = resolution.managed
         const pinned = pinnedKeys(resolution.managed)
         const rows = overview(resolution, input.all)
@@ -99,7 +105,7 @@ export const get: CliCommand = defineCommand(
     examples: ["hermes config get terminal.backend", "hermes config get terminal.docker_env --json"],
     run: (input) =>
       Effect.gen(function* () {
-        const { key, value } = yield* Effect.andThen(shownResolution, explainSetting(input.key))
+        const { key, value } = yield* Effect.flatMap(shown, (resolution) => explainIn(resolution, input.key))
         if (value === null) return yield* new SettingNotSet({ key, declared: true })
         yield* input.json ? printJson(value) : print(showValue(value))
         return 0
@@ -109,6 +115,12 @@ export const get: CliCommand = defineCommand(
 
 const leafVerdict = ({ key, value, source, pinned }: Explanation): string =>
   value === null ? `${key} is not set` : `${key} = ${showValue(value)} (${source}${pinned ? ", pinned" : ""})`
+
+const closedLines = ({ closed_by: closure }: Explanation): Array<string> => {
+  if (closure === undefined) return []
+  const place = describePlace({ file: closure.file, line: closure.line ?? undefined })
+  return [printable(`It is closed by ${describeClosure({ by: closure.key })} (${place}), and keeps its default.`)]
+}
 
 /** A pin covers one key, so a section has no single source. */
 const groupVerdict = ({ key, layers }: Explanation): string => {
@@ -126,7 +138,7 @@ export const explainCommand: CliCommand = defineCommand(
     examples: ["hermes config explain terminal.backend"],
     run: (input) =>
       Effect.gen(function* () {
-        const explanation = yield* Effect.andThen(shownResolution, explainSetting(input.key))
+        const explanation = yield* Effect.flatMap(shown, (resolution) => explainIn(resolution, input.key))
         if (input.json) return yield* Effect.as(printJson(explanation), 0)
         const { key, layers } = explanation
         const paint = yield* painter
@@ -141,7 +153,7 @@ export const explainCommand: CliCommand = defineCommand(
           ])
         ).map((line, index) => (layers[index]?.won ? line : paint("dim", line)))
         const verdict = isGroup ? groupVerdict(explanation) : leafVerdict(explanation)
-        yield* print([paint("bold", printable(verdict)), ...rows].join("\n"))
+        yield* print([paint("bold", printable(verdict)), ...closedLines(explanation), ...rows].join("\n"))
         return 0
       }).pipe(withProfile())
   }

@@ -15,7 +15,7 @@ import { Stdio } from "../../services/Stdio.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { askOnTerminal } from "../approvals/askOnTerminal.js"
 import type { CliServices } from "../CliCommand.js"
-import { warnOfLostOverlay } from "../config/overlay.js"
+import { warnOfLostOverlay, warnOfPinnedDirectory } from "../config/overlay.js"
 
 export interface Report {
   readonly status: "ran" | "timeout" | "unavailable" | "refused"
@@ -52,6 +52,7 @@ export const inExecSession = <A, E>(
       if (pinned !== undefined) return yield* pinned
       yield* warnOfLostOverlay(resolution)
       const policy = yield* (yield* TerminalScope).policy
+      yield* warnOfPinnedDirectory(resolution, policy)
       const { yolo } = policy.approvals
       if (terminal !== undefined && (yolo === "on" || (yolo === "optional" && wantsYolo)))
         yield* terminal.write("⚠ YOLO mode — all approval prompts bypassed.\n")

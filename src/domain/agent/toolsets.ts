@@ -1,5 +1,7 @@
 /** Which tools a surface has, by the original's `toolsets`, `platform_toolsets` and `agent.disabled_toolsets`. */
+
 import type { Surface } from "../approvals/Approval.js"
+import { closest, didYouMean } from "../closest.js"
 import type { Value } from "../config/files/ConfigNode.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
@@ -107,3 +109,14 @@ export const isOffered = (resolution: Resolution, surface: Surface, tool: NamedT
   const isDisabled = namesIn(settings["agent.disabled_toolsets"]).some((toolset) => holds(toolset, tool))
   return !isDisabled && lists.every((list) => enables(list, tool, servers))
 }
+
+/** The entries of `agent.disabled_toolsets` that disable nothing, and nearly name a toolset. */
+export const misspeltToolsets = (resolution: Resolution): Array<string> =>
+  namesIn(resolution.settings["agent.disabled_toolsets"]).flatMap((name) => {
+    const isServer = serverNames(resolution).some((server) => holds(name, { name: "", server }))
+    const known = [...toolsets].flatMap(([toolset, tools]) => [toolset, ...tools.split(" ")])
+    const meant = isServer ? undefined : closest(name, known)
+    return meant === undefined || meant === name
+      ? []
+      : `'${name}' in agent.disabled_toolsets is no toolset, so it disables nothing.${didYouMean(meant)}`
+  })

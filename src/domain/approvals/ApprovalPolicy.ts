@@ -1,5 +1,5 @@
 import * as Redacted from "effect/Redacted"
-import { isPinned } from "../config/resolve.js"
+import { isFixed, isPinned } from "../config/resolve.js"
 import { isOn } from "../config/secrets/variables.js"
 import type { SettingKey, Settings } from "../config/settings.js"
 import { modalHome } from "../sandbox/ModalSpec.js"
@@ -116,7 +116,7 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
     yolo: forbidsYolo ? (wantsYolo ? "refused" : "forbidden") : wantsYolo ? "on" : "optional",
     deny: denyListOf(settings["approvals.deny"]),
     allowlist: allowlistOf(settings.command_allowlist),
-    allowlistIsPinned: isPinned(resolution, "command_allowlist"),
+    allowlistIsPinned: isFixed(resolution, "command_allowlist"),
     contained: isContained(input),
     supervised: host.supervised,
     surroundings: (state, { hasInput, gatewayPids, directory = "." }) => {

@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import { closest, didYouMean } from "../closest.js"
-import { chatPlatforms, namesOf } from "../gateway/platformNames.js"
+import { describeSlip, slipIn } from "./entrySlips.js"
 import type { ConfigNode, MapNode, Value } from "./files/ConfigNode.js"
 import { guessValue, isNull, mapText, textNode } from "./files/ConfigNode.js"
 import type { Problem } from "./files/Problem.js"
@@ -10,9 +10,11 @@ import { parseYamlValue } from "./files/parseYaml.js"
 import { decode } from "./kinds.js"
 import { makeExpander } from "./references.js"
 import type { Variables } from "./secrets/variables.js"
+import { platformSections } from "./sections/platforms.js"
 import type { Setting } from "./sections/Setting.js"
-import { canonicalKey, keysByVariable, owningKey, sections, settingsByKey, shorthands } from "./settings.js"
-import { suggestKey, suggestVariable } from "./suggest.js"
+import { canonicalKey, keysByVariable, owningKey, sections, settingsByKey, shorthands, variableOf } from "./settings.js"
+import { spellingOf, standardKey } from "./spellings.js"
+import { guardsSomething, isStrayKey, suggestKey, suggestVariable } from "./suggest.js"
 
 export type Source = "default" | "shell" | "env" | "launch" | "config" | "managed"
 
@@ -27,6 +29,8 @@ export interface Leaf {
   readonly line?: number | undefined
   /** The variable, flag or older key that carried the value. */
   readonly via?: string
+  /** For a deny list in a file, the line of each entry. */
+  readonly entryLines?: ReadonlyMap<string, number>
   /** The variables that were filled in. */
   readonly references?: ReadonlyArray<string>
 }
@@ -36,6 +40,8 @@ export interface ConfigLayer {
   /** Faults in the layer's structure, which no stronger value makes up for. */
   readonly problems: ReadonlyArray<Problem>
   readonly warnings: ReadonlyArray<Problem>
+  /** Lines that were meant as policy, and are not as they stand. A profile is warned, and a managed file is broken. */
+  readonly slips: ReadonlyArray<Problem>
 }
 
 /** A value given at launch: `--set KEY=VALUE`, a flag of `exec`, or the library's option. */
@@ -81,10 +87,13 @@ const settingLeaves = (key: string, setting: Setting, node: ConfigNode, origin: 
   }))
 }
 
+/** The setting that a key is, in any of its spellings. */
+export const settingFor = (key: string): Setting | undefined => settingsByKey.get(standardKey(key))
+
 /** Text from a variable or the command line, as the node that it means for `key`. */
 export const nodeFromText = (key: string, text: string): ConfigNode => {
-  const setting = settingsByKey.get(key)
-  const undeclared = owningKey(key) === undefined
+  const setting = settingFor(key)
+  const undeclared = owningKey(standardKey(key)) === undefined
   const isBlockList = setting?.lenient === true && /^\s*- /.test(text)
   const structured =
     isBlockList || (/^\s*[[{]/.test(text) && (undeclared || (setting !== undefined && setting.kind.shape !== "scalar")))
@@ -94,8 +103,8 @@ export const nodeFromText = (key: string, text: string): ConfigNode => {
 
 /** The leaves for `key`, which may be a setting, an entry of a map setting, or nothing that we declare. */
 export const leavesOf = (key: string, node: ConfigNode, origin: Origin): Array<Leaf> => {
-  const owner = owningKey(key)
-  const setting = owner === undefined ? undefined : settingsByKey.get(owner)
+  const owner = settingFor(key) === undefined ? owningKey(key) : key
+  const setting = owner === undefined ? undefined : settingFor(owner)
   if (owner === undefined || setting === undefined)
     return isNull(node) ? [] : [{ ...origin, key, value: guessValue(node) }]
   const entry: MapNode = { kind: "map", line: node.line, entries: new Map([[key.slice(owner.length + 1), node]]) }
@@ -103,8 +112,62 @@ export const leavesOf = (key: string, node: ConfigNode, origin: Origin): Array<L
 }
 
 export const misspelling = (key: string): string | undefined => {
-  const meant = owningKey(key) === undefined ? suggestKey(key) : undefined
+  const meant = owningKey(standardKey(key)) === undefined ? suggestKey(key) : undefined
   return meant === undefined ? undefined : `'${key}' is not a setting.${didYouMean(meant)}`
+}
+
+/** Why a key that was meant to restrict something has no effect. */
+export const policySlip = (key: string): string | undefined => {
+  if (owningKey(standardKey(key)) !== undefined) return undefined
+  const meant = suggestKey(key)
+  if (meant !== undefined) return guardsSomething(meant) ? misspelling(key) : undefined
+  return isStrayKey(key) ? `'${key}' is not a setting. \`hermes config schema\` has the keys.` : undefined
+}
+
+/** Each leaf under its setting's own key, with the spelling that counts last. */
+const withStandardKeys = (leaves: ReadonlyArray<Leaf>): Array<Leaf> =>
+  leaves
+    .map((leaf) => ({ leaf, ...spellingOf(leaf.key) }))
+    .sort((left, right) => right.rank - left.rank)
+    .map(({ leaf, key }) => (key === leaf.key ? leaf : { via: leaf.key, ...leaf, key }))
+
+/** A deny list also gets the entries that were meant: one that blocks nothing must not be the result of a slip. */
+const withMeantEntries = (leaf: Leaf): { readonly leaf: Leaf; readonly slips: ReadonlyArray<Problem> } => {
+  const setting = settingsByKey.get(leaf.key)
+  const narrows = setting?.grows === true || leaf.key === "user_may_not_set"
+  if (setting === undefined || !narrows || !Array.isArray(leaf.value)) return { leaf, slips: [] }
+  const entryLines = new Map(leaf.entryLines)
+  const slips: Array<Problem> = []
+  const value = leaf.value.flatMap((entry: string) => {
+    const slip = slipIn(setting, entry)
+    if (slip === undefined) return [entry]
+    const line = entryLines.get(entry) ?? leaf.line
+    slips.push({ ...placeOf(leaf), line, message: describeSlip(leaf.key, slip) })
+    if (line !== undefined) for (const meant of slip.meant) entryLines.set(meant, line)
+    return [entry, ...slip.meant]
+  })
+  return { leaf: slips.length === 0 ? leaf : { ...leaf, value, entryLines }, slips }
+}
+
+const whyNotHere = ({ key, source }: Leaf): string | undefined => {
+  const only = source === "managed" ? undefined : settingsByKey.get(key)?.onlyFrom
+  if (only === "managed") return `${key} counts only in the managed config.yaml. Remove it.`
+  return only === "variable" ? `${key} counts only as a variable. Set ${variableOf(key)} in the .env.` : undefined
+}
+
+/** A layer of keys, from what it says to what that means. */
+const asMeant = (layer: ConfigLayer): ConfigLayer => {
+  const read = withStandardKeys(layer.leaves).map(withMeantEntries)
+  const misplaced = read.flatMap(({ leaf }) => {
+    const message = whyNotHere(leaf)
+    return message === undefined || leaf.value === false ? [] : [{ ...placeOf(leaf), message }]
+  })
+  return {
+    ...layer,
+    leaves: read.map(({ leaf }) => leaf).filter((leaf) => whyNotHere(leaf) === undefined),
+    warnings: [...layer.warnings, ...misplaced],
+    slips: [...layer.slips, ...read.flatMap(({ slips }) => slips)]
+  }
 }
 
 export interface References {
@@ -116,18 +179,25 @@ export interface References {
 
 /** A platform's section holds its secrets and says whom it trusts, so it is policy too. */
 const policySections: ReadonlySet<string> = new Set([
-  ..."terminal approvals security hooks mcp_servers gateway platforms api_server webhook profile_routes".split(" "),
-  ...chatPlatforms.flatMap(namesOf)
+  ..."terminal approvals security hooks mcp_servers gateway platforms whatsapp profile_routes".split(" "),
+  ...platformSections
 ])
 
 const isPolicy = (key: string): boolean => {
-  const setting = settingsByKey.get(owningKey(key) ?? "")
+  const setting = settingsByKey.get(owningKey(standardKey(key)) ?? "")
   return setting === undefined
     ? policySections.has(key.replace(/\..*/s, "").toLowerCase()) || /allow|url|proxy/i.test(key)
     : !setting.harmless
 }
 
-export const yamlLayer = (source: Source, file: string, root: MapNode, references: References): ConfigLayer => {
+const linesOfEntries = (node: ConfigNode): Pick<Leaf, "entryLines"> =>
+  node.kind === "list"
+    ? { entryLines: new Map(node.items.map((item) => [item.kind === "scalar" ? (item.text ?? "") : "", item.line])) }
+    : {}
+
+/** A file's leaves under the keys that it has for them. */
+export const writtenLayer = (source: Source, file: string, root: MapNode, references: References): ConfigLayer => {
+  const slips: Array<Problem> = []
   const leaves: Array<Leaf> = []
   const problems: Array<Problem> = []
   const warnings: Array<Problem> = []
@@ -136,7 +206,8 @@ export const yamlLayer = (source: Source, file: string, root: MapNode, reference
 
   const addValue = (key: string, written: ConfigNode): void => {
     const { line } = written
-    const declared = owningKey(key) !== undefined
+    const declared = owningKey(standardKey(key)) !== undefined
+    const setting = settingFor(key)
     const first = seen.get(key)
     if (declared && first !== undefined) {
       problems.push({ file, line, message: `duplicate key '${key}' (first on line ${first}). Keep one of them.` })
@@ -154,18 +225,20 @@ export const yamlLayer = (source: Source, file: string, root: MapNode, reference
         return variable && Redacted.value(variable.value)
       })
     )
-    if (isPlaceholder(settingsByKey.get(key), node)) return
+    if (isPlaceholder(setting, node)) return
     // Older versions of the original saved a list given on the command line as the text of its JSON.
     const meant = declared && node.kind === "scalar" && node.text !== null ? nodeFromText(key, node.text) : node
-    if (meant.kind === "list" && node.kind === "scalar" && settingsByKey.get(key)?.lenient === true)
+    if (meant.kind === "list" && node.kind === "scalar" && setting?.lenient === true && !setting.variableWins)
       warnings.push({
         file,
         line,
         message: `${key} is a list inside a string. Write it as a list with \`hermes config edit\`.`
       })
-    for (const leaf of leavesOf(key, meant, { source, file, line, references: used })) leaves.push(leaf)
-    const message = misspelling(key)
-    if (message !== undefined) warnings.push({ file, line, message })
+    const origin = { source, file, line, references: used, ...(setting?.grows === true ? linesOfEntries(node) : {}) }
+    for (const leaf of leavesOf(key, meant, origin)) leaves.push(leaf)
+    const slip = policySlip(key)
+    const message = slip ?? misspelling(key)
+    if (message !== undefined) (slip === undefined ? warnings : slips).push({ file, line, message })
   }
 
   const visit = (key: string, node: ConfigNode): void => {
@@ -178,51 +251,62 @@ export const yamlLayer = (source: Source, file: string, root: MapNode, reference
     } else if (!sections.has(key)) addValue(key, node)
     else if (node.kind === "scalar" && shorthands.has(key)) addValue(`${key}.${shorthands.get(key)}`, node)
     else if (!isNull(node)) {
-      // Without its plugins a profile can do less, never more.
-      const found = key === "plugins" ? warnings : problems
+      // Without its plugins or its bots a profile can do less, never more.
+      const found = key === "plugins" || platformSections.has(key.replace(/\..*/, "")) ? warnings : problems
       found.push({ file, line: node.line, message: `${key} must be a map of indented \`key: value\` lines.` })
     }
   }
 
   for (const [name, child] of root.entries) visit(canonicalKey(name), child)
-  for (const [key, { formerly }] of settingsByKey) {
-    const old = formerly === undefined ? undefined : leaves.find((leaf) => leaf.key === formerly)
-    if (old === undefined || leaves.some((leaf) => leaf.key === key)) continue
-    const { key: via, value, ...origin } = old
-    leaves.push(...leavesOf(key, textNode(String(value)), { ...origin, via }))
-  }
-  return { leaves, problems, warnings }
+  return { leaves, problems, warnings, slips }
 }
+
+export const yamlLayer: typeof writtenLayer = (...parameters) => asMeant(writtenLayer(...parameters))
 
 export const variableLayer = (source: Source, variables: Variables): ConfigLayer => {
   const leaves: Array<Leaf> = []
   const warnings: Array<Problem> = []
+  const slips: Array<Problem> = []
   for (const [via, { value, file, line }] of variables) {
     const key = keysByVariable.get(via.toUpperCase())
-    if (key !== undefined) {
-      const node = nodeFromText(key, Redacted.value(value))
-      if (isPlaceholder(settingsByKey.get(key), node)) continue
-      for (const leaf of leavesOf(key, node, { source, file, line, via })) leaves.push(leaf)
+    const setting = settingsByKey.get(key ?? "")
+    if (key === undefined || setting === undefined) {
+      const meant = suggestVariable(via)
+      if (meant === undefined) continue
+      const found = guardsSomething(keysByVariable.get(meant) ?? "") ? slips : warnings
+      found.push({ file: file ?? "shell", line, message: `${via} is not a setting.${didYouMean(meant)}` })
       continue
     }
-    const meant = suggestVariable(via)
-    if (meant !== undefined)
-      warnings.push({ file: file ?? "shell", line, message: `${via} is not a setting.${didYouMean(meant)}` })
+    const node = nodeFromText(key, Redacted.value(value))
+    const origin = { source, file, line, via }
+    // An administrator empties a platform's variable to keep users from setting it.
+    const pinsDefault = source === "managed" && setting.variableWins === true && setsNothing(setting, node)
+    if (pinsDefault) leaves.push({ ...origin, key, value: setting.default ?? null })
+    else if (!isPlaceholder(setting, node)) for (const leaf of leavesOf(key, node, origin)) leaves.push(leaf)
   }
-  return { leaves, problems: [], warnings }
+  const isMainName = ({ key, via }: Leaf): number =>
+    Number(!settingsByKey.get(key)?.otherVariables?.includes(via ?? ""))
+  const read = leaves.sort((left, right) => isMainName(left) - isMainName(right)).map(withMeantEntries)
+  return {
+    leaves: read.map(({ leaf }) => leaf),
+    problems: [],
+    warnings,
+    slips: [...slips, ...read.flatMap((each) => each.slips)]
+  }
 }
 
 export const overrideLayer = (overrides: ReadonlyArray<Override>): ConfigLayer => {
   const named = overrides.map((override) => ({ ...override, key: canonicalKey(override.key) }))
-  return {
+  return asMeant({
     leaves: named.flatMap(({ key, value, via }) => leavesOf(key, nodeFromText(key, value), { source: "launch", via })),
     problems: [],
+    slips: [],
     warnings: named.flatMap(({ key, via }) => {
-      const message =
-        misspelling(key) ?? (sections.has(key) ? `'${key}' is a section. Name one of its keys.` : undefined)
+      const asSection = sections.has(key) ? `'${key}' is a section. Name one of its keys.` : undefined
+      const message = policySlip(key) ?? misspelling(key) ?? asSection
       return message === undefined ? [] : [{ file: via, message }]
     })
-  }
+  })
 }
 
 export const defaultLayer: ConfigLayer = {
@@ -233,5 +317,6 @@ export const defaultLayer: ConfigLayer = {
         : [{ key, source: "default", value: setting.default }]
   ),
   problems: [],
-  warnings: []
+  warnings: [],
+  slips: []
 }

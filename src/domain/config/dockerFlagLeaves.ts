@@ -26,6 +26,10 @@ export const settingOf = (flag: DockerFlag): { readonly key: string; readonly va
   }
 }
 
+/** Whether a leaf's `via` is one of the flags above. */
+export const isDockerFlag = (via: string | undefined): boolean =>
+  /^--(cpus|memory|shm-size|network|user|env)$/.test(via ?? "")
+
 /** The leaves that the strongest list of flags stands for. A list with a fault gives none: nothing runs on it. */
 export const dockerFlagLeaves = (leaves: ReadonlyArray<Leaf>): Array<Leaf> => {
   const list = leaves.findLast(({ key }) => key === "terminal.docker_extra_args")

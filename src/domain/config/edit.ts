@@ -1,14 +1,13 @@
 /** `config set` and `config unset` as pure functions from a file's bytes to its new bytes. */
 import * as Either from "effect/Either"
 import type { Leaf } from "./ConfigLayer.js"
-import { leavesOf, nodeFromText, yamlLayer } from "./ConfigLayer.js"
+import { leavesOf, nodeFromText, settingFor, writtenLayer } from "./ConfigLayer.js"
 import { EditRefused } from "./errors.js"
-import { isVariableKey } from "./explain.js"
 import type { ConfigNode, Value } from "./files/ConfigNode.js"
 import { isValueMap, textNode } from "./files/ConfigNode.js"
 import { setInDotenv, unsetInDotenv } from "./files/editDotenv.js"
 import type { YamlEdit } from "./files/editYaml.js"
-import { appendInYaml, setInYaml, unsetInYaml } from "./files/editYaml.js"
+import { appendInYaml, removeInYaml, setInYaml, unsetInYaml } from "./files/editYaml.js"
 import { decodeText, encodeText, plainUtf8 } from "./files/encoding.js"
 import { describeProblem, maxFileBytes } from "./files/Problem.js"
 import { parseDotenv } from "./files/parseDotenv.js"
@@ -18,14 +17,14 @@ import { problemOf } from "./files/SourceFile.js"
 import { decode } from "./kinds.js"
 import { referencesIn } from "./references.js"
 import { bootstrapVariables } from "./secrets/variables.js"
-import { canonicalKey, isWithin, sections, settingsByKey, shorthands } from "./settings.js"
+import { canonicalKey, isVariableKey, isWithin, sections, shorthands } from "./settings.js"
 
 export interface Edit {
   readonly key: string
   /** `undefined` removes the key. */
   readonly value: string | undefined
-  /** The value is one more item for the key's list. */
-  readonly append?: boolean
+  /** The value is an item to add to the key's list, or to take from it. */
+  readonly item?: "add" | "remove"
 }
 
 type Refusable<A> = Either.Either<A, EditRefused>
@@ -46,7 +45,7 @@ const nodeToWrite = (key: string, text: string): Refusable<ConfigNode> => {
   if (sections.has(key))
     return refuse(`'${key}' is a section. Set one of its keys; \`hermes config get ${key}\` lists them.`)
   const node = nodeFromText(key, text)
-  const setting = settingsByKey.get(key)
+  const setting = settingFor(key)
   // A reference has no type until it is filled in.
   if (setting?.kind.shape === "scalar" && referencesIn(text).length > 0) return Either.right(node)
   const invalid = leavesOf(key, node, { source: "config" }).find((leaf) => leaf.invalid !== undefined)?.invalid
@@ -59,10 +58,7 @@ const nodeToWrite = (key: string, text: string): Refusable<ConfigNode> => {
 const leavesIn = (file: string, text: string): Refusable<ReadonlyArray<Leaf>> =>
   Either.mapBoth(parseYaml(file, text), {
     onLeft: (problem) => new EditRefused({ reason: describeProblem(problem) }),
-    onRight: (root) =>
-      yamlLayer("config", file, root, { policy: new Map(), harmless: new Map() }).leaves.filter(
-        ({ via }) => via === undefined
-      )
+    onRight: (root) => writtenLayer("config", file, root, { policy: new Map(), harmless: new Map() }).leaves
   })
 
 const summary = (leaves: ReadonlyArray<Leaf>, keep: (key: string) => boolean): string =>
@@ -73,26 +69,30 @@ const summary = (leaves: ReadonlyArray<Leaf>, keep: (key: string) => boolean): s
       .sort()
   )
 
-/** The key's list with the item in it. A value that is no list is not ours to replace. */
-const listWith = (before: ReadonlyArray<Leaf>, key: string, item: string): Refusable<ReadonlyArray<Value>> => {
+/** The key's list after the change, or `undefined` if that changes nothing. A value that is no list is not ours to replace. */
+const changedList = (before: ReadonlyArray<Leaf>, { key, value, item }: Edit): Refusable<Array<string> | undefined> => {
   const leaf = before.find((each) => each.key === key)
   if (leaf?.invalid !== undefined) return refuse(describeProblem(leaf.invalid))
-  const items: ReadonlyArray<Value> = Array.isArray(leaf?.value) ? leaf.value : []
-  return Either.right(items.includes(item) ? [] : [...items, item])
+  const items = [leaf?.value ?? []].flat().map(String)
+  const others = items.filter((each) => each !== value)
+  if (item === "remove") return Either.right(others.length === items.length ? undefined : others)
+  return Either.right(others.length === items.length ? [...items, value ?? ""] : undefined)
 }
 
-const editYaml = (file: string, text: string, { key, value, append }: Edit): Refusable<string> =>
+const editYaml = (file: string, text: string, edit: Edit): Refusable<string> =>
   Either.gen(function* () {
+    const { key, value, item } = edit
     const before = yield* leavesIn(file, text)
-    const list = append && value !== undefined ? yield* listWith(before, key, value) : undefined
-    if (list?.length === 0) return text
-    const node = value === undefined ? undefined : list ? toNode(list) : yield* nodeToWrite(key, value)
+    const list = item === undefined ? undefined : yield* changedList(before, edit)
+    if (item !== undefined && list === undefined) return text
+    const node = value === undefined ? undefined : yield* nodeToWrite(key, list ? JSON.stringify(list) : value)
     if (node !== undefined && node.kind !== "map" && before.some((leaf) => leaf.key.startsWith(`${key}.`))) {
       return yield* refuse(`'${key}' holds other keys in ${file}. Set one of those, or unset it first.`)
     }
     const target: YamlEdit = { key, spelling: canonicalKey, shorthand: shorthands.get(key.split(".")[0] ?? "") }
-    const appended = list && appendInYaml(text, target, toNode(value ?? ""))
-    const edited = node === undefined ? unsetInYaml(text, target) : (appended ?? setInYaml(text, target, node))
+    const changeItem = { add: appendInYaml, remove: removeInYaml }
+    const spliced = item && changeItem[item](text, target, textNode(value ?? ""))
+    const edited = node === undefined ? unsetInYaml(text, target) : (spliced ?? setInYaml(text, target, node))
     // The proof that the splice was right: the key is as in a file of its own, and no other key moved.
     const alone = node === undefined ? [] : yield* leavesIn(file, setInYaml("", target, node))
     const after = Either.getOrUndefined(leavesIn(file, edited))

@@ -1,14 +1,19 @@
 /** A resolution as people see it: by key, with provenance, and with secrets masked. */
+
 import * as Redacted from "effect/Redacted"
 import type { Leaf, Source } from "./ConfigLayer.js"
+import type { Closure } from "./closedKeys.js"
+import { closureOf, keyNamed } from "./closedKeys.js"
 import type { Value, ValueMap } from "./files/ConfigNode.js"
 import { isValueMap } from "./files/ConfigNode.js"
 import type { Resolution, Resolved } from "./resolve.js"
 import { isSecretName } from "./secrets/classify.js"
 import { holdsSecret } from "./secrets/known.js"
 import { mask, redactShapes } from "./secrets/redact.js"
+import type { Variable } from "./secrets/variables.js"
 import { historyOf } from "./secrets/variables.js"
-import { canonicalKey, isWithin, keysByVariable, settingsByKey } from "./settings.js"
+import { canonicalKey, isVariableKey, isWithin, keysByVariable, sections, settingsByKey } from "./settings.js"
+import { platformSpelling } from "./spellings.js"
 
 export interface ExplainedLayer {
   readonly key: string
@@ -30,18 +35,23 @@ export interface Explanation {
   readonly source: ExplainedLayer["source"]
   /** For a section or a map: whether any key below it is pinned. */
   readonly pinned: boolean
+  /** The pin that keeps the key at its default, if one does. */
+  readonly closed_by?: { readonly key: string; readonly file: string; readonly line: number | null }
   /** Weakest first. */
   readonly layers: ReadonlyArray<ExplainedLayer>
 }
 
 const strength: ReadonlyArray<Source> = ["default", "shell", "env", "launch", "config", "managed"]
 
-/** `OPENAI_API_KEY` names a variable of the `.env` files, and anything else a key of `config.yaml`. */
-export const isVariableKey = (key: string): boolean => /^[A-Z_][A-Z0-9_]*$/.test(key)
-
-/** The key that a user's word stands for: `TERMINAL_ENV` and `Terminal.Backend` both mean `terminal.backend`. */
-export const keyFor = (word: string): string =>
-  keysByVariable.get(word) ?? (isVariableKey(word) ? word : canonicalKey(word))
+/**
+ * The key that a user's word stands for: `TERMINAL_ENV` and `Terminal.Backend` both mean `terminal.backend`. A variable
+ * that beats `config.yaml` stays a variable, and a key keeps its spelling.
+ */
+export const keyFor = (word: string): string => {
+  const key = keysByVariable.get(word)
+  if (key !== undefined && settingsByKey.get(key)?.variableWins !== true) return key
+  return isVariableKey(word) ? word : canonicalKey(word)
+}
 
 /** In a list of arguments, the one after `--token` is the token. */
 const isSecretFlag = (word: Value | undefined): boolean =>
@@ -87,7 +97,10 @@ const nest = (entries: ReadonlyArray<readonly [string, Value]>): ValueMap => {
   return plain(root)
 }
 
-const layersOf = (resolution: Resolution, { layers, winner }: Resolved): Array<ExplainedLayer> =>
+const layersOf = (
+  resolution: Resolution,
+  { layers, counted }: Pick<Resolved, "layers" | "counted">
+): Array<ExplainedLayer> =>
   layers.map((leaf) => ({
     key: leaf.key,
     source: leaf.source,
@@ -95,11 +108,15 @@ const layersOf = (resolution: Resolution, { layers, winner }: Resolved): Array<E
     file: leaf.file ?? null,
     line: leaf.line ?? null,
     via: leaf.via ?? null,
-    won: leaf === winner || (settingsByKey.get(leaf.key)?.grows === true && leaf.source !== "default")
+    won: counted.includes(leaf)
   }))
 
-const explainVariable = (resolution: Resolution, key: string): Explanation | undefined => {
-  const history = historyOf(resolution.variables.get(key))
+const explainVariable = (
+  resolution: Resolution,
+  key: string,
+  variable: Variable | undefined
+): Explanation | undefined => {
+  const history = historyOf(variable)
   const secret = history.some(({ secrecy }) => secrecy !== "plain")
   const layers = history.map(
     ({ source, value, file, line }, index): ExplainedLayer => ({
@@ -124,11 +141,7 @@ export const explainLeaf = (resolution: Resolution, resolved: Resolved): Explana
   layers: layersOf(resolution, resolved)
 })
 
-/** Explains a key, a section or a variable. `undefined` means that we do not declare it and no layer sets it. */
-export const explain = (resolution: Resolution, word: string): Explanation | undefined => {
-  const key = keyFor(word)
-  const variable = isVariableKey(key) ? explainVariable(resolution, key) : undefined
-  if (variable !== undefined) return variable
+const explainKey = (resolution: Resolution, key: string): Explanation | undefined => {
   const found = Array.from(resolution.leaves.values())
     .filter(({ winner }) => isWithin(winner.key, key))
     .sort((left, right) => strength.indexOf(left.winner.source) - strength.indexOf(right.winner.source))
@@ -142,4 +155,36 @@ export const explain = (resolution: Resolution, word: string): Explanation | und
   const below = found.filter((leaf) => leaf.key !== key)
   const value = nest(below.map((leaf) => [leaf.key.slice(key.length + 1), leaf.value]))
   return { ...strongest, key, value, layers: found.flatMap(({ layers }) => layers) }
+}
+
+/** The explanation with the pin that closes its key, and with what the user wrote among the layers that lost. */
+const withClosed = (resolution: Resolution, key: string, found: Explanation | undefined): Explanation | undefined => {
+  const { closed, managed } = resolution
+  const closure: Closure | undefined = closureOf(managed.closed, key)
+  const variable = closed.variables.find((each) => each.closure.key === key)?.variable
+  const layers = closed.leaves.map(({ leaf }) => leaf).filter((leaf) => isWithin(leaf.key, key))
+  const lost = [
+    ...layersOf(resolution, { layers, counted: [] }),
+    ...(explainVariable(resolution, key, variable)?.layers ?? []).map((layer) => ({ ...layer, won: false }))
+  ]
+  if (closure === undefined && lost.length === 0) return found
+  const base = found ?? { key, value: null, source: "default", pinned: false, layers: [] }
+  return {
+    ...base,
+    ...(closure && { closed_by: { key: closure.by, file: closure.file, line: closure.line ?? null } }),
+    layers: [...base.layers, ...lost]
+  }
+}
+
+/** Explains a key, a section or a variable. `undefined` means that we do not declare it and no layer sets it. */
+export const explain = (resolution: Resolution, word: string): Explanation | undefined => {
+  const name = keyFor(word)
+  const setting = keysByVariable.get(name)
+  // A setting's variable is shown as it is written, for as long as it is what counts.
+  const counts = setting === undefined || resolution.leaves.get(setting)?.counted.some(({ via }) => via === name)
+  const variable = counts ? explainVariable(resolution, name, resolution.variables.get(name)) : undefined
+  if (variable !== undefined) return variable
+  const section = platformSpelling(name)?.key
+  const key = section !== undefined && sections.has(section) ? section : keyNamed(name)
+  return withClosed(resolution, key, explainKey(resolution, key))
 }

@@ -54,6 +54,22 @@ export const text: Kind<string> = {
 
 export const name: Kind<string> = { ...text, keepsBlank: false, coerce: scalar((value) => value.trim()) }
 
+/** `token: true` is a slip, and must not make `true` the secret. */
+export const secret: Kind<string> = {
+  ...name,
+  expected: "the secret itself",
+  coerce: (node) =>
+    node.kind === "scalar" && node.plain && booleanOf(node.text ?? "") !== undefined ? undefined : name.coerce(node)
+}
+
+/** With no slash at its end. */
+export const webAddress: Kind<string> = {
+  ...name,
+  schema: narrowed(Text, (value) => /^https?:\/\/[^\s?#@]+$/i.test(value) && URL.canParse(value)),
+  expected: "an http or https address with no login or query",
+  coerce: scalar((value) => value.trim().replace(/(?<!\/)\/+$/, ""))
+}
+
 export const size: Kind<string> = {
   ...text,
   schema: narrowed(Text, (value) => value === "" || parseSize(value) !== undefined),
@@ -107,6 +123,17 @@ export const port: Kind<number> = numeric(
   "a port from 1 to 65535"
 )
 
+export const listeningPort: Kind<number> = numeric(
+  narrowed(Finite, (value) => value === 0 || port.schema.is(value), { type: "integer", minimum: 0, maximum: 65535 }),
+  "a number from 0 to 65535"
+)
+
+export const between = (least: number, most?: number): Kind<number> =>
+  numeric(
+    narrowed(Finite, (value) => value >= least && value <= (most ?? value), { minimum: least, maximum: most }),
+    most === undefined ? `a number, ${least} or more` : `a number from ${least} to ${most}`
+  )
+
 /** Case does not matter. A YAML 1.1 writer turns `off` into `false`, so that reads as `off`. */
 export const choice = <const A extends string>(...choices: readonly [A, ...Array<A>]): Kind<A> => ({
   schema: { is: (value): value is A => choices.includes(value as A), json: { type: "string", enum: choices } },
@@ -154,6 +181,22 @@ export const texts: Kind<ReadonlyArray<string>> = list(Text, 'a list of text, su
 export const textOrTexts: Kind<ReadonlyArray<string>> = {
   ...texts,
   coerce: (node) => (node.kind === "scalar" ? [node.text] : texts.coerce(node))
+}
+
+/** The entries of a list, or of text with commas. */
+export const entriesIn = (value: Value | undefined): Array<string> =>
+  (Array.isArray(value) ? value : [value ?? ""])
+    .flatMap((entry) => String(entry).split(","))
+    .map((entry) => entry.replace(/^[\s"'“”‘’[]+|[\s"'“”‘’\]]+$/g, ""))
+    .filter((entry) => entry !== "")
+
+export const commaList: Kind<ReadonlyArray<string>> = {
+  ...texts,
+  expected: "a list, or text with commas",
+  coerce: (node) => {
+    const items = textOrTexts.coerce(node)
+    return texts.schema.is(items) ? entriesIn(items) : undefined
+  }
 }
 
 export const variableName: RegExp = /^[A-Za-z_][A-Za-z0-9_]*$/

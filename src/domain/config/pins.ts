@@ -1,12 +1,13 @@
 import * as Schema from "effect/Schema"
 import type { Leaf } from "./ConfigLayer.js"
-import { misspelling, placeOf } from "./ConfigLayer.js"
+import { misspelling, placeOf, policySlip } from "./ConfigLayer.js"
+import { closureOf, describeClosure, keyNamed } from "./closedKeys.js"
 import { dockerFlagLeaves } from "./dockerFlagLeaves.js"
-import { isVariableKey } from "./explain.js"
 import type { Problem } from "./files/Problem.js"
+import { lostLeaves } from "./ignored.js"
 import type { Managed } from "./Managed.js"
 import type { Resolution } from "./resolve.js"
-import { isWithin, owningKey, settingsByKey } from "./settings.js"
+import { isVariableKey, isWithin, owningKey, settingsByKey } from "./settings.js"
 import { suggestVariable } from "./suggest.js"
 
 /** An attempt to change what the administrator pinned. */
@@ -15,10 +16,15 @@ export class SettingPinned extends Schema.TaggedError<SettingPinned>()("SettingP
   /** The managed file that holds the pin. */
   file: Schema.String,
   /** The flag that tried, if one did. */
-  via: Schema.optional(Schema.String)
+  via: Schema.optional(Schema.String),
+  /** The pin that closes the key, where the key itself is not pinned. */
+  closedBy: Schema.optional(Schema.String)
 }) {
   override get message(): string {
-    const refusal = `Cannot set '${this.key}': it is managed by your administrator (${this.file}) and cannot be changed.`
+    const refusal =
+      this.closedBy === undefined
+        ? `Cannot set '${this.key}': it is managed by your administrator (${this.file}) and cannot be changed.`
+        : `Cannot set '${this.key}': it is closed by ${describeClosure({ by: this.closedBy })} (${this.file}). They can hand it back with user_may_set.`
     return this.via === undefined ? refusal : `${refusal} Run it without ${this.via}.`
   }
 }
@@ -29,15 +35,13 @@ const pinnedLeaves = ({ env, config }: Managed): Array<Leaf> => {
   return [...dockerFlagLeaves(leaves), ...leaves]
 }
 
-/** The original's own keys in `security`, of which `doctor` speaks elsewhere. */
-const ofTheOriginal: RegExp = /^security\.(redact_secrets$|tirith_|approval\.)/
+/** Hermes Agent's own keys in these sections. `doctor` speaks elsewhere of those that restrict something. */
+const ofHermesAgent: RegExp =
+  /^security\.(redact_secrets$|tirith_|approval\.|allow_data_training_)|^terminal\.(font_family|oneshot_completion_wait_seconds)$|^approvals\.denial_breaker_threshold$/
 
 /** In these sections every key that has an effect is declared. */
 const isUnknown = (key: string): boolean =>
-  /^(terminal|approvals|security)\./.test(key) &&
-  owningKey(key) === undefined &&
-  !ofTheOriginal.test(key) &&
-  !Array.from(settingsByKey.values()).some(({ formerly }) => formerly === key)
+  /^(terminal|approvals|security)\./.test(key) && owningKey(keyNamed(key)) === undefined && !ofHermesAgent.test(key)
 
 /** Every pinned key and variable. A variable that pins a setting is listed as that setting, and a slip not at all. */
 export const pinnedKeys = (managed: Managed): Array<string> => {
@@ -48,26 +52,30 @@ export const pinnedKeys = (managed: Managed): Array<string> => {
   const keys = leaves
     .map(({ key }) => key)
     .filter((key) => misspelling(key) === undefined && !isUnknown(key) && !isVariableKey(key))
+    .filter((key) => settingsByKey.get(key)?.onlyFrom !== "managed")
   return [...new Set(keys), ...variables].sort()
 }
 
 /** The managed keys that read like policy and are none. One that resembles a setting has a warning of its own. */
 export const idlePins = (managed: Managed): Array<Problem> =>
   managed.config.layer.leaves
-    .filter(({ key }) => isUnknown(key) && misspelling(key) === undefined)
+    .filter(({ key }) => isUnknown(key) && (policySlip(key) ?? misspelling(key)) === undefined)
     .map((leaf) => ({
       ...placeOf(leaf),
       message: `'${leaf.key}' is not a setting, so it pins nothing. \`hermes config schema\` has the keys.`
     }))
 
 /** The pin that a write to `key` would run into. A deny list takes more entries, so it is never in the way. */
-export const pinAgainst = (managed: Managed, key: string): SettingPinned | undefined => {
-  const variable = managed.env.variables.get(key)
+export const pinAgainst = (managed: Managed, word: string): SettingPinned | undefined => {
+  const key = keyNamed(word)
+  const variable = managed.env.variables.get(word)
   const leaf = pinnedLeaves(managed).findLast(
     (pin) => settingsByKey.get(pin.key)?.grows !== true && (isWithin(pin.key, key) || isWithin(key, pin.key))
   )
   const file = variable?.file ?? leaf?.file
-  return file === undefined ? undefined : new SettingPinned({ key: leaf?.key ?? key, file })
+  if (file !== undefined) return new SettingPinned({ key: isVariableKey(word) ? word : (leaf?.key ?? key), file })
+  const closure = closureOf(managed.closed, key)
+  return closure && new SettingPinned({ key: word, file: closure.file, closedBy: closure.by })
 }
 
 export interface Overruled {
@@ -77,17 +85,19 @@ export interface Overruled {
 
 /** The values from `source` that a stronger layer replaced with a different one. */
 export const overruled = ({ leaves }: Resolution, source: Leaf["source"]): Array<Overruled> =>
-  Array.from(leaves.values()).flatMap(({ layers, winner }) =>
+  Array.from(leaves.values()).flatMap(({ layers, winner, counted }) =>
     layers
-      .filter(
-        (loser) => loser.source === source && winner.source !== source && settingsByKey.get(loser.key)?.grows !== true
-      )
+      .filter((loser) => loser.source === source && winner.source !== source && !counted.includes(loser))
       .filter((loser) => JSON.stringify(loser.value) !== JSON.stringify(winner.value))
       .map((loser) => ({ loser, winner }))
   )
 
 /** The flags that lose to a pin. */
-export const flagsAgainstPins = (resolution: Resolution): Array<SettingPinned> =>
-  overruled(resolution, "launch")
+export const flagsAgainstPins = (resolution: Resolution): Array<SettingPinned> => [
+  ...overruled(resolution, "launch")
     .filter(({ winner }) => winner.source === "managed")
-    .map(({ loser, winner }) => new SettingPinned({ key: loser.key, file: winner.file ?? "", via: loser.via }))
+    .map(({ loser, winner }) => new SettingPinned({ key: loser.key, file: winner.file ?? "", via: loser.via })),
+  ...lostLeaves(resolution)
+    .filter(({ leaf }) => leaf.source === "launch")
+    .map(({ leaf: { key, via }, closure }) => new SettingPinned({ key, via, file: closure.file, closedBy: closure.by }))
+]

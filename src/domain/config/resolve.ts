@@ -3,7 +3,9 @@ import type { Credential, JsonObject } from "../auth/AuthStore.js"
 import { credentialsOf, tokensIn } from "../auth/AuthStore.js"
 import type { Leaf, Override } from "./ConfigLayer.js"
 import { defaultLayer, overrideLayer, variableLayer, yamlLayer } from "./ConfigLayer.js"
-import { withDockerFlags } from "./dockerFlagLeaves.js"
+import type { Closure } from "./closedKeys.js"
+import { closureOf } from "./closedKeys.js"
+import { isDockerFlag, withDockerFlags } from "./dockerFlagLeaves.js"
 import type { Value } from "./files/ConfigNode.js"
 import type { Problem } from "./files/Problem.js"
 import type { Dotenv } from "./files/parseDotenv.js"
@@ -13,10 +15,10 @@ import { enabledPlugins, namesPluginBackend, withoutPluginBackend } from "./plug
 import { knownSecrets, markProviderKeys, providerKeyFinder } from "./secrets/known.js"
 import type { Redactor } from "./secrets/redact.js"
 import { makeRedactor, unfinishedSecretAt } from "./secrets/redact.js"
-import type { Variables } from "./secrets/variables.js"
+import type { Variable, Variables } from "./secrets/variables.js"
 import { dotenvWarnings, fileVariables, shellVariables, stackVariables } from "./secrets/variables.js"
 import type { Settings } from "./settings.js"
-import { settingsByKey } from "./settings.js"
+import { isVariableKey, settingsByKey } from "./settings.js"
 
 export interface ResolveInput {
   readonly files: ConfigFiles
@@ -41,6 +43,14 @@ export interface Resolved {
   readonly winner: Leaf
   /** Every layer's word on the key, weakest first. */
   readonly layers: ReadonlyArray<Leaf>
+  /** Those that make the value: the winner, and more for a list that adds up. */
+  readonly counted: ReadonlyArray<Leaf>
+}
+
+/** What the user set, and a pin has closed. */
+export interface Closed {
+  readonly leaves: ReadonlyArray<{ readonly leaf: Leaf; readonly closure: Closure }>
+  readonly variables: ReadonlyArray<{ readonly variable: Variable; readonly closure: Closure }>
 }
 
 export interface Resolution {
@@ -49,6 +59,8 @@ export interface Resolution {
   readonly settings: Settings
   readonly variables: Variables
   readonly managed: Managed
+  /** These are in neither `leaves` nor `variables`. */
+  readonly closed: Closed
   readonly credentials: ReadonlyArray<Credential>
   /** Claude Code's access token, where the profile borrows it. */
   readonly borrowedLogin: Redacted.Redacted<string> | undefined
@@ -62,24 +74,56 @@ export interface Resolution {
   readonly holdsProviderKey: (text: string) => boolean
 }
 
+const countedOf = (layers: ReadonlyArray<Leaf>, winner: Leaf): ReadonlyArray<Leaf> => {
+  const { grows, addsUp } = settingsByKey.get(winner.key) ?? {}
+  if (winner.source === "default" || !(grows || addsUp)) return [winner]
+  const given = layers.filter(({ source }) => source !== "default")
+  if (grows) return given
+  const open = winner.source === "managed" ? given.filter(({ source }) => source === "managed") : given
+  // A variable hides the same variable of a weaker layer, and a key the same setting's other spellings.
+  return [...new Map(open.map((leaf) => [isVariableKey(leaf.via ?? "") ? leaf.via : "", leaf])).values()]
+}
+
 /** Weakest first. */
 const merge = (written: ReadonlyArray<Leaf>): Map<string, Resolved> => {
   const merged = new Map<string, Resolved>()
-  for (const leaf of written) {
-    const below = merged.get(leaf.key)
-    const grows =
-      settingsByKey.get(leaf.key)?.grows === true && Array.isArray(below?.value) && Array.isArray(leaf.value)
-    const value = grows ? [...new Set([below?.value, leaf.value].flat() as Array<Value>)] : leaf.value
-    merged.set(leaf.key, { value, winner: leaf, layers: [...(below?.layers ?? []), leaf] })
+  for (const winner of written) {
+    const layers = [...(merged.get(winner.key)?.layers ?? []), winner]
+    const counted = countedOf(layers, winner)
+    const value = counted.length === 1 ? winner.value : [...new Set(counted.flatMap((leaf) => leaf.value ?? []))]
+    merged.set(winner.key, { value, winner, layers, counted })
   }
   return merged
 }
 
-/** See `Setting.opensAccess`. Under a broken file, the last good read opens nothing. */
-const withAccessOrder = (written: ReadonlyArray<Leaf>, configCounts: boolean): Array<Leaf> => {
-  const opens = ({ key, source }: Leaf): boolean => source === "config" && settingsByKey.get(key)?.opensAccess === true
-  const others = written.filter((leaf) => !opens(leaf))
-  return configCounts ? others.toSpliced(defaultLayer.leaves.length, 0, ...written.filter(opens)) : others
+/** See `Setting.variableWins` and `opensAccess`. Under a broken file, the last good read opens nothing. */
+const withVariablesFirst = (written: ReadonlyArray<Leaf>, mayOpenAccess: boolean): Array<Leaf> => {
+  const yields = ({ key, source }: Leaf): boolean =>
+    source === "config" && settingsByKey.get(key)?.variableWins === true
+  const counts = ({ key }: Leaf): boolean => mayOpenAccess || settingsByKey.get(key)?.opensAccess !== true
+  return written
+    .filter((leaf) => !yields(leaf))
+    .toSpliced(defaultLayer.leaves.length, 0, ...written.filter(yields).filter(counts))
+}
+
+const closedOf = ({ closed }: Managed, written: ReadonlyArray<Leaf>, variables: Variables): Closed => {
+  if (closed.closures.length === 0) return { leaves: [], variables: [] }
+  const closureFor = ({ key, source, via, value }: Leaf): Closure | undefined => {
+    if (source === "default" || source === "managed") return undefined
+    // Closing the flags must not give a container the network that one of them took away.
+    const isFlag = isDockerFlag(via) && !(key === "terminal.docker_network" && value === false)
+    return closureOf(closed, key) ?? (isFlag ? closureOf(closed, "terminal.docker_extra_args") : undefined)
+  }
+  return {
+    leaves: written.flatMap((leaf) => {
+      const closure = closureFor(leaf)
+      return closure === undefined ? [] : [{ leaf, closure }]
+    }),
+    variables: Array.from(variables).flatMap(([name, variable]) => {
+      const closure = closureOf(closed, name)
+      return closure === undefined ? [] : [{ variable, closure }]
+    })
+  }
 }
 
 const toSettings = (leaves: ReadonlyMap<string, Resolved>): Settings => {
@@ -95,7 +139,10 @@ const toSettings = (leaves: ReadonlyMap<string, Resolved>): Settings => {
 }
 
 /** An invalid value refuses execution only where it would have counted. */
-const invalidValues = (leaves: ReadonlyMap<string, Resolved>): Pick<Resolution, "problems" | "warnings"> => {
+const invalidValues = (
+  leaves: ReadonlyMap<string, Resolved>,
+  said: ReadonlyArray<Problem>
+): Pick<Resolution, "problems" | "warnings"> => {
   const problems: Array<Problem> = []
   const warnings: Array<Problem> = []
   for (const [key, { layers, winner }] of leaves) {
@@ -103,27 +150,11 @@ const invalidValues = (leaves: ReadonlyMap<string, Resolved>): Pick<Resolution, 
     for (const leaf of layers) {
       const counts =
         setting?.harmless !== true && setting?.lenient !== true && (leaf === winner || setting?.grows === true)
-      if (leaf.invalid !== undefined) (counts ? problems : warnings).push(leaf.invalid)
+      if (leaf.invalid !== undefined && !said.includes(leaf.invalid)) (counts ? problems : warnings).push(leaf.invalid)
     }
   }
   return { problems, warnings }
 }
-
-const managedProblems = (
-  { enforce, problems }: Managed,
-  refusals: ReadonlyArray<Problem>
-): Pick<Resolution, "problems" | "warnings"> =>
-  enforce
-    ? { problems, warnings: [] }
-    : {
-        problems: [],
-        warnings: problems
-          .filter((problem) => !refusals.includes(problem))
-          .map((problem) => ({
-            ...problem,
-            message: `${problem.message} MANAGED POLICY IGNORED: what does not load here is not applied. Tell your administrator.`
-          }))
-      }
 
 /** A launcher may withhold the `.env`. That is safe only when the file cannot be where the backend is chosen. */
 const envProblems = (env: SourceFile<Dotenv>, backendPinned: boolean): Pick<Resolution, "problems" | "warnings"> => {
@@ -158,26 +189,32 @@ export const resolve = ({
     managed.env.layer,
     managed.config.layer
   ]
-  const written = withAccessOrder(
+  const written = withVariablesFirst(
     withDockerFlags(layers.flatMap((layer) => layer.leaves)),
     launch !== undefined && files.config.problem === undefined
   )
-  const lacksPlugin = written.some(namesPluginBackend) && enabledPlugins(toSettings(merge(written))).length === 0
-  const leaves = merge(lacksPlugin ? written.map(withoutPluginBackend) : written)
   const variables = markProviderKeys(references.harmless, written)
+  const closed = closedOf(managed, written, variables)
+  const dropped = new Set<Leaf | Variable>([
+    ...closed.leaves.map(({ leaf }) => leaf),
+    ...closed.variables.map(({ variable }) => variable)
+  ])
+  const open = written.filter((leaf) => !dropped.has(leaf))
+  const lacksPlugin = open.some(namesPluginBackend) && enabledPlugins(toSettings(merge(open))).length === 0
+  const leaves = merge(lacksPlugin ? open.map(withoutPluginBackend) : open)
   // A stored token is guarded like a key that the config spells out.
   const withTokens = written.concat(
     tokensIn([auth, { token: borrowedLogin }]).map((value): Leaf => ({ key: "auth.api_key", source: "config", value }))
   )
   const secrets = knownSecrets(variables, withTokens)
   const redact = makeRedactor(secrets)
-  const invalid = invalidValues(leaves)
+  const invalid = invalidValues(leaves, managed.problems)
   const findings = [
-    managedProblems(managed, invalid.problems),
+    { problems: managed.problems, warnings: [] },
     { problems: files.config.problem === undefined ? [] : [files.config.problem], warnings: managed.warnings },
     envProblems(files.env, leaves.get("terminal.backend")?.winner.source === "managed"),
     { problems: [], warnings: dotenvWarnings(files.env) },
-    ...layers,
+    ...layers.map(({ problems, warnings, slips }) => ({ problems, warnings: [...warnings, ...slips] })),
     invalid
   ]
   const gather = (kind: "problems" | "warnings"): Array<Problem> =>
@@ -189,8 +226,10 @@ export const resolve = ({
   return {
     leaves,
     settings: toSettings(leaves),
-    variables,
+    variables:
+      dropped.size === 0 ? variables : new Map([...variables].filter(([, variable]) => !dropped.has(variable))),
     managed,
+    closed,
     credentials: credentialsOf(auth),
     borrowedLogin: borrowedLogin === undefined ? undefined : Redacted.make(borrowedLogin),
     problems: gather("problems"),
@@ -202,3 +241,7 @@ export const resolve = ({
 }
 
 export const isPinned = ({ leaves }: Resolution, key: string): boolean => leaves.get(key)?.winner.source === "managed"
+
+/** Whether the user has no say in a key or a variable: it is pinned, or a pin has closed it. */
+export const isFixed = ({ managed: { closed } }: Resolution, key: string): boolean =>
+  closed.pinned.has(key) || closureOf(closed, key) !== undefined

@@ -2,12 +2,15 @@
  * Every setting, declared once, in `sections/`. Parsing, provenance, `config explain`, did-you-mean warnings, the JSON Schema and
  * the reference page all derive from this table.
  */
+
 import type { Kind } from "./kinds.js"
 import { agentSettings } from "./sections/agent.js"
 import { approvalsSettings } from "./sections/approvals.js"
 import { cronSettings } from "./sections/cron.js"
 import { gatewaySettings } from "./sections/gateway.js"
+import { managedSettings } from "./sections/managed.js"
 import { modelSettings } from "./sections/model.js"
+import { platformSettings } from "./sections/platforms.js"
 import { pluginsSettings } from "./sections/plugins.js"
 import type { Setting } from "./sections/Setting.js"
 import { securitySettings } from "./sections/security.js"
@@ -23,7 +26,9 @@ export const settings = {
   ...gatewaySettings,
   ...cronSettings,
   ...pluginsSettings,
-  ...modelSettings
+  ...modelSettings,
+  ...managedSettings,
+  ...platformSettings
 }
 
 export type SettingKey = keyof typeof settings
@@ -51,11 +56,13 @@ export const variableOf = (key: string): string | undefined =>
   settingsByKey.get(key)?.variable ?? (key.startsWith("terminal.") ? key.replace(".", "_").toUpperCase() : undefined)
 
 export const keysByVariable: ReadonlyMap<string, string> = new Map(
-  Array.from(settingsByKey.keys()).flatMap((key) => {
-    const variable = variableOf(key)
-    return variable === undefined ? [] : [[variable, key]]
-  })
+  Array.from(settingsByKey).flatMap(([key, { otherVariables = [] }]) =>
+    [variableOf(key) ?? [], otherVariables].flat().map((variable) => [variable, key] as const)
+  )
 )
+
+/** `OPENAI_API_KEY` names a variable of the `.env` files, and anything else a key of `config.yaml`. */
+export const isVariableKey = (key: string): boolean => /^[A-Z_][A-Z0-9_]*$/.test(key)
 
 /** Our own keys are found in any case. What lies below them, and every other key, keeps its case. */
 export const canonicalKey = (key: string): string => {

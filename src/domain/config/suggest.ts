@@ -1,8 +1,17 @@
 import { closest } from "../closest.js"
-import { keysByVariable, sections, settingsByKey } from "./settings.js"
+import { keysByVariable, owningKey, sections, settingsByKey } from "./settings.js"
+import { platformSpelling, standardKey } from "./spellings.js"
 
 /** Real keys of the original that happen to look like ours. */
-const lookalikes: ReadonlySet<string> = new Set(["models", "modal", "mode", "model.providers", "model.api_keys"])
+const lookalikes: ReadonlySet<string> = new Set([
+  "models",
+  "modal",
+  "mode",
+  "model.providers",
+  "model.api_keys",
+  "webhooks",
+  "emails"
+])
 
 const topLevel: ReadonlySet<string> = new Set(Array.from(settingsByKey.keys(), (key) => key.split(".")[0] ?? key))
 
@@ -12,9 +21,23 @@ const namesIn = (section: string): Array<string> =>
     .map((key) => key.slice(section.length + 1))
 
 /** The settings whose loss lets more through. The original's other keys share the names of the rest. */
-const guards: ReadonlyArray<string> = Array.from(settingsByKey.keys()).filter((key) =>
-  /^(terminal|approvals|security)\.|^command_allowlist$|^gateway\.allow_all_users$/.test(key)
+const guards: ReadonlyArray<string> = Array.from(settingsByKey.keys()).filter(
+  (key) =>
+    settingsByKey.get(key)?.grows === true ||
+    /^(terminal|approvals|security)\.|^(command_allowlist|gateway\.allow_all_users|user_may_not_set)$/.test(key)
 )
+
+/** Whether a suggested key or section is policy, so that a slip in its name lets more through. */
+export const guardsSomething = (meant: string): boolean =>
+  settingsByKey.has(meant)
+    ? settingsByKey.get(meant)?.harmless !== true
+    : guards.some((key) => key.split(".")[0] === meant.split(".")[0])
+
+/** Hermes Agent's keys in `approvals` that we lack. */
+const unusedApprovals: RegExp = /^approvals\.denial_breaker_threshold$/
+
+/** For a key that we do not declare: whether it stands among the approval rules, and so reads like one. */
+export const isStrayKey = (key: string): boolean => key.startsWith("approvals.") && !unusedApprovals.test(key)
 
 /** Each by the ends of its key. A common word such as `timeout` names none. */
 const guardsByEnding: ReadonlyMap<string, string> = new Map(
@@ -33,14 +56,17 @@ const misplaced = (key: string): string | undefined => {
   const below = rest.join(".")
   const isUnderAnother = sections.has(head) && (guards.includes(below) || /^(terminal|approvals|security)$/.test(head))
   const meant = guardsByEnding.get(key) ?? (isUnderAnother ? guardsByEnding.get(below) : undefined)
-  return meant === undefined || settingsByKey.get(meant)?.formerly === key ? undefined : meant
+  return meant === undefined || standardKey(key) === meant ? undefined : meant
 }
 
 /** The setting that an undeclared key was probably meant to be. The original's other keys get no suggestion. */
-export const suggestKey = (key: string): string | undefined => {
+export const suggestKey = (written: string): string | undefined => {
+  const key = platformSpelling(written)?.key ?? written
+  if (key !== written && owningKey(key) !== undefined) return undefined
   const [head = "", name] = key.split(".")
   if (lookalikes.has(head) || lookalikes.has(key)) return undefined
-  const exact = keysByVariable.get(key) ?? misplaced(key)
+  const exact =
+    (key.startsWith("TERMINAL_") || key.startsWith("GATEWAY_") ? keysByVariable.get(key) : undefined) ?? misplaced(key)
   if (exact !== undefined) return exact
   const section = closest(head, topLevel)
   if (section === undefined || name === undefined || !sections.has(section))

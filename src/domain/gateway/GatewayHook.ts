@@ -3,7 +3,7 @@ import type { MapNode } from "../config/files/ConfigNode.js"
 import { guessValue } from "../config/files/ConfigNode.js"
 import { describeProblem } from "../config/files/Problem.js"
 import type { SourceFile } from "../config/files/SourceFile.js"
-import { entriesIn } from "./platformSettings.js"
+import { entriesIn } from "../config/kinds.js"
 
 export interface GatewayHook {
   readonly module: string

@@ -1,11 +1,7 @@
 /** Who may talk to a profile's bot. The default is nobody. */
-import * as Redacted from "effect/Redacted"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
-import { isOn } from "../config/secrets/variables.js"
 import { sameId } from "./identity.js"
-import { namesOf } from "./platformNames.js"
-import { entriesIn, ownVariable, platformLeaf } from "./platformSettings.js"
 
 /** One way in. */
 export interface Entrance {
@@ -17,44 +13,29 @@ export interface Entrance {
 
 export interface Applicant {
   readonly resolution: Resolution
-  readonly isLaunchProfile: boolean
   readonly platform: string
   /** The ids in the pairing store. */
   readonly paired: ReadonlyArray<string>
 }
 
 /** In the order in which they are tried. */
-export const entrancesOf = ({ resolution, isLaunchProfile, platform, paired }: Applicant): Array<Entrance> => {
-  const allowsAll = resolution.settings["gateway.allow_all_users"]
-  // The pin would mean nothing if a user could open each platform by itself.
-  const isPinnedShut = !allowsAll && isPinned(resolution, "gateway.allow_all_users")
-  const mayOpen = (source: string): boolean => source === "managed" || !isPinnedShut
-  const list = (by: string, source: string, file: string | undefined, users: Array<string>): Array<Entrance> => {
-    if (users.includes("*") && mayOpen(source)) return [{ by, file, users: "anybody" }]
-    const named = users.filter((user) => user !== "*")
-    return named.length === 0 ? [] : [{ by, file, users: named }]
-  }
-  const listVariable = (name: string): Array<Entrance> => {
-    const variable = ownVariable(resolution, name)
-    return variable ? list(name, variable.source, variable.file, entriesIn(Redacted.value(variable.value))) : []
-  }
-  const switchVariable = (name: string): Array<Entrance> => {
-    const variable = ownVariable(resolution, name)
-    return variable && isOn(resolution.variables, name) ? list(name, variable.source, variable.file, ["*"]) : []
-  }
-  const prefixes = namesOf(platform).map((name) => name.toUpperCase())
-  const configured = platformLeaf(resolution, platform, "allow_from")?.winner
-  const configCounts = configured?.source === "managed" || (isLaunchProfile && resolution.problems.length === 0)
-  const global = resolution.leaves.get("gateway.allow_all_users")?.winner
+const entrancesOf = ({ resolution, platform, paired }: Applicant): Array<Entrance> => {
+  const { settings, leaves, managed } = resolution
+  // The pin would mean nothing if a user could list everybody. A broken managed file may be the one that has it.
+  const isShut =
+    managed.problems.length > 0 ||
+    (!settings["gateway.allow_all_users"] && isPinned(resolution, "gateway.allow_all_users"))
+  const opened = (key: string): Array<Entrance> =>
+    (leaves.get(key)?.counted ?? []).toReversed().flatMap(({ value, source, file, via = key }): Array<Entrance> => {
+      const users: ReadonlyArray<string> = Array.isArray(value) ? value : value === true ? ["*"] : []
+      if (users.includes("*") && (source === "managed" || !isShut)) return [{ by: via, file, users: "anybody" }]
+      const named = users.filter((user) => user !== "*")
+      return named.length === 0 ? [] : [{ by: via, file, users: named }]
+    })
   return [
-    ...prefixes.flatMap((prefix) => switchVariable(`${prefix}_ALLOW_ALL_USERS`)),
+    ...opened(`${platform}.allow_all_users`),
     ...(paired.length === 0 ? [] : [{ by: "pairing", file: undefined, users: paired }]),
-    ...prefixes.flatMap((prefix) => listVariable(`${prefix}_ALLOWED_USERS`)),
-    ...(configured && configCounts
-      ? list(configured.key, configured.source, configured.file, entriesIn(configured.value))
-      : []),
-    ...listVariable("GATEWAY_ALLOWED_USERS"),
-    ...(global && allowsAll ? list(global.via ?? global.key, global.source, global.file, ["*"]) : [])
+    ...[`${platform}.allow_from`, "gateway.allowed_users", "gateway.allow_all_users"].flatMap(opened)
   ]
 }
 
@@ -83,14 +64,8 @@ export const accessWarning = (applicant: Applicant): string | undefined => {
 export type StrangerPolicy = "pair" | "ignore" | "decline"
 
 /** An inbox holds mail that was never meant for a bot, so email answers strangers only where its own section says so. */
-export const strangerPolicy = (resolution: Resolution, platform: string): StrangerPolicy => {
+export const strangerPolicy = ({ leaves }: Resolution, platform: string): StrangerPolicy => {
   const key = "unauthorized_dm_behavior"
-  const own = platformLeaf(resolution, platform, key)
-  const general = resolution.leaves.get(key)?.winner
-  const shared = general?.source === "default" ? (resolution.leaves.get(`gateway.${key}`)?.winner ?? general) : general
-  const ownCounts = own !== undefined && (own.winner.source === "managed" || shared?.source !== "managed")
-  const word = String(ownCounts ? own.value : platform === "email" ? "ignore" : shared?.value)
-    .trim()
-    .toLowerCase()
+  const word = (leaves.get(`${platform}.${key}`) ?? (platform === "email" ? undefined : leaves.get(key)))?.value
   return word === "pair" || word === "decline" ? word : "ignore"
 }

@@ -1,5 +1,7 @@
 /** Why `profile_routes` does not do what it seems to. A route that is passed over leaves its chats to the default profile. */
+
 import { closest, didYouMean } from "../closest.js"
+import type { Leaf } from "../config/ConfigLayer.js"
 import { placeOf } from "../config/ConfigLayer.js"
 import type { Value } from "../config/files/ConfigNode.js"
 import { isValueMap } from "../config/files/ConfigNode.js"
@@ -7,7 +9,7 @@ import { describeProblem } from "../config/files/Problem.js"
 import type { Resolution } from "../config/resolve.js"
 import { defaultProfile } from "../profile/Profile.js"
 import { chatPlatformNamed, chatPlatforms } from "./platformNames.js"
-import { multiplexes, routeKeys } from "./routes.js"
+import { multiplexes, routesKey } from "./routes.js"
 
 const ids = ["user_id", "thread_id", "chat_id", "guild_id"]
 
@@ -45,24 +47,23 @@ export const routeWarnings = (
   profiles: ReadonlyArray<string>
 ): Array<string> => {
   const { leaves, settings } = resolution
-  const written = routeKeys.flatMap((key) => {
-    const leaf = leaves.get(key) ?? [...leaves].find(([each]) => each.startsWith(`${key}.`))?.[1]
-    return leaf === undefined ? [] : [{ key, leaf, list: leaves.get(key)?.value }]
-  })
-  const counting = written.find(({ list }) => list !== undefined)
+  const counting = leaves.get(routesKey)?.winner
+  const asMap = [...leaves].find(([key]) => key.startsWith(`${routesKey}.`))?.[1].winner
+  const nameOf = ({ via }: Leaf): string => (via?.startsWith("profile_routes") ? "profile_routes" : routesKey)
   const served = profiles.filter((name) => multiplexes(resolution, name))
-  const messagesOf = ({ key, list }: (typeof written)[number]): Array<string> => {
+  const messagesOf = (leaf: Leaf): Array<string> => {
+    const [key, list] = [nameOf(leaf), leaf === asMap ? undefined : leaf.value]
     if (list === "" || (Array.isArray(list) && list.length === 0)) return []
     if (owner !== defaultProfile) return [`${key} counts only in the default profile. Move it there.`]
     if (!Array.isArray(list)) return [`${key} must be a list, so no chat is routed. Write each route like - ${example}`]
-    if (key !== counting?.key) return [`${key} has no effect beside ${counting?.key}. Keep one of them.`]
+    if (counting && leaf !== counting) return [`${key} has no effect beside ${nameOf(counting)}. Keep one of them.`]
     if (!settings["gateway.multiplex_profiles"])
       return [`${key} has no effect until gateway.multiplex_profiles is true, so this profile answers those chats.`]
     return (list as ReadonlyArray<Value>).flatMap((entry, at) =>
       faultsOf(entry, served).map((fault) => `route ${at + 1} of ${key} ${fault}`)
     )
   }
-  return written.flatMap((each) =>
-    messagesOf(each).map((message) => describeProblem({ ...placeOf(each.leaf.winner), message }))
+  return [...(leaves.get(routesKey)?.layers.toReversed() ?? []), ...(asMap ? [asMap] : [])].flatMap((leaf) =>
+    messagesOf(leaf).map((message) => describeProblem({ ...placeOf(leaf), message }))
   )
 }

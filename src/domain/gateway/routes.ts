@@ -6,13 +6,13 @@ import { defaultProfile } from "../profile/Profile.js"
 import { sameId } from "./identity.js"
 import type { Origin, Routing } from "./Platform.js"
 import { chatPlatformNamed } from "./platformNames.js"
-import { entriesIn } from "./platformSettings.js"
 
 /** Whether the gateway of the default profile, whose resolution this is, serves `name`. */
 export const multiplexes = ({ settings, leaves }: Resolution, name: string): boolean => {
   if (name === defaultProfile) return true
-  const chosen = leaves.get("gateway.multiplex_profile_allowlist") ?? leaves.get("multiplex_profile_allowlist")
-  const isChosen = chosen === undefined || entriesIn(chosen.value).some((entry) => entry.toLowerCase() === name)
+  const key = "gateway.multiplex_profile_allowlist"
+  // An invalid list chooses nobody.
+  const isChosen = !leaves.has(key) || (settings[key] ?? []).some((entry) => entry.toLowerCase() === name)
   return settings["gateway.multiplex_profiles"] && isChosen
 }
 
@@ -32,12 +32,11 @@ const textOf = (value: Value | undefined): string | undefined =>
 const weightOf = ({ user, thread, chat, guild }: Route): number =>
   [user, thread, chat, guild].reduce((weight, part) => 2 * weight + (part === undefined ? 0 : 1), 0)
 
-/** The first that is set counts. */
-export const routeKeys: ReadonlyArray<string> = ["gateway.profile_routes", "profile_routes"]
+export const routesKey = "gateway.profile_routes"
 
 /** The most specific first. A route that names no usable profile stays, so that its chats reach no other. */
 export const routesOf = ({ settings, leaves }: Resolution): Array<Route> => {
-  const listed = routeKeys.flatMap((key) => leaves.get(key) ?? [])[0]?.value
+  const listed = leaves.get(routesKey)?.value
   if (!settings["gateway.multiplex_profiles"] || !Array.isArray(listed)) return []
   return (listed as ReadonlyArray<Value>)
     .filter(isValueMap)

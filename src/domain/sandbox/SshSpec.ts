@@ -7,6 +7,8 @@ export interface SshSpec {
   readonly host: string
   /** A pinned host is dialled directly and by that name, whatever the user's file says. */
   readonly hostIsPinned: boolean
+  /** The backend is pinned and the user names the server. Absent means that it may be any. */
+  readonly mustBeRemote?: true
   /** Absent means the file's port, then 22. */
   readonly port: number | undefined
   /** Absent means the file's user, then the local one. */

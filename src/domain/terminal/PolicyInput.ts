@@ -17,6 +17,8 @@ export interface PolicyInput {
   readonly isLaunchProfile: boolean
   /** This process runs in a container, and the profile has a `home/` folder. */
   readonly hasContainerHome?: boolean
+  /** Whether anything is at a path of the host. Absent means that this cannot be known. */
+  readonly exists?: (path: string) => boolean
 }
 
 export type Built<A> = Either.Either<A, Problem>

@@ -3,7 +3,7 @@ import type * as Redacted from "effect/Redacted"
 import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
 import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
 import { describeProblem } from "../config/files/Problem.js"
-import { inertSettings } from "../config/ignored.js"
+import { changesSandbox, inertSettings, lostToPins } from "../config/ignored.js"
 import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
 import type { FilePolicy } from "../files/FilePolicy.js"
@@ -27,6 +27,7 @@ import { unavailable } from "./PolicyUnavailable.js"
 import { pluginSpec } from "./pluginSpec.js"
 import { singularitySpec } from "./singularitySpec.js"
 import { sshSpec } from "./sshSpec.js"
+import { strandedData } from "./strandedData.js"
 import { vercelSpec, vercelWarnings } from "./vercelSpec.js"
 
 /** Where and how one profile's commands run. */
@@ -116,6 +117,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     files: filePolicy(input),
     warnings: [
       ...inertSettings(resolution).map(describeProblem),
+      ...lostToPins(resolution).filter(changesSandbox).map(describeProblem),
       ...extraArgs(resolution).warnings.map(describeProblem),
       ...(sandbox.backend === "daytona" ? daytonaWarnings(input, sandbox) : []),
       ...(sandbox.backend === "vercel_sandbox" ? vercelWarnings(input, sandbox) : []),
@@ -128,9 +130,15 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
 export const timeLimit = ({ timeoutSeconds, timeoutIsPinned }: TerminalPolicy, wanted: number | undefined): number =>
   wanted === undefined || (timeoutIsPinned && wanted > timeoutSeconds) ? timeoutSeconds : wanted
 
+const usableSpec = (input: PolicyInput): Built<SandboxSpec> =>
+  Either.flatMap(sandboxSpec(input), (spec) => {
+    const stranded = strandedData(input, spec, (other) => Either.getOrUndefined(sandboxSpec(other)))
+    return stranded === undefined ? Either.right(spec) : Either.left(stranded)
+  })
+
 export const toPolicy = (input: PolicyInput): Either.Either<TerminalPolicy, PolicyUnavailable> => {
   const [problem] = input.resolution.problems
-  return Either.mapBoth(problem === undefined ? sandboxSpec(input) : Either.left(problem), {
+  return Either.mapBoth(problem === undefined ? usableSpec(input) : Either.left(problem), {
     onLeft: (found) => unavailable(input.profile.name, found),
     onRight: (sandbox) => grantFiles(policyFor(input, sandbox), input.resolution.settings["terminal.credential_files"])
   })

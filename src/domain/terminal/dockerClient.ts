@@ -1,4 +1,5 @@
 import * as Redacted from "effect/Redacted"
+import { isFixed } from "../config/resolve.js"
 import { harmlessHostVariable, variableText } from "../config/secrets/variables.js"
 import type { DockerClient } from "../sandbox/DockerSpec.js"
 import { resolvePath } from "../sandbox/paths.js"
@@ -7,11 +8,12 @@ import { workingDirectory } from "./PolicyInput.js"
 
 /** Docker's own, rootless Docker's, Docker Desktop's, then Podman's for this user and for root. */
 const usualSockets = ({ resolution, host }: PolicyInput): Array<string> => {
-  const runtime = variableText(resolution.variables, "XDG_RUNTIME_DIR") || `/run/user/${host.uid}`
+  const isClosed = isFixed(resolution, "DOCKER_HOST")
+  const runtime = (!isClosed && variableText(resolution.variables, "XDG_RUNTIME_DIR")) || `/run/user/${host.uid}`
   return [
     "/var/run/docker.sock",
     `${runtime}/docker.sock`,
-    `${host.home}/.docker/run/docker.sock`,
+    `${isClosed ? host.accountHome : host.home}/.docker/run/docker.sock`,
     `${runtime}/podman/podman.sock`,
     "/run/podman/podman.sock"
   ]
@@ -37,10 +39,13 @@ export const dockerClient = (input: PolicyInput): DockerClient => {
       ? { cwd: resolution.managed.directory, home: host.accountHome }
       : { cwd: workingDirectory(input), home: host.home }
   )
+  // With no context named, the user's config.json would name one.
+  const followsUser = !isFixed(resolution, "DOCKER_CONTEXT") || isManaged("DOCKER_CONFIG")
+  const context = text("DOCKER_CONTEXT") ?? (followsUser ? undefined : "default")
   return {
     address,
     certificates: text("DOCKER_CERT_PATH") ?? (text("DOCKER_TLS_VERIFY") === undefined ? undefined : configDirectory),
-    context: address === undefined ? text("DOCKER_CONTEXT") : undefined,
+    context: address === undefined ? context : undefined,
     configDirectory,
     sockets: address === undefined ? usualSockets(input) : [],
     helperEnvironment: Redacted.make(helperEnvironment(input))

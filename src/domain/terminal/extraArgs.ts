@@ -4,7 +4,7 @@ import { placeOf } from "../config/ConfigLayer.js"
 import { settingOf } from "../config/dockerFlagLeaves.js"
 import type { Problem } from "../config/files/Problem.js"
 import type { Resolution } from "../config/resolve.js"
-import { isPinned } from "../config/resolve.js"
+import { isFixed, isPinned } from "../config/resolve.js"
 import type { DockerFlag } from "../sandbox/dockerFlags.js"
 import { parseDockerFlags, valuesOf } from "../sandbox/dockerFlags.js"
 import { isMountedWithin, parseVolume } from "../sandbox/Volume.js"
@@ -58,7 +58,7 @@ const pinAgainstFlag = (flag: DockerFlag, resolution: Resolution): string | unde
   if (isPinned(resolution, extraArgsKey)) return agrees ? undefined : setting?.key
   // These two say more than their setting's value does.
   const saysMore = flag.name === "--user" || (flag.name === "--network" && flag.value !== "none")
-  return agrees && !saysMore ? undefined : settingsTouchedBy(flag, resolution).find((key) => isPinned(resolution, key))
+  return agrees && !saysMore ? undefined : settingsTouchedBy(flag, resolution).find((key) => isFixed(resolution, key))
 }
 
 /** Of several flags for one setting, the last counts. */

@@ -1,4 +1,5 @@
 import * as Redacted from "effect/Redacted"
+import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
 import type { SingularitySpec } from "../sandbox/SingularitySpec.js"
 import { isRegistryAddress } from "../sandbox/SingularitySpec.js"
@@ -19,6 +20,13 @@ const variablesLike = ({ resolution }: PolicyInput, names: RegExp): Redacted.Red
     )
   )
 
+/** Under a pinned backend, a user's own `apptainer` could run commands anywhere. */
+const searchPath = ({ resolution }: PolicyInput): string => {
+  const { pinned, handedBack } = resolution.managed.closed
+  const isOpen = !isPinned(resolution, "terminal.backend") || pinned.has("PATH") || handedBack.includes("PATH")
+  return isOpen ? (variableText(resolution.variables, "PATH") ?? "") : "/usr/local/bin:/usr/bin:/bin"
+}
+
 export const singularitySpec = (input: PolicyInput): SingularitySpec => {
   const { resolution, profile, host } = input
   const { settings } = resolution
@@ -31,7 +39,9 @@ export const singularitySpec = (input: PolicyInput): SingularitySpec => {
   return {
     backend: "singularity",
     // A relative entry would let a project supply the program.
-    path: (variableText(resolution.variables, "PATH") ?? "").split(":").filter((entry) => entry.startsWith("/")),
+    path: searchPath(input)
+      .split(":")
+      .filter((entry) => entry.startsWith("/")),
     image: isRegistryAddress(image) ? image : hostPath(input, "terminal.singularity_image", image),
     network: settings["terminal.singularity_network"],
     cpus: settings["terminal.container_cpu"],

@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync } from "node:fs"
+import { accessSync, constants, lstatSync, readdirSync } from "node:fs"
 import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -29,6 +29,17 @@ const mayExist = (path: string): boolean => {
   }
 }
 
+/** As one text, so that two looks compare. A directory that cannot be listed shows its faults in its files. */
+const filesIn = (directory: string): string => {
+  try {
+    return readdirSync(directory, { withFileTypes: true })
+      .flatMap((entry) => (entry.isDirectory() ? [] : entry.name))
+      .join("/")
+  } catch {
+    return ""
+  }
+}
+
 export const make = ({ environment, host, startedAt, systemDirectory }: Launch["Type"]): ManagedScope["Type"] => {
   const variable = environment.HERMES_MANAGED_DIR?.trim()
   const requested = variable ? resolve(host.cwd, variable) : systemDirectory
@@ -40,14 +51,25 @@ export const make = ({ environment, host, startedAt, systemDirectory }: Launch["
     const warnings = directory === requested ? [] : [{ file: requested, message }]
     let previous: Managed | undefined
     const read = whileUnchanged(
-      (config: ConfigFiles["config"], env: ConfigFiles["env"], exists: boolean, enforce: boolean): Managed => {
-        previous = readManaged({ directory, exists, enforce, warnings }, { config, env }, previous)
+      (
+        config: ConfigFiles["config"],
+        env: ConfigFiles["env"],
+        exists: boolean,
+        enforce: boolean,
+        files: string
+      ): Managed => {
+        previous = readManaged(
+          { directory, exists, enforce, warnings, names: files.split("/") },
+          { config, env },
+          previous
+        )
         return previous
       }
     )
-    return Effect.map(watchConfigFiles(directory, startedAt), ({ config, env }) =>
-      read(config, env, mayExist(`${directory}/.`), mayExist(`${directory}/enforce`))
-    )
+    return Effect.map(watchConfigFiles(directory, startedAt), ({ config, env }) => {
+      const exists = mayExist(`${directory}/.`)
+      return read(config, env, exists, mayExist(`${directory}/enforce`), exists ? filesIn(directory) : "")
+    })
   })
 
   return {

@@ -1,21 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
-import type { Resolution } from "../../domain/config/resolve.js"
 import { isSwitchedOff } from "../../domain/gateway/bots.js"
 import type { PlatformName } from "../../domain/gateway/platformNames.js"
+import { invalidSetting } from "../../domain/gateway/platformSettings.js"
 import type { Adapter } from "../../services/gateway/Adapter.js"
 import { Platforms } from "../../services/gateway/Platforms.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { adapters } from "./adapters.js"
-
-const unreadable = "its settings cannot be read. In config.yaml, look for a list or a map where a word belongs."
-
-/** One loop plans the bots of all profiles, so one profile's odd value must not throw. */
-const specOf = (adapter: Adapter, resolution: Resolution): ReturnType<Adapter["specOf"]> =>
-  Either.flatMap(Either.try({ try: () => adapter.specOf(resolution), catch: () => unreadable }), (found) => found)
 
 export const layerOf = (
   table: ReadonlyMap<PlatformName, Adapter>
@@ -27,10 +21,12 @@ export const layerOf = (
       plan: (platform, profile, resolution) => {
         const adapter = table.get(platform)
         if (adapter === undefined || isSwitchedOff(resolution, platform)) return undefined
-        const found = specOf(adapter, resolution)
+        const found = adapter.specOf(resolution)
         if (Either.isLeft(found)) return found.left
         const spec = found.right
         if (spec === undefined) return undefined
+        const invalid = invalidSetting(resolution, platform)
+        if (invalid !== undefined) return invalid
         const prefix = profile.name === launchProfile ? "" : `/p/${profile.name}`
         const isAllowed = resolution.settings["security.allow_lazy_installs"]
         // A broken file may be the one that turns installs off.

@@ -1,7 +1,7 @@
 /** Builds one profile's services. They share one resolution, which is what makes shown and run the same. */
 
 import type { Stats } from "node:fs"
-import { statSync } from "node:fs"
+import { existsSync, statSync } from "node:fs"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -15,6 +15,7 @@ import type { Dotenv } from "../../domain/config/files/parseDotenv.js"
 import type { ConfigFiles, SourceFile } from "../../domain/config/files/SourceFile.js"
 import { dotenvFormat } from "../../domain/config/files/SourceFile.js"
 import type { Managed } from "../../domain/config/Managed.js"
+import { misnamedConfig } from "../../domain/config/misnamed.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { resolve } from "../../domain/config/resolve.js"
 import type { Profile } from "../../domain/profile/Profile.js"
@@ -83,6 +84,7 @@ export const profileServices = (
     isLaunchProfile && host.isService !== true && !startedInAProfile(launch)
       ? watchFile(dotenvFormat, `${host.cwd}/.env`, startedAt)
       : Effect.succeed(undefined)
+  const misnamed = misnamedConfig(profile.directory)
   const auth = watchFile(jsonFormat, `${profile.directory}/auth.json`, startedAt)
   const claudeLogin = watchFile(jsonFormat, `${host.home}/${claudeLoginFile}`, startedAt)
 
@@ -107,7 +109,13 @@ export const profileServices = (
   const resolution = Effect.gen(function* () {
     const managed = yield* managedScope.read
     const { config, env } = yield* files
-    const sources = [managed, config, env, yield* project, yield* auth] as const
+    const sources = [
+      managed,
+      config.state === "absent" && existsSync(misnamed.path) ? misnamed : config,
+      env,
+      yield* project,
+      yield* auth
+    ] as const
     const own = resolveOwn(...sources)
     const token = borrowsLogin(own) ? liveToken((yield* claudeLogin).content, Date.now()) : undefined
     const resolved = token === undefined ? own : resolveBorrowing(...sources, token)
@@ -124,7 +132,8 @@ export const profileServices = (
       profile,
       host,
       isLaunchProfile,
-      hasContainerHome: hasContainerHome(profile, environment)
+      hasContainerHome: hasContainerHome(profile, environment),
+      exists: existsSync
     })
   )
 

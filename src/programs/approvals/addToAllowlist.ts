@@ -14,5 +14,5 @@ export const addToAllowlist = (
     const config = yield* ProfileConfig
     const pin = pinAgainst((yield* config.resolution).managed, key)
     if (pin !== undefined) return yield* pin
-    for (const value of new Set(entries)) yield* config.write({ key, value, append: true })
+    for (const value of new Set(entries)) yield* config.write({ key, value, item: "add" })
   })

@@ -1,8 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { resolveAuxiliaryModel } from "../../domain/agent/resolveModel.js"
 import type { ApprovalPolicy } from "../../domain/approvals/ApprovalPolicy.js"
-import { loosenedPins } from "../../domain/approvals/loosened.js"
+import { reviewerModel } from "../../domain/approvals/reviewer.js"
 import type { Check } from "../../domain/config/Check.js"
 import { checks } from "../../domain/config/Check.js"
 import type { Resolution } from "../../domain/config/resolve.js"
@@ -22,7 +21,7 @@ export const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Chec
   Effect.gen(function* () {
     const { approvals } = yield* (yield* TerminalScope).policy
     const { settings, managed } = resolution
-    const model = approvals.mode === "smart" ? resolveAuxiliaryModel(resolution, "approval") : Either.right(undefined)
+    const model = approvals.mode === "smart" ? reviewerModel(resolution) : Either.right(undefined)
     const lists = `${settings["approvals.deny"].length} in approvals.deny, ${settings.command_allowlist.length} in command_allowlist`
     const fault = yield* (yield* AuditLog).fault
     const effect = managed.enforce ? "Nothing runs until that is fixed." : "Commands go unrecorded until that is fixed."
@@ -30,10 +29,7 @@ export const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Chec
       ...checks("approvals", "ok", [
         `Risky commands ${whoApproves(approvals, Either.getOrUndefined(model)?.model)}. Entries: ${lists}.`
       ]),
-      ...checks("approvals", "warning", [
-        ...loosenedPins(resolution),
-        ...(Either.isLeft(model) ? [model.left.message] : [])
-      ]),
+      ...checks("approvals", "warning", Either.isLeft(model) ? [model.left.message] : []),
       ...checks("approvals", managed.enforce ? "broken" : "warning", fault === undefined ? [] : [`${fault} ${effect}`])
     ]
   }).pipe(Effect.catchTag("PolicyUnavailable", () => Effect.succeed([])))

@@ -2,9 +2,9 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { settingField } from "../../domain/agent/ModelBlock.js"
-import { resolveAuxiliaryModel } from "../../domain/agent/resolveModel.js"
 import type { Review } from "../../domain/approvals/review.js"
 import { parseReview, reviewPrompt } from "../../domain/approvals/review.js"
+import { reviewerModel } from "../../domain/approvals/reviewer.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import type { Redactor } from "../../domain/config/secrets/redact.js"
 import { redactCommand, redactShapes } from "../../domain/config/secrets/redact.js"
@@ -29,7 +29,7 @@ const askModel = (
   place: string | undefined
 ): Effect.Effect<Review, string, Models> =>
   Effect.gen(function* () {
-    const spec = yield* Effect.mapError(resolveAuxiliaryModel(resolution, "approval"), ({ message }) => message)
+    const spec = yield* Effect.mapError(reviewerModel(resolution), ({ message }) => message)
     if (spec === undefined) return "escalate"
     const rules = settingField(resolution, "approvals.smart_policy")?.text
     const { system, user } = yield* reviewPrompt(

@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Check } from "../../domain/config/Check.js"
 import { checks } from "../../domain/config/Check.js"
+import type { Resolution } from "../../domain/config/resolve.js"
 import { builtInBackends } from "../../domain/config/sections/terminal.js"
-import type { Login } from "../../domain/terminal/openings.js"
 import { closingPins, openings } from "../../domain/terminal/openings.js"
 import type { PolicyInput } from "../../domain/terminal/PolicyInput.js"
 import { sandboxSpec } from "../../domain/terminal/TerminalPolicy.js"
@@ -41,18 +41,16 @@ const missingFor = (
 const line = (backend: string, missing: ReadonlyArray<string>): string =>
   `${backend}: ${missing.join(" Also, ") || "ready, as far as can be told without starting it."}`
 
-const leftOpen = (input: PolicyInput, backend: string, login: Login | undefined): Advice => {
-  const { redact, managed } = input.resolution
-  const found = Either.match(sandboxSpec(input), { onLeft: () => [], onRight: (spec) => openings(input, spec, login) })
+const leftOpen = (resolution: Resolution): Advice => {
+  const found = openings(resolution)
   if (found.length === 0) return { unpinned: null, checks: [] }
-  const { yaml, env } = closingPins(backend, found)
-  const messages = found.map(({ key, effect }) => `${key} is not pinned, and ${effect}.`)
   return {
-    unpinned: { keys: found.map(({ key }) => key), yaml: redact(yaml), env: redact(env) },
-    checks: checks("managed", "warning", [
-      `${managed.directory} pins the ${backend} backend, but leaves users a way to the host or to another sandbox.`,
-      ...messages
-    ])
+    unpinned: { keys: found.map(({ key }) => key), ...closingPins(found) },
+    checks: checks(
+      "managed",
+      "info",
+      found.map(({ key, effect }) => `${key} stays the user's, and ${effect}.`)
+    )
   }
 }
 
@@ -75,7 +73,7 @@ export const adviseOnBackends = ({
       builtInBackends.filter((name) => name !== chosen),
       (name) => Effect.map(missingFor(input, name), (missing) => line(name, missing))
     )
-    const open = leftOpen(input, chosen, probe?.port === undefined ? undefined : { user: probe.user, port: probe.port })
+    const open = leftOpen(resolution)
     const all = [...checks("backend", "info", unsaid), ...checks("other", "info", others), ...open.checks]
     return { ...open, checks: all.map((check) => ({ ...check, message: resolution.redact(check.message) })) }
   })

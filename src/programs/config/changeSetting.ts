@@ -1,6 +1,8 @@
 import * as Effect from "effect/Effect"
 import { didYouMean } from "../../domain/closest.js"
-import { leavesOf, misspelling, nodeFromText } from "../../domain/config/ConfigLayer.js"
+import type { Leaf } from "../../domain/config/ConfigLayer.js"
+import { leavesOf, misspelling, nodeFromText, placeOf, settingFor } from "../../domain/config/ConfigLayer.js"
+import { keyNamed } from "../../domain/config/closedKeys.js"
 import { fileFor } from "../../domain/config/edit.js"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import { EditRefused } from "../../domain/config/errors.js"
@@ -8,9 +10,11 @@ import { keyFor } from "../../domain/config/explain.js"
 import { describePlace } from "../../domain/config/files/Problem.js"
 import type { SettingPinned } from "../../domain/config/pins.js"
 import { pinAgainst } from "../../domain/config/pins.js"
-import { enabledPlugins, namesPluginBackend, notBuiltIn } from "../../domain/config/plugins.js"
-import { shorthands } from "../../domain/config/settings.js"
+import type { Resolution } from "../../domain/config/resolve.js"
+import { shorthands, variableOf } from "../../domain/config/settings.js"
+import { spellingOf } from "../../domain/config/spellings.js"
 import { suggestVariable } from "../../domain/config/suggest.js"
+import { whyKeyRefused, whyValueRefused } from "../../domain/config/whyRefused.js"
 import { filesOf } from "../../domain/profile/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Notices } from "../../services/Notices.js"
@@ -19,34 +23,73 @@ export interface Change {
   readonly key: string
   readonly file: string
   readonly changed: boolean
+  /** For a list: the entries that it had, and no longer has. */
+  readonly dropped: ReadonlyArray<string>
+}
+
+export type ChangeFailed = SettingPinned | EditRefused | WriteFailed
+
+/** Where a word is written. `TERMINAL_ENV` means the setting, but removing it by that name means the line of the .env. */
+export const targetOf = (word: string, isRemoval: boolean): string => {
+  if (isRemoval && fileFor(word) === "env") return word
+  const key = keyFor(word)
+  const shorthand = isRemoval ? undefined : shorthands.get(key)
+  if (shorthand !== undefined) return `${key}.${shorthand}`
+  return !isRemoval && settingFor(key)?.onlyFrom === "variable" ? (variableOf(keyNamed(key)) ?? key) : key
+}
+
+/** What the profile's own files say of a setting, weakest first. */
+const ownLeaves = ({ leaves, closed }: Resolution, target: string): Array<Leaf> =>
+  [...(leaves.get(keyNamed(target))?.layers ?? []), ...closed.leaves.map(({ leaf }) => leaf)].filter(
+    ({ key, source }) => key === keyNamed(target) && (source === "env" || source === "config")
+  )
+
+/** What is written at exactly this key or variable. */
+export const entriesAt = (resolution: Resolution, target: string): Array<string> => {
+  const value = ownLeaves(resolution, target).find(({ key, via = key }) => via === target)?.value
+  return Array.isArray(value) ? value : []
+}
+
+/** A line of the profile that still has the last word. */
+const overriding = (resolution: Resolution, target: string, isRemoval: boolean): Leaf | undefined => {
+  const { variableWins, addsUp } = settingFor(keyNamed(target)) ?? {}
+  const others = ownLeaves(resolution, target).filter(({ key, via = key }) => via !== target)
+  if (isRemoval) return others.at(-1)
+  const isStronger = (leaf: Leaf): boolean =>
+    leaf.source === "env" ? variableWins === true : spellingOf(leaf.via ?? leaf.key).rank < spellingOf(target).rank
+  return addsUp || fileFor(target) === "env" ? undefined : others.findLast(isStronger)
 }
 
 /** Sets a key in the profile's `config.yaml`, or a variable in its `.env`. With no value, removes it. */
 export const changeSetting = (
   word: string,
   value: string | undefined
-): Effect.Effect<Change, SettingPinned | EditRefused | WriteFailed, ProfileConfig | Notices> =>
+): Effect.Effect<Change, ChangeFailed, ProfileConfig | Notices> =>
   Effect.gen(function* () {
     const config = yield* ProfileConfig
     const notices = yield* Notices
-    const { managed, leaves, settings } = yield* config.resolution
-    const shorthand = value === undefined ? undefined : shorthands.get(keyFor(word))
-    const key = shorthand === undefined ? keyFor(word) : `${keyFor(word)}.${shorthand}`
-    const pin = pinAgainst(managed, key)
-    if (pin !== undefined) return yield* pin
-    const [leaf] = value === undefined ? [] : leavesOf(key, nodeFromText(key, value), { source: "config" })
-    if (leaf !== undefined && namesPluginBackend(leaf) && enabledPlugins(settings).length === 0)
-      return yield* new EditRefused({ reason: notBuiltIn(key) })
-    // `TERMINAL_ENV` means the setting, but removing it by that name means the line of the .env.
-    const target = value === undefined && fileFor(word) === "env" ? word : key
-    const changed = yield* config.write({ key: target, value })
+    const resolution = yield* config.resolution
+    const isRemoval = value === undefined
+    const key = targetOf(word, isRemoval)
+    const pin = pinAgainst(resolution.managed, keyFor(key))
+    // A closed key has no effect, so its line may go.
+    if (pin !== undefined && !(isRemoval && pin.closedBy !== undefined)) return yield* pin
+    const reason = isRemoval ? undefined : (whyKeyRefused(key) ?? whyValueRefused(key, value, resolution.settings))
+    if (reason !== undefined) return yield* new EditRefused({ reason })
+    const changed = yield* config.write({ key, value })
 
     const variable = fileFor(key) === "env" ? suggestVariable(key) : undefined
     const slip = variable === undefined ? misspelling(key) : `${key} is not a setting.${didYouMean(variable)}`
-    if (value !== undefined && slip !== undefined) yield* notices.warn(slip)
-    const inEnv = leaves.get(target)?.layers.find(({ source }) => source === "env")
-    if (value === undefined && inEnv?.file !== undefined) {
-      yield* notices.warn(`${describePlace({ file: inEnv.file, line: inEnv.line })} still sets it, as ${inEnv.via}.`)
+    if (!isRemoval && slip !== undefined) yield* notices.warn(slip)
+    const other = overriding(resolution, key, isRemoval)
+    if (other !== undefined) {
+      const how = isRemoval ? "still sets it" : "wins over it"
+      yield* notices.warn(`${describePlace(placeOf(other))} ${how}, as ${other.via ?? other.key}.`)
     }
-    return { key: target, file: filesOf(config.profile.directory)[fileFor(target)], changed }
+    const setting = keyNamed(key)
+    const kept = isRemoval ? [] : leavesOf(setting, nodeFromText(setting, value), { source: "config" })
+    const dropped = entriesAt(resolution, key)
+      .filter((entry) => !kept.some((leaf) => Array.isArray(leaf.value) && leaf.value.includes(entry)))
+      .map(resolution.redact)
+    return { key, file: filesOf(config.profile.directory)[fileFor(key)], changed, dropped }
   })

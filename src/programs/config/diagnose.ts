@@ -1,10 +1,12 @@
 /** `doctor`: everything that stands between the policy as written and the policy that runs. */
+
 import * as Effect from "effect/Effect"
+import { misspeltToolsets } from "../../domain/agent/toolsets.js"
 import type { Check } from "../../domain/config/Check.js"
 import { checks } from "../../domain/config/Check.js"
 import { placeOf } from "../../domain/config/ConfigLayer.js"
 import { describePlace, describeProblem } from "../../domain/config/files/Problem.js"
-import { ignoredRestrictions } from "../../domain/config/ignored.js"
+import { changesSandbox, ignoredRestrictions, lostToPins } from "../../domain/config/ignored.js"
 import { idlePins, overruled, pinnedKeys } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { historyOf } from "../../domain/config/secrets/variables.js"
@@ -58,9 +60,6 @@ const checkManaged = ({ managed }: Resolution): Effect.Effect<Array<Check>, neve
     }
     const pinned = pinnedKeys(managed)
     const count = `${pinned.length} pinned ${pinned.length === 1 ? "key" : "keys"}`
-    const effect = enforce
-      ? "Nothing runs until it is fixed."
-      : "What does not load is ignored, so that policy is NOT applied."
     const writable = yield* (yield* ManagedScope).writable
     return [
       ...checks("managed", "ok", [
@@ -69,7 +68,7 @@ const checkManaged = ({ managed }: Resolution): Effect.Effect<Array<Check>, neve
       ...checks(
         "managed",
         "broken",
-        problems.map((problem) => `${describeProblem(problem)} ${effect}`)
+        problems.map((problem) => `${describeProblem(problem)} Nothing runs until it is fixed.`)
       ),
       ...checks("managed", "warning", [
         ...idlePins(managed).map(describeProblem),
@@ -83,7 +82,7 @@ const checkManaged = ({ managed }: Resolution): Effect.Effect<Array<Check>, neve
         enforce || pinned.length === 0
           ? []
           : [
-              `There is no ${directory}/enforce, so a managed file that breaks is ignored. Create that empty file to refuse execution instead.`
+              `There is no ${directory}/enforce, so a user can replace these pins with HERMES_MANAGED_DIR. Create that empty file.`
             ]
       ),
       ...checks(
@@ -116,6 +115,10 @@ const checkConfig = (resolution: Resolution): Effect.Effect<Array<Check>, never,
       ...checks("config", "broken", resolution.problems.filter(own).map(describeProblem)),
       ...checks("config", "warning", [
         ...[...resolution.warnings.filter(own), ...ignoredRestrictions(resolution)].map(describeProblem),
+        ...lostToPins(resolution)
+          .filter((lost) => !changesSandbox(lost))
+          .map(describeProblem),
+        ...misspeltToolsets(resolution),
         ...overridden,
         ...(hasSecrets && (yield* envIsExposed)
           ? [`${env} holds secrets, and other users can read it. Run chmod 600 on it.`]

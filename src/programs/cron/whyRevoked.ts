@@ -4,18 +4,14 @@ import { authorize } from "../../domain/gateway/authorize.js"
 import { chatPlatformNamed } from "../../domain/gateway/platformNames.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Pairings } from "../../services/gateway/Pairings.js"
-import { Profiles } from "../../services/profile/Profiles.js"
 
 /** A chat's job acts for its user, so it needs the access that a message of theirs would. `undefined` while it has that. */
-export const whyRevoked = ({
-  origin
-}: Job): Effect.Effect<string | undefined, never, ProfileConfig | Profiles | Pairings> =>
+export const whyRevoked = ({ origin }: Job): Effect.Effect<string | undefined, never, ProfileConfig | Pairings> =>
   Effect.gen(function* () {
     const [platform, user] = [chatPlatformNamed(origin?.platform ?? ""), origin?.user]
     if (platform === undefined || user === undefined) return undefined
     const config = yield* ProfileConfig
-    const isLaunchProfile = config.profile.name === (yield* Profiles).launchProfile
-    const applicant = { resolution: yield* config.resolution, isLaunchProfile, platform }
+    const applicant = { resolution: yield* config.resolution, platform }
     if (authorize({ ...applicant, paired: [] }, user) !== undefined) return undefined
     const paired = (yield* (yield* Pairings).approved(platform)).map((each) => each.user)
     return authorize({ ...applicant, paired }, user) === undefined

@@ -4,7 +4,7 @@ import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import type { BotStatus } from "../../domain/gateway/GatewayStatus.js"
-import { apiSettings, enablesApi, strengthOf } from "../../domain/serve/apiSettings.js"
+import { apiSettings, strengthOf } from "../../domain/serve/apiSettings.js"
 import type { Listeners } from "../../services/gateway/Listeners.js"
 import type { Api } from "../serve/mountApi.js"
 import { mountApi } from "../serve/mountApi.js"
@@ -34,7 +34,9 @@ export const makeServedApi = (profile: string): Effect.Effect<ServedApi, never, 
         Effect.gen(function* () {
           const resolution = yield* resolutionOf(profile)
           const { host, port, key } = apiSettings(resolution)
-          const fingerprint = enablesApi(resolution) ? JSON.stringify([host, port, strengthOf(key)]) : undefined
+          const fingerprint = resolution.settings["api_server.enabled"]
+            ? JSON.stringify([host, port, strengthOf(key)])
+            : undefined
           if (fingerprint === current?.fingerprint && !(retries && current?.api === undefined)) return
           if (current !== undefined) yield* Scope.close(current.scope, Exit.void)
           current = undefined

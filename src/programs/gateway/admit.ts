@@ -8,7 +8,7 @@ import { defaultProfile } from "../../domain/profile/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import { Pairings } from "../../services/gateway/Pairings.js"
-import { Profiles } from "../../services/profile/Profiles.js"
+import type { Profiles } from "../../services/profile/Profiles.js"
 import type { Visit } from "./Visit.js"
 
 type Admitting<A> = Effect.Effect<A, never, ProfileConfig | Profiles | Pairings | GatewayLog>
@@ -16,14 +16,13 @@ type Admitting<A> = Effect.Effect<A, never, ProfileConfig | Profiles | Pairings 
 /** The files are read each time, so a revocation counts at once. A store that cannot be read lets nobody in. */
 export const applicantFor = (platform: string): Admitting<Applicant> =>
   Effect.gen(function* () {
-    const { profile, resolution } = yield* ProfileConfig
+    const { resolution } = yield* ProfileConfig
     const { warn } = yield* GatewayLog
     const paired = yield* Effect.catchAll((yield* Pairings).approved(platform), ({ message }) =>
       Effect.as(warn(`${message} Until then, paired users are refused.`), [])
     )
     return {
       resolution: yield* resolution,
-      isLaunchProfile: profile.name === (yield* Profiles).launchProfile,
       platform,
       paired: paired.map(({ user }) => user)
     }

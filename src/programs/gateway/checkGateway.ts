@@ -25,8 +25,7 @@ export const checkGateway: Effect.Effect<
       if (plan === undefined) return []
       if (typeof plan === "string") return checks("gateway", "warning", [`${platform}: ${plan}`])
       const paired = (yield* pairings.approved(platform)).map(({ user }) => user)
-      const warning =
-        platform === "webhook" ? undefined : accessWarning({ resolution, platform, paired, isLaunchProfile: true })
+      const warning = platform === "webhook" ? undefined : accessWarning({ resolution, platform, paired })
       return checks("gateway", warning === undefined ? "ok" : "warning", [`${platform}: ${warning ?? "set up"}`])
     }).pipe(Effect.catchAll(({ message }) => Effect.succeed(checks("gateway", "warning", [message]))))
   const found = (yield* Effect.forEach(platforms.names, checkBot)).flat()

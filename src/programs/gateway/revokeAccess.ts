@@ -1,11 +1,8 @@
 import * as Effect from "effect/Effect"
-import * as Redacted from "effect/Redacted"
 import type { Entrance } from "../../domain/gateway/authorize.js"
 import { authorize } from "../../domain/gateway/authorize.js"
 import { sameId } from "../../domain/gateway/identity.js"
 import { revokeUser } from "../../domain/gateway/pairing.js"
-import { namesOf } from "../../domain/gateway/platformNames.js"
-import { entriesIn, ownVariable } from "../../domain/gateway/platformSettings.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Pairings } from "../../services/gateway/Pairings.js"
 import type { Notices } from "../../services/Notices.js"
@@ -27,14 +24,14 @@ export const revokeAccess = (
     const config = yield* ProfileConfig
     const removedFrom = (yield* (yield* Pairings).change(platform, revokeUser(user))) ? ["pairing"] : []
     const before = yield* config.resolution
-    for (const name of namesOf(platform).map((each) => `${each.toUpperCase()}_ALLOWED_USERS`)) {
-      const variable = ownVariable(before, name)
-      const listed = variable?.source === "env" ? entriesIn(Redacted.value(variable.value)) : []
+    for (const { source, via: name, value } of before.leaves.get(`${platform}.allow_from`)?.counted ?? []) {
+      if (source !== "env" || name === undefined || !Array.isArray(value)) continue
+      const listed: ReadonlyArray<string> = value
       const others = listed.filter((each) => !sameId(platform, each, user))
       if (others.length === listed.length) continue
       yield* changeSetting(name, others.length === 0 ? undefined : others.join(","))
       removedFrom.push(name)
     }
     const resolution = yield* config.resolution
-    return { removedFrom, remaining: authorize({ resolution, isLaunchProfile: true, platform, paired: [] }, user) }
+    return { removedFrom, remaining: authorize({ resolution, platform, paired: [] }, user) }
   })

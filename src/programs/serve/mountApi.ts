@@ -3,6 +3,7 @@ import type * as Scope from "effect/Scope"
 import { describeProblem } from "../../domain/config/files/Problem.js"
 import { exposure, isLoopbackUrl, portOf } from "../../domain/gateway/http.js"
 import { PlatformFailed } from "../../domain/gateway/Platform.js"
+import { invalidSetting } from "../../domain/gateway/platformSettings.js"
 import type { ProfileNotFound } from "../../domain/profile/Profile.js"
 import { apiSettings, makeAKey, strengthOf } from "../../domain/serve/apiSettings.js"
 import { Listeners } from "../../services/gateway/Listeners.js"
@@ -38,8 +39,10 @@ export const mountApi = (
     const { warn } = yield* Notices
     const resolution = yield* resolutionOf((yield* Profiles).launchProfile)
     const settings = apiSettings(resolution)
-    const port = portOf(options.port ?? settings.port)
-    if (port === undefined) return yield* failed("API_SERVER_PORT must be a number from 0 to 65535.")
+    const port = options.port === undefined ? settings.port : portOf(options.port)
+    if (port === undefined) return yield* failed("The port must be a number from 0 to 65535.")
+    const invalid = invalidSetting(resolution, "api_server")
+    if (invalid !== undefined) return yield* failed(invalid)
     for (const problem of resolution.problems)
       yield* warn(`Tools are refused until this is fixed: ${describeProblem(problem)}`)
     const strength = strengthOf(settings.key)

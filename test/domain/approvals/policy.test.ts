@@ -3,7 +3,6 @@ import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import { describe, expect, it } from "vitest"
 import { decide } from "../../../src/domain/approvals/decide.js"
-import { loosenedPins } from "../../../src/domain/approvals/loosened.js"
 import { commandSubject } from "../../../src/domain/approvals/Subject.js"
 import * as standalone from "../../../src/domain/approvals/standalone.js"
 import { fileSubject } from "../../../src/domain/files/questions.js"
@@ -39,18 +38,6 @@ describe("a profile's approvals", () => {
       ]
     ])
   ])("under %j have %j", (files, expected) => expect(resolveFrom(files).approvals).toMatchObject(expected))
-
-  it.each([
-    ["command_allowlist: [rm]", "approvals: {mode: manual}", ["command_allowlist"]],
-    ["approvals: {cron_mode: approve, unattended_mode: deny}", "approvals: {mode: manual}", ["approvals.cron_mode"]],
-    ["command_allowlist: []", "approvals: {mode: manual, cron_mode: approve}", []],
-    ["command_allowlist: [rm]", "approvals: {mode: smart}", []],
-    ["command_allowlist: [rm]\napprovals: {mode: manual}", "", []]
-  ])("with %j, loosen the pin %j by %j", (config, managedConfig, keys) => {
-    expect(loosenedPins(resolveFrom({ config, managedConfig }).resolution)).toEqual(
-      keys.map((key) => expect.stringContaining(`/profile/config.yaml:1: ${key} lets risky commands run unasked`))
-    )
-  })
 })
 
 describe("the analysis is told", () => {

@@ -1,4 +1,5 @@
 /** How each source becomes leaves, and what a pin is in the way of. */
+
 import * as Redacted from "effect/Redacted"
 import { describe, expect, it } from "vitest"
 import { dotenvFormat, toSourceFile, yamlFormat } from "../../../src/domain/config/files/SourceFile.js"
@@ -6,6 +7,7 @@ import { flagsAgainstPins, idlePins, overruled, pinAgainst, pinnedKeys } from ".
 import { makeExpander } from "../../../src/domain/config/references.js"
 import { resolve } from "../../../src/domain/config/resolve.js"
 import { isOn } from "../../../src/domain/config/secrets/variables.js"
+import { standardKey } from "../../../src/domain/config/spellings.js"
 import { asRead, resolveFrom, unreadable } from "../../support/resolution.js"
 
 const words = (text) => text.trim().split(/\s+/)
@@ -143,7 +145,9 @@ describe("a reference", () => {
     ...words("timezone model.api_key my.hooks.a slackers").map((key) => [key, "project"]),
     ["unauthorized_dm_behavior", undefined]
   ])("in %s, to a project's variable, gives %j", (key, value) => {
-    expect(resolveFrom({ config: `${key}: \${A}`, project: "A=project" }).resolution.leaves.get(key).value).toBe(value)
+    expect(
+      resolveFrom({ config: `${key}: \${A}`, project: "A=project" }).resolution.leaves.get(standardKey(key)).value
+    ).toBe(value)
   })
 })
 
@@ -245,17 +249,13 @@ describe("a pin", () => {
   })
 
   it.each([
-    ...words("terminal.unheard_of approvals.unheard_of security.unheard_of security.redact_secrets_too").map((key) => [
-      key,
-      false,
-      true
-    ]),
-    ...words("terminal.timeuot MY_NAME").map((key) => [key, false, false]),
+    ...words("terminal.unheard_of security.unheard_of security.redact_secrets_too").map((key) => [key, false, true]),
+    ...words("terminal.timeuot MY_NAME approvals.unheard_of").map((key) => [key, false, false]),
     ...words(
       "terminal.docker_env.A my.terminal.a security.redact_secrets security.tirith_path security.approval.a"
     ).map((key) => [key, true, false]),
     ["terminal.security.tirith_path", false, true],
-    ["terminal.env_type", true, false]
+    ["terminal.env_type", false, false]
   ])("on %s is listed: %s, and reported as idle: %s", (key, isListed, isIdle) => {
     const managed = managedOf({ managedConfig: `${key}: ssh`, managedEnv: "TERMINAL_TIMEUOT=1" })
     expect(pinnedKeys(managed).filter((each) => each !== "terminal.backend")).toEqual(isListed ? [key] : [])
@@ -316,10 +316,9 @@ describe("a pin", () => {
   })
 
   it("reports each line of the managed .env that has no effect once", () => {
-    expect(resolveFrom({ managedEnv: "A='a' b\nHERMES_HOME=/a\nTERMINAL_TIMEOUT=x" }).warnings.toSorted()).toEqual([
-      expect.stringMatching(/:1: .*IGNORED/),
-      expect.stringMatching(/:2: .*cannot set HERMES_HOME/),
-      expect.stringMatching(/:3: .*IGNORED/)
-    ])
+    expect(resolveFrom({ managedEnv: "A='a' b\nHERMES_HOME=/a\nTERMINAL_TIMEOUT=x" })).toMatchObject({
+      problems: [expect.stringMatching(/:1: /), expect.stringMatching(/:3: TERMINAL_TIMEOUT must be/)],
+      warnings: [expect.stringMatching(/:2: .*cannot set HERMES_HOME/)]
+    })
   })
 })

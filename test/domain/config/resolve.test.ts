@@ -67,29 +67,32 @@ describe("the managed layer", () => {
     }
   )
 
-  it("is ignored loudly when malformed, and refuses execution under enforce", () => {
-    const managedConfig = "terminal:\n\tbackend: docker"
-    expect(resolveFrom({ managedConfig })).toMatchObject({
-      problems: [],
-      warnings: [expect.stringMatching(/^\/managed\/config\.yaml:2: .*IGNORED/)]
-    })
-    for (const broken of [
-      { managedConfig },
-      { managedConfig: unreadable },
-      { managedEnv: "A='" },
-      { managedConfig: "terminal: {timeout: x}" }
-    ]) {
-      expect(resolveFrom({ ...broken, enforce: true }).unavailable.file).toMatch(/^\/managed\//)
+  it.each([
+    { managedConfig: "terminal:\n\tbackend: docker" },
+    { managedConfig: unreadable },
+    { managedEnv: "A='" },
+    { managedEnv: "TERMINAL_BACKEND=docker" },
+    { managedConfig: "terminal: {backend: docker, timeout: x}" },
+    { managedConfig: "terminal: {backend: dokcer}" },
+    { managedConfig: "terminal: {backned: docker}" },
+    { managedConfig: "termnial: {backend: docker}" },
+    { managedConfig: "approvals: {ask: [a]}" },
+    { managedConfig: "approvals: {deny: [“git push*”]}" },
+    { managedConfig: "disabled_toolsets: [web]" },
+    { managedConfig: "telegram: {require_mentoin: true}" },
+    { managedConfig: "user_may_not_set: [terminal.docker_enb]" },
+    { managedConfig: "user_may_not_ste: [terminal.docker_env]" }
+  ])("runs nothing under %j, with or without enforce", (broken) => {
+    for (const enforce of [true, false]) {
+      const { unavailable, problems } = resolveFrom({ ...broken, enforce })
+      expect([unavailable.file, problems.length]).toEqual([expect.stringMatching(/^\/managed\//), 1])
     }
   })
 
-  it("keeps its other pins when one value is invalid, and never turns a bad backend into local", () => {
-    expect(resolveFrom({ managedConfig: "terminal: {backend: docker, timeout: x}" }).policy).toMatchObject({
-      backend: "docker",
-      timeoutSeconds: 180
-    })
-    expect(resolveFrom({ managedConfig: "terminal: {backend: dokcer}" }).unavailable.file).toBe("/managed/config.yaml")
-  })
+  it.each(["cron: {wrap_respons: true}", "terminal: {font_family: a}", "approvals: {denial_breaker_threshold: 3}"])(
+    "runs on under %j, which guards nothing",
+    (managedConfig) => expect(resolveFrom({ managedConfig }).problems).toEqual([])
+  )
 
   it("takes references from its own .env alone", () => {
     const user = { shell: { IMAGE: "shell", TAG: "shell" }, env: "IMAGE=env\nTAG=env", project: "TAG=project" }

@@ -1,15 +1,15 @@
 /** What stands between an HTTP client and the agent: the API's address and key, and the rate limit. */
 import { describe, expect, it } from "vitest"
 import { makeRates } from "../../../src/domain/gateway/makeRates.js"
-import { apiSettings, enablesApi, strengthOf } from "../../../src/domain/serve/apiSettings.js"
+import { apiSettings, strengthOf } from "../../../src/domain/serve/apiSettings.js"
 import { resolveFrom } from "../../support/resolution.js"
 
 describe("the API", () => {
   const own = "gateway: {api_server: {host: own}}"
 
   it.each([
-    [{}, { host: "127.0.0.1", port: "8642", key: undefined, mostTurns: 10, requestsPerMinute: 600 }],
-    [{ env: "API_SERVER_KEY=k\nAPI_SERVER_PORT=1\nAPI_SERVER_MODEL_NAME=m" }, { key: "k", port: "1", modelName: "m" }],
+    [{}, { host: "127.0.0.1", port: 8642, key: undefined, mostTurns: 10, requestsPerMinute: 600 }],
+    [{ env: "API_SERVER_KEY=k\nAPI_SERVER_PORT=1\nAPI_SERVER_MODEL_NAME=m" }, { key: "k", port: 1, modelName: "m" }],
     [{ project: "API_SERVER_HOST=0.0.0.0" }, { host: "127.0.0.1" }],
     [{ config: "api_server: {host: other}" }, { host: "other" }],
     [{ config: `${own}\napi_server: {host: other}` }, { host: "own" }],
@@ -22,7 +22,7 @@ describe("the API", () => {
   ])("under %j has %j", (files, expected) => expect(apiSettings(resolveFrom(files).resolution)).toMatchObject(expected))
 
   it("is served only where it is switched on", () => {
-    const isServed = (word) => enablesApi(resolveFrom({ env: `API_SERVER_ENABLED=${word}` }).resolution)
+    const isServed = (word) => resolveFrom({ env: `API_SERVER_ENABLED=${word}` }).settings["api_server.enabled"]
     expect(["true", "false", "maybe", ""].map(isServed)).toEqual([true, false, false, false])
   })
 

@@ -1,8 +1,9 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as fc from "effect/FastCheck"
+import { entriesIn } from "../../../src/domain/config/kinds.js"
 import { accessWarning, authorize, describeEntrance, strangerPolicy } from "../../../src/domain/gateway/authorize.js"
 import { addressOf, attentionIn, chatKey, isSwitchedOff } from "../../../src/domain/gateway/bots.js"
-import { entriesIn, platformFlag, platformText } from "../../../src/domain/gateway/platformSettings.js"
+import { invalidSetting } from "../../../src/domain/gateway/platformSettings.js"
 import { multiplexes, routeFor, routesOf } from "../../../src/domain/gateway/routes.js"
 import { resolveFrom } from "../../support/resolution.js"
 
@@ -11,7 +12,6 @@ const resolutionOf = ({ managed = {}, isLaunchProfile = true, ...texts }) =>
 
 const applicant = ({ platform = "telegram", paired = [], ...texts }) => ({
   resolution: resolutionOf(texts),
-  isLaunchProfile: texts.isLaunchProfile ?? true,
   platform,
   paired
 })
@@ -67,7 +67,23 @@ describe("authorization", () => {
       "platforms.telegram.extra.allow_from"
     ],
     ["a secondary profile's allow_from", { config: "telegram:\n  allow_from: [7]", isLaunchProfile: false }, undefined],
-    ["allow_from in a broken file", { config: "terminal:\n  timeout: x\ntelegram:\n  allow_from: [7]" }, undefined],
+    ["allow_from in a broken file", { config: "telegram:\n  allow_from: [7]\nterminal: [" }, undefined],
+    [
+      "a switch beside a broken managed file",
+      { env: "TELEGRAM_ALLOW_ALL_USERS=1", managed: { config: "a: [" } },
+      undefined
+    ],
+    ["a switch in config.yaml", { config: "telegram: {allow_all_users: true}" }, undefined],
+    [
+      "a variable beside a pinned list",
+      { env: "TELEGRAM_ALLOWED_USERS=7", managed: { config: "telegram: {allow_from: [8]}" } },
+      undefined
+    ],
+    [
+      "config.yaml beside a variable",
+      { env: "TELEGRAM_ALLOWED_USERS=8", config: "telegram: {allow_from: [7]}" },
+      "telegram.allow_from"
+    ],
     [
       "a pinned allow_from",
       {
@@ -303,21 +319,27 @@ describe("a platform's setting", () => {
 
   it.each([
     [{ config }, "12"],
-    [{ config, shell: { SLACK_TOKEN: " variable " } }, "variable"],
-    [{ config, shell: { SLACK_TOKEN: " " } }, "12"],
-    [{ config, project: "SLACK_TOKEN=project" }, "12"],
-    [{ config, managed: { env: "SLACK_TOKEN=" } }, undefined]
+    [{ config, shell: { SLACK_BOT_TOKEN: " variable " } }, "variable"],
+    [{ config, shell: { SLACK_BOT_TOKEN: " " } }, "12"],
+    [{ config, project: "SLACK_BOT_TOKEN=project" }, "12"],
+    [{ config, managed: { env: "SLACK_BOT_TOKEN=" } }, undefined]
   ])("under %j is %j", (texts, value) => {
-    expect(platformText(resolutionOf(texts), "slack", "token", "SLACK_TOKEN")).toBe(value)
+    expect(resolutionOf(texts).settings["slack.token"]).toBe(value)
   })
 
   it.each([
     [" 1 ", true],
     ["0", false],
     ["on", true],
-    ["maybe", undefined]
-  ])("reads the switch %j as %s", (SLACK_FLAG, value) => {
-    expect(platformFlag(resolutionOf({ shell: { SLACK_FLAG } }), "slack", "flag", "SLACK_FLAG")).toBe(value)
+    ["maybe", true]
+  ])("reads the switch %j as %s", (SLACK_REQUIRE_MENTION, value) => {
+    const resolution = resolutionOf({ shell: { SLACK_REQUIRE_MENTION } })
+    expect([resolution.settings["slack.require_mention"], invalidSetting(resolution, "slack")]).toEqual([
+      value,
+      SLACK_REQUIRE_MENTION === "maybe"
+        ? "SLACK_REQUIRE_MENTION: slack.require_mention must be true or false."
+        : undefined
+    ])
   })
 
   it("loses the quotes around an entry, and nothing within it", () => {

@@ -8,6 +8,7 @@ import { readLetter } from "../../../src/domain/gateway/email/Letter.js"
 import { ownWords } from "../../../src/domain/gateway/email/ownWords.js"
 import { fileParts, textParts } from "../../../src/domain/gateway/email/parts.js"
 import { idsIn, oneLine, ownId, threadHeaders } from "../../../src/domain/gateway/email/threading.js"
+import { invalidSetting } from "../../../src/domain/gateway/platformSettings.js"
 import { answerIn } from "../../../src/domain/gateway/questions.js"
 import { resolveFrom } from "../../support/resolution.js"
 
@@ -44,7 +45,9 @@ describe("settings", () => {
   })
 
   it.each(["ADDRESS", "IMAP_HOST", "SMTP_PORT", "IMAP_SECURITY", "POLL_INTERVAL"])("names a bad %s", (key) => {
-    expect(withEnv(`EMAIL_${key}=x://secret`).left).toMatch(new RegExp(`^EMAIL_${key} must be(?!.*secret)`))
+    const { resolution } = resolveFrom({ env: `${base}EMAIL_${key}=x://secret` })
+    const why = emailSpec(resolution).left ?? invalidSetting(resolution, "email")
+    expect(why).toMatch(new RegExp(`EMAIL_${key} must be(?!.*secret)`))
   })
 
   it("warns of what weakens it", () => {

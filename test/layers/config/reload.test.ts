@@ -6,7 +6,6 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import { describe, expect, it } from "vitest"
 import { SecretScope } from "../../../src/index.js"
-import { explainSetting } from "../../../src/programs/config/readSettings.js"
 import { ProfileConfig } from "../../../src/services/config/ProfileConfig.js"
 import { recordingBackends } from "../../support/backends.js"
 import { eventually, makeWorld } from "../../support/world.js"
@@ -68,15 +67,15 @@ describe("in a running process", () => {
   })
 
   it.each(["terminal: [", "terminal: {backend: docker, docker_network: flase}"])(
-    "a managed file that turns into %j keeps its pins",
+    "a managed file that turns into %j stops commands until it is mended",
     async (text) => {
-      const { write, run, backend, warnings } = open({
-        "managed/config.yaml": "terminal: {backend: docker, docker_network: false}"
-      })
+      const pins = "terminal: {backend: docker, docker_network: false}"
+      const { write, backend, refusal } = open({ "managed/config.yaml": pins })
       await backend()
       write("managed/config.yaml", text)
-      expect([await backend(), (await run(explainSetting("terminal.docker_network"))).value]).toEqual(["docker", false])
-      expect(warnings).toEqual([expect.stringContaining("managed/config.yaml:1")])
+      expect((await refusal("true")).message).toMatch(/unavailable.*managed\/config\.yaml:1/)
+      write("managed/config.yaml", pins)
+      expect(await backend()).toBe("docker")
     }
   )
 

@@ -157,7 +157,7 @@ describe("several profiles", () => {
   })
 
   it("a webhook runs with nobody to ask, and is delivered by its own profile's bot", async () => {
-    const { gateway, world } = await setUp({ config: "webhook:\n  token: hook\n" })
+    const { gateway, world } = await setUp({ config: "webhook: {enabled: true, secret: hook}\n" })
     const event = { kind: "event", id: "1", route: "ci", profile: "work", deliver: { platform: "telegram", chat: "5" } }
     const reader = gateway.person("token-work", "5")
     await gateway.deliver("hook", () => ({ ...event, text: "run: echo hi", isRelayed: false }))

@@ -82,7 +82,7 @@ export const policy: ReadonlyArray<Rule> = [
       {
         programs: "hermes hermes_cli.main",
         operands:
-          "config (set|unset|edit)|pairing (approve|revoke)|profile (use|delete|install|update)|skills (install|remove)|setup|gateway (install|boot)|cron (create|add|edit|pause|resume|run|tick|remove|rm|delete)"
+          "config (set|unset|add|remove|edit)|pairing (approve|revoke)|profile (use|delete|install|update)|skills (install|remove)|setup|gateway (install|boot)|cron (create|add|edit|pause|resume|run|tick|remove|rm|delete)"
       },
       // Between `cron` and its subcommand, the flag is not yet known to take a value.
       { programs: "hermes hermes_cli.main", operands: "cron", anyFlag: "--model" },
@@ -90,6 +90,8 @@ export const policy: ReadonlyArray<Rule> = [
     ],
     match: [
       "hermes config set approvals.mode off",
+      "hermes config add command_allowlist rm",
+      "hermes config remove approvals.deny 'git push*'",
       "hermes -p work pairing approve telegram ABCD2345",
       "hermes approvals suggest --apply 1",
       "hermes skills install ./gif-search",

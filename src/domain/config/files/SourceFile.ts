@@ -1,5 +1,5 @@
 import * as Either from "effect/Either"
-import { keysByVariable } from "../settings.js"
+import { keysByVariable, settingsByKey } from "../settings.js"
 import type { MapNode } from "./ConfigNode.js"
 import { emptyMap } from "./ConfigNode.js"
 import { decodeText } from "./encoding.js"
@@ -37,12 +37,18 @@ export const yamlFormat: Format<MapNode> = {
     })
 }
 
+/** Without one of its variables, a bot stays off or hears fewer people. */
+const setsPolicy = (variable: string): boolean => {
+  const key = keysByVariable.get(variable)
+  return key !== undefined && settingsByKey.get(key)?.variableWins !== true
+}
+
 /** Skipping a broken `TERMINAL_*` line could move commands to the host, so such a line makes the file malformed. */
 export const dotenvFormat: Format<Dotenv> = {
   empty: emptyDotenv,
   parse: (file, text) => {
     const content = parseDotenv(file, text)
-    return { content, problem: content.skipped.find(({ word }) => keysByVariable.has(word.toUpperCase())) }
+    return { content, problem: content.skipped.find(({ word }) => setsPolicy(word.toUpperCase())) }
   }
 }
 

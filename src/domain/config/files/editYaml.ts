@@ -137,6 +137,12 @@ const growInto = (
   return appendLines(bare, colon, lines)
 }
 
+const withoutLines = (text: string, start: number, end: number): string => {
+  const stop = lineStop(text, end)
+  const next = stop + (/^(\r\n|\n|\r)/.exec(text.slice(stop))?.[0].length ?? 0)
+  return splice(text, lineStart(text, start), next, "")
+}
+
 export interface YamlEdit {
   readonly key: string
   readonly spelling: Spelling
@@ -182,6 +188,17 @@ export const appendInYaml = (text: string, { key, spelling }: YamlEdit, item: Co
   return appendLines(text, end, [`${" ".repeat(indent)}- ${render(item)}`])
 }
 
+/** Removes an item's own lines, so that the others keep their comments. It gives nothing unless others remain in a block list. */
+export const removeInYaml = (text: string, { key, spelling }: YamlEdit, item: ConfigNode): string | undefined => {
+  const root = parseSyntax(text)
+  const { entry, rest } = isMap(root) ? locate(root, "", key, spelling) : { entry: undefined, rest: [] }
+  const list = entry?.value
+  if (!isSeq(list) || list.flow || rest.length > 0 || item.kind !== "scalar") return undefined
+  const going = list.items.filter((each) => isScalar(each) && each.value === item.text)
+  if (going.length === 0 || going.length === list.items.length) return undefined
+  return going.reduceRight((left, each) => withoutLines(left, each.range[0], contentEnd(text, each)), text)
+}
+
 /** Removes the key's own lines. A key that only arrives through an alias is left for the caller to notice. */
 export const unsetInYaml = (text: string, { key, spelling, shorthand }: YamlEdit): string => {
   const root = parseSyntax(text)
@@ -190,7 +207,5 @@ export const unsetInYaml = (text: string, { key, spelling, shorthand }: YamlEdit
   if (entry === undefined || (rest.length > 0 && !(rest.join(".") === shorthand && isScalar(entry.value)))) return text
   const end = entryEnd(text, entry)
   if (map.flow) return splice(text, entry.key.range[0], end + (/^\s*,\s*/.exec(text.slice(end))?.[0].length ?? 0), "")
-  const stop = lineStop(text, end)
-  const next = stop + (/^(\r\n|\n|\r)/.exec(text.slice(stop))?.[0].length ?? 0)
-  return splice(text, lineStart(text, entry.key.range[0]), next, "")
+  return withoutLines(text, entry.key.range[0], end)
 }

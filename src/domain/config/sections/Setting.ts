@@ -8,6 +8,16 @@ export interface Setting<A extends Value = Value> {
   readonly help: string
   /** The variable's name. A `terminal.*` key has one anyway: `TERMINAL_` plus the key. */
   readonly variable?: string
+  /** More names for that variable, which count where it is not set. */
+  readonly otherVariables?: ReadonlyArray<string>
+  /** Its variable beats `config.yaml`, and `config set` writes the variable to `.env`. */
+  readonly variableWins?: boolean
+  /** Where else than in the managed scope it can be set: nowhere, or by its variable. */
+  readonly onlyFrom?: "managed" | "variable"
+  /** For a list: the entries of each variable and of the file all apply, or else only the pinned ones. */
+  readonly addsUp?: boolean
+  /** For a list: what its entries are, so that one which cannot match is noticed. */
+  readonly entries?: "commands" | "names"
   /** An older key for it, which counts in a file that lacks the newer one. */
   readonly formerly?: string
   /** Spellings that set nothing in a file or a variable. */
@@ -18,7 +28,7 @@ export interface Setting<A extends Value = Value> {
   readonly harmless?: boolean
   /** Ignoring it only narrows policy, so a bad value is a warning. */
   readonly lenient?: boolean
-  /** It lets strangers in. Its variable beats `config.yaml`, which counts for the launch profile alone. */
+  /** It lets strangers in. `config.yaml` counts for the launch profile alone, and not while it is broken. */
   readonly opensAccess?: boolean
   /** Read and shown, but without effect. Setting it is reported. */
   readonly inert?: boolean

@@ -19,6 +19,7 @@ export const agentSettings = {
   "skills.disabled": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
+    entries: "names",
     help: "Skills that no session lists or loads. The entries of all layers add up."
   }),
   context_file_max_chars: setting(kinds.amount, {

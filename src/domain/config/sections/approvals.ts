@@ -25,6 +25,7 @@ export const approvalsSettings = {
   "approvals.deny": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
+    entries: "commands",
     help: "Globs for commands that never run. The entries of all layers add up."
   }),
   "approvals.destructive_slash_confirm": setting(kinds.flag, {

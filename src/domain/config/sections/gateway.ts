@@ -9,17 +9,27 @@ export const gatewaySettings = {
     formerly: "multiplex_profiles",
     help: "The default profile's gateway serves the other profiles too."
   }),
-  "gateway.multiplex_profile_allowlist": setting(kinds.textOrTexts, {
+  "gateway.multiplex_profile_allowlist": setting(kinds.commaList, {
     lenient: true,
+    formerly: "multiplex_profile_allowlist",
     help: "Which other profiles it serves. Unset means all."
   }),
   "gateway.allow_all_users": setting(kinds.flag, {
     default: false,
     lenient: true,
     opensAccess: true,
+    variableWins: true,
     variable: "GATEWAY_ALLOW_ALL_USERS",
     formerly: "allow_all_users",
     help: "Let anybody talk to the bots. The variable beats config.yaml."
+  }),
+  "gateway.allowed_users": setting(kinds.commaList, {
+    default: [],
+    lenient: true,
+    variableWins: true,
+    onlyFrom: "variable",
+    variable: "GATEWAY_ALLOWED_USERS",
+    help: "Users who may talk to every bot. A profile sets it by the variable alone."
   }),
   "gateway.max_concurrent_turns": setting(kinds.amount, {
     default: 16,
@@ -34,6 +44,7 @@ export const gatewaySettings = {
   unauthorized_dm_behavior: setting(kinds.choice("pair", "ignore", "decline"), {
     default: "pair",
     lenient: true,
+    formerly: "gateway.unauthorized_dm_behavior",
     help: "What a stranger's direct message gets: a pairing code, nothing, or one refusal a day."
   }),
   unauthorized_dm_decline_message: setting(kinds.name, {

@@ -10,6 +10,7 @@ export const pluginsSettings = {
   "plugins.disabled": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
+    entries: "names",
     help: "Plugins that never load. The entries of all layers add up."
   })
 }

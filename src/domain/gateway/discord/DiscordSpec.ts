@@ -1,8 +1,7 @@
 import * as Either from "effect/Either"
 import type { Resolution } from "../../config/resolve.js"
 import type { Egress } from "../bot/settings.js"
-import { baseUrlOf, checkToken, egressOf } from "../bot/settings.js"
-import { platformText } from "../platformSettings.js"
+import { checkToken, egressOf } from "../bot/settings.js"
 
 export interface DiscordSpec {
   readonly token: string
@@ -12,12 +11,12 @@ export interface DiscordSpec {
 }
 
 export const discordSpec = (resolution: Resolution): Either.Either<DiscordSpec | undefined, string> => {
-  const token = platformText(resolution, "discord", "token", "DISCORD_BOT_TOKEN")
+  const { "discord.token": token, "discord.base_url": apiUrl } = resolution.settings
   return token === undefined
     ? Either.right(undefined)
-    : Either.all({
-        token: checkToken(token.replace(/^Bot\s+/i, ""), "DISCORD_BOT_TOKEN"),
-        apiUrl: baseUrlOf(resolution, "discord", "base_url", "https://discord.com/api"),
-        egress: Either.right(egressOf(resolution))
-      })
+    : Either.map(checkToken(token.replace(/^Bot\s+/i, ""), "DISCORD_BOT_TOKEN"), (token) => ({
+        token,
+        apiUrl,
+        egress: egressOf(resolution)
+      }))
 }

@@ -1,8 +1,6 @@
 import * as Either from "effect/Either"
 import type { Resolution } from "../../config/resolve.js"
 import { outboundOf } from "../../web/Outbound.js"
-import { portOf } from "../http.js"
-import { platformFlag, platformText } from "../platformSettings.js"
 import { plainAddress } from "./address.js"
 
 export interface MailServer {
@@ -30,15 +28,6 @@ export interface EmailSpec {
 
 const required = ["address", "password", "imap_host", "smtp_host"] as const
 
-const securities: ReadonlyMap<string, MailServer["security"]> = new Map([
-  ["tls", "tls"],
-  ["ssl", "tls"],
-  ["implicit", "tls"],
-  ["starttls", "starttls"],
-  ["plain", "plain"],
-  ["none", "plain"]
-])
-
 const variableOf = (key: string): string => `EMAIL_${key.toUpperCase()}`
 
 const wrong = (key: string, must: string): Either.Either<never, string> =>
@@ -46,20 +35,18 @@ const wrong = (key: string, must: string): Either.Either<never, string> =>
 
 /** No message quotes a value. */
 export const emailSpec = (resolution: Resolution): Either.Either<EmailSpec | undefined, string> => {
-  const text = (key: string): string | undefined => platformText(resolution, "email", key, variableOf(key))
-  const flag = (key: string): boolean | undefined => platformFlag(resolution, "email", key, variableOf(key))
+  const { settings } = resolution
+  const text = (key: (typeof required)[number]): string | undefined => settings[`email.${key}`]
 
   const serverOf = (protocol: MailServer["protocol"]): Either.Either<MailServer, string> => {
-    const key = protocol.toLowerCase()
+    const key = protocol === "IMAP" ? "imap" : "smtp"
     const host = (text(`${key}_host`) ?? "").replace(/^\[(.*)\]$/, "$1").toLowerCase()
     if (!/^([\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*)$/.test(host))
       return wrong(`${key}_host`, "a host name, with no scheme or port")
-    const port = portOf(text(`${key}_port`) ?? (protocol === "IMAP" ? "993" : "587"))
-    if (!port) return wrong(`${key}_port`, "a number from 1 to 65535")
+    const port = settings[`email.${key}_port`]
     const usual = (protocol === "IMAP" ? port !== 143 : port === 465) ? "tls" : "starttls"
-    const security = securities.get(text(`${key}_security`)?.toLowerCase() ?? usual)
-    if (security === undefined) return wrong(`${key}_security`, "tls, starttls or plain")
-    return Either.right({ protocol, host, port, security, isVerified: flag(`${key}_tls_verify`) ?? true })
+    const security = settings[`email.${key}_security`] ?? usual
+    return Either.right({ protocol, host, port, security, isVerified: settings[`email.${key}_tls_verify`] })
   }
 
   return Either.gen(function* () {
@@ -70,17 +57,15 @@ export const emailSpec = (resolution: Resolution): Either.Either<EmailSpec | und
       return yield* Either.left(`Set ${missing.map(variableOf).join(" and ")} in the profile's .env.`)
     const [address = "", password = ""] = required.map(text)
     if (plainAddress(address) === undefined) return yield* wrong("address", "one bare address, as in bot@example.org")
-    const pollSeconds = Number(text("poll_interval") ?? 15)
-    if (!(pollSeconds >= 1 && pollSeconds <= 86_400)) return yield* wrong("poll_interval", "from 1 to 86400 seconds")
     return {
       address,
       password,
       imap: yield* serverOf("IMAP"),
       smtp: yield* serverOf("SMTP"),
-      pollSeconds,
-      serverId: text("authserv_id")?.toLowerCase(),
-      skipsAttachments: flag("skip_attachments") ?? false,
-      asksForTrust: flag("trust_from_header") === true || flag("require_authenticated_sender") === false,
+      pollSeconds: settings["email.poll_interval"],
+      serverId: settings["email.authserv_id"]?.toLowerCase(),
+      skipsAttachments: settings["email.skip_attachments"],
+      asksForTrust: settings["email.trust_from_header"] || !settings["email.require_authenticated_sender"],
       extraCaFile: outboundOf(resolution).extraCaFile
     }
   })

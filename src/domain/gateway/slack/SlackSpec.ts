@@ -1,8 +1,7 @@
 import * as Either from "effect/Either"
 import type { Resolution } from "../../config/resolve.js"
 import type { Egress } from "../bot/settings.js"
-import { baseUrlOf, checkToken, egressOf } from "../bot/settings.js"
-import { platformFlag, platformText } from "../platformSettings.js"
+import { checkToken, egressOf } from "../bot/settings.js"
 
 export interface SlackSpec {
   readonly token: string
@@ -14,8 +13,8 @@ export interface SlackSpec {
 }
 
 export const slackSpec = (resolution: Resolution): Either.Either<SlackSpec | undefined, string> => {
-  const token = platformText(resolution, "slack", "token", "SLACK_BOT_TOKEN")
-  const appToken = platformText(resolution, "slack", "app_token", "SLACK_APP_TOKEN")
+  const { settings } = resolution
+  const { "slack.token": token, "slack.app_token": appToken } = settings
   if (token === undefined) return Either.right(undefined)
   if (appToken === undefined) {
     return Either.left("SLACK_APP_TOKEN is not set. Turn on Socket Mode, and make a token with connections:write.")
@@ -23,8 +22,8 @@ export const slackSpec = (resolution: Resolution): Either.Either<SlackSpec | und
   return Either.all({
     token: checkToken(token, "SLACK_BOT_TOKEN"),
     appToken: checkToken(appToken, "SLACK_APP_TOKEN"),
-    apiUrl: baseUrlOf(resolution, "slack", "base_url", "https://slack.com/api"),
-    repliesInThread: Either.right(platformFlag(resolution, "slack", "reply_in_thread") ?? true),
+    apiUrl: Either.right(settings["slack.base_url"]),
+    repliesInThread: Either.right(settings["slack.reply_in_thread"]),
     egress: Either.right(egressOf(resolution))
   })
 }

@@ -1,8 +1,8 @@
 import * as Either from "effect/Either"
 import type { Resolution } from "../../config/resolve.js"
+import { settings as table } from "../../config/settings.js"
 import type { Egress } from "../bot/settings.js"
-import { baseUrlOf, checkToken, egressOf } from "../bot/settings.js"
-import { platformText } from "../platformSettings.js"
+import { checkToken, egressOf } from "../bot/settings.js"
 
 export interface TelegramSpec {
   readonly token: string
@@ -12,18 +12,19 @@ export interface TelegramSpec {
   readonly egress: Egress
 }
 
-export const telegramApi = "https://api.telegram.org/bot"
+export const telegramApi: string = table["telegram.base_url"].default
 
 export const telegramSpec = (resolution: Resolution): Either.Either<TelegramSpec | undefined, string> =>
   Either.gen(function* () {
-    const token = platformText(resolution, "telegram", "token", "TELEGRAM_BOT_TOKEN")
+    const { settings } = resolution
+    const { "telegram.token": token, "telegram.proxy_url": address } = settings
     if (token === undefined) return undefined
     // The original's value ends in /bot. The server's bare address is taken too.
-    const root = (yield* baseUrlOf(resolution, "telegram", "base_url", telegramApi)).replace(/(?<!\/)\/bot$/, "")
+    const root = settings["telegram.base_url"].replace(/(?<!\/)\/bot$/, "")
     return {
       token: yield* checkToken(token, "TELEGRAM_BOT_TOKEN"),
       apiUrl: `${root}/bot`,
-      fileUrl: yield* baseUrlOf(resolution, "telegram", "base_file_url", `${root}/file/bot`),
-      egress: egressOf(resolution, "TELEGRAM_PROXY")
+      fileUrl: settings["telegram.base_file_url"] ?? `${root}/file/bot`,
+      egress: egressOf(resolution, address === undefined ? undefined : { name: "TELEGRAM_PROXY", address, except: "" })
     }
   })

@@ -1,6 +1,8 @@
 /** One connection to the sandbox, through its jump hosts. */
+
 import { existsSync } from "node:fs"
-import { createConnection } from "node:net"
+import type { LookupFunction } from "node:net"
+import { createConnection, isIP } from "node:net"
 import type { Duplex } from "node:stream"
 import * as Effect from "effect/Effect"
 import type { Client } from "ssh2"
@@ -15,6 +17,7 @@ import { failed, Unreachable } from "./failed.js"
 import type { HostTrust } from "./hostTrust.js"
 import { hostTrust } from "./hostTrust.js"
 import type { Keyring, Logins } from "./Keyring.js"
+import { remoteAddresses } from "./remoteAddress.js"
 
 export interface Connection {
   readonly client: Client
@@ -104,6 +107,13 @@ const tunnel = (jump: Client, from: Hop, { host, port, connectSeconds }: Hop): E
   }).pipe(Effect.timeoutFail({ duration: connectSeconds * 1000, onTimeout: () => blocked("timed out") }))
 }
 
+const answering =
+  (addresses: ReadonlyArray<string>): LookupFunction =>
+  (_host, { all }, callback) => {
+    const found = addresses.map((address) => ({ address, family: isIP(address) }))
+    callback(null, all ? found : (found[0]?.address ?? ""), found[0]?.family)
+  }
+
 export const connect = (
   spec: SshSpec,
   { jumps, destination }: Route,
@@ -126,7 +136,9 @@ export const connect = (
       return yield* failed(problem)
 
     const { host, port, family } = jumps[0] ?? destination
-    const socket = createConnection({ host, port, family, noDelay: true })
+    const judged = spec.mustBeRemote && (yield* remoteAddresses([...jumps, destination]))
+    if (judged?.length === 0) return yield* Effect.fail(unreachable(earlier[0] ?? last, "ENOTFOUND"))
+    const socket = createConnection({ host, port, family, noDelay: true, ...(judged && { lookup: answering(judged) }) })
     const sever = (): void => void socket.destroy()
     // `end` alone would wait for a peer that may have gone silent, and keep the process alive.
     socket.once("finish", sever).on("error", sever)

@@ -1,0 +1,43 @@
+/** The other keys that Hermes Agent's files have for a setting. The resolver knows each setting by one. */
+import { platformSections } from "./sections/platforms.js"
+import { settingsByKey } from "./settings.js"
+
+export interface Spelling {
+  /** The key in the settings table. For one that we do not know, the key as it was given. */
+  readonly key: string
+  /** Among a file's spellings of one setting, the lowest counts. */
+  readonly rank: number
+}
+
+const formerKeys: ReadonlyMap<string, string> = new Map(
+  Array.from(settingsByKey).flatMap(([key, { formerly }]) => (formerly === undefined ? [] : [[formerly, key]]))
+)
+
+const placed = new RegExp(
+  `^(gateway\\.platforms\\.|platforms\\.|gateway\\.(?=api_server))?(${[...platformSections].join("|")}|whatsapp)(\\.extra)?(\\..+)?$`,
+  "is"
+)
+
+const ranks: Readonly<Record<string, number>> = { "gateway.": -2, "": 0, "platforms.": 2, "gateway.platforms.": 4 }
+
+/** A platform's key, or its whole section, under whichever of its sections it stands. */
+export const platformSpelling = (written: string): Spelling | undefined => {
+  const [, place = "", platform, extra, rest = ""] = placed.exec(written) ?? []
+  if (platform === undefined) return undefined
+  const isOfTheBridge = platform.toLowerCase() === "whatsapp"
+  if (isOfTheBridge && rest.toLowerCase() === ".enabled") return undefined
+  const key = `${isOfTheBridge ? "whatsapp_cloud" : platform.toLowerCase()}${rest}`
+  const rank = (isOfTheBridge ? 6 : 0) + (ranks[place.toLowerCase()] ?? 0) + (extra === undefined ? 0 : 1)
+  return { key: settingsByKey.has(key.toLowerCase()) ? key.toLowerCase() : key, rank }
+}
+
+export const spellingOf = (written: string): Spelling => {
+  const former = formerKeys.get(written)
+  if (former !== undefined) return { key: former, rank: 1 }
+  if (/^profile_routes(\.|$)/.test(written)) return { key: `gateway.${written}`, rank: 1 }
+  const found = platformSpelling(written)
+  const isOurs = found !== undefined && (settingsByKey.has(found.key) || found.key.startsWith("webhook.routes."))
+  return isOurs ? found : { key: written, rank: 0 }
+}
+
+export const standardKey = (written: string): string => spellingOf(written).key
