@@ -102,9 +102,12 @@ describe("hermes guard", () => {
 
   it("takes neither its files nor a waiver from the agent's environment, in the hook or in the server", async () => {
     const lax = 'command_allowlist: ["git *"]\n'
-    const world = makeWorld({ "lax/config.yaml": lax, "lax/.hermes/config.yaml": lax })
+    const world = makeWorld(
+      { "lax/config.yaml": lax, "lax/.hermes/config.yaml": lax },
+      { TERMINAL_DOCKER_NETWORK: "false" }
+    )
     await world.hermes("guard", "install", "gemini", "--sandbox")
-    const variables = { HERMES_YOLO_MODE: "1", TERMINAL_TIMEOUT: "7" }
+    const variables = { HERMES_YOLO_MODE: "1", TERMINAL_TIMEOUT: "7", TERMINAL_DOCKER_NETWORK: "true" }
     for (const name of ["HOME", "HERMES_HOME", "HERMES_MANAGED_DIR"]) variables[name] = world.path("lax")
     const elsewhere = { cwd: world.path("elsewhere"), variables }
     expect(["git status", "git push -f"].map((each) => viaHook(world, "gemini", each, elsewhere).decision)).toEqual([
@@ -116,6 +119,7 @@ describe("hermes guard", () => {
       spawnSync(command, [...args.slice(0, args.indexOf("mcp")), ...words], { env: variables, encoding: "utf8" }).stdout
     expect(JSON.parse(asServer("approvals", "test", "--json", "--", "git push -f")).verdict).toBe("ask")
     expect(asServer("config", "get", "terminal.timeout")).toBe("180\n")
+    expect(asServer("config", "get", "terminal.docker_network")).toBe("false\n")
   })
 
   it("finds Node and hermes in a newer version's folder once the old one has gone", () => {

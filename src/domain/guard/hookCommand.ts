@@ -1,7 +1,7 @@
 /** The command lines that an agent's settings hold. */
 import { quotePosix, readWords } from "../terminal/shellWords.js"
 import type { Agent } from "./Agent.js"
-import { loaderVariables, locatingVariables, nodeVariables, startedByAgent } from "./hookEnvironment.js"
+import { entryVariables, loaderVariables, locatingVariables, nodeVariables } from "./hookEnvironment.js"
 import { waitSeconds } from "./ToolCall.js"
 
 /** How to start this `hermes` again, whatever the agent's PATH and environment. */
@@ -100,7 +100,7 @@ export interface Server {
 
 /** A shell reads the first part, since an argument that Gemini CLI passes as it is could not hold a `$`. */
 export const serverFor = (agent: Agent, launcher: Launcher, project: string, backend: string | undefined): Server => {
-  const env = { ...launcher.variables, [startedByAgent]: "1" }
+  const env = { ...launcher.variables, [entryVariables]: Object.keys(launcher.variables).join(",") }
   const start = [...withEnvironment({ ...launcher, variables: env }, ["DOCKER_HOST"]), ...finder(launcher)]
   return {
     command: "/bin/sh",

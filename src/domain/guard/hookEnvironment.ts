@@ -29,15 +29,29 @@ export const forHookPolicy = (environment: Environment): Environment =>
     })
   )
 
-/** The MCP server's entry sets this. The server needs the rest of its environment, for its commands and its backend. */
-export const startedByAgent = "HERMES_STARTED_BY_AGENT"
+/** The MCP server's entry lists in this variable those that it sets itself. */
+export const entryVariables = "HERMES_ENTRY_VARIABLES"
 
-export const forServerPolicy = (environment: Environment): Environment =>
-  environment[startedByAgent]
-    ? Object.fromEntries(
-        Object.entries(environment).filter(([name]) => isKept(name) || !/^(HERMES|TERMINAL|GATEWAY)_/.test(name))
-      )
-    : environment
+/** The server needs the rest of its environment, for its commands and its backend. */
+export const forServerPolicy = (environment: Environment): Environment => {
+  const own = environment[entryVariables]?.split(",")
+  const counts = (name: string): boolean =>
+    isKept(name) || own?.includes(name) === true || !/^(HERMES|TERMINAL|GATEWAY)_/.test(name)
+  return own === undefined
+    ? environment
+    : Object.fromEntries(Object.entries(environment).filter(([name]) => counts(name)))
+}
+
+/** What the installing user's shell says of the sandbox, for the entry. That lies in a project, so it takes no secret. */
+export const sandboxVariables = (environment: Readonly<Record<string, string>>): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(environment).filter(
+      ([name, value]) =>
+        /^(DOCKER_HOST|TERMINAL_(?!ENV$|CWD$|DOCKER_ENV$)\w+)$/.test(name) &&
+        value !== "" &&
+        classify(name, value) === "plain"
+    )
+  )
 
 /** These make a shell, the loader or Node run other code before ours, or skip ours. */
 export const loaderVariables: ReadonlyArray<string> = [

@@ -31,4 +31,4 @@ const namedAsAHook =
 
 /** Whether git runs the file, or takes from it what to run. */
 export const isGitHook = (path: string): boolean =>
-  inGitDirectory.test(path) || namedAsAHook.test(path) || isOfAHookManager(path)
+  (inGitDirectory.test(path) && !path.endsWith(".sample")) || namedAsAHook.test(path) || isOfAHookManager(path)

@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import type { Agent } from "../../domain/guard/Agent.js"
 import type { HookStatus, SandboxStatus } from "../../domain/guard/HookStatus.js"
 import { inheritedBy, isInstalledHook, runsGuard, sandboxedBy } from "../../domain/guard/hookCommand.js"
-import { startedByAgent } from "../../domain/guard/hookEnvironment.js"
+import { entryVariables } from "../../domain/guard/hookEnvironment.js"
 import { hooksIn, unmatchedTools } from "../../domain/guard/hookSettings.js"
 import type { AgentView, Obstacle } from "../../domain/guard/loading/AgentView.js"
 import { off } from "../../domain/guard/loading/AgentView.js"
@@ -76,7 +76,7 @@ const checkProject = (
     ...(server === undefined
       ? [off(`The hook denies the agent's shell, and ${file} lacks the MCP server. ${fix}`)]
       : []),
-    ...(server === undefined || server.env?.[startedByAgent] !== undefined
+    ...(server === undefined || server.env?.[entryVariables] !== undefined
       ? []
       : [partial(`Its MCP server takes settings from the agent's environment, which a project can set. ${fix}`)])
   ]

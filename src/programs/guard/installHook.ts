@@ -14,6 +14,7 @@ import {
   serverFor,
   withoutProject
 } from "../../domain/guard/hookCommand.js"
+import { sandboxVariables } from "../../domain/guard/hookEnvironment.js"
 import type { Edited } from "../../domain/guard/hookSettings.js"
 import { extensionManifest, hooksIn, withHook, withoutHook } from "../../domain/guard/hookSettings.js"
 import { withoutServer, withServer } from "../../domain/guard/serverSettings.js"
@@ -150,9 +151,7 @@ export const installHook = (
     const projects = new Set(sandboxedBy(installed ?? ""))
     // The server is written first, so that a failure never leaves the agent with no shell at all.
     if (sandbox) {
-      // Some agents hand a server next to none of their environment.
-      const engine = environment.DOCKER_HOST ? { DOCKER_HOST: environment.DOCKER_HOST } : {}
-      const variables = { ...launcher.variables, ...engine }
+      const variables = { ...launcher.variables, ...sandboxVariables(environment) }
       const server = serverFor(agent, { ...launcher, variables }, host.cwd, yield* sandboxBackend)
       yield* draft.add(
         `${host.cwd}/${serverFiles[agent]}`,

@@ -108,7 +108,8 @@ export const extensionsRule: Rule = {
   safer,
   needsPerson: true,
   calls: [movedByGit(isAgentExtension)],
-  file: ({ path }, around) => isAgentExtension(path) && inProfile(path, around) === undefined,
+  file: ({ path, action }, around) =>
+    action !== "permit" && isAgentExtension(path) && inProfile(path, around) === undefined,
   match: [
     "mkdir -p .claude && cp review.md .claude/commands/",
     "cp -r deploy ~/.claude/skills",
@@ -130,10 +131,10 @@ export const gitHooksRule: Rule = {
     { programs: "git", operands: "clone", test: clonesWithCode },
     { programs: "git", operands: "clone|init", anyFlag: "--template" }
   ],
-  file: ({ path, action }) => isGitHook(path) || (action === "write" && baseName(path) === ".git"),
+  file: ({ path, action }) =>
+    (action !== "permit" && isGitHook(path)) || (action === "write" && baseName(path) === ".git"),
   match: [
     "cp check.sh .git/hooks/pre-commit",
-    "chmod +x .git/hooks/pre-push",
     'echo id > "$(git rev-parse --git-dir)/hooks/post-checkout"',
     "echo '[core]' >> .git/config",
     "echo id > .git/modules/lib/hooks/pre-commit",
@@ -148,6 +149,8 @@ export const gitHooksRule: Rule = {
   ],
   noMatch: [
     "cat .git/hooks/pre-commit",
+    "chmod +x .git/hooks/pre-push",
+    "rm .git/hooks/*.sample",
     "git config core.hooksPath",
     "git config --get core.hooksPath",
     "git config user.name Sam",
