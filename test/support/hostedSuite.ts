@@ -189,6 +189,12 @@ export const behavesAsHosted = ({ backend, standIn, keyVariable, addressVariable
       const readable = (texts) => decoded(decoded(texts.join("\n").replaceAll("\\n", "\n")))
       const bodies = (isInput) =>
         readable(service.requests.filter(({ line }) => calls.input.test(line) === isInput).map(({ text }) => text))
+      await hermes.sh("export OWN=exported-0815")
+      expect((await hermes.sh(`${check} && echo $OWN`)).stdout).toBe("exported-0815\n")
+      const logged = readable([JSON.stringify(service.logs.map(({ entries }) => entries))])
+      expect([logged.includes("exported-0815"), logged.includes("granted-4711")]).toEqual([true, false])
+      await hermes.sh("MY_TOKEN=changed; cd .")
+      expect((await hermes.sh("[[ $MY_TOKEN == changed ]]")).exitCode).toBe(0)
       expect(bodies(true)).toContain("granted-4711")
       expect(bodies(false)).not.toContain("granted-4711")
       expect(JSON.stringify(service.logs.map(({ entries }) => entries))).not.toMatch(/ open \d+/)

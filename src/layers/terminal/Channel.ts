@@ -115,7 +115,14 @@ export class Channel {
   private basisFor(policy: TerminalPolicy): Effect.Effect<Basis, RunError> {
     return Effect.gen(this, function* () {
       const { fresh } = yield* this.shells.warm(policy.graceSeconds)
-      const basis: Basis = { fresh, environment: policy.environment, startDirectory: policy.cwd, pathEntries: [] }
+      const isDiscreet = this.venue.sandbox.keepsOutput === true
+      const basis: Basis = {
+        fresh,
+        environment: policy.environment,
+        startDirectory: policy.cwd,
+        pathEntries: [],
+        isDiscreet
+      }
       const files = policy.startupFiles.join("\0")
       if (files !== this.startup.files) {
         this.startup = { files, entries: files === "" ? [] : yield* this.readStartupPath(basis, policy) }
@@ -137,7 +144,7 @@ export class Channel {
       const output = new OutputWindow(1024 * 1024)
       const finish = yield* execute<never>(this.shells, {
         command: probeCommand(paths),
-        setup: setupFor(basis.fresh, { cwd: "/", exports }),
+        setup: setupFor(basis, { cwd: "/", exports }),
         stdout: (chunk) => Effect.sync(() => output.add(chunk)),
         stderr: () => Effect.void,
         timeoutSeconds: probeSeconds,

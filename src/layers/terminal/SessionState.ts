@@ -4,6 +4,7 @@ import type { ExportChanges, Exports, ShellState } from "../../domain/terminal/S
 import { changesBetween, exportScript, isCarried, parseState, withChanges } from "../../domain/terminal/ShellState.js"
 import { fromBytes, quote } from "../../domain/terminal/shellWords.js"
 import type { Invocation } from "./Shell.js"
+import { asGiven, givenLine } from "./shellScript.js"
 import { extendPath } from "./startupPath.js"
 
 /** What a command starts from, before the session's own changes. */
@@ -12,6 +13,8 @@ export interface Basis {
   readonly environment: ReadonlyMap<string, Redacted.Redacted<string>>
   readonly startDirectory: string
   readonly pathEntries: ReadonlyArray<string>
+  /** Whether the shell leaves out of its reports the values that it was given. */
+  readonly isDiscreet: boolean
 }
 
 export interface Prepared extends ShellState {
@@ -30,8 +33,15 @@ export const providedBy = ({ fresh, environment, pathEntries }: Basis): Exports 
   return provided.set("PATH", extendPath(provided.get("PATH"), pathEntries))
 }
 
-export const setupFor = (fresh: ShellState, { cwd, exports }: ShellState, known = ""): Invocation["setup"] => ({
-  restore: `cd -- ${quote(cwd)} && { ${exportScript(fresh.exports, exports)}; :; }`,
+const unreported = ({ environment, isDiscreet }: Basis): Exports =>
+  new Map(
+    [...(isDiscreet ? environment : [])]
+      .filter(([name]) => isCarried(name))
+      .map(([name, value]) => [name, Redacted.value(value)])
+  )
+
+export const setupFor = (basis: Basis, { cwd, exports }: ShellState, known = ""): Invocation["setup"] => ({
+  restore: `cd -- ${quote(cwd)} && { ${exportScript(basis.fresh.exports, exports)}; ${givenLine(unreported(basis))}:; }`,
   known
 })
 
@@ -55,7 +65,7 @@ export class SessionState {
     const here = this.current(basis)
     if (directory === undefined) return here
     const cwd = resolvePath(directory, { cwd: here.cwd, home: here.exports.get("HOME") ?? basis.fresh.cwd })
-    return { ...here, cwd, setup: setupFor(basis.fresh, { cwd, exports: here.exports }), returnsTo: here.cwd }
+    return { ...here, cwd, setup: setupFor(basis, { cwd, exports: here.exports }), returnsTo: here.cwd }
   }
 
   private current(basis: Basis): Prepared {
@@ -72,7 +82,8 @@ export class SessionState {
   absorb(prepared: Prepared, report: string): void {
     const state = parseState(report)
     if (state === undefined) return
-    this.changes = changesBetween(prepared.provided, state.exports)
+    const given = [...unreported(prepared.basis)].filter(([name]) => state.exports.get(name) === asGiven)
+    this.changes = changesBetween(prepared.provided, new Map([...state.exports, ...given]))
     if (prepared.returnsTo === undefined) this.moveTo(prepared, state.cwd, fromBytes(report))
     else this.moveTo(prepared, prepared.returnsTo)
   }
@@ -89,7 +100,7 @@ export class SessionState {
     known?: string
   ): Prepared {
     const exports = withChanges(provided, this.changes)
-    this.last = { basis, provided, start, cwd, exports, setup: setupFor(basis.fresh, { cwd, exports }, known) }
+    this.last = { basis, provided, start, cwd, exports, setup: setupFor(basis, { cwd, exports }, known) }
     return this.last
   }
 }

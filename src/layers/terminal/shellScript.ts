@@ -21,6 +21,13 @@ export const keyLength = 16
 /** What follows the first byte of an end frame: mark, kind, key, three digits of status and the newline. */
 const endFrameRest: number = markLength + 1 + keyLength + 4
 
+/** Stands in a report for a value that is still the one that `givenLine` named. */
+export const asGiven = "__hermes_as_given"
+
+/** Shell text that keeps these variables' values out of the reports. */
+export const givenLine = (given: ReadonlyMap<string, string>): string =>
+  given.size === 0 ? "" : `__hermes_given=(${[...given].flat().map(quote).join(" ")}); `
+
 /**
  * Reports the directory and the exports on descriptor 253, unless they are as the host knows them. It cuts twice,
  * because each cut of a string costs as much as the whole string.
@@ -30,7 +37,12 @@ __hermes_report() {
   builtin set +aeuvx
   [[ -z $__hermes_reported ]] || builtin return 0
   __hermes_reported=1
-  __hermes_state=$(builtin trap - DEBUG; builtin unset ${commandTagName}; builtin export -p
+  __hermes_state=$(builtin trap - DEBUG; builtin unset ${commandTagName}
+    for ((__hermes_at = 0; __hermes_at < \${#__hermes_given[@]}; __hermes_at += 2)); do
+      __hermes_name=\${__hermes_given[__hermes_at]}
+      case \${!__hermes_name-${asGiven}} in ("\${__hermes_given[__hermes_at + 1]}") builtin printf -v "$__hermes_name" ${asGiven} ;; esac
+    done
+    builtin export -p
     builtin cd .; builtin printf 'cwd %q' "\${PWD%/.}")
   case $__hermes_state in "$__hermes_known") builtin return 0 ;; esac
   builtin local LC_ALL=C big piece at

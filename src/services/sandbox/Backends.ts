@@ -56,6 +56,8 @@ export interface Sandbox {
   readonly isStopped?: Effect.Effect<boolean>
   /** Its connection can stop carrying anything and stay open, so a session that ends waits only briefly for it. */
   readonly mayGoSilent?: boolean
+  /** Its service logs all output, so the shell does not report the secrets that it was granted. */
+  readonly keepsOutput?: boolean
   /** For large files, where that beats a process's streams. */
   readonly files?: FileCalls
   readonly project?: ProjectHooks

@@ -74,6 +74,7 @@ const open = (
     // The sandbox may have stopped or gone since. A process starts only with `begin`, so a second try is safe.
     return {
       spawn: (argv) => Effect.orElse(launch(argv), () => Effect.andThen(reopen, launch(argv))),
+      keepsOutput: true,
       files: fileCalls(service, () => machine)
     }
   })
