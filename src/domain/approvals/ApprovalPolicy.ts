@@ -1,4 +1,6 @@
 import * as Redacted from "effect/Redacted"
+import type { RuleSource } from "../config/RuleSource.js"
+import { settingSource } from "../config/RuleSource.js"
 import { isFixed, isPinned } from "../config/resolve.js"
 import { isOn } from "../config/secrets/variables.js"
 import type { SettingKey, Settings } from "../config/settings.js"
@@ -33,6 +35,8 @@ export interface ApprovalPolicy {
   readonly standIns: Readonly<Record<StandIn, "approve" | "deny" | "pinned deny">>
   /** `on` by the variable, or left to the session. Under a pin it is `forbidden`, or `refused` if the variable asks for it. */
   readonly yolo: "forbidden" | "refused" | "on" | "optional"
+  /** Where a stand-in's answer comes from. */
+  sourceOf(standIn: StandIn): RuleSource
   readonly deny: DenyList
   readonly allowlist: Allowlist
   readonly allowlistIsPinned: boolean
@@ -114,7 +118,8 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
       unattended_mode: standIn("unattended_mode")
     },
     yolo: forbidsYolo ? (wantsYolo ? "refused" : "forbidden") : wantsYolo ? "on" : "optional",
-    deny: denyListOf(settings["approvals.deny"]),
+    sourceOf: (name) => settingSource(resolution, `approvals.${name}`, "approve"),
+    deny: denyListOf(resolution.leaves.get("approvals.deny")?.counted ?? []),
     allowlist: allowlistOf(settings.command_allowlist),
     allowlistIsPinned: isFixed(resolution, "command_allowlist"),
     contained: isContained(input),

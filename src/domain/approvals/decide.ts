@@ -1,3 +1,5 @@
+import type { RuleSource } from "../config/RuleSource.js"
+import { describeSource } from "../config/RuleSource.js"
 import type { ApprovalPolicy, StandIn } from "./ApprovalPolicy.js"
 import type { Analysis, Finding } from "./analyse.js"
 import type { Denial } from "./deny.js"
@@ -10,6 +12,8 @@ export interface Concern {
   readonly key: string
   readonly reason: string
   readonly safer: string | undefined
+  /** Absent for a built-in rule. */
+  readonly source?: RuleSource
   /** The risky span of the command, in UTF-16 code units. */
   readonly start: number
   readonly end: number
@@ -45,10 +49,11 @@ export const concernOf = ({ rule: { id, key, reason, safer }, start, end }: Find
   end
 })
 
-const denied = ({ pattern, start, end }: Denial): Concern => ({
+const denied = ({ source, start, end }: Denial): Concern => ({
   rule: "deny",
-  key: pattern,
-  reason: `Matches "${pattern}" in approvals.deny.`,
+  key: source.pattern,
+  reason: `Matches "${source.pattern}" in approvals.deny (${describeSource(source)}). ${source.remedy}`,
+  source,
   safer: undefined,
   start,
   end

@@ -1,4 +1,8 @@
 /** `approvals.deny`: globs, in any case, against the whole text and against each command in it. */
+
+import type { Leaf } from "../config/ConfigLayer.js"
+import type { RuleSource } from "../config/RuleSource.js"
+import { entrySource } from "../config/RuleSource.js"
 import type { Analysis } from "./analyse.js"
 import type { Span } from "./Fact.js"
 import { globMatcher } from "./glob.js"
@@ -6,7 +10,7 @@ import { asGlob, asTyped, unmarked } from "./marks.js"
 import { allSpellings } from "./spellings.js"
 
 export interface Denial extends Span {
-  readonly pattern: string
+  readonly source: RuleSource
 }
 
 export type DenyList = (analysis: Analysis) => Array<Denial>
@@ -32,16 +36,25 @@ const candidatesOf = (analysis: Analysis): Array<Span & { readonly text: string 
   ]
 }
 
-export const denyListOf = (patterns: ReadonlyArray<string>): DenyList => {
-  const matchers = patterns
-    .filter((pattern) => pattern.trim() !== "")
-    .map((pattern) => ({ pattern, matches: globMatcher(asGlob(unmarked(pattern.trim())), { ignoreCase: true }) }))
+/** `layers` come weakest first. The strongest is named first, as removing a weaker entry would not help. */
+export const denyListOf = (layers: ReadonlyArray<Leaf>): DenyList => {
+  const owners = new Map<string, Leaf>()
+  for (const leaf of layers.toReversed())
+    for (const pattern of Array.isArray(leaf.value) ? leaf.value : [])
+      if (!owners.has(pattern)) owners.set(pattern, leaf)
+  const matchers = [...owners]
+    .filter(([pattern]) => pattern.trim() !== "")
+    .map(([pattern, leaf]) => ({
+      pattern,
+      leaf,
+      matches: globMatcher(asGlob(unmarked(pattern.trim())), { ignoreCase: true })
+    }))
   return (analysis) => {
     if (matchers.length === 0) return []
     const candidates = candidatesOf(analysis)
-    return matchers.flatMap(({ pattern, matches }) => {
+    return matchers.flatMap(({ pattern, leaf, matches }) => {
       const found = candidates.find(({ text }) => matches(text))
-      return found === undefined ? [] : { pattern, start: found.start, end: found.end }
+      return found === undefined ? [] : { source: entrySource(leaf, pattern), start: found.start, end: found.end }
     })
   }
 }

@@ -1,4 +1,8 @@
+import type { RuleSource } from "../config/RuleSource.js"
+import { describeSource } from "../config/RuleSource.js"
 import { CommandRefused } from "../terminal/errors.js"
+import type { ApprovalPolicy } from "./ApprovalPolicy.js"
+import { standIns } from "./ApprovalPolicy.js"
 import type { Decision } from "./decide.js"
 import type { Decider } from "./Verdict.js"
 
@@ -17,8 +21,17 @@ const advice: Readonly<Partial<Record<Decider, string>>> = {
 
 const mostReasons = 3
 
+/** The setting behind a refusal. A built-in rule, a model or a person has none. */
+export const sourceOfRefusal = ({ open }: Decision, by: Decider, policy: ApprovalPolicy): RuleSource | undefined => {
+  const standIn = standIns.find((name) => name === by)
+  return standIn === undefined ? (by === "deny" ? open[0]?.source : undefined) : policy.sourceOf(standIn)
+}
+
+const nobodyToAsk = (by: Decider, source: RuleSource | undefined): string =>
+  `It needs approval, there is nobody to ask, and approvals.${by} is deny${source ? ` (${describeSource(source)})` : ""}. Ask the user to run it from a terminal.`
+
 /** What the agent, or the person at the keyboard, is told: why, and what to do next. */
-export const refusalFor = ({ open }: Decision, by: Decider): CommandRefused => {
+export const refusalFor = ({ open }: Decision, by: Decider, source?: RuleSource): CommandRefused => {
   const distinct = [...new Map(open.map((concern) => [`${concern.rule} ${concern.key}`, concern])).values()]
   const reasons = distinct
     .slice(0, mostReasons)
@@ -27,10 +40,7 @@ export const refusalFor = ({ open }: Decision, by: Decider): CommandRefused => {
   const next =
     distinct[0]?.rule === "floor.malformed" || distinct[0]?.rule === "floor.too-complex"
       ? []
-      : [
-          advice[by] ??
-            `It needs approval, there is nobody to ask, and approvals.${by} is deny. Ask the user to run it from a terminal.`
-        ]
+      : [advice[by] ?? nobodyToAsk(by, source)]
   return new CommandRefused({
     reason: ["BLOCKED.", ...reasons, ...next, ...safer].join(" "),
     by,

@@ -1,4 +1,5 @@
 import type { Decider, Verdict } from "../approvals/Verdict.js"
+import type { RuleSource } from "../config/RuleSource.js"
 
 /**
  * One line of `logs/audit.jsonl`. A decision is written before its command starts. The outcome follows on a line of its
@@ -28,6 +29,8 @@ export interface AuditEntry {
   /** The ids of all that matched. */
   readonly rules: ReadonlyArray<string>
   readonly decided_by: Decider
+  /** On a refusal by a setting: whose it is. */
+  readonly rule_source?: RuleSource | undefined
   /** `null` in the decision to run a command. */
   readonly status: "refused" | "ran" | "timeout" | "failed" | "interrupted" | null
   readonly exit_code: number | null

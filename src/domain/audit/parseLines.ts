@@ -20,6 +20,16 @@ const isEntry: (value: unknown) => value is AuditEntry = Schema.is(
     rule: Schema.NullOr(Schema.String),
     rules: Schema.Array(Schema.String),
     decided_by: Schema.Literal(...deciders),
+    rule_source: Schema.optional(
+      Schema.Struct({
+        key: Schema.String,
+        pattern: Schema.String,
+        layer: Schema.Literal("default", "shell", "env", "launch", "config", "managed"),
+        file: Schema.NullOr(Schema.String),
+        line: Schema.NullOr(Schema.Number),
+        remedy: Schema.String
+      })
+    ),
     status: Schema.Literal("refused", "ran", "timeout", "failed", "interrupted", null),
     exit_code: Schema.NullOr(Schema.Number)
   })

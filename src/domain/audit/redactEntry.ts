@@ -12,5 +12,12 @@ export const redactEntry = (entry: AuditEntry, redact: Redactor): AuditEntry => 
   command: redact(entry.command),
   cwd: entry.cwd && redact(entry.cwd),
   rule: entry.rule && redact(entry.rule),
-  rules: entry.rules.map((rule) => redact(rule))
+  rules: entry.rules.map((rule) => redact(rule)),
+  ...(entry.rule_source && {
+    rule_source: {
+      ...entry.rule_source,
+      pattern: redact(entry.rule_source.pattern),
+      remedy: redact(entry.rule_source.remedy)
+    }
+  })
 })

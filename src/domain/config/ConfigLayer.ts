@@ -31,6 +31,8 @@ export interface Leaf {
   readonly via?: string
   /** For a deny list in a file, the line of each entry. */
   readonly entryLines?: ReadonlyMap<string, number>
+  /** For an entry that was only meant, the one that stands in the file. */
+  readonly writtenAs?: ReadonlyMap<string, string>
   /** The variables that were filled in. */
   readonly references?: ReadonlyArray<string>
 }
@@ -137,16 +139,20 @@ const withMeantEntries = (leaf: Leaf): { readonly leaf: Leaf; readonly slips: Re
   const narrows = setting?.grows === true || leaf.key === "user_may_not_set"
   if (setting === undefined || !narrows || !Array.isArray(leaf.value)) return { leaf, slips: [] }
   const entryLines = new Map(leaf.entryLines)
+  const writtenAs = new Map<string, string>()
   const slips: Array<Problem> = []
   const value = leaf.value.flatMap((entry: string) => {
     const slip = slipIn(setting, entry)
     if (slip === undefined) return [entry]
     const line = entryLines.get(entry) ?? leaf.line
     slips.push({ ...placeOf(leaf), line, message: describeSlip(leaf.key, slip) })
-    if (line !== undefined) for (const meant of slip.meant) entryLines.set(meant, line)
+    for (const meant of slip.meant) {
+      writtenAs.set(meant, entry)
+      if (line !== undefined) entryLines.set(meant, line)
+    }
     return [entry, ...slip.meant]
   })
-  return { leaf: slips.length === 0 ? leaf : { ...leaf, value, entryLines }, slips }
+  return { leaf: slips.length === 0 ? leaf : { ...leaf, value, entryLines, writtenAs }, slips }
 }
 
 const whyNotHere = ({ key, source }: Leaf): string | undefined => {

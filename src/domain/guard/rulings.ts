@@ -1,10 +1,12 @@
 /** Turns the decisions that every surface shares into what a hook says and records. */
+
 import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
 import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
 import type { Decision, Standing } from "../approvals/decide.js"
 import { isInside } from "../approvals/places.js"
 import { refusalFor } from "../approvals/refusal.js"
 import type { Decider, Verdict } from "../approvals/Verdict.js"
+import type { RuleSource } from "../config/RuleSource.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
@@ -18,6 +20,7 @@ export interface Ruling {
   readonly verdict: Verdict
   readonly by: Decider
   readonly rules: ReadonlyArray<string>
+  readonly source?: RuleSource | undefined
   /** Empty when it is allowed. */
   readonly reason: string
 }
@@ -40,7 +43,13 @@ export const rulingOn = (decision: Decision, canAsk: boolean): Omit<Ruling, "com
   if (verdict === "allow") return { verdict, by, rules, reason: "" }
   if (verdict === "ask" && canAsk) return { verdict, by: "agent", rules, reason: question(decision) }
   const next = verdict === "ask" ? " Ask the user to do it, or to add it to command_allowlist." : ""
-  return { verdict, by, rules, reason: refusalFor(decision, by).reason + next }
+  return {
+    verdict,
+    by,
+    rules,
+    source: by === "deny" ? decision.open[0]?.source : undefined,
+    reason: refusalFor(decision, by).reason + next
+  }
 }
 
 export const goesAhead = ({ verdict, by }: Ruling): boolean => verdict === "allow" || by === "agent"

@@ -1,8 +1,11 @@
 /** From a profile's settings to what decides on a URL. */
 
+import type { Leaf } from "../config/ConfigLayer.js"
 import { decodeText } from "../config/files/encoding.js"
 import type { FileRead } from "../config/files/SourceFile.js"
 import { problemOf } from "../config/files/SourceFile.js"
+import type { RuleSource } from "../config/RuleSource.js"
+import { entrySource } from "../config/RuleSource.js"
 import type { Resolution } from "../config/resolve.js"
 import type { Redactor } from "../config/secrets/redact.js"
 import { resolvePath } from "../sandbox/paths.js"
@@ -15,8 +18,13 @@ import { entriesOf, layersInForce } from "./blocklistEntries.js"
 /** A shared file's rules, or why there are none. */
 export type SharedList = Blocklist | { readonly fault: string }
 
+export interface OwnedBlocklist extends Blocklist {
+  readonly sourceOf: (rule: string) => RuleSource
+}
+
 export interface WebPolicy {
-  readonly blocklists: ReadonlyArray<Blocklist>
+  /** The administrator's come first. */
+  readonly blocklists: ReadonlyArray<OwnedBlocklist>
   /** Why a blocklist is unknown. Any site may be on it, so all are refused. */
   readonly fault: string | undefined
   readonly allowPrivate: boolean
@@ -27,9 +35,11 @@ export interface WebPolicy {
 
 const domainsKey: string = "security.website_blocklist.domains"
 
+const filesKey: string = "security.website_blocklist.shared_files"
+
 /** A relative path of the administrator's starts in the managed directory, where the user cannot replace the file. */
 export const sharedFiles = (resolution: Resolution, profileDirectory: string, home: string): Array<string> =>
-  layersInForce(resolution, "security.website_blocklist.shared_files").flatMap((layer) => {
+  layersInForce(resolution, filesKey).flatMap((layer) => {
     const cwd = layer.source === "managed" ? resolution.managed.directory : profileDirectory
     return entriesOf(layer).map((path) => resolvePath(path, { cwd, home }))
   })
@@ -42,12 +52,32 @@ export const toSharedList = (path: string, read: FileRead): SharedList => {
     : parseBlocklist(path, text.split(/\r\n|\n|\r/))
 }
 
+/** `shared` is in the order of `sharedFiles`. */
+const ownedLists = (resolution: Resolution, shared: ReadonlyArray<SharedList>): Array<OwnedBlocklist> => {
+  const listed = layersInForce(resolution, domainsKey).map((leaf) => {
+    const entries = entriesOf(leaf)
+    const list = parseBlocklist(domainsKey, entries)
+    return {
+      leaf,
+      ...list,
+      sourceOf: (rule: string) => entrySource(leaf, entries[list.entryOf.get(rule) ?? -1] ?? rule)
+    }
+  })
+  const naming = layersInForce(resolution, filesKey).flatMap((leaf) => entriesOf(leaf).map(() => leaf))
+  const inFiles = shared.flatMap((list, at) => {
+    if ("fault" in list) return []
+    const leaf: Leaf = naming[at] ?? { key: filesKey, source: "config", value: [] }
+    const sourceOf = (rule: string): RuleSource =>
+      entrySource(leaf, rule, { file: list.source, line: (list.entryOf.get(rule) ?? 0) + 1 })
+    return { leaf, ...list, sourceOf }
+  })
+  const isManaged = ({ leaf }: { readonly leaf: Leaf }): number => Number(leaf.source === "managed")
+  return [...listed, ...inFiles].sort((left, right) => isManaged(right) - isManaged(left))
+}
+
 export const webPolicy = (resolution: Resolution, shared: ReadonlyArray<SharedList>): WebPolicy => {
   const { settings, redact } = resolution
-  const blocklists = [
-    parseBlocklist(domainsKey, layersInForce(resolution, domainsKey).flatMap(entriesOf)),
-    ...shared.filter((list) => "source" in list)
-  ]
+  const blocklists = ownedLists(resolution, shared)
   const warnings = blocklists
     .filter(({ invalid }) => invalid.length > 0)
     .map(({ source, invalid }) => `${source}: entry ${invalid.slice(0, 5).join(", ")} names no site, and is skipped.`)

@@ -9,6 +9,8 @@ export interface Blocklist {
   readonly domains: ReadonlySet<string>
   readonly globs: ReadonlyArray<readonly [string, RegExp]>
   readonly ranges: ReadonlyArray<readonly [string, Range]>
+  /** For each rule, the index of its entry. */
+  readonly entryOf: ReadonlyMap<string, number>
   /** The numbers of the entries that name no site, from 1. */
   readonly invalid: ReadonlyArray<number>
 }
@@ -34,18 +36,20 @@ export const parseBlocklist = (source: string, lines: ReadonlyArray<string>): Bl
   const globs: Array<readonly [string, RegExp]> = []
   const ranges: Array<readonly [string, Range]> = []
   const invalid: Array<number> = []
+  const entryOf = new Map<string, number>()
   const rangeIn = (text: string): Range | undefined => (/^[\d[]|:/.test(text) ? parseRange(text) : undefined)
   for (const [index, line] of lines.entries()) {
     for (const word of wordsOf(line)) {
       const host = hostIn(word)
       const range = rangeIn(word) ?? rangeIn(host ?? "")
+      entryOf.set(range === undefined ? (host ?? word) : word, index)
       if (range !== undefined) ranges.push([word, range])
       else if (host === undefined) invalid.push(index + 1)
       else if (!host.includes("*")) domains.add(host)
       else globs.push([host, new RegExp(`^${host.replaceAll(".", "\\.").replace(/\*+/g, ".*")}$`)])
     }
   }
-  return { source, domains, globs, ranges, invalid }
+  return { source, domains, globs, ranges, entryOf, invalid }
 }
 
 export const ruleForAddress = ({ ranges }: Blocklist, address: Address): string | undefined =>

@@ -1,10 +1,13 @@
 import * as Data from "effect/Data"
+import type { RuleSource } from "../config/RuleSource.js"
 
 /** The policy forbids the URL, and no connection was made to it. */
 export class UrlRefused extends Data.TaggedError("UrlRefused")<{
   /** As the audit log's `rule`. */
   readonly rule: string
   readonly reason: string
+  /** For an entry of a blocklist: whose it is. */
+  readonly source?: RuleSource | undefined
 }> {
   override get message(): string {
     return `Blocked: ${this.reason}`

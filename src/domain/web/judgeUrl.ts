@@ -1,4 +1,5 @@
 /** Whether a URL may be fetched: first by its text, then by the addresses that its host has. */
+import { describeSource } from "../config/RuleSource.js"
 import type { Address, AddressClass } from "./addresses.js"
 import { classOf, classOfHost, hostOf, isIn, parseAddress } from "./addresses.js"
 import type { Blocklist } from "./blocklist.js"
@@ -41,7 +42,9 @@ const judgeListed = (
   for (const list of blocklists) {
     const rule = ruleIn(list)
     if (rule === undefined) continue
-    return refuse("blocklist", `the website policy forbids ${host} ('${rule}' in ${list.source}). Use another source.`)
+    const source = list.sourceOf(rule)
+    const reason = `the website policy forbids ${host}: '${rule}' in ${source.key} (${describeSource(source)}). ${source.remedy} Use another source.`
+    return new UrlRefused({ rule: "web.blocklist", reason, source })
   }
   return undefined
 }

@@ -51,6 +51,7 @@ const toEntry = (profile: Profile, decided: Decided): AuditEntry => ({
   rule: decided.rule,
   rules: decided.rules,
   decided_by: decided.decided_by,
+  rule_source: decided.rule_source,
   status: decided.allowed ? null : "refused",
   exit_code: null
 })

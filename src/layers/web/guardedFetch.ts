@@ -50,7 +50,7 @@ const admit = ({ network, policy, outbound }: Guard, request: WebRequest): Effec
 const record = (
   { policy }: Guard,
   request: WebRequest,
-  rule?: string
+  refusal?: UrlRefused
 ): Guarded<(outcome: Outcome) => Effect.Effect<void>> =>
   Effect.flatMap(Effect.all([Session, AuditLog]), ([{ id, user, surface }, audit]) =>
     audit.record({
@@ -60,9 +60,16 @@ const record = (
       backend: "local",
       command: `${methodOf(request)} ${withoutSecrets(request.url, policy.redact)}`,
       cwd: null,
-      ...(rule === undefined
+      ...(refusal === undefined
         ? { verdict: "allow", allowed: true, rule: null, rules: [], decided_by: "rules" }
-        : { verdict: "block", allowed: false, rule, rules: [rule], decided_by: "web" })
+        : {
+            verdict: "block",
+            allowed: false,
+            rule: refusal.rule,
+            rules: [refusal.rule],
+            decided_by: "web",
+            rule_source: refusal.source
+          })
     })
   )
 
@@ -101,10 +108,10 @@ const perform = (guard: Guard, request: WebRequest, to: Admitted, maxBytes: numb
 const follow = (guard: Guard, request: WebRequest, maxBytes: number, redirects: number): Guarded<WebResponse> =>
   Effect.gen(function* () {
     const admitted = yield* admit(guard, request).pipe(
-      Effect.tapError(({ rule }) => record(guard, request, rule)),
+      Effect.tapError((refusal) => record(guard, request, refusal)),
       Effect.mapError((error) =>
         error instanceof UrlRefused && redirects > 0
-          ? new UrlRefused({ rule: error.rule, reason: `after a redirect, ${error.reason}` })
+          ? new UrlRefused({ rule: error.rule, source: error.source, reason: `after a redirect, ${error.reason}` })
           : error
       )
     )

@@ -5,7 +5,7 @@ import type { Surface } from "../../domain/approvals/Approval.js"
 import type { StandIn } from "../../domain/approvals/ApprovalPolicy.js"
 import type { Concern, Decision } from "../../domain/approvals/decide.js"
 import { decide } from "../../domain/approvals/decide.js"
-import { refusalFor } from "../../domain/approvals/refusal.js"
+import { refusalFor, sourceOfRefusal } from "../../domain/approvals/refusal.js"
 import type { Subject } from "../../domain/approvals/Subject.js"
 import type { Decided, Outcome } from "../../domain/audit/AuditEntry.js"
 import { refusalOf } from "../../domain/terminal/Command.js"
@@ -99,8 +99,9 @@ const gateFor = (subject: Subject, services: Context.Context<GateServices>): Gat
   const refuse = (judged: Judged, ruling: Ruling): Effect.Effect<never, CommandRefused> =>
     Effect.gen(function* () {
       pending = undefined
-      yield* recordDecision(audit, entryFor(judged, ruling))
-      const { reason, by, rules } = refusalFor(judged.decision, ruling.by)
+      const source = sourceOfRefusal(judged.decision, ruling.by, judged.policy.approvals)
+      yield* recordDecision(audit, { ...entryFor(judged, ruling), rule_source: source })
+      const { reason, by, rules } = refusalFor(judged.decision, ruling.by, source)
       const redacted = yield* Context.get(services, SecretScope).redact(refusalOf(command)?.reason ?? reason)
       return yield* new CommandRefused({ reason: redacted, backend: judged.policy.backend, by, rules })
     })

@@ -37,7 +37,8 @@ const record = (
       allowed: goesAhead(ruling),
       rule: ruling.rules[0] ?? null,
       rules: ruling.rules,
-      decided_by: ruling.by
+      decided_by: ruling.by,
+      rule_source: ruling.source
     })
   )
 

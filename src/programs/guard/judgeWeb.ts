@@ -31,6 +31,7 @@ export const judgeWeb = (
           verdict: "block",
           by: "web",
           rules: [refusal.rule],
+          source: refusal.source,
           reason: `BLOCKED by the web policy: ${refusal.reason}`
         }
   })

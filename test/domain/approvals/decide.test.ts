@@ -68,14 +68,14 @@ describe("approvals.deny", () => {
   it("applies the administrator's entries and the profile's, and points at the command", () => {
     const judge = judgeWith({ config: "approvals: {deny: ['a *']}", managedConfig: "approvals: {deny: ['b *']}" })
     expect(judge("ls; a 1; b 2").open).toMatchObject([
-      { rule: "deny", key: "a *", start: 4, end: 7 },
-      { rule: "deny", key: "b *", start: 9, end: 12 }
+      { rule: "deny", key: "b *", start: 9, end: 12 },
+      { rule: "deny", key: "a *", start: 4, end: 7 }
     ])
   })
 
   it("points at the whole text when no part of it matches", () => {
     expect(judgeWith({ config: "approvals: {deny: ['a; b #*']}" })("a;  b # c").open).toMatchObject([
-      { start: 0, end: 9, reason: 'Matches "a; b #*" in approvals.deny.' }
+      { start: 0, end: 9, reason: expect.stringContaining('Matches "a; b #*" in approvals.deny (') }
     ])
   })
 

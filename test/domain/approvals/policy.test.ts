@@ -188,7 +188,7 @@ describe("another agent's hook", () => {
     "on %j, where that it can ask is %s, under %j says %s by %s",
     (command, canAsk, setup, verdict, by, goes, reason) => {
       const said = ruling(command, canAsk, setup)
-      expect(said).toEqual({
+      expect(said).toMatchObject({
         verdict,
         by,
         rules: expect.arrayContaining(["git.force-push"]),

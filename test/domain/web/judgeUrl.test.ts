@@ -63,7 +63,7 @@ describe("a URL's text", () => {
     ["localhost", /a loopback address/],
     ["169.254.1.1", /a link-local address/],
     ["100.64.0.1", /a shared \(CGNAT\) address/],
-    ["a.test", /forbids a\.test \('\*\.test' in security\.website_blocklist\.domains\)/]
+    ["a.test", /forbids a\.test: '\*\.test' in security\.website_blocklist\.domains \(the profile's/]
   ])("that leads to %s is refused with the cause and the setting", (host, message) => {
     const policy = policyOf({ config: listing("enabled: true, domains: ['*.test']") })
     expect(judgeUrl(policy, { text: `http://${host}` }, domainToUnicode).message).toMatch(message)
