@@ -61,6 +61,7 @@ const voids: Readonly<Record<string, (value: Value | undefined) => ReadonlyArray
       ? []
       : [
           "command_allowlist",
+          "security.protected_instruction_files",
           "approvals.single_query_mode",
           "approvals.cron_mode",
           "approvals.unattended_mode",

@@ -27,6 +27,7 @@ describe("a pin", () => {
     ["approvals: {mode: smart}", "auxiliary.approval.model", "approvals.mode"],
     ["approvals: {mode: smart}", "auxiliary.approval.timeout", undefined],
     ["approvals: {mode: smart}", "approvals.deny", undefined],
+    ["approvals: {mode: manual}", "security.protected_instruction_files", "approvals.mode"],
     ["approvals: {mode: off}", "command_allowlist", undefined],
     ["gateway: {allow_all_users: false}", "SLACK_ALLOW_ALL_USERS", "gateway.allow_all_users"],
     ["user_may_not_set: [terminal.docker_env]", "terminal.docker_env.A", "user_may_not_set"],
