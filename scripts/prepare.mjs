@@ -6,7 +6,7 @@
  * Under `--global` that inner install is global too (npm/cli#6984, npm/cli#8440). It installs no build tool, and puts a
  * link to the clone where the package belongs, so that the package would be deleted with the clone.
  */
-import { execFileSync } from "node:child_process"
+import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import { fileURLToPath } from "node:url"
 
@@ -14,8 +14,12 @@ const repository = fileURLToPath(new URL("..", import.meta.url))
 const { npm_config_global_prefix: prefix, npm_package_name: name, _PACOTE_NO_PREPARE_: cloned } = process.env
 
 /** @type {(...args: Array<string>) => void} */
-const npm = (...args) =>
-  void execFileSync("npm", [...args, "--global=false", "--location=project"], { cwd: repository, stdio: "inherit" })
+const npm = (...args) => {
+  // The calling npm passes its flags on in the environment.
+  const here = ["--global=false", "--location=project", "--no-package-lock-only", "--no-dry-run"]
+  const { status } = spawnSync("npm", [...args, ...here], { cwd: repository, stdio: "inherit" })
+  if (status !== 0) process.exit(status ?? 1)
+}
 
 /**
  * `bundleDependencies` in package.json is there for this: npm unpacks such a package before its dependencies, so none is
