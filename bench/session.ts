@@ -14,8 +14,12 @@ export type Run = (command: string) => Promise<string>
 
 export type Copy = (request: CopyRequest) => Promise<unknown>
 
-export const inSession = async <A>(environment: Environment, use: (run: Run, copy: Copy) => Promise<A>): Promise<A> => {
-  const runtime = ManagedRuntime.make(Hermes.layer({ environment, cwd: environment.HOME }))
+export const inSession = async <A>(
+  environment: Environment,
+  use: (run: Run, copy: Copy) => Promise<A>,
+  cwd = environment.HOME
+): Promise<A> => {
+  const runtime = ManagedRuntime.make(Hermes.layer({ environment, cwd }))
   const perform = <B, E>(effect: Effect.Effect<B, E, FileServices>): Promise<B> =>
     effect.pipe(
       Hermes.withSession({ id: "bench" }),

@@ -1,7 +1,7 @@
 /** One more command in a session that is already open, through the library's whole path. */
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { existsSync } from "node:fs"
+import { existsSync, mkdirSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime"
 import type { DockerAddress, SshAddress } from "../test/support/servers.js"
@@ -62,7 +62,7 @@ const sandboxRuntime = async (environment: Environment): Promise<Baseline | unde
   if (SandboxManager.checkDependencies().errors.length > 0) return undefined
   await SandboxManager.initialize({
     network: { allowedDomains: [], deniedDomains: [] },
-    filesystem: { denyRead: [`${environment.HOME}/.ssh`], allowWrite: [environment.HOME ?? ""], denyWrite: [] }
+    filesystem: { denyRead: [`${environment.HOME}/.ssh`], allowWrite: [process.cwd()], denyWrite: [] }
   })
   const argv = async (command: string): Promise<Array<string>> => [
     "/bin/sh",
@@ -74,19 +74,25 @@ const sandboxRuntime = async (environment: Environment): Promise<Baseline | unde
 
 export const warmBubblewrap = async (scratch: string): Promise<Array<Row>> => {
   const environment = freshEnvironment(scratch, { TERMINAL_ENV: "bubblewrap" })
+  const project = `${environment.HOME}/project`
+  mkdirSync(project)
   const flags = `--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --new-session --die-with-parent --ro-bind / /
-    --dev /dev --proc /proc --tmpfs /tmp --tmpfs /run --bind ${environment.HOME} ${environment.HOME}`.split(/\s+/)
+    --dev /dev --proc /proc --tmpfs /tmp --tmpfs /run --bind ${project} ${project}`.split(/\s+/)
   const argv = (command: string): Array<string> => ["bwrap", ...flags, "bash", "-c", command]
   const fresh: Baseline = { name: "a fresh `bwrap`", argv, environment, runs: 200 }
   // It searches its working directory for every command, so that is the same empty one as ours.
   const launched = process.cwd()
-  process.chdir(environment.HOME ?? "")
+  process.chdir(project)
   try {
     const peer = await sandboxRuntime(environment)
-    return await inSession(environment, async (run) => [
-      ...(peer === undefined ? [] : await compare("bubblewrap", run, peer, fasterBy, 5)),
-      ...(await compare("bubblewrap", run, fresh, fasterBy, peer === undefined ? 5 : undefined))
-    ])
+    return await inSession(
+      environment,
+      async (run) => [
+        ...(peer === undefined ? [] : await compare("bubblewrap", run, peer, fasterBy, 5)),
+        ...(await compare("bubblewrap", run, fresh, fasterBy, peer === undefined ? 5 : undefined))
+      ],
+      project
+    )
   } finally {
     await SandboxManager.reset()
     process.chdir(launched)

@@ -147,6 +147,7 @@ describe.skipIf(bubblewrap === undefined)("git's files between the host and a sa
 
   it("go both ways from one command to the next, a rebase that is under way included", async () => {
     const { run, host, warnings } = open()
+    host("git worktree add -q --detach ../linked")
     await run("git switch -qc topic; echo topic >src/a.txt; git commit -qam topic")
     host("git switch -q main; echo main >src/a.txt; git commit -qam main; git pack-refs --all; git config a.b c")
     expect(await run("git status -sb; git config a.b; git rebase main topic >/dev/null || :")).toBe("## main\nc\n")
@@ -179,7 +180,8 @@ describe.skipIf(bubblewrap === undefined)("git's files between the host and a sa
     const { run, path, listing, read } = open({ untracked: { "home/.ssh/key": "hidden\n" } })
     await run("true")
     const before = listing()
-    await run(`ln -s ${path("home/.ssh")} .git/sequencer; ln -s ${path("home/.ssh/key")} .git/MERGE_MSG`)
+    await run(`ln -s ${path("home/.ssh")} .git/sequencer; ln -s ${path("home/.ssh/key")} .git/MERGE_MSG
+      ln -s ${path("home/.ssh/key")} .git/logs/refs/heads/topic`)
     expect([listing(), read("home/.ssh/key")]).toEqual([before, "hidden\n"])
     expect(await run("ls .git")).not.toMatch(/sequencer|MERGE_MSG/)
   })

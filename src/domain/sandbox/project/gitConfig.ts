@@ -13,8 +13,17 @@ export const parseGitConfig = (listing: string): GitConfig =>
       return at < 0 ? [entry, "true"] : [entry.slice(0, at), entry.slice(at + 1)]
     })
 
-/** Ends the sandbox's copy. Packing refs is safest where git's locks cover every process, which is on the host. */
-export const sandboxOnlyConfig = "\n[gc]\n\tauto = 0\n\tpackRefs = false\n[maintenance]\n\tauto = false\n"
+/** Ends the sandbox's copy. Upkeep of refs and worktrees is left to the host, where git's locks cover every process. */
+export const sandboxOnlyConfig = `
+[gc]
+\tauto = 0
+\tpackRefs = false
+\treflogExpire = never
+\treflogExpireUnreachable = never
+\tworktreePruneExpire = never
+[maintenance]
+\tauto = false
+`
 
 const isRefName = (name: string): boolean =>
   name.length <= 1024 &&

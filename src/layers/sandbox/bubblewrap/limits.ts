@@ -11,8 +11,8 @@ syscall($call + 0, 22, 2, pack("S x![P] P", length($filter) / 8, $filter), 0, 0)
 exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\\n"`
 
 /**
- * Goes before the words that enter, so no process in the sandbox is ever without the filter. `setpriv` loads one from
- * util-linux 2.40 on, and the systems that are older have Perl. `folder` is out of the sandbox's reach.
+ * Goes before the words that enter, so no process in the sandbox is ever without the filter. A recent `setpriv` can
+ * load one, and the systems that are older have Perl. `folder` is out of the sandbox's reach.
  */
 export const filtered = (programs: Programs, filter: SystemCallFilter | undefined, folder: string): Array<string> => {
   const setpriv = [programs.setpriv, "--no-new-privs"]

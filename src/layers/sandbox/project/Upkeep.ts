@@ -8,6 +8,7 @@ import { attempt, ChangeCheck, identityOf, namesIn, statOf } from "./files.js"
 import { syncOnce, syncPatiently } from "./finish.js"
 import type { GitCopy } from "./GitCopy.js"
 import { viewOf } from "./GitCopy.js"
+import { removeLinks, walkLogs } from "./logLinks.js"
 import type { Plan, Planned } from "./plan.js"
 import { restoreWatched } from "./review.js"
 
@@ -35,7 +36,10 @@ export class Upkeep {
   private readonly checks = { before: new ChangeCheck(), after: new ChangeCheck() }
   private readonly identities: string
   private secrets: ReadonlyArray<string>
+  private logs: ReadonlyArray<string> = []
   private isReplaced = false
+  /** Whether a lock of git's holds a change back. */
+  private isWaiting = false
 
   constructor(
     private readonly planned: Planned,
@@ -71,20 +75,26 @@ export class Upkeep {
 
   /** Follows a command. Gives what the user should be told. */
   review(): ReadonlyArray<string> {
-    if (!this.checks.after.hasChanged(this.written)) return []
+    if (!this.checks.after.hasChanged([...this.written, ...this.logs])) return []
     this.secrets = this.secretsAtHand()
-    return restoreWatched(this.plan.baseline.watched)
+    const { watched, logs, logLinks } = this.plan.baseline
+    const found = walkLogs(logs)
+    this.logs = found.directories
+    return [...restoreWatched(watched), ...removeLinks(found, logLinks)]
   }
 
   sync(isPatient: boolean): Effect.Effect<ReadonlyArray<string>> {
     return Effect.gen(this, function* () {
       const notes: Array<string> = []
+      let isWaiting = false
       for (const each of this.copies.filter(({ check, paths }) => check.hasChanged(paths))) {
         const synced = yield* (isPatient ? syncPatiently : syncOnce)(each.copy, "next")
         each.paths = pathsOf(each.copy)
         if (!synced.isComplete) each.check.forget()
+        isWaiting ||= !synced.isComplete
         notes.push(...synced.notes)
       }
+      this.isWaiting = isWaiting
       return notes
     })
   }
@@ -98,7 +108,9 @@ export class Upkeep {
     }
     const watchers = this.copies.flatMap(({ copy, check }) =>
       [copy.directory, viewOf(copy)].flatMap((directory) => {
-        const listener = (): void => {
+        const listener = (_: string, name: string | null): void => {
+          // Our own locks must not start another turn.
+          if (name?.endsWith(".lock") && !this.isWaiting) return
           check.forget()
           timer ??= setTimeout(fire, quietMillis).unref()
         }

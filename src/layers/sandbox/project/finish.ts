@@ -5,6 +5,7 @@ import { causeOf } from "../../systemError.js"
 import { pause } from "../../within.js"
 import type { GitCopy } from "./GitCopy.js"
 import type { Hold } from "./holds.js"
+import { removeLinks, walkLogs } from "./logLinks.js"
 import { restoreWatched, reviewRepositories } from "./review.js"
 import type { Synced } from "./syncGit.js"
 import { syncGit } from "./syncGit.js"
@@ -42,7 +43,8 @@ export const syncPatiently = (copy: GitCopy, turn: Turn): Effect.Effect<Synced> 
 export const finishWork = ({ work }: Hold): Effect.Effect<ReadonlyArray<string>> =>
   Effect.gen(function* () {
     if (work === undefined) return []
-    const notes = [...restoreWatched(work.baseline.watched), ...reviewRepositories(work.baseline)]
+    const { watched, logs, logLinks } = work.baseline
+    const notes = [...restoreWatched(watched), ...removeLinks(walkLogs(logs), logLinks), ...reviewRepositories(work.baseline)]
     for (const copy of work.copies) {
       const synced = yield* syncPatiently(copy, "final")
       notes.push(...synced.notes)

@@ -61,7 +61,11 @@ const remove = (path: string, scratch: string): void => {
   if (stats?.isDirectory() === false) fs.unlinkSync(path)
   if (stats?.isDirectory() !== true) return
   const moved = `${scratch}/removed-${randomHex(12)}`
-  fs.renameSync(path, moved)
+  // One that a container's root made cannot leave its parent. Under this name nothing looks at it.
+  if (attempt(() => fs.renameSync(path, moved) ?? true) === undefined) {
+    fs.renameSync(path, `${path}-${randomHex(12)}.lock`)
+    return
+  }
   for (const name of namesIn(moved)) attempt(() => fs.unlinkSync(`${moved}/${name}`))
   attempt(() => fs.rmdirSync(moved))
 }

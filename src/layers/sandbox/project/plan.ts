@@ -9,6 +9,7 @@ import type { GitCopy } from "./GitCopy.js"
 import type { IndexEntry } from "./git.js"
 import { readIndex } from "./git.js"
 import type { Location } from "./locate.js"
+import { walkLogs } from "./logLinks.js"
 import { Protection } from "./Protection.js"
 import { folderFor, hooksIn, mountedIn, mountsOfCopy, referencedBy } from "./planGit.js"
 import type { Repository } from "./repository.js"
@@ -161,6 +162,7 @@ export const planProject = ({ spec, location, store, exempt }: Planned): Plan =>
     ...covered.map((path): ProjectMount => ({ kind: statOf(path)?.isDirectory() ? "sealed" : "masked", path }))
   ]
   const { watched } = protection
+  const logs = copies.filter(({ mounted }) => mounted.includes("logs")).map(({ directory }) => `${directory}/logs`)
   const distinct = [...new Map(mounts.map((mount) => [mount.path, mount])).values()]
   const anchors = anchorsFor(
     root,
@@ -171,7 +173,7 @@ export const planProject = ({ spec, location, store, exempt }: Planned): Plan =>
     mounts: [...anchors, ...distinct].sort((a, b) => (a.path < b.path ? -1 : 1)),
     copies,
     regenerated,
-    baseline: { root, hidden, workTrees: found.workTrees, gitDirectories, watched },
+    baseline: { root, hidden, workTrees: found.workTrees, gitDirectories, watched, logs, logLinks: walkLogs(logs).links },
     isComplete: found.isComplete
   }
 }

@@ -20,6 +20,9 @@ export interface Baseline {
   readonly workTrees: ReadonlyArray<string>
   readonly gitDirectories: ReadonlyArray<string>
   readonly watched: ReadonlyArray<Watched>
+  /** The folders of reflogs that the sandbox can write, and the links that were in them. */
+  readonly logs: ReadonlyArray<string>
+  readonly logLinks: ReadonlyArray<string>
 }
 
 const setAside = (path: string): Array<string> => {

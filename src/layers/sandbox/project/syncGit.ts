@@ -10,6 +10,7 @@ import {
   namesProgram,
   roleOf
 } from "../../../domain/sandbox/project/gitFiles.js"
+import { causeOf } from "../../systemError.js"
 import type { FileContent } from "./files.js"
 import { attempt, namesIn, readPlainFile, statOf } from "./files.js"
 import type { GitCopy } from "./GitCopy.js"
@@ -176,6 +177,19 @@ const settle = (entry: Entry, role: GitFileRole, known: Agreed): Agreed | undefi
   return role === "data" ? pushData(entry) : pushOperation(entry)
 }
 
+/** A fault holds back this entry alone. */
+const syncEntry = (entry: Entry, role: GitFileRole, known: Agreed): Agreed | undefined => {
+  try {
+    const settled = settle(entry, role, known)
+    return entry.isFinal && settled?.withheld?.length ? pushData({ ...entry, now: settled }) : settled
+  } catch (error) {
+    entry.note(
+      `${hostPath(entry)} and the sandbox's ${viewPath(entry)} could not be brought up to date (${causeOf(error)}). Make both yours and writable.`
+    )
+    return known
+  }
+}
+
 export interface Synced {
   readonly notes: ReadonlyArray<string>
   /** False if git held a lock. */
@@ -201,8 +215,7 @@ export const syncGit = (copy: GitCopy, turn: "first" | "next" | "final"): Synced
     const known = agreed.get(name) ?? { host: "", view: before === "[]" ? view : "" }
     const now = { host, view, withheld: known.withheld }
     const entry: Entry = { copy, name, now, isFinal: turn === "final", note: (text) => notes.push(text) }
-    const settled = settle(entry, role, known)
-    const result = entry.isFinal && settled?.withheld?.length ? pushData({ ...entry, now: settled }) : settled
+    const result = syncEntry(entry, role, known)
     if (result === undefined) isComplete = false
     else if (result.host === "" && result.view === "") agreed.delete(name)
     else agreed.set(name, result)
