@@ -44,7 +44,11 @@ export const finishWork = ({ work }: Hold): Effect.Effect<ReadonlyArray<string>>
   Effect.gen(function* () {
     if (work === undefined) return []
     const { watched, logs, logLinks } = work.baseline
-    const notes = [...restoreWatched(watched), ...removeLinks(walkLogs(logs), logLinks), ...reviewRepositories(work.baseline)]
+    const notes = [
+      ...restoreWatched(watched),
+      ...removeLinks(walkLogs(logs), logLinks),
+      ...reviewRepositories(work.baseline)
+    ]
     for (const copy of work.copies) {
       const synced = yield* syncPatiently(copy, "final")
       notes.push(...synced.notes)

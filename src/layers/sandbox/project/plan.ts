@@ -173,7 +173,15 @@ export const planProject = ({ spec, location, store, exempt }: Planned): Plan =>
     mounts: [...anchors, ...distinct].sort((a, b) => (a.path < b.path ? -1 : 1)),
     copies,
     regenerated,
-    baseline: { root, hidden, workTrees: found.workTrees, gitDirectories, watched, logs, logLinks: walkLogs(logs).links },
+    baseline: {
+      root,
+      hidden,
+      workTrees: found.workTrees,
+      gitDirectories,
+      watched,
+      logs,
+      logLinks: walkLogs(logs).links
+    },
     isComplete: found.isComplete
   }
 }
