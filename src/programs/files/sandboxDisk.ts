@@ -75,7 +75,9 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
         if (exitCode === Scripts.statuses.changed) return yield* new FileFailed({ path, fault: "changed" })
         if (exitCode === Scripts.statuses.incomplete) return yield* new FileFailed({ path, fault: "incomplete" })
         const cause = said.text().trim().split("\n")[0]?.split(": ").at(-1)?.toLowerCase() || `status ${exitCode}`
-        if (exitCode !== 0) return yield* failedWith(path, `cannot be ${verb} (${cause}).`)
+        const denial = /^hermes: the( sandbox .*)/m.exec(said.text())?.[1]
+        if (exitCode !== 0)
+          return yield* failedWith(path, `cannot be ${verb} (${cause}).${denial ? ` The${denial}` : ""}`)
       }).pipe(Effect.provide(services))
 
     const ask: SandboxDisk["ask"] = (path, verb, script, seconds) =>

@@ -1,8 +1,10 @@
 /** What a command can reach from inside. Each probe also runs on `local`, where it must succeed. */
 import * as fs from "node:fs"
 import { release } from "node:os"
+import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import { cacheFolders } from "../../../src/domain/sandbox/cacheFolders.js"
+import { writeFile } from "../../../src/index.js"
 import { listen, processes } from "../../support/host.js"
 import { bubblewrap, eventually, isRoot, makeWorld, sleeper } from "../../support/world.js"
 
@@ -238,7 +240,7 @@ describe.skipIf(bubblewrap === undefined)("a bubblewrap sandbox", () => {
   it("adds one line that names the setting to a command that failed on a denial, and to no other", async () => {
     const terminal = { bubblewrap_network: false, bubblewrap_hidden_paths: ["~/private"] }
     const files = { "project/.env": "", "home/private/a": "", "hermes/config.yaml": JSON.stringify({ terminal }) }
-    const { sh } = makeWorld(files, bubblewrap).library()
+    const { sh, run } = makeWorld(files, bubblewrap).library()
     const added = async (command) => (await sh(command, { yolo: true })).stderr.match(/^hermes: .*/gm) ?? []
     for (const [command, setting] of Object.entries({
       "touch ~/a ~/b": "terminal.bubblewrap_writable_paths",
@@ -249,6 +251,8 @@ describe.skipIf(bubblewrap === undefined)("a bubblewrap sandbox", () => {
     }))
       expect(await added(command)).toEqual([expect.stringMatching(setting)])
     for (const command of ["touch ~/a; true", "cat missing", "false"]) expect(await added(command)).toEqual([])
+    const { message } = await run(Effect.flip(writeFile("~/a", "text")), { yolo: true })
+    expect(message).toMatch(/read-only file system\)\. The sandbox .*terminal.bubblewrap_writable_paths/)
   })
 
   it("makes more paths writable, but no home, nothing hidden, and nothing that a link in the project leads to", async () => {
