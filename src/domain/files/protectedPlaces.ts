@@ -36,7 +36,7 @@ export const inProfile = {
   ),
   needsApproval: list("SOUL.md cron scripts skills distribution.yaml"),
   /** What the default profile keeps in the root, beside things that all profiles share. */
-  own: list("cache logs memories cron scripts home sandboxes SOUL.md"),
+  own: list("cache logs memories cron scripts home sandboxes workspace SOUL.md"),
   /** Deliverable at any age. */
   caches:
     list(`cache/images cache/audio cache/videos cache/documents cache/screenshots image_cache audio_cache video_cache

@@ -44,8 +44,13 @@ export const hostPath = (input: PolicyInput, key: SettingKey, path: string): str
       : { cwd: workingDirectory(input), home: input.host.home }
   )
 
+/** What a sandbox may write where no directory is named. A service has no project, and must not get the home for one. */
+export const defaultProject = ({ host, profile, isLaunchProfile }: PolicyInput): string =>
+  isLaunchProfile && host.isService !== true ? host.cwd : `${profile.directory}/workspace`
+
 export const hostCwd = (input: PolicyInput): string => {
-  const { resolution } = input
-  const isSet = !/^(\.|auto|cwd)$/.test(resolution.settings["terminal.cwd"])
-  return isSet ? hostPath(input, "terminal.cwd", resolution.settings["terminal.cwd"]) : workingDirectory(input)
+  const { settings } = input.resolution
+  if (!/^(\.|auto|cwd)$/.test(settings["terminal.cwd"]))
+    return hostPath(input, "terminal.cwd", settings["terminal.cwd"])
+  return settings["terminal.backend"] === "local" ? workingDirectory(input) : defaultProject(input)
 }

@@ -19,6 +19,7 @@ import { grantFiles, noCredentialFiles } from "./credentialFiles.js"
 import { daytonaSpec, daytonaWarnings } from "./daytonaSpec.js"
 import { cwdIsMounted, dockerSpec, sharedKey } from "./dockerSpec.js"
 import { extraArgs } from "./extraArgs.js"
+import { jobPolicy } from "./jobPolicy.js"
 import { modalSpec } from "./modalSpec.js"
 import type { Built, PolicyInput } from "./PolicyInput.js"
 import { hostCwd } from "./PolicyInput.js"
@@ -56,6 +57,8 @@ export interface TerminalPolicy {
   readonly granted: ReadonlyArray<string>
   /** What a session's skills may add. */
   readonly forSkills: { readonly variable: (name: string) => SkillVariable; readonly takesFiles: boolean }
+  /** The same for a scheduled job with that `workdir`. */
+  readonly forJob: (workdir: string | undefined) => Either.Either<TerminalPolicy, PolicyUnavailable>
   readonly approvals: ApprovalPolicy
   readonly files: FilePolicy
   /** What the settings ask for and commands will not get. */
@@ -113,6 +116,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     forSkills: { variable: forSkill, takesFiles: !isPinned(resolution, "terminal.credential_files") },
     profileHome: profileHome(input),
     credentialFiles: noCredentialFiles(input),
+    forJob: (workdir) => jobPolicy(input, workdir, toPolicy),
     approvals: approvalPolicy(input),
     files: filePolicy(input),
     warnings: [

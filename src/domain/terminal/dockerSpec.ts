@@ -12,7 +12,7 @@ import { isHostPath, isMountedWithin, mountPoint, parseVolume } from "../sandbox
 import { dockerClient } from "./dockerClient.js"
 import { extraArgs, extraArgsKey } from "./extraArgs.js"
 import type { Built, PolicyInput } from "./PolicyInput.js"
-import { hostCwd, hostPath, problemWith, workingDirectory } from "./PolicyInput.js"
+import { defaultProject, hostCwd, hostPath, problemWith } from "./PolicyInput.js"
 import { projectSpec } from "./projectSpec.js"
 
 export const sharedKey = ({ resolution: { settings } }: PolicyInput): string =>
@@ -30,7 +30,7 @@ const storageOf = (input: PolicyInput): string => {
   return `${base}/docker/${configured && input.profile.directory !== input.host.root ? `profile_${input.profile.name}` : "default"}`
 }
 
-const inWorkspace = (path: string): boolean => /^\/workspace(\/|$)/.test(path)
+export const inWorkspace = (path: string): boolean => /^\/workspace(\/|$)/.test(path)
 
 /** The volumes and in-memory mounts that the settings and the flags ask for. */
 const mountsOf = (input: PolicyInput): Pick<DockerSpec, "volumes" | "tmpfs"> => {
@@ -87,7 +87,7 @@ export const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
     const key = valuesOf(flags, "--volume").some(isUnfilled) ? extraArgsKey : "terminal.docker_volumes"
     return problemWith(input, key, `${key} refers to a variable that is not set. Set it.`)
   }
-  const project = inWorkspace(settings["terminal.cwd"]) ? workingDirectory(input) : hostCwd(input)
+  const project = inWorkspace(settings["terminal.cwd"]) ? defaultProject(input) : hostCwd(input)
   const persistent = settings["terminal.container_persistent"]
   return Either.right({
     backend: "docker",

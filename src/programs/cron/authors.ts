@@ -1,4 +1,5 @@
 /** Who gives a job its orders. A job must be no way round that session's toolsets or approvals. */
+
 import * as Effect from "effect/Effect"
 import type { Surface } from "../../domain/approvals/Approval.js"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
@@ -7,6 +8,7 @@ import type { Job } from "../../domain/cron/Job.js"
 import { listOf, textOf } from "../../domain/cron/Job.js"
 import { jobSubject } from "../../domain/cron/question.js"
 import { chatPlatformNamed } from "../../domain/gateway/platformNames.js"
+import { widensReach } from "../../domain/terminal/jobPolicy.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
@@ -41,12 +43,22 @@ const requireTool = (what: string, ...names: ReadonlyArray<string>): Checked =>
       isThere ? Effect.void : cronFailed(`${what} needs the ${names[0]} tool here. Only the user can turn it on.`)
   )
 
+/** A job's `workdir` is what its sandbox may write, so it would be a way out of this session's. */
+const requireReach = (workdir: string | undefined): Checked =>
+  Effect.gen(function* () {
+    if (workdir === undefined || !widensReach(yield* (yield* TerminalScope).policy, workdir)) return
+    yield* cronFailed(
+      `A job in ${workdir} could write there, and this session cannot. Only the user can order that, with \`hermes cron\`.`
+    )
+  })
+
 const mayOrder = ({ script, skills, addSkills, workdir }: Changes): Checked =>
   Effect.gen(function* () {
     if (script !== undefined && script.trim() !== "") yield* requireRunner(script.trim())
     if (listOf([skills, addSkills].flat()).length > 0) yield* requireTool("A job with a skill", "skill_view")
     // Its context files go into the prompt.
     if (textOf(workdir) !== undefined) yield* requireTool("A job with a workdir", "read_file", "terminal")
+    yield* requireReach(textOf(workdir))
   })
 
 /** A person in the current session, through `/cron`. */
@@ -62,6 +74,7 @@ export const person: Checked<Author> = Effect.gen(function* () {
 /** Records the order. If the job's risky commands could pass where this session's would not, the order itself is what needs approval. */
 const arms = (action: string, job: Job): Checked =>
   Effect.gen(function* () {
+    yield* requireReach(job.workdir)
     const { policy } = yield* TerminalScope
     const answers = (yield* policy).approvals.standIns
     const own = (yield* Approver).ask === undefined ? standIns[(yield* Session).surface] : undefined

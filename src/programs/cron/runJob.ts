@@ -1,8 +1,10 @@
 /** The work of one firing, from its session to the text that it has to say. */
+
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
-import { isPinned } from "../../domain/config/resolve.js"
+import { isFixed } from "../../domain/config/resolve.js"
 import type { CronFailed } from "../../domain/cron/CronFailed.js"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
 import { promptFault } from "../../domain/cron/edits.js"
@@ -31,19 +33,19 @@ type Working<A> = Effect.Effect<A, { readonly message: string }, TurnServices>
 
 const longestContext = 8000
 
-/** A `workdir` only moves the session within its sandbox. It changes no mount, and nothing that may be written. */
 const scopeFor = ({ workdir }: Job, scope: TerminalScope["Type"]): TerminalScope["Type"] => {
-  const made = new WeakMap<TerminalPolicy, TerminalPolicy>()
-  const adapt = (policy: TerminalPolicy): TerminalPolicy => {
-    const own = made.get(policy) ?? {
-      ...policy,
-      cwd: workdir ?? policy.cwd,
-      environment: new Map([...policy.environment, [inJobVariable, Redacted.make("1")]])
-    }
+  const made = new WeakMap<TerminalPolicy, ReturnType<TerminalPolicy["forJob"]>>()
+  const adapt = (policy: TerminalPolicy): ReturnType<TerminalPolicy["forJob"]> => {
+    const own =
+      made.get(policy) ??
+      Either.map(policy.forJob(workdir), (forJob) => ({
+        ...forJob,
+        environment: new Map([...forJob.environment, [inJobVariable, Redacted.make("1")]])
+      }))
     made.set(policy, own)
     return own
   }
-  return { ...scope, policy: Effect.map(scope.policy, adapt) }
+  return { ...scope, policy: Effect.flatMap(scope.policy, adapt) }
 }
 
 /** A fresh session with nobody to ask, so `approvals.cron_mode` answers. */
@@ -67,7 +69,7 @@ export const inJobSession =
 const enterWorkdir = (workdir: string): Working<void> =>
   Effect.gen(function* () {
     const resolution = yield* (yield* ProfileConfig).resolution
-    if (isPinned(resolution, "terminal.cwd") && resolution.settings["terminal.cwd"] !== workdir)
+    if (isFixed(resolution, "terminal.cwd") && resolution.settings["terminal.cwd"] !== workdir)
       return yield* cronFailed("The job has a workdir, and your administrator pins terminal.cwd. Clear the workdir.")
     yield* Effect.catchTag(runAdmitted(":", { stdout: () => Effect.void }, unjudged), "DirectoryGone", ({ backend }) =>
       cronFailed(`The job's workdir ${workdir} cannot be entered on the ${backend} backend. Create it, or change it.`)

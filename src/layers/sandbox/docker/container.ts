@@ -9,6 +9,7 @@ import type { Ownership } from "../../../domain/sandbox/SandboxRecord.js"
 import type { Notices } from "../../../services/Notices.js"
 import { causeOf } from "../../systemError.js"
 import { pause } from "../../within.js"
+import { whyLinkRefused } from "../workspaceLinks.js"
 import { containerOptions } from "./containerOptions.js"
 import type { Engine, EngineRefused } from "./engine.js"
 import { failed, orFail, unless } from "./engine.js"
@@ -43,13 +44,18 @@ export const nameContainer = (
   ownership: Ownership,
   mounts: ReadonlyArray<Docker.MountSettings> = []
 ): Effect.Effect<Pick<ContainerPlan, "name" | "labels">, BackendFailed> =>
-  Effect.try({
-    try: () => {
-      const labels = labelsFor(spec, ownership, prepareStorage(spec), mounts)
-      return { name: nameFrom(labels), labels }
-    },
-    catch: (error) =>
-      failed(`cannot create the workspace in ${spec.storage} (${causeOf(error)}). Check terminal.sandbox_dir.`)
+  Effect.suspend(() => {
+    const refusal = spec.storage && whyLinkRefused(spec.storage)
+    return refusal
+      ? failed(refusal)
+      : Effect.try({
+          try: () => {
+            const labels = labelsFor(spec, ownership, prepareStorage(spec), mounts)
+            return { name: nameFrom(labels), labels }
+          },
+          catch: (error) =>
+            failed(`cannot create the workspace in ${spec.storage} (${causeOf(error)}). Check terminal.sandbox_dir.`)
+        })
   })
 
 const create = (plan: ContainerPlan, pulled = false): Effect.Effect<void, EngineRefused | BackendFailed> => {

@@ -1,5 +1,7 @@
 /** Decides which directory of the host a sandbox may write. */
+
 import * as fs from "node:fs"
+import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { isInside } from "../../../domain/approvals/places.js"
 import { homeSecrets } from "../../../domain/host/secretFiles.js"
@@ -55,18 +57,42 @@ export interface Reach {
   readonly objection?: (directory: string) => string | undefined
 }
 
+/** A profile that was deleted must not come back as a directory without its policy. */
+const makeWorkspace = ({ workspace, root }: ProjectSpec): void => {
+  if (statOf(workspace) === undefined)
+    fs.mkdirSync(workspace, { recursive: workspace === `${root}/workspace`, mode: 0o700 })
+}
+
+/** A link inside a project may be the work of a command, so it does not choose what the next sandbox can write. */
+const leavesItsProject = (
+  { directory, workspace }: ProjectSpec,
+  objection: (path: string) => string | undefined
+): string | undefined => {
+  for (let path = directory; path !== "/"; path = dirname(path)) {
+    const parent = statOf(path)?.isSymbolicLink() ? realPathOf(dirname(path)) : undefined
+    if (parent === undefined) continue
+    const around = isInside(dirname(path), workspace) ? realPathOf(workspace) : repositoryAround(parent)?.workTree
+    if (around !== undefined && objection(around) === undefined && !isInside(realPathOf(path) ?? "/", around))
+      return `the link ${path} leads out of ${around}, where a command could have made it`
+  }
+  return undefined
+}
+
 export const locate = (spec: ProjectSpec, reach: Reach): Effect.Effect<Location, BackendFailed> =>
   Effect.gen(function* () {
     const unusable = (cause: string): BackendFailed =>
       new BackendFailed({ backend: reach.backend, reason: cannotWorkIn(spec.directory, cause) })
     const start = yield* Effect.try({
-      try: () => fs.realpathSync.native(spec.directory),
+      try: () => {
+        if (isInside(spec.directory, spec.workspace)) makeWorkspace(spec)
+        return fs.realpathSync.native(spec.directory)
+      },
       catch: (error) => unusable(causeOf(error))
     })
     if (statOf(start)?.isDirectory() !== true) return yield* unusable("it is not a directory")
     const landmarks = landmarksOf(spec)
     const objection = (path: string): string | undefined => reach.objection?.(path) ?? objectionTo(path, landmarks)
-    const cause = objection(start)
+    const cause = objection(start) ?? leavesItsProject(spec, objection)
     if (cause !== undefined) return yield* unusable(cause)
     const { hidden } = landmarks
     const repository = reach.takesRepository ? repositoryAround(start) : undefined

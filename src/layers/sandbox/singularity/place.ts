@@ -1,4 +1,5 @@
 /** One sandbox's directory on the host. It is private, and only `scratch` and the workspace are mounted from it. */
+
 import { mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { hostname } from "node:os"
 import * as Effect from "effect/Effect"
@@ -7,6 +8,7 @@ import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { Ownership } from "../../../domain/sandbox/SandboxRecord.js"
 import type { SingularitySpec } from "../../../domain/sandbox/SingularitySpec.js"
 import { randomHex } from "../../random.js"
+import { whyLinkRefused } from "../workspaceLinks.js"
 import { failed, inStorage } from "./failed.js"
 
 export interface Place {
@@ -77,6 +79,8 @@ export const makePlace = (
   image: string
 ): Effect.Effect<Place, BackendFailed> =>
   Effect.gen(function* () {
+    const refusal = spec.storage && whyLinkRefused(spec.storage)
+    if (refusal) return yield* failed(refusal)
     const id = `hermes-${randomHex(16)}`
     const directory = `${yield* usableDirectory(instancesIn(spec))}/${id}`
     const storage = spec.storage === undefined ? directory : yield* usableDirectory(spec.storage)
