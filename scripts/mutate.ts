@@ -1,4 +1,4 @@
-/** `npm run mutate [GROUP…]`: mutation testing, on a copy of the sources. See docs/testing.md. */
+/** `npm run mutate [GROUP…]`: mutation testing, on a copy of the sources. See docs/internals/testing.md. */
 import { execFileSync } from "node:child_process"
 import * as fs from "node:fs"
 import { homedir, setPriority, tmpdir } from "node:os"

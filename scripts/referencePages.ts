@@ -45,7 +45,7 @@ const settings: string = `${notice}
 A \`terminal.*\` key is also a variable: \`TERMINAL_\` and the key in capitals, as in \`${variableOf("terminal.ssh_host")}\`.
 The exception is \`terminal.backend\`, which is \`${variableOf("terminal.backend")}\`. In a variable, a list or a map is JSON.
 \`gateway.multiplex_profiles\`, \`gateway.allow_all_users\` and \`gateway.allowed_users\` are variables too, as in
-\`${variableOf("gateway.allow_all_users")}\`. [Configuration](configuration.md) says which layer wins.
+\`${variableOf("gateway.allow_all_users")}\`. [Configuration](../policy/configuration.md) says which layer wins.
 
 † Read, checked and shown, but without effect in this version.
 
@@ -76,7 +76,7 @@ const commands: string = `${notice}
 
 Results go to stdout and diagnostics to stderr. A usage error exits 2. Colour and progress appear only on a terminal,
 and \`NO_COLOR\` turns colour off. The flags of \`hermes\` itself work before or after any command, and nothing after
-\`--\` is read as a flag. [Running commands](running-commands.md) has the JSON of \`exec\`.
+\`--\` is read as a flag. [Running commands](../guides/running-commands.md) has the JSON of \`exec\`.
 
 ${sections(root, []).join("\n\n")}
 `
@@ -90,7 +90,7 @@ const ruleList: string = `${notice}
 # Rules
 
 The key is what \`command_allowlist\` holds. A \`guard\` rule blocks inside a supervised gateway, and asks elsewhere.
-\`hermes approvals rules ID\` adds examples and a safer way. [Approvals](approvals.md) says how a verdict comes about.
+\`hermes approvals rules ID\` adds examples and a safer way. [Approvals](../policy/approvals.md) says how a verdict comes about.
 
 | Rule | Verdict | Key | Reason |
 |---|---|---|---|
@@ -98,7 +98,7 @@ ${ruleRows.join("\n")}
 `
 
 export const referencePages: Readonly<Record<string, string>> = {
-  "docs/settings.md": settings,
-  "docs/commands.md": commands,
-  "docs/rules.md": ruleList
+  "docs/reference/settings.md": settings,
+  "docs/reference/commands.md": commands,
+  "docs/reference/rules.md": ruleList
 }

@@ -23,7 +23,7 @@ const commandsIn = (page) =>
   )
 
 // The gateway runs until it is stopped, and has tests of its own.
-it.each(["README.md", "docs/guide-developer.md", "docs/guide-administrator.md", "docs/guide-operator.md"])(
+it.each(["README.md", "docs/guides/developer.md", "docs/guides/administrator.md", "docs/guides/operator.md"])(
   "the commands of %s work in an empty home",
   (page) => {
     const world = makeWorld()
@@ -48,7 +48,9 @@ it("the README's other commands are npm's own, and CI runs its test command", ()
   expect(read(".ci/run")).toMatch(/^npm ci .*^npm test$/ms)
 })
 
-const pages = fs.readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))
+const pages = fs
+  .readdirSync("docs", { recursive: true, encoding: "utf8" })
+  .flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))
 const prose = (page) => read(page).replace(/^```.*?^```/gms, "")
 
 /** As GitHub makes them from the headings. */

@@ -1,4 +1,4 @@
-/** The import table of docs/architecture.md is the linter's to enforce. This checks that it does. */
+/** The import table of docs/internals/architecture.md is the linter's to enforce. This checks that it does. */
 import { spawnSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { resolve } from "node:path"

@@ -1,4 +1,4 @@
-/** What earlier releases offered and stored. Nothing here may be taken out or rewritten: see docs/stability.md. */
+/** What earlier releases offered and stored. Nothing here may be taken out or rewritten: see docs/reference/stability.md. */
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"

@@ -9,7 +9,7 @@
  *
  * Each command writes to pipes of its own, so a child that outlives it can be cut off without being killed. A frame is
  * the byte 0xF8, the shell's random mark, a kind, a payload and a newline, written at once and short enough (512 bytes)
- * that a pipe never mixes it with other output. `docs/architecture.md` lists the kinds.
+ * that a pipe never mixes it with other output. `docs/internals/architecture.md` lists the kinds.
  */
 import { mayChangeState } from "../../domain/terminal/ShellState.js"
 import { quote } from "../../domain/terminal/shellWords.js"

@@ -1,4 +1,4 @@
-/** What does not carry over from a home of the original. docs/compatibility.md gives the reasons. */
+/** What does not carry over from a home of the original. docs/reference/compatibility.md gives the reasons. */
 import * as Either from "effect/Either"
 import { resolveModel, resolveOtherModel } from "../../agent/resolveModel.js"
 import { textOf } from "../../cron/Job.js"

@@ -121,7 +121,7 @@ export const terminalSettings = {
   "terminal.docker_network": setting(kinds.flag, { default: true, help: "False means no network." }),
   "terminal.docker_extra_args": setting(kinds.texts, {
     default: [],
-    help: "Flags of `docker run`, from the set that docs/docker.md lists. Any other refuses execution."
+    help: "Flags of `docker run`, from the set that docs/backends/docker.md lists. Any other refuses execution."
   }),
   "terminal.docker_shm_size": setting(kinds.size, {
     default: "1g",
