@@ -1,10 +1,10 @@
 /** The reference pages, made from the tables that the program itself uses. */
 
 import { verdictOf } from "../src/cli/approvals/approvals.js"
-import type { CliCommand } from "../src/cli/CliCommand.js"
 import { root } from "../src/cli/commands.js"
-import { renderHelp } from "../src/cli/help.js"
-import { noPaint, showValue } from "../src/cli/output.js"
+import type { CliCommand } from "../src/cli/core/CliCommand.js"
+import { renderHelp } from "../src/cli/core/help.js"
+import { noPaint, showValue } from "../src/cli/core/output.js"
 import { rules } from "../src/domain/approvals/ruleBook.js"
 import { chatRows, platformSettings } from "../src/domain/config/sections/platforms.js"
 import type { Setting } from "../src/domain/config/sections/Setting.js"

@@ -1,12 +1,12 @@
 /** Every name that a user's script, program or config can depend on, one a line. */
 import { readFileSync } from "node:fs"
 import manifest from "../package.json" with { type: "json" }
-import type { CliCommand } from "../src/cli/CliCommand.js"
-import { globalFlags } from "../src/cli/CliCommand.js"
 import { root } from "../src/cli/commands.js"
+import type { CliCommand } from "../src/cli/core/CliCommand.js"
+import { globalFlags } from "../src/cli/core/CliCommand.js"
 import { rules } from "../src/domain/approvals/ruleBook.js"
 import { keysByVariable, settingsByKey } from "../src/domain/config/settings.js"
-import { tools } from "../src/programs/tools/tools.js"
+import { tools } from "../src/programs/agent/tools.js"
 
 const exportsOf = (entry: string, file: string): Array<string> => {
   const source = readFileSync(new URL(`../src/${file}.ts`, import.meta.url), "utf8")

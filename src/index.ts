@@ -2,10 +2,10 @@
 
 export type { Answer, ApprovalRequest, Surface } from "./domain/approvals/Approval.js"
 export type { Concern } from "./domain/approvals/decide.js"
-export type { Analysis, Decision, Policy } from "./domain/approvals/standalone.js"
-export { analyse, decide, policyOf } from "./domain/approvals/standalone.js"
 export { FileFailed, FileRefused } from "./domain/files/errors.js"
-export { ProfileNotFound } from "./domain/profile/Profile.js"
+export { ProfileNotFound } from "./domain/host/Profile.js"
+export type { Analysis, Decision, Policy } from "./domain/policy/standalone.js"
+export { analyse, decide, policyOf } from "./domain/policy/standalone.js"
 export { BackendFailed } from "./domain/sandbox/BackendFailed.js"
 export type { CommandOutcome } from "./domain/terminal/Command.js"
 export { CommandRefused, DirectoryGone, InputFailed, OutcomeUnknown, SessionEnded } from "./domain/terminal/errors.js"
@@ -20,6 +20,7 @@ export type {
   PluginSandbox,
   SandboxRequest
 } from "./layers/sandbox/plugin/contract.js"
+export { toolkit } from "./programs/agent/toolkit.js"
 export { copyFiles } from "./programs/files/copyFiles.js"
 export { searchFiles } from "./programs/files/searchFiles.js"
 export { patchFile, readFile, writeFile } from "./programs/files/textFiles.js"
@@ -31,7 +32,6 @@ export type { CommandError, CommandResult, RunOptions } from "./programs/termina
 export { runCommand } from "./programs/terminal/runCommand.js"
 export type { SessionOptions } from "./programs/terminal/withSession.js"
 export { endSession, withSession } from "./programs/terminal/withSession.js"
-export { toolkit } from "./programs/tools/toolkit.js"
 export { Approver } from "./services/approvals/Approver.js"
 export { SecretScope } from "./services/config/SecretScope.js"
 export { Session } from "./services/terminal/Session.js"

@@ -7,7 +7,7 @@ import * as Stream from "effect/Stream"
 import * as Tracer from "effect/Tracer"
 import { expect, it } from "vitest"
 import * as Hermes from "../src/index.js"
-import { callTool } from "../src/programs/tools/tools.js"
+import { callTool } from "../src/programs/agent/tools.js"
 import { inMemory } from "../src/testing.js"
 import { makeWorld } from "./support/world.js"
 

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { resolve } from "node:path"
 import { expect, it } from "vitest"
+import { importFaults } from "../scripts/importOrder.js"
 import { makeWorld } from "./support/world.js"
 
 const tiers = ["domain", "services", "programs", "layers", "cli"]
@@ -35,4 +36,15 @@ it("each tier may use what the table says, and nothing else", () => {
   )
   const passing = tiers.map((tier) => [tier, new Set(uses.filter((use) => !stdout.includes(fileOf(tier, use))))])
   expect(passing).toEqual(tiers.map((tier) => [tier, new Set(allowed[tier])]))
+})
+
+it.each([
+  [{ "src/domain/files/a.ts": 'import { b } from "../text/b.js"' }, []],
+  [{ "src/domain/text/a.ts": 'import type { B } from "../files/b.js"' }, ["comes after text"]],
+  [{ "src/programs/tools/deep/a.ts": 'import("../../cron/b.js")' }, ["comes after tools"]],
+  [{ "src/domain/novel/a.ts": "" }, ["is in no folder"]],
+  [{ "src/layers/a/a.ts": 'from "../b/b.js"', "src/layers/b/b.ts": 'from "../c/c.js"' }, []],
+  [{ "src/layers/a/a.ts": 'from "../b/b.js"', "src/layers/b/b.ts": 'from "../a/c.js"' }, ["leads back", "leads back"]]
+])("the imports of %j have the faults %j", (sources, faults) => {
+  expect(importFaults(new Map(Object.entries(sources)))).toEqual(faults.map((fault) => expect.stringContaining(fault)))
 })

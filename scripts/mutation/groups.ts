@@ -13,28 +13,28 @@ export const groups: Readonly<Record<string, Group>> = {
       config/settings#variableOf config/settings#keysByVariable config/settings#canonicalKey config/settings#owningKey
       config/settings#isWithin`,
     tests:
-      "domain/config/layers domain/config/resolve domain/config/closedKeys domain/terminal/extraArgs laws/2-pins-win"
+      "domain/config/layers domain/config/resolve domain/config/closedKeys domain/sandbox/extraArgs laws/2-pins-win"
   },
   decision: {
-    sources: `approvals/decide approvals/ApprovalPolicy approvals/allowlist approvals/deny approvals/glob
-      approvals/spellings approvals/reviewer approvals/standalone approvals/review approvals/Subject
-      files/questions guard/rulings skills/grants`,
-    tests: `domain/approvals/glob domain/agent/review domain/approvals/subcommands domain/approvals/policy
+    sources: `approvals/decide approvals/ApprovalPolicy approvals/allowlist approvals/deny text/glob
+      approvals/spellings agent/reviewer policy/standalone approvals/review approvals/Subject
+      files/questions guard/rulings policy/grants`,
+    tests: `domain/text/glob domain/agent/review domain/approvals/subcommands domain/approvals/policy
       domain/approvals/decide`
   },
   path: {
-    sources: `files/judgePath files/FilePolicy files/protectedPlaces files/mounts guard/settingsPlaces sandbox/paths
-      sandbox/credentialPaths approvals/places#isInside approvals/Protection host/secretFiles
+    sources: `files/judgePath files/FilePolicy files/protectedPlaces files/mounts host/agentSettingsPlaces text/paths
+      sandbox/credentialPaths shell/Protection host/secretFiles
       host/agentFileKind`,
     tests: "domain/files/judgePath domain/host/secretFiles"
   },
   address: {
-    sources: `web/addresses web/judgeUrl web/WebPolicy web/blocklist web/blocklistEntries web/lookAlike web/redirect
+    sources: `web/addresses web/judgeUrl web/WebPolicy web/blocklist config/blocklistEntries web/lookAlike web/redirect
       web/withoutSecrets web/proxyFor web/Outbound`,
     tests: "domain/web/judgeUrl"
   },
   authorization: {
-    sources: `gateway/authorize gateway/pairing gateway/identity gateway/platformSettings gateway/platformNames
+    sources: `gateway/authorize gateway/pairing gateway/identity gateway/platformSettings config/platformNames
       gateway/routes gateway/bots gateway/questions gateway/makeRates serve/apiSettings gateway/email/authentication
       gateway/email/address gateway/email/Letter#headersIn gateway/email/Letter#longestAgeMillis
       gateway/email/Letter#single gateway/email/Letter#whyAmbiguous gateway/email/Letter#readLetter`,

@@ -9,10 +9,10 @@ import * as Arr from "effect/Array"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type { CliCommand, Flag, Operand } from "./CliCommand.js"
-import { globalFlags } from "./CliCommand.js"
+import type { CliCommand, Flag, Operand } from "./core/CliCommand.js"
+import { globalFlags } from "./core/CliCommand.js"
+import { UsageError } from "./core/UsageError.js"
 import type { Route } from "./route.js"
-import { UsageError } from "./UsageError.js"
 
 type Parser = Command.Command<string, never, never, Readonly<Record<string, unknown>>>
 

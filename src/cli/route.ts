@@ -3,12 +3,12 @@
  * for flags and subcommands after `--` too, and take a misspelt flag for an operand, so it gets the words sorted.
  */
 import * as Either from "effect/Either"
-import { closest, didYouMean } from "../domain/closest.js"
 import type { Override } from "../domain/config/ConfigLayer.js"
 import { keyFor } from "../domain/config/explain.js"
-import type { CliCommand, Flag } from "./CliCommand.js"
-import { globalFlags } from "./CliCommand.js"
-import { UsageError } from "./UsageError.js"
+import { closest, didYouMean } from "../domain/text/closest.js"
+import type { CliCommand, Flag } from "./core/CliCommand.js"
+import { globalFlags } from "./core/CliCommand.js"
+import { UsageError } from "./core/UsageError.js"
 
 export interface Route {
   readonly command: CliCommand

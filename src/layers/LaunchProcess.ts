@@ -4,8 +4,8 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import type { Override } from "../domain/config/ConfigLayer.js"
 import { forServerPolicy } from "../domain/guard/hookEnvironment.js"
-import { splitHome } from "../domain/profile/Profile.js"
-import { resolvePath } from "../domain/sandbox/paths.js"
+import { splitHome } from "../domain/host/Profile.js"
+import { resolvePath } from "../domain/text/paths.js"
 import { Launch } from "../services/Launch.js"
 
 export interface LaunchOptions {

@@ -20,10 +20,10 @@ import * as HookHostNode from "./hooks/HookHostNode.js"
 import type { LaunchOptions } from "./LaunchProcess.js"
 import * as LaunchProcess from "./LaunchProcess.js"
 import * as ToolServersSdk from "./mcp/ToolServersSdk.js"
-import * as NoticesLog from "./NoticesLog.js"
 import * as ProfilesFiles from "./profile/ProfilesFiles.js"
 import * as BackendsBuiltIn from "./sandbox/BackendsBuiltIn.js"
-import * as SandboxPoolWarm from "./sandbox/SandboxPoolWarm.js"
+import * as NoticesLog from "./stdio/NoticesLog.js"
+import * as SandboxPoolWarm from "./terminal/SandboxPoolWarm.js"
 import * as WebClientNode from "./web/WebClientNode.js"
 
 /** The services that live as long as the process. */

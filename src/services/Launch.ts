@@ -1,6 +1,6 @@
 import * as Context from "effect/Context"
 import type { Override } from "../domain/config/ConfigLayer.js"
-import type { Host } from "../domain/profile/Host.js"
+import type { Host } from "../domain/host/Host.js"
 
 /** What the process was started with, captured once. It is not authority: only `withProfile` gives that. */
 export class Launch extends Context.Tag("hermes/Launch")<

@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { describe, expect, inject, it } from "vitest"
-import { closingPins, openings } from "../../src/domain/terminal/openings.js"
+import { closingPins, openings } from "../../src/domain/sandbox/openings.js"
 import { resolveFrom } from "../support/resolution.js"
 import { dockerVariables } from "../support/servers.js"
 import { startRelay } from "../support/ssh.js"

@@ -1,6 +1,6 @@
 import * as fs from "node:fs"
 import { expect, it } from "vitest"
-import { latch } from "../../src/layers/latch.js"
+import { latch } from "../../src/layers/os/latch.js"
 import { clientOf, key } from "../support/api.js"
 import { startModelServer, streamed } from "../support/modelServer.js"
 import { bubblewrap, eventually, makeWorld } from "../support/world.js"

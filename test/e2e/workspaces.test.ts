@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process"
 import * as fs from "node:fs"
 import { describe, expect, it } from "vitest"
-import { callTool } from "../../src/programs/tools/tools.js"
+import { callTool } from "../../src/programs/agent/tools.js"
 import { cronWorld, due, scripted } from "../support/cron.js"
 import { resolveFrom } from "../support/resolution.js"
 import { dockerVariables } from "../support/servers.js"

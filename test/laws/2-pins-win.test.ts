@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as fc from "effect/FastCheck"
+import { reviewerModel } from "../../src/domain/agent/reviewer.js"
 import { analyse } from "../../src/domain/approvals/analyse.js"
-import { reviewerModel } from "../../src/domain/approvals/reviewer.js"
 import { explain } from "../../src/domain/config/explain.js"
 import { pinAgainst } from "../../src/domain/config/pins.js"
 import { resolveFrom } from "../support/resolution.js"

@@ -4,8 +4,8 @@ import * as fc from "effect/FastCheck"
 import * as Option from "effect/Option"
 import { describe, expect, it } from "vitest"
 import { copyFiles, resolveMedia } from "../../src/index.js"
+import { callTool } from "../../src/programs/agent/tools.js"
 import { currentSandbox, hostSide, judge, judgeAll } from "../../src/programs/files/Side.js"
-import { callTool } from "../../src/programs/tools/tools.js"
 import { makeWorld } from "../support/world.js"
 
 /** A few names, so that generated links and paths meet each other and the keys. */

@@ -1,7 +1,7 @@
 /** Generated shell programs for the laws of approval. They are only ever classified. */
 import * as fc from "effect/FastCheck"
 import { rules } from "../../src/domain/approvals/ruleBook.js"
-import { quotePosix } from "../../src/domain/terminal/shellWords.js"
+import { quotePosix } from "../../src/domain/text/shellWords.js"
 
 const examples = (keep) => rules.filter(keep).flatMap(({ match }) => match)
 

@@ -1,9 +1,9 @@
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
-import { newDraft } from "../../src/layers/drafts.js"
-import { replaceFile } from "../../src/layers/replaceFile.js"
-import { callTool } from "../../src/programs/tools/tools.js"
+import { newDraft } from "../../src/layers/os/drafts.js"
+import { replaceFile } from "../../src/layers/os/replaceFile.js"
+import { callTool } from "../../src/programs/agent/tools.js"
 import { makeWorld } from "../support/world.js"
 
 const drafts = (folder) => fs.readdirSync(folder).filter((name) => name.endsWith(".tmp"))

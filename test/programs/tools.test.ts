@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import { endSession } from "../../src/index.js"
-import { callTool } from "../../src/programs/tools/tools.js"
+import { callTool } from "../../src/programs/agent/tools.js"
 import { recordingBackends } from "../support/backends.js"
 import { eventually, makeWorld, sleeper } from "../support/world.js"
 

@@ -5,7 +5,7 @@ import { describeProblem } from "../../src/domain/config/files/Problem.js"
 import { dotenvFormat, toSourceFile, yamlFormat } from "../../src/domain/config/files/SourceFile.js"
 import { readManaged } from "../../src/domain/config/Managed.js"
 import { resolve } from "../../src/domain/config/resolve.js"
-import { toPolicy } from "../../src/domain/terminal/TerminalPolicy.js"
+import { toPolicy } from "../../src/domain/policy/TerminalPolicy.js"
 
 export const unreadable = { state: "unreadable", cause: "permission denied" }
 

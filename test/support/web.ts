@@ -8,7 +8,7 @@ import { text } from "node:stream/consumers"
 import * as Effect from "effect/Effect"
 import { onTestFinished } from "vitest"
 import * as WebClientNode from "../../src/layers/web/WebClientNode.js"
-import { callTool } from "../../src/programs/tools/tools.js"
+import { callTool } from "../../src/programs/agent/tools.js"
 import { WebClient } from "../../src/services/web/WebClient.js"
 import { makeWorld } from "./world.js"
 

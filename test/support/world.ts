@@ -10,7 +10,7 @@ import { inject, onTestFinished } from "vitest"
 import { runCommand, withProfile, withSession } from "../../src/index.js"
 import * as LaunchProcess from "../../src/layers/LaunchProcess.js"
 import { assemble } from "../../src/layers/Node.js"
-import { once as onceEach } from "../../src/layers/NoticesLog.js"
+import { once as onceEach } from "../../src/layers/stdio/NoticesLog.js"
 import { Notices } from "../../src/services/Notices.js"
 
 export const bubblewrap = inject("bubblewrap")

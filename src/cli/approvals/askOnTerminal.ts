@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import type { Answer, ApprovalRequest } from "../../domain/approvals/Approval.js"
-import { visible } from "../../domain/audit/visible.js"
+import { visible } from "../../domain/text/visible.js"
 import type { Ask } from "../../services/approvals/Approver.js"
 import type { Terminal } from "../../services/Stdio.js"
-import { inColour, noPaint } from "../output.js"
+import { inColour, noPaint } from "../core/output.js"
 import { explainConcerns, highlight } from "./highlight.js"
 
 const answerIn = (line: string, { choices }: ApprovalRequest): Answer | undefined => {

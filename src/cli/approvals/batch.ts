@@ -5,8 +5,8 @@ import type { Concern, Decision } from "../../domain/approvals/decide.js"
 import type { Verdict } from "../../domain/approvals/Verdict.js"
 import type { OutputClosed } from "../../domain/terminal/errors.js"
 import { Stdio } from "../../services/Stdio.js"
-import { complain, print } from "../output.js"
-import { UsageError } from "../UsageError.js"
+import { complain, print } from "../core/output.js"
+import { UsageError } from "../core/UsageError.js"
 
 interface Report {
   readonly verdict: Verdict

@@ -1,8 +1,8 @@
 /** Shows a command with its risky spans marked, and nothing in it that could steer the terminal or fool the eye. */
 import type { Concern } from "../../domain/approvals/decide.js"
-import { visible } from "../../domain/audit/visible.js"
-import type { Paint } from "../output.js"
-import { noPaint } from "../output.js"
+import { visible } from "../../domain/text/visible.js"
+import type { Paint } from "../core/output.js"
+import { noPaint } from "../core/output.js"
 
 const width = 76
 const mostRows = 30

@@ -1,17 +1,17 @@
 import * as Effect from "effect/Effect"
 import type { Proposal } from "../../domain/approvals/proposals.js"
 import { proposalsFrom } from "../../domain/approvals/proposals.js"
-import { visible } from "../../domain/audit/visible.js"
 import { redactCommand } from "../../domain/config/secrets/redact.js"
+import { visible } from "../../domain/text/visible.js"
 import { addToAllowlist } from "../../programs/approvals/addToAllowlist.js"
 import { currentApprovals } from "../../programs/approvals/makeJudge.js"
-import { readHistory } from "../../programs/audit/readHistory.js"
+import { readHistory } from "../../programs/approvals/readHistory.js"
 import { availableResolution } from "../../programs/config/readSettings.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json, valued } from "../CliCommand.js"
-import { print, printJson } from "../output.js"
-import { UsageError } from "../UsageError.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json, valued } from "../core/CliCommand.js"
+import { print, printJson } from "../core/output.js"
+import { UsageError } from "../core/UsageError.js"
 
 const count = (flag: string, text: string | undefined, otherwise: number): Effect.Effect<number, UsageError> =>
   text === undefined || /^\d{1,9}$/.test(text)

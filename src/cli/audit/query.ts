@@ -2,9 +2,9 @@
 import * as Either from "effect/Either"
 import { deciders } from "../../domain/approvals/Verdict.js"
 import type { AuditEntry } from "../../domain/audit/AuditEntry.js"
-import { closest, didYouMean } from "../../domain/closest.js"
-import type { AuditQuery } from "../../programs/audit/listCommands.js"
-import { UsageError } from "../UsageError.js"
+import { closest, didYouMean } from "../../domain/text/closest.js"
+import type { AuditQuery } from "../../programs/approvals/listCommands.js"
+import { UsageError } from "../core/UsageError.js"
 
 type Valued = "since" | "verdict" | "rule" | "user" | "surface" | "backend" | "decidedBy" | "search" | "limit"
 

@@ -1,15 +1,15 @@
 /** What the terminal chat keeps between lines, and its ways to speak. */
 import * as Effect from "effect/Effect"
-import { visible } from "../../domain/audit/visible.js"
-import { printable } from "../../domain/printable.js"
+import { printable } from "../../domain/text/printable.js"
+import { visible } from "../../domain/text/visible.js"
 import type { TurnServices } from "../../programs/agent/runTurn.js"
 import type { Ask } from "../../services/approvals/Approver.js"
 import { Stdio } from "../../services/Stdio.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { Explained } from "../CliCommand.js"
-import type { Style } from "../output.js"
-import { inColour, noPaint } from "../output.js"
+import type { Explained } from "../core/CliCommand.js"
+import type { Style } from "../core/output.js"
+import { inColour, noPaint } from "../core/output.js"
 
 export interface Chat {
   /** Names both the stored conversation and the session. */

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import type { Override } from "../../domain/config/ConfigLayer.js"
-import type { CliCommand, CliServices, Explained } from "../CliCommand.js"
-import { defineCommand, toggle, valued } from "../CliCommand.js"
 import { terminalOverrides } from "../config/overlay.js"
+import type { CliCommand, CliServices, Explained } from "../core/CliCommand.js"
+import { defineCommand, toggle, valued } from "../core/CliCommand.js"
 import { placeFlags } from "../terminal/exec.js"
 
 export const chatFlags = {

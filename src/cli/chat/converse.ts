@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { ToolCall } from "../../domain/agent/Message.js"
-import { printable } from "../../domain/printable.js"
+import { printable } from "../../domain/text/printable.js"
 import type { Turn, TurnEvent } from "../../programs/agent/runTurn.js"
 import { endings, runTurn } from "../../programs/agent/runTurn.js"
 import { resolveMedia } from "../../programs/media/resolveMedia.js"

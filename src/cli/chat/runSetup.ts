@@ -1,17 +1,17 @@
 /** `hermes setup`. It asks everything first and writes afterwards, so leaving it half-way changes nothing. */
 import * as Effect from "effect/Effect"
 import { customNames, vendorNamed, vendors } from "../../domain/agent/vendors.js"
-import { closest, didYouMean } from "../../domain/closest.js"
 import { pinAgainst } from "../../domain/config/pins.js"
 import { variableText } from "../../domain/config/secrets/variables.js"
 import { builtInBackends } from "../../domain/config/sections/terminal.js"
-import { commandFor } from "../../domain/profile/Profile.js"
+import { commandFor } from "../../domain/host/Profile.js"
+import { closest, didYouMean } from "../../domain/text/closest.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
 import { changeSetting } from "../../programs/config/changeSetting.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Stdio } from "../../services/Stdio.js"
-import type { CliServices, Explained } from "../CliCommand.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
 import { say } from "./ChatState.js"
 
 interface Question {

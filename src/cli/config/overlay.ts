@@ -4,7 +4,7 @@ import { placeOf } from "../../domain/config/ConfigLayer.js"
 import { describePlace } from "../../domain/config/files/Problem.js"
 import { overruled } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
-import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
+import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import type { CliCommand, Flag } from "../CliCommand.js"
-import { defineCommand, json, operand, optionalOperand, repeated, toggle, valued } from "../CliCommand.js"
+import type { CliCommand, Flag } from "../core/CliCommand.js"
+import { defineCommand, json, operand, optionalOperand, repeated, toggle, valued } from "../core/CliCommand.js"
 
 const work = Effect.promise(() => import("./runCron.js"))
 

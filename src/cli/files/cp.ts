@@ -1,13 +1,13 @@
 import * as Effect from "effect/Effect"
 import type { CopyRequest } from "../../programs/files/copyFiles.js"
 import { Notices } from "../../services/Notices.js"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json, operand } from "../CliCommand.js"
 import { terminalOverrides } from "../config/overlay.js"
-import { complain, printJson } from "../output.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json, operand } from "../core/CliCommand.js"
+import { complain, printJson } from "../core/output.js"
+import { UsageError } from "../core/UsageError.js"
 import { placeFlags } from "../terminal/exec.js"
 import { inExecSession } from "../terminal/execSession.js"
-import { UsageError } from "../UsageError.js"
 
 const prefix = "sandbox:"
 const barWidth = 24

@@ -2,9 +2,9 @@ import * as Effect from "effect/Effect"
 import { multiplexes } from "../../domain/gateway/routes.js"
 import type { Service, ServiceFile, Supervisor } from "../../domain/gateway/serviceFiles.js"
 import { filesFor, serviceName, startCommand, supervisors } from "../../domain/gateway/serviceFiles.js"
-import type { Profile } from "../../domain/profile/Profile.js"
-import { defaultProfile } from "../../domain/profile/Profile.js"
-import { resolvePath } from "../../domain/sandbox/paths.js"
+import type { Profile } from "../../domain/host/Profile.js"
+import { defaultProfile } from "../../domain/host/Profile.js"
+import { resolvePath } from "../../domain/text/paths.js"
 import * as GatewayHomesFiles from "../../layers/gateway/GatewayHomesFiles.js"
 import {
   foreignAmong,
@@ -14,13 +14,13 @@ import {
   usualSupervisor,
   writeService
 } from "../../layers/gateway/writeService.js"
-import { defaultResolution, refuseIfMultiplexed, resolutionOf } from "../../programs/gateway/servedProfiles.js"
+import { defaultResolution, refuseIfMultiplexed, resolutionOf } from "../../programs/profile/servedProfiles.js"
 import { GatewayHomes } from "../../services/gateway/GatewayHomes.js"
 import { Launch } from "../../services/Launch.js"
 import { Profiles } from "../../services/profile/Profiles.js"
-import type { CliServices, Explained } from "../CliCommand.js"
-import { columns, print, printJson } from "../output.js"
-import { UsageError } from "../UsageError.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
+import { columns, print, printJson } from "../core/output.js"
+import { UsageError } from "../core/UsageError.js"
 
 type Run<A = number> = Effect.Effect<A, Explained, CliServices>
 

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json, operand, optionalOperand } from "../CliCommand.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json, operand, optionalOperand } from "../core/CliCommand.js"
 
 const actions = Effect.promise(() => import("./runPairing.js"))
 

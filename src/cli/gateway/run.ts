@@ -1,15 +1,15 @@
 import * as Effect from "effect/Effect"
 import { misconfigured, restartMe } from "../../domain/gateway/GatewayRefused.js"
 import { layerOn } from "../../layers/gateway/Gateway.js"
-import { nextHangUp, nextStop } from "../../layers/interrupts.js"
+import { nextHangUp, nextStop } from "../../layers/process/interrupts.js"
 import { runGateway } from "../../programs/gateway/runGateway.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
-import type { CliServices, Explained } from "../CliCommand.js"
 import { advisoryBanner } from "../config/advisories.js"
 import { warnOfLostOverlay } from "../config/overlay.js"
-import { complain } from "../output.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
+import { complain } from "../core/output.js"
 
 export const run: Effect.Effect<number, Explained, CliServices> = ProfileConfig.pipe(
   Effect.flatMap(({ resolution }) => Effect.flatMap(resolution, warnOfLostOverlay)),

@@ -3,8 +3,8 @@ import type { Holder } from "../../domain/gateway/GatewayStatus.js"
 import * as GatewayHomesFiles from "../../layers/gateway/GatewayHomesFiles.js"
 import { GatewayHomes } from "../../services/gateway/GatewayHomes.js"
 import { Profiles } from "../../services/profile/Profiles.js"
-import type { CliServices, Explained } from "../CliCommand.js"
-import { columns, print, printJson } from "../output.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
+import { columns, print, printJson } from "../core/output.js"
 
 /** What `systemctl status` and init scripts give for a service that is not running. */
 const notRunning = 3

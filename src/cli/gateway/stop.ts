@@ -1,15 +1,15 @@
 /** Stopping is a SIGTERM, so it works alike in the foreground and under any supervisor. */
 import * as Effect from "effect/Effect"
 import type { Holder } from "../../domain/gateway/GatewayStatus.js"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 import * as GatewayHomesFiles from "../../layers/gateway/GatewayHomesFiles.js"
-import { resolutionOf } from "../../programs/gateway/servedProfiles.js"
 import { describeHolder } from "../../programs/gateway/Tenants.js"
+import { resolutionOf } from "../../programs/profile/servedProfiles.js"
 import { GatewayHomes } from "../../services/gateway/GatewayHomes.js"
 import { Notices } from "../../services/Notices.js"
 import { Profiles } from "../../services/profile/Profiles.js"
-import type { CliServices, Explained } from "../CliCommand.js"
-import { print } from "../output.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
+import { print } from "../core/output.js"
 
 type Run<A> = Effect.Effect<A, Explained, CliServices | GatewayHomes>
 

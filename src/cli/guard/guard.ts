@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
-import { closest, didYouMean } from "../../domain/closest.js"
 import type { Check } from "../../domain/config/Check.js"
 import type { Agent } from "../../domain/guard/Agent.js"
 import { agentNames, agents, isAgent } from "../../domain/guard/Agent.js"
+import { closest, didYouMean } from "../../domain/text/closest.js"
 import type { Launch } from "../../services/Launch.js"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json, operand, optionalOperand, toggle, valued } from "../CliCommand.js"
-import { UsageError } from "../UsageError.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json, operand, optionalOperand, toggle, valued } from "../core/CliCommand.js"
+import { UsageError } from "../core/UsageError.js"
 
 const setUp = Effect.promise(() => import("./setUp.js"))
 

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import { portOf } from "../../domain/gateway/http.js"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, toggle, valued } from "../CliCommand.js"
 import { terminalOverrides } from "../config/overlay.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, toggle, valued } from "../core/CliCommand.js"
+import { UsageError } from "../core/UsageError.js"
 import { placeFlags } from "../terminal/exec.js"
-import { UsageError } from "../UsageError.js"
 
 const defaults = { host: "127.0.0.1", port: 8643 }
 

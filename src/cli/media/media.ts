@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
-import { printable } from "../../domain/printable.js"
+import { printable } from "../../domain/text/printable.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { withSession } from "../../programs/terminal/withSession.js"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json } from "../CliCommand.js"
-import { readInput } from "../input.js"
-import { complain, print, printJson } from "../output.js"
-import { UsageError } from "../UsageError.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json } from "../core/CliCommand.js"
+import { readInput } from "../core/input.js"
+import { complain, print, printJson } from "../core/output.js"
+import { UsageError } from "../core/UsageError.js"
 
 const resolve: CliCommand = defineCommand(
   { json },

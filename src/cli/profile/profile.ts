@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
-import { defaultProfile, ProfileRefused } from "../../domain/profile/Profile.js"
+import { defaultProfile, ProfileRefused } from "../../domain/host/Profile.js"
 import { describeProfile } from "../../programs/profile/describeProfile.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { Stdio } from "../../services/Stdio.js"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json, operand, optionalOperand, toggle } from "../CliCommand.js"
-import { columns, print, printJson } from "../output.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json, operand, optionalOperand, toggle } from "../core/CliCommand.js"
+import { columns, print, printJson } from "../core/output.js"
 import { install, update } from "./distributions.js"
 
 const list: CliCommand = defineCommand(

@@ -1,16 +1,16 @@
 /** Shows what a distribution would do, asks, and does it. */
 import * as Effect from "effect/Effect"
-import { printable } from "../../domain/printable.js"
 import { packageFailed } from "../../domain/skills/errors.js"
 import { needsOf, parseSkill } from "../../domain/skills/Skill.js"
 import { scanSkill } from "../../domain/skills/scanSkill.js"
+import { printable } from "../../domain/text/printable.js"
 import * as PackagesHost from "../../layers/skills/PackagesHost.js"
-import type { Plan } from "../../programs/profile/installProfile.js"
-import { planInstall, planUpdate, textIn } from "../../programs/profile/installProfile.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
+import type { Plan } from "../../programs/skills/installProfile.js"
+import { planInstall, planUpdate, textIn } from "../../programs/skills/installProfile.js"
 import { Stdio } from "../../services/Stdio.js"
-import type { CliServices, Explained } from "../CliCommand.js"
-import { print } from "../output.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
+import { print } from "../core/output.js"
 
 type Run = Effect.Effect<number, Explained, CliServices>
 

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
-import { printable } from "../../domain/printable.js"
+import { printable } from "../../domain/text/printable.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { conformanceChecks } from "../../programs/sandbox/conformance/suite.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { CliServices, Explained } from "../CliCommand.js"
-import { painter, print, printJson } from "../output.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
+import { painter, print, printJson } from "../core/output.js"
 
 interface Result {
   readonly name: string

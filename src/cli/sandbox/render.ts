@@ -1,9 +1,9 @@
-import { printable } from "../../domain/printable.js"
 import type { Workspace } from "../../domain/sandbox/Workspace.js"
+import { printable } from "../../domain/text/printable.js"
 import type { Outcome } from "../../programs/sandbox/Outcome.js"
 import type { Losses } from "../../programs/sandbox/pruneSandboxes.js"
 import type { Found, Survey, Trouble } from "../../programs/sandbox/surveySandboxes.js"
-import { columns } from "../output.js"
+import { columns } from "../core/output.js"
 
 export const sandboxJson = ({ record, held }: Found): object => ({
   id: record.id,

@@ -1,7 +1,7 @@
 /** Only the declarations are here. What they run is loaded when one of them is used. */
 import * as Effect from "effect/Effect"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json, optionalRest, toggle } from "../CliCommand.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json, optionalRest, toggle } from "../core/CliCommand.js"
 
 const all = toggle("all", "Every profile, not only the current one.")
 

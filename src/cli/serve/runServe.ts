@@ -1,14 +1,14 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as ListenersNode from "../../layers/gateway/ListenersNode.js"
-import { nextStop } from "../../layers/interrupts.js"
-import { resolutionOf } from "../../programs/gateway/servedProfiles.js"
+import { nextStop } from "../../layers/process/interrupts.js"
+import { resolutionOf } from "../../programs/profile/servedProfiles.js"
 import type { ApiOptions } from "../../programs/serve/mountApi.js"
 import { mountApi } from "../../programs/serve/mountApi.js"
 import { Notices } from "../../services/Notices.js"
 import { Profiles } from "../../services/profile/Profiles.js"
-import type { CliServices, Explained } from "../CliCommand.js"
 import { warnOfLostOverlay } from "../config/overlay.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
 
 export const runServe = (options: ApiOptions): Effect.Effect<number, Explained, CliServices> =>
   Effect.gen(function* () {

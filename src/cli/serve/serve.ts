@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import { portOf } from "../../domain/gateway/http.js"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, toggle, valued } from "../CliCommand.js"
-import { UsageError } from "../UsageError.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, toggle, valued } from "../core/CliCommand.js"
+import { UsageError } from "../core/UsageError.js"
 
 export const serve: CliCommand = defineCommand(
   {

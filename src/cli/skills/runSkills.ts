@@ -1,14 +1,14 @@
 import * as Effect from "effect/Effect"
-import { printable } from "../../domain/printable.js"
 import { packageFailed } from "../../domain/skills/errors.js"
 import { needsOf } from "../../domain/skills/Skill.js"
+import { printable } from "../../domain/text/printable.js"
 import * as PackagesHost from "../../layers/skills/PackagesHost.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { allSkills } from "../../programs/skills/findSkills.js"
 import type { SkillRequest } from "../../programs/skills/installSkill.js"
 import { installSkill, removeSkill } from "../../programs/skills/installSkill.js"
-import type { CliServices, Explained } from "../CliCommand.js"
-import { columns, complain, print, printJson } from "../output.js"
+import type { CliServices, Explained } from "../core/CliCommand.js"
+import { columns, complain, print, printJson } from "../core/output.js"
 
 type Run = Effect.Effect<number, Explained, CliServices>
 

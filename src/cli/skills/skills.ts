@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import type { CliCommand } from "../CliCommand.js"
-import { defineCommand, json, operand, toggle, valued } from "../CliCommand.js"
+import type { CliCommand } from "../core/CliCommand.js"
+import { defineCommand, json, operand, toggle, valued } from "../core/CliCommand.js"
 
 const work = Effect.promise(() => import("./runSkills.js"))
 

@@ -1,8 +1,8 @@
 /** Where a project's context files are looked for. */
-import { isInside } from "../approvals/places.js"
+
 import { mountedAt } from "../files/mounts.js"
-import { resolvePath } from "../sandbox/paths.js"
-import type { TerminalPolicy } from "../terminal/TerminalPolicy.js"
+import type { TerminalPolicy } from "../policy/TerminalPolicy.js"
+import { isInside, resolvePath } from "../text/paths.js"
 
 export interface Project {
   /** The session's start directory, on the host. */

@@ -1,9 +1,9 @@
 /** Which key goes to which server. A vendor's key never goes to another vendor's address. */
 import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
-import { claudeLoginFile, claudeLoginOrigin } from "../auth/borrowed.js"
 import { referencesIn } from "../config/references.js"
 import type { Resolution } from "../config/resolve.js"
+import { claudeLoginFile, claudeLoginOrigin } from "./borrowedLogin.js"
 import type { Field, ModelBlock } from "./ModelBlock.js"
 import { variableField } from "./ModelBlock.js"
 import { ModelMisconfigured } from "./ModelSpec.js"

@@ -1,9 +1,9 @@
 /** Finds the server that a block's `provider` and `base_url` mean, and the key for it. */
 import * as Either from "effect/Either"
-import { closest, didYouMean } from "../closest.js"
 import { referencesIn } from "../config/references.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
+import { closest, didYouMean } from "../text/closest.js"
 import { borrowedKey, checkKey, declaredKey, storedKey, vendorKey } from "./keys.js"
 import type { Field, ModelBlock } from "./ModelBlock.js"
 import { namedProviders, normalName, variableField } from "./ModelBlock.js"

@@ -1,11 +1,11 @@
 /** Which tools a surface has, by the original's `toolsets`, `platform_toolsets` and `agent.disabled_toolsets`. */
 
 import type { Surface } from "../approvals/Approval.js"
-import { closest, didYouMean } from "../closest.js"
 import type { Value } from "../config/files/ConfigNode.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
 import { serverNames } from "../mcp/ServerSpec.js"
+import { closest, didYouMean } from "../text/closest.js"
 
 const [terminal, file, web] = [
   "terminal process",

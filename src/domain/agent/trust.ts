@@ -2,7 +2,7 @@
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
-import { resolvePath } from "../sandbox/paths.js"
+import { resolvePath } from "../text/paths.js"
 import type { Outbound } from "../web/Outbound.js"
 import { outboundOf } from "../web/Outbound.js"
 import type { Field, ModelBlock } from "./ModelBlock.js"

@@ -1,4 +1,4 @@
-import type { ChatPlatform } from "../gateway/platformNames.js"
+import type { ChatPlatform } from "../config/platformNames.js"
 import type { Concern } from "./decide.js"
 
 /** `once` covers this one run, `session` its rules in this session, and `always` adds their keys to `command_allowlist`. */

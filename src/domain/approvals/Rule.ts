@@ -1,4 +1,4 @@
-import type { Call, FileUse, Hazard, Surroundings } from "./Fact.js"
+import type { Call, FileUse, Hazard, Surroundings } from "../shell/Fact.js"
 
 /** A kind of command. Every field that is given must hold. Lists are separated by spaces. */
 export interface Pattern {

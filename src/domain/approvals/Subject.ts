@@ -1,7 +1,7 @@
+import type { Surroundings } from "../shell/Fact.js"
 import type { Analysis } from "./analyse.js"
 import { analyse } from "./analyse.js"
 import type { Decision } from "./decide.js"
-import type { Surroundings } from "./Fact.js"
 
 /** What a gate rules on. */
 export interface Subject {

@@ -1,10 +1,11 @@
 /** `command_allowlist`. An entry covers the findings of the command that it matches, and never the rest of the line. */
+
+import type { Call } from "../shell/Fact.js"
+import type { Matcher } from "../text/glob.js"
+import { globMatcher } from "../text/glob.js"
+import { asGlob, isGlob, isWild, unmarked } from "../text/marks.js"
+import { baseName } from "../text/paths.js"
 import type { Analysis, Finding } from "./analyse.js"
-import type { Call } from "./Fact.js"
-import type { Matcher } from "./glob.js"
-import { globMatcher } from "./glob.js"
-import { asGlob, isGlob, isWild, unmarked } from "./marks.js"
-import { baseName } from "./places.js"
 import { exactSpellings } from "./spellings.js"
 
 export type Allowlist = (analysis: Analysis) => (finding: Finding) => boolean

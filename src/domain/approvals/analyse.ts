@@ -1,11 +1,11 @@
+import type { Call, Observer, Span, Surroundings } from "../shell/Fact.js"
+import { walkLine } from "../shell/walk/walkLine.js"
 import { isOversize } from "../terminal/Command.js"
-import type { Call, Observer, Span, Surroundings } from "./Fact.js"
-import { unmarked } from "./marks.js"
+import { unmarked } from "../text/marks.js"
 import type { Rule } from "./Rule.js"
 import { changes } from "./Rule.js"
 import { rules, rulesForCall } from "./ruleBook.js"
 import { firstInvisible } from "./rules/unicode.js"
-import { walkLine } from "./shell/walkLine.js"
 
 export interface Finding extends Span {
   readonly rule: Rule

@@ -3,10 +3,10 @@
 import type { Leaf } from "../config/ConfigLayer.js"
 import type { RuleSource } from "../config/RuleSource.js"
 import { entrySource } from "../config/RuleSource.js"
+import type { Span } from "../shell/Fact.js"
+import { globMatcher } from "../text/glob.js"
+import { asGlob, asTyped, unmarked } from "../text/marks.js"
 import type { Analysis } from "./analyse.js"
-import type { Span } from "./Fact.js"
-import { globMatcher } from "./glob.js"
-import { asGlob, asTyped, unmarked } from "./marks.js"
 import { allSpellings } from "./spellings.js"
 
 export interface Denial extends Span {

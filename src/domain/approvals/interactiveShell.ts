@@ -1,5 +1,5 @@
 /** Which programs put a shell on their input, and where such a shell reads a line otherwise than a script's is read. */
-import type { Call } from "./Fact.js"
+import type { Call } from "../shell/Fact.js"
 
 const shells = /^(bash|sh|dash|zsh|ksh|ash|mksh|rbash|csh|tcsh|fish)$/
 const terminals = /^(nix-shell|script|tmux|screen|zellij|byobu|newgrp|sg)$/

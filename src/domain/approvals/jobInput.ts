@@ -1,20 +1,20 @@
 /** Text for a job's input is judged by what the job does with it. A shell gets whole commands only. */
 import * as Either from "effect/Either"
 import { parse } from "unbash"
+import type { Surroundings } from "../shell/Fact.js"
+import { wouldStallParser } from "../shell/walk/limits.js"
 import { refusalOf } from "../terminal/Command.js"
 import { CommandRefused } from "../terminal/errors.js"
 import { mayChangeState } from "../terminal/ShellState.js"
-import { quote, quotePosix } from "../terminal/shellWords.js"
+import { marks } from "../text/marks.js"
+import { quote, quotePosix } from "../text/shellWords.js"
 import type { Analysis, Finding } from "./analyse.js"
 import { analyse } from "./analyse.js"
 import type { Concern, Decision } from "./decide.js"
 import type { DenyList } from "./deny.js"
-import type { Surroundings } from "./Fact.js"
 import { opensShell, rewriteIn } from "./interactiveShell.js"
-import { marks } from "./marks.js"
 import { rules } from "./ruleBook.js"
 import type { Subject } from "./Subject.js"
-import { wouldStallParser } from "./shell/limits.js"
 
 /** What a job has been given so far. */
 export interface Typed {

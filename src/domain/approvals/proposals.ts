@@ -1,10 +1,10 @@
 /** Turns the commands that a person approved into entries for `command_allowlist`. */
 import { mask } from "../config/secrets/redact.js"
+import type { Surroundings } from "../shell/Fact.js"
 import type { ApprovalPolicy } from "./ApprovalPolicy.js"
 import { allowlistOf } from "./allowlist.js"
 import type { Analysis } from "./analyse.js"
 import { analyse } from "./analyse.js"
-import type { Surroundings } from "./Fact.js"
 import { rules } from "./ruleBook.js"
 
 export interface Proposal {

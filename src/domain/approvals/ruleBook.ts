@@ -1,6 +1,6 @@
 /** Every rule, and which of them a fact matches. */
-import { has, mayHave, names } from "./commands/options.js"
-import type { Call, Surroundings } from "./Fact.js"
+import { has, mayHave, names } from "../shell/commands/options.js"
+import type { Call, Surroundings } from "../shell/Fact.js"
 import type { Pattern, Rule } from "./Rule.js"
 import { cloud } from "./rules/cloud.js"
 import { code } from "./rules/code.js"

@@ -1,10 +1,11 @@
 /** A call as a person might write it in a pattern. */
-import { quotePosix } from "../terminal/shellWords.js"
+
+import { names } from "../shell/commands/options.js"
+import type { Call } from "../shell/Fact.js"
+import { asTyped } from "../text/marks.js"
+import { baseName, isInside } from "../text/paths.js"
+import { quotePosix } from "../text/shellWords.js"
 import type { Analysis } from "./analyse.js"
-import { names } from "./commands/options.js"
-import type { Call } from "./Fact.js"
-import { asTyped } from "./marks.js"
-import { baseName, isInside } from "./places.js"
 
 const isBare = (word: string): boolean => /^\S+$/.test(word)
 

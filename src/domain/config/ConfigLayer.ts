@@ -1,7 +1,7 @@
 /** Turns each source of settings into a flat list of leaves, with their types checked and their place kept. */
 import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
-import { closest, didYouMean } from "../closest.js"
+import { closest, didYouMean } from "../text/closest.js"
 import { describeSlip, slipIn } from "./entrySlips.js"
 import type { ConfigNode, MapNode, Value } from "./files/ConfigNode.js"
 import { guessValue, isNull, mapText, textNode } from "./files/ConfigNode.js"

@@ -1,4 +1,4 @@
-import { didYouMean } from "../closest.js"
+import { didYouMean } from "../text/closest.js"
 import type { ConfigLayer } from "./ConfigLayer.js"
 import { misspelling, placeOf, policySlip, variableLayer, yamlLayer } from "./ConfigLayer.js"
 import type { ClosedKeys } from "./closedKeys.js"

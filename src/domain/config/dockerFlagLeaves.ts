@@ -1,8 +1,8 @@
 /** A flag in `terminal.docker_extra_args` that means a setting becomes a leaf of it, so it is shown and pinned like one. */
 import * as Either from "effect/Either"
-import type { DockerFlag } from "../sandbox/dockerFlags.js"
-import { parseDockerFlags } from "../sandbox/dockerFlags.js"
 import type { Leaf } from "./ConfigLayer.js"
+import type { DockerFlag } from "./dockerFlags.js"
+import { parseDockerFlags } from "./dockerFlags.js"
 import type { Value } from "./files/ConfigNode.js"
 
 export const settingOf = (flag: DockerFlag): { readonly key: string; readonly value: Value } | undefined => {

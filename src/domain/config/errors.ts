@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { didYouMean } from "../closest.js"
+import { didYouMean } from "../text/closest.js"
 import { settingsByKey } from "./settings.js"
 
 export class SettingNotSet extends Schema.TaggedError<SettingNotSet>()("SettingNotSet", {

@@ -1,7 +1,7 @@
 /** Settings that a user may rely on and that have no effect here. Saying so is part of "shown is run". */
 
 import * as Redacted from "effect/Redacted"
-import { entriesOf, layersInForce } from "../web/blocklistEntries.js"
+import { entriesOf, layersInForce } from "./blocklistEntries.js"
 import { placeOf } from "./ConfigLayer.js"
 import type { Closure } from "./closedKeys.js"
 import { describeClosure } from "./closedKeys.js"

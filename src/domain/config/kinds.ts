@@ -1,9 +1,9 @@
 /** The types a setting can have: what counts as valid, and the spellings people use for it. */
-import { closest } from "../closest.js"
-import { parseSize } from "../sandbox/size.js"
-import { parseVolume } from "../sandbox/Volume.js"
+import { closest } from "../text/closest.js"
+import { parseSize } from "../text/size.js"
 import type { ConfigNode, Value } from "./files/ConfigNode.js"
 import { booleanOf, isNull } from "./files/ConfigNode.js"
+import { parseVolume } from "./Volume.js"
 
 /** Not an `effect/Schema`: the guard's hook reads the settings before each command, and cannot wait for that to load. */
 interface Valid<A> {

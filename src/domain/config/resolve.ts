@@ -1,6 +1,6 @@
 import * as Redacted from "effect/Redacted"
-import type { Credential, JsonObject } from "../auth/AuthStore.js"
-import { credentialsOf, tokensIn } from "../auth/AuthStore.js"
+import type { Credential, JsonObject } from "./AuthStore.js"
+import { credentialsOf, tokensIn } from "./AuthStore.js"
 import type { Leaf, Override } from "./ConfigLayer.js"
 import { defaultLayer, overrideLayer, variableLayer, yamlLayer } from "./ConfigLayer.js"
 import type { Closure } from "./closedKeys.js"

@@ -1,4 +1,4 @@
-import { closest } from "../closest.js"
+import { closest } from "../text/closest.js"
 import { keysByVariable, owningKey, sections, settingsByKey } from "./settings.js"
 import { platformSpelling, standardKey } from "./spellings.js"
 

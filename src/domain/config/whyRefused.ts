@@ -1,5 +1,5 @@
 /** Why `config set` or `config add` would write something that cannot work. */
-import { didYouMean } from "../closest.js"
+import { didYouMean } from "../text/closest.js"
 import { leavesOf, nodeFromText, policySlip, settingFor } from "./ConfigLayer.js"
 import { keyNamed } from "./closedKeys.js"
 import { describeSlip, slipIn } from "./entrySlips.js"

@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import type { Node, ParseError } from "jsonc-parser"
 import { parseTree, printParseErrorCode } from "jsonc-parser"
-import { decodeText } from "../config/files/encoding.js"
+import { decodeText } from "../text/encoding.js"
 import { showTime } from "./zones.js"
 
 export interface JobsFile {

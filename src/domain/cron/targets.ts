@@ -1,9 +1,9 @@
 /** Where a job's result goes: `origin`, `local`, `all`, `platform` or `platform:chat[:thread]`, with commas between. */
 import * as Either from "effect/Either"
+import { chatPlatformNamed, chatPlatforms } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
 import { addressOf } from "../gateway/bots.js"
 import type { Origin, Target } from "../gateway/Platform.js"
-import { chatPlatformNamed, chatPlatforms } from "../gateway/platformNames.js"
 import type { Job } from "./Job.js"
 
 type Found = Either.Either<Target, string>

@@ -1,13 +1,13 @@
-import type { InstructionFiles } from "../approvals/Protection.js"
-import { instructionFilesOf } from "../approvals/Protection.js"
 import { booleanOf } from "../config/files/ConfigNode.js"
 import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
 import type { SettingKey } from "../config/settings.js"
-import { fixedAgentSettings } from "../guard/settingsPlaces.js"
-import { resolvePath } from "../sandbox/paths.js"
+import { fixedAgentSettings } from "../host/agentSettingsPlaces.js"
+import type { InstructionFiles } from "../shell/Protection.js"
+import { instructionFilesOf } from "../shell/Protection.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import { workingDirectory } from "../terminal/PolicyInput.js"
+import { resolvePath } from "../text/paths.js"
 
 /** Which paths one profile may read, write and deliver. All its paths are absolute. */
 export interface FilePolicy {

@@ -1,8 +1,8 @@
 /** A text file as a model sees it, and the way back to the file's own encoding and line endings. */
 import * as Either from "effect/Either"
-import type { Encoding } from "../config/files/encoding.js"
-import { decodeText, encodeText, plainUtf8 } from "../config/files/encoding.js"
 import { maxModelCharacters } from "../terminal/forModel.js"
+import type { Encoding } from "../text/encoding.js"
+import { decodeText, encodeText, plainUtf8 } from "../text/encoding.js"
 import type { FileFailed } from "./errors.js"
 import { failedWith } from "./errors.js"
 

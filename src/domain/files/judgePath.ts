@@ -1,9 +1,9 @@
 /** The one path policy, for reading, writing and delivery. A path is judged under every name that it has. */
-import { isInstructionFile } from "../approvals/Protection.js"
-import { isInside } from "../approvals/places.js"
+
 import { isAgentExtension, isAgentSetting, isGitHook, isInHermesFolder } from "../host/agentFileKind.js"
 import { isDotenv, isKeyFile } from "../host/secretFiles.js"
-import { resolvePath } from "../sandbox/paths.js"
+import { isInstructionFile } from "../shell/Protection.js"
+import { isInside, resolvePath } from "../text/paths.js"
 import type { FilePolicy } from "./FilePolicy.js"
 import { inHome, inProfile, inSystem, notSystem } from "./protectedPlaces.js"
 import type { Found, Site } from "./Survey.js"

@@ -1,8 +1,9 @@
 /** Where a sandbox's path lives on the host, if it does. */
-import { isInside } from "../approvals/places.js"
-import { storageVolumes } from "../sandbox/DockerSpec.js"
+
+import { mountPoint } from "../config/Volume.js"
+import { storageVolumes } from "../sandbox/docker/DockerSpec.js"
 import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
-import { mountPoint } from "../sandbox/Volume.js"
+import { isInside } from "../text/paths.js"
 
 export interface Mounted {
   /** The mount: a directory or a file of the host, and its place in the sandbox. */

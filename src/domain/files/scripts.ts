@@ -2,7 +2,7 @@
  * The sandbox side of file access, as commands for the channel. It needs bash 3.2 and the GNU, BSD or BusyBox tools. A
  * path is only ever a quoted word, and each command runs in a subshell, so the session's state stays as it was.
  */
-import { fromBytes, quote } from "../terminal/shellWords.js"
+import { fromBytes, quote } from "../text/shellWords.js"
 import type { FileKind, Found, Landmarks, Site, Survey } from "./Survey.js"
 
 /** Exit statuses of our own. Any other failure has its cause on stderr. */

@@ -1,5 +1,5 @@
 /** Searching with the sandbox's own `find` and `grep`. Files are named first, so that none is quoted before it is judged. */
-import { quote } from "../terminal/shellWords.js"
+import { quote } from "../text/shellWords.js"
 import type { Found } from "./Survey.js"
 import { checks, script, words } from "./scripts.js"
 

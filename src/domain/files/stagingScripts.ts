@@ -3,7 +3,7 @@
  * gets that of a piece in a private directory, and a piece counts only if it has the checksum that the sender took.
  * These need Linux and `sha256sum`.
  */
-import { quote } from "../terminal/shellWords.js"
+import { quote } from "../text/shellWords.js"
 import type { Found } from "./Survey.js"
 import { checks, script, statuses, words } from "./scripts.js"
 

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import type { PlatformName } from "./platformNames.js"
+import type { PlatformName } from "../config/platformNames.js"
 
 /** A place that a bot can write to, in the platform's own ids. */
 export interface Address {

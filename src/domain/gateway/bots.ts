@@ -1,7 +1,8 @@
 /** What every platform's bot has in common. */
+
+import type { PlatformName } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
 import type { Address, Origin, Target } from "./Platform.js"
-import type { PlatformName } from "./platformNames.js"
 import { chatSetting } from "./platformSettings.js"
 
 export const isSwitchedOff = ({ settings }: Resolution, platform: PlatformName): boolean =>

@@ -1,9 +1,9 @@
 /** A platform's rows of the settings table, for code that serves every platform. */
 import { describeProblem } from "../config/files/Problem.js"
+import type { ChatPlatform } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
 import type { chatRows } from "../config/sections/platforms.js"
 import type { Settings } from "../config/settings.js"
-import type { ChatPlatform } from "./platformNames.js"
 
 type ChatKey = keyof typeof chatRows
 

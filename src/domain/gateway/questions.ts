@@ -1,6 +1,6 @@
 /** An approval as a chat shows it, and the words and buttons that answer it. */
 import type { Answer, ApprovalRequest } from "../approvals/Approval.js"
-import { visible } from "../audit/visible.js"
+import { visible } from "../text/visible.js"
 
 const answers: ReadonlyArray<readonly [RegExp, Answer]> = [
   [/^(yes|y|approve|ok|go|[/!]approve( once)?)$/, "once"],

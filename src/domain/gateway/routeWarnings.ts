@@ -1,14 +1,14 @@
 /** Why `profile_routes` does not do what it seems to. A route that is passed over leaves its chats to the default profile. */
 
-import { closest, didYouMean } from "../closest.js"
 import type { Leaf } from "../config/ConfigLayer.js"
 import { placeOf } from "../config/ConfigLayer.js"
 import type { Value } from "../config/files/ConfigNode.js"
 import { isValueMap } from "../config/files/ConfigNode.js"
 import { describeProblem } from "../config/files/Problem.js"
+import { chatPlatformNamed, chatPlatforms } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
-import { defaultProfile } from "../profile/Profile.js"
-import { chatPlatformNamed, chatPlatforms } from "./platformNames.js"
+import { defaultProfile } from "../host/Profile.js"
+import { closest, didYouMean } from "../text/closest.js"
 import { multiplexes, routesKey } from "./routes.js"
 
 const ids = ["user_id", "thread_id", "chat_id", "guild_id"]

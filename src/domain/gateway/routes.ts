@@ -1,11 +1,11 @@
 /** Which profiles one gateway serves, and which of them a message on a shared bot belongs to. */
 import type { Value } from "../config/files/ConfigNode.js"
 import { isValueMap } from "../config/files/ConfigNode.js"
+import { chatPlatformNamed } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
-import { defaultProfile } from "../profile/Profile.js"
+import { defaultProfile } from "../host/Profile.js"
 import { sameId } from "./identity.js"
 import type { Origin, Routing } from "./Platform.js"
-import { chatPlatformNamed } from "./platformNames.js"
 
 /** Whether the gateway of the default profile, whose resolution this is, serves `name`. */
 export const multiplexes = ({ settings, leaves }: Resolution, name: string): boolean => {

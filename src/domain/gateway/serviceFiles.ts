@@ -2,8 +2,8 @@
  * The files with which a supervisor runs a gateway, under the original's service names. Each starts it again after a
  * failure, and leaves it down after a stop. systemd and s6 also leave it down when its settings rule it out.
  */
-import { defaultProfile } from "../profile/Profile.js"
-import { quotePosix } from "../terminal/shellWords.js"
+import { defaultProfile } from "../host/Profile.js"
+import { quotePosix } from "../text/shellWords.js"
 import { misconfigured } from "./GatewayRefused.js"
 
 export const supervisors = ["systemd", "launchd", "s6"] as const

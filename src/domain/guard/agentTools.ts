@@ -1,5 +1,5 @@
 /** Each agent's own tools, and what their arguments mean. A reader gives no result for arguments that do not fit. */
-import { joinArgv } from "../terminal/shellWords.js"
+import { joinArgv } from "../text/shellWords.js"
 import type { Agent } from "./Agent.js"
 import { patchActions } from "./patchActions.js"
 import type { Action, FileAction, ShownLines, WebAction } from "./ToolCall.js"

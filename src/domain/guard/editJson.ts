@@ -1,8 +1,8 @@
 /** Adds to and takes from JSON text, and leaves every other character as it is. `jsonc-parser`'s own edits do not. */
 import type { Node, ParseError } from "jsonc-parser"
 import { createScanner, findNodeAtLocation, parseTree } from "jsonc-parser"
-import { lineEndingOf } from "../config/files/encoding.js"
 import { lineFinder } from "../config/files/Problem.js"
+import { lineEndingOf } from "../text/encoding.js"
 
 export type Path = ReadonlyArray<string | number>
 

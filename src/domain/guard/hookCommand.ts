@@ -1,5 +1,5 @@
 /** The command lines that an agent's settings hold. */
-import { quotePosix, readWords } from "../terminal/shellWords.js"
+import { quotePosix, readWords } from "../text/shellWords.js"
 import type { Agent } from "./Agent.js"
 import { entryVariables, loaderVariables, locatingVariables, nodeVariables } from "./hookEnvironment.js"
 import { waitSeconds } from "./ToolCall.js"

@@ -1,10 +1,10 @@
 /** The paths that a file action or a search may come to, for the path policy to judge. */
-import { globMatcher } from "../approvals/glob.js"
-import { asGlob } from "../approvals/marks.js"
-import { isInside } from "../approvals/places.js"
+
 import type { FilePolicy } from "../files/FilePolicy.js"
 import { inHome, inProfile, inSystem } from "../files/protectedPlaces.js"
-import { resolvePath } from "../sandbox/paths.js"
+import { globMatcher } from "../text/glob.js"
+import { asGlob } from "../text/marks.js"
+import { isInside, resolvePath } from "../text/paths.js"
 import type { SearchAction } from "./ToolCall.js"
 
 export interface From {

@@ -1,7 +1,7 @@
 /** Our MCP server in a project's settings, which are TOML for Codex and JSON for the others. */
 import * as Either from "effect/Either"
 import { parse, TomlError } from "smol-toml"
-import { lineEndingOf } from "../config/files/encoding.js"
+import { lineEndingOf } from "../text/encoding.js"
 import type { Agent } from "./Agent.js"
 import { serverName } from "./Agent.js"
 import { isFields } from "./agentTools.js"

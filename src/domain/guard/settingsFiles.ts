@@ -1,7 +1,8 @@
 /** Which file holds an agent's hook, and which a project's MCP servers. */
-import { resolvePath } from "../sandbox/paths.js"
+
+import { systemDirectories } from "../host/agentSettingsPlaces.js"
+import { resolvePath } from "../text/paths.js"
 import type { Agent } from "./Agent.js"
-import { systemDirectories } from "./settingsPlaces.js"
 
 export interface Machine {
   readonly cwd: string

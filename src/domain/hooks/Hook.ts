@@ -6,7 +6,7 @@ import type { Problem } from "../config/files/Problem.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
 import { harmlessHostVariable, isOn, variableText } from "../config/secrets/variables.js"
-import { readWords } from "../terminal/shellWords.js"
+import { readWords } from "../text/shellWords.js"
 
 export type HookEvent = "pre_tool_call" | "post_tool_call"
 

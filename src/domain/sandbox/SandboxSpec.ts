@@ -1,13 +1,13 @@
-import type { BubblewrapSpec } from "./BubblewrapSpec.js"
-import type { DaytonaSpec } from "./DaytonaSpec.js"
-import type { DockerSpec } from "./DockerSpec.js"
-import type { ModalSpec } from "./ModalSpec.js"
-import type { PluginSpec } from "./PluginSpec.js"
-import type { SingularitySpec } from "./SingularitySpec.js"
-import type { SshSpec } from "./SshSpec.js"
-import { describeSsh } from "./SshSpec.js"
-import type { VercelSpec } from "./VercelSpec.js"
-import { bootName } from "./VercelSpec.js"
+import type { BubblewrapSpec } from "./bubblewrap/BubblewrapSpec.js"
+import type { DaytonaSpec } from "./daytona/DaytonaSpec.js"
+import type { DockerSpec } from "./docker/DockerSpec.js"
+import type { ModalSpec } from "./modal/ModalSpec.js"
+import type { PluginSpec } from "./plugin/PluginSpec.js"
+import type { SingularitySpec } from "./singularity/SingularitySpec.js"
+import type { SshSpec } from "./ssh/SshSpec.js"
+import { describeSsh } from "./ssh/SshSpec.js"
+import type { VercelSpec } from "./vercel/VercelSpec.js"
+import { bootName } from "./vercel/VercelSpec.js"
 
 /**
  * Everything that shapes a sandbox. Two equal specs may share one; two others never do. A `Redacted` field is no part

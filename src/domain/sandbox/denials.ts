@@ -1,5 +1,5 @@
 /** Tells from a failed command's last output whether the sandbox was the cause. */
-import { baseName } from "../approvals/places.js"
+import { baseName } from "../text/paths.js"
 
 export interface Restrictions {
   /** The project's hidden files and its read-only paths, each from the project's root. */

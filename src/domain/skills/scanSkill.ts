@@ -1,9 +1,9 @@
 /** What stands against installing a skill. A `caution` can be overruled, and a `danger` cannot. */
 import { scanText } from "../agent/contextScan.js"
 import { classify } from "../config/secrets/classify.js"
-import { toLatin1 } from "../files/bytes.js"
 import { toTextFile } from "../files/TextFile.js"
 import { entryRefusal } from "../sandbox/credentialPaths.js"
+import { toLatin1 } from "../text/bytes.js"
 import type { PackageFile } from "./Package.js"
 import type { Skill } from "./Skill.js"
 

@@ -1,4 +1,4 @@
-import { openEscape } from "./escapes.js"
+import { openEscape } from "../text/escapes.js"
 
 /** The end of a job's output, in fixed memory, and how far its reader has come. */
 export class JobLog {

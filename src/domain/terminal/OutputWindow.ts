@@ -1,4 +1,4 @@
-import { afterCut, beforeCut, longestEscape } from "./escapes.js"
+import { afterCut, beforeCut, longestEscape } from "../text/escapes.js"
 
 /** Keeps the head and the tail of a stream in fixed memory. */
 export class OutputWindow {

@@ -4,10 +4,9 @@ import type { Problem } from "../config/files/Problem.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
 import type { SettingKey } from "../config/settings.js"
-import type { Host } from "../profile/Host.js"
-import type { Profile } from "../profile/Profile.js"
-import type { Lifecycle } from "../sandbox/Lifecycle.js"
-import { resolvePath } from "../sandbox/paths.js"
+import type { Host } from "../host/Host.js"
+import type { Profile } from "../host/Profile.js"
+import { resolvePath } from "../text/paths.js"
 
 /** All that a policy is made from. */
 export interface PolicyInput {
@@ -25,11 +24,6 @@ export type Built<A> = Either.Either<A, Problem>
 
 export const problemWith = ({ resolution }: PolicyInput, key: SettingKey, message: string): Built<never> =>
   Either.left({ ...placeOf(resolution.leaves.get(key)?.winner ?? { source: "default" }), message })
-
-export const lifecycleOf = ({ resolution: { settings } }: PolicyInput): Lifecycle => ({
-  lifetime: settings["terminal.container_persistent"] ? "persistent" : "session",
-  idleSeconds: settings["terminal.lifetime_seconds"]
-})
 
 /** Only the launch profile knows where the process was started. The others start at home. */
 export const workingDirectory = ({ host, isLaunchProfile }: PolicyInput): string =>

@@ -1,5 +1,5 @@
 /** What lasts from one command of a session to the next. The host keeps it, so any shell can carry the session on. */
-import { fromBytes, quote, readWords } from "./shellWords.js"
+import { fromBytes, quote, readWords } from "../text/shellWords.js"
 
 export type Exports = ReadonlyMap<string, string>
 

@@ -1,5 +1,5 @@
 /** `execute_code`: a program in another language, as a command of the session. */
-import { quote, quotePosix } from "./shellWords.js"
+import { quote, quotePosix } from "../text/shellWords.js"
 
 export type CodeLanguage = "python" | "javascript"
 

@@ -1,4 +1,4 @@
-import { afterCut, beforeCut, withoutEscapes } from "./escapes.js"
+import { afterCut, beforeCut, withoutEscapes } from "../text/escapes.js"
 
 export const maxModelCharacters = 50_000
 

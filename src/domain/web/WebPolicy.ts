@@ -1,19 +1,19 @@
 /** From a profile's settings to what decides on a URL. */
 
+import { entriesOf, layersInForce } from "../config/blocklistEntries.js"
 import type { Leaf } from "../config/ConfigLayer.js"
-import { decodeText } from "../config/files/encoding.js"
 import type { FileRead } from "../config/files/SourceFile.js"
 import { problemOf } from "../config/files/SourceFile.js"
 import type { RuleSource } from "../config/RuleSource.js"
 import { entrySource } from "../config/RuleSource.js"
 import type { Resolution } from "../config/resolve.js"
 import type { Redactor } from "../config/secrets/redact.js"
-import { resolvePath } from "../sandbox/paths.js"
+import { decodeText } from "../text/encoding.js"
+import { resolvePath } from "../text/paths.js"
 import type { Range } from "./addresses.js"
 import { holdsInternalHosts, parseRange } from "./addresses.js"
 import type { Blocklist } from "./blocklist.js"
 import { parseBlocklist } from "./blocklist.js"
-import { entriesOf, layersInForce } from "./blocklistEntries.js"
 
 /** A shared file's rules, or why there are none. */
 export type SharedList = Blocklist | { readonly fault: string }

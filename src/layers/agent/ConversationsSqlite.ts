@@ -2,7 +2,7 @@ import { existsSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import type sqlite from "node-sqlite3-wasm"
 import type { ConversationsFailed, Message } from "../../domain/agent/Message.js"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 import type { Conversations } from "../../services/agent/Conversations.js"
 import { turnLocks } from "./turnLocks.js"
 

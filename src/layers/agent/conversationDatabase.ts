@@ -9,8 +9,8 @@ import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import sqlite from "node-sqlite3-wasm"
 import { ConversationsFailed } from "../../domain/agent/Message.js"
-import { withLock } from "../lock.js"
-import { causeOf } from "../systemError.js"
+import { withLock } from "../os/lock.js"
+import { causeOf } from "../os/systemError.js"
 
 /** Each step takes the file from the version of its index to the next. */
 const migrations: ReadonlyArray<string> = [

@@ -2,11 +2,11 @@
 import { mkdirSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import { ConversationsFailed } from "../../domain/agent/Message.js"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 import type { Conversations } from "../../services/agent/Conversations.js"
-import { withLockOrElse } from "../lock.js"
-import { makeDirectory } from "../makeDirectory.js"
-import { writing } from "../replaceFile.js"
+import { withLockOrElse } from "../os/lock.js"
+import { makeDirectory } from "../os/makeDirectory.js"
+import { writing } from "../os/replaceFile.js"
 
 export interface TurnLocks {
   readonly exclusively: Conversations["Type"]["exclusively"]

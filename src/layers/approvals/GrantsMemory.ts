@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import type { SkillGrants } from "../../domain/skills/grants.js"
-import { addGrants } from "../../domain/skills/grants.js"
+import type { SkillGrants } from "../../domain/policy/grants.js"
+import { addGrants } from "../../domain/policy/grants.js"
 import { Grants } from "../../services/approvals/Grants.js"
 
 interface Held {

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
-import type { Host } from "../../domain/profile/Host.js"
-import type { Profile } from "../../domain/profile/Profile.js"
-import { resolvePath } from "../../domain/sandbox/paths.js"
+import type { Host } from "../../domain/host/Host.js"
+import type { Profile } from "../../domain/host/Profile.js"
+import { resolvePath } from "../../domain/text/paths.js"
 import type { SessionHistory } from "../../services/audit/SessionHistory.js"
 
 /** SQLite is loaded by the first read. */

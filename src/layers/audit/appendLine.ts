@@ -5,8 +5,8 @@
 
 import * as fs from "node:fs"
 import { dirname } from "node:path"
-import { handOver, makeDirectory } from "../makeDirectory.js"
-import { codeOf } from "../systemError.js"
+import { handOver, makeDirectory } from "../os/makeDirectory.js"
+import { codeOf } from "../os/systemError.js"
 
 const { O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDWR } = fs.constants
 

@@ -5,8 +5,8 @@ import { AuditLogUnreadable } from "../../domain/audit/errors.js"
 import { parseLines } from "../../domain/audit/parseLines.js"
 import type { AuditPage } from "../../services/audit/AuditLog.js"
 import type { Notices } from "../../services/Notices.js"
-import { causeOf, codeOf } from "../systemError.js"
-import { pause } from "../within.js"
+import { causeOf, codeOf } from "../os/systemError.js"
+import { pause } from "../os/within.js"
 import { generations } from "./rotation.js"
 
 /** No line that we write is longer than a page. */

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import sqlite from "node-sqlite3-wasm"
 import { HistoryUnreadable } from "../../domain/audit/errors.js"
 import { refusalMarkers, terminalCalls } from "../../domain/audit/terminalCalls.js"
-import { causeOf } from "../systemError.js"
+import { causeOf } from "../os/systemError.js"
 import { headOf, snapshot } from "./snapshot.js"
 
 const magic = "SQLite format 3\0"

@@ -1,8 +1,8 @@
 import { existsSync, renameSync, statSync } from "node:fs"
 import type * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
-import { withLock } from "../lock.js"
-import { writing } from "../replaceFile.js"
+import { withLock } from "../os/lock.js"
+import { writing } from "../os/replaceFile.js"
 
 export const rotateAtBytes: number = 10 * 1024 * 1024
 

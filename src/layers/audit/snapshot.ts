@@ -3,7 +3,7 @@
  * create or change files beside it, and our SQLite cannot take part in the other's locking.
  */
 import * as fs from "node:fs"
-import { codeOf } from "../systemError.js"
+import { codeOf } from "../os/systemError.js"
 
 const attempts = 8
 

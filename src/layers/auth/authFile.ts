@@ -1,10 +1,10 @@
 import { chmodSync, existsSync } from "node:fs"
 import * as Effect from "effect/Effect"
-import type { JsonObject } from "../../domain/auth/AuthStore.js"
+import type { JsonObject } from "../../domain/config/AuthStore.js"
 import { EditRefused, type WriteFailed } from "../../domain/config/errors.js"
-import type { Profile } from "../../domain/profile/Profile.js"
-import { changeJson, readJson } from "../jsonFile.js"
-import { writing } from "../replaceFile.js"
+import type { Profile } from "../../domain/host/Profile.js"
+import { changeJson, readJson } from "../os/jsonFile.js"
+import { writing } from "../os/replaceFile.js"
 
 const pathOf = ({ directory }: Profile): string => `${directory}/auth.json`
 

@@ -5,7 +5,7 @@ import * as Layer from "effect/Layer"
 import { EditorFailed } from "../../domain/config/errors.js"
 import { Editor } from "../../services/config/Editor.js"
 import { Launch } from "../../services/Launch.js"
-import { replaceFile, writeTarget } from "../replaceFile.js"
+import { replaceFile, writeTarget } from "../os/replaceFile.js"
 
 export const layer: Layer.Layer<Editor, never, Launch> = Layer.effect(
   Editor,

@@ -5,10 +5,10 @@ import * as Layer from "effect/Layer"
 import type { ConfigFiles } from "../../domain/config/files/SourceFile.js"
 import type { Managed } from "../../domain/config/Managed.js"
 import { readManaged } from "../../domain/config/Managed.js"
-import { filesOf } from "../../domain/profile/Profile.js"
+import { filesOf } from "../../domain/host/Profile.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { Launch } from "../../services/Launch.js"
-import { codeOf } from "../systemError.js"
+import { codeOf } from "../os/systemError.js"
 import { watchConfigFiles, whileUnchanged } from "./watchFile.js"
 
 const isWritable = (path: string): boolean => {

@@ -2,10 +2,10 @@ import { statSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { ConfigFiles, FileRead, Format, SourceFile } from "../../domain/config/files/SourceFile.js"
 import { dotenvFormat, toSourceFile, yamlFormat } from "../../domain/config/files/SourceFile.js"
-import { filesOf } from "../../domain/profile/Profile.js"
-import { codeOf } from "../systemError.js"
-import { pause } from "../within.js"
-import { readFile } from "./readFile.js"
+import { filesOf } from "../../domain/host/Profile.js"
+import { readFile } from "../os/readFile.js"
+import { codeOf } from "../os/systemError.js"
+import { pause } from "../os/within.js"
 
 const stillMillis = 250
 const patienceMillis = 5000

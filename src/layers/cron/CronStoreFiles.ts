@@ -1,9 +1,9 @@
 import { statSync } from "node:fs"
 import * as Effect from "effect/Effect"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 import type { CronStore } from "../../services/cron/CronStore.js"
-import { isRunning, processSpace } from "../processes.js"
-import { randomHex } from "../random.js"
+import { isRunning, processSpace } from "../os/processes.js"
+import { randomHex } from "../os/random.js"
 
 const jobs = Effect.promise(() => import("./jobsOnDisk.js"))
 const outputs = Effect.promise(() => import("./outputs.js"))

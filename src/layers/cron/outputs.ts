@@ -4,10 +4,10 @@ import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import { isJobId } from "../../domain/cron/Job.js"
-import type { Profile } from "../../domain/profile/Profile.js"
-import { readFile } from "../config/readFile.js"
-import { replaceFile, writing } from "../replaceFile.js"
-import { codeOf } from "../systemError.js"
+import type { Profile } from "../../domain/host/Profile.js"
+import { readFile } from "../os/readFile.js"
+import { replaceFile, writing } from "../os/replaceFile.js"
+import { codeOf } from "../os/systemError.js"
 
 /** Not recursive, so a deleted profile does not come back. Root's directory would lock the profile's owner out. */
 export const makeDirectory = (path: string): void => {

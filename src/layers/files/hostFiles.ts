@@ -6,8 +6,8 @@ import type * as Scope from "effect/Scope"
 import { FileFailed, failedWith } from "../../domain/files/errors.js"
 import type { Found } from "../../domain/files/Survey.js"
 import type { CacheBounds, Content, DirectoryEntry, Pour } from "../../services/files/Disk.js"
-import { newDraft } from "../drafts.js"
-import { causeOf, codeOf } from "../systemError.js"
+import { newDraft } from "../os/drafts.js"
+import { causeOf, codeOf } from "../os/systemError.js"
 import { isClosed, kindOf, stampOf } from "./surveyHost.js"
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY, W_OK } = fs.constants

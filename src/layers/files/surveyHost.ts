@@ -1,8 +1,8 @@
 import type { BigIntStats } from "node:fs"
 import { accessSync, constants, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs"
 import type { FileKind, Found, Landmarks, Site, Survey } from "../../domain/files/Survey.js"
-import type { Host } from "../../domain/profile/Host.js"
-import { codeOf } from "../systemError.js"
+import type { Host } from "../../domain/host/Host.js"
+import { codeOf } from "../os/systemError.js"
 
 const mostLinks = 40
 

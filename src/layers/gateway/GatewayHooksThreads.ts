@@ -15,8 +15,8 @@ import { wants } from "../../domain/gateway/GatewayHook.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
-import { messageOf } from "../systemError.js"
-import { pause } from "../within.js"
+import { messageOf } from "../os/systemError.js"
+import { pause } from "../os/within.js"
 import { findHooks, hooksSignature } from "./findHooks.js"
 
 const handlerSeconds = 30

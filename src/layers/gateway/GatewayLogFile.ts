@@ -1,13 +1,13 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { shorten } from "../../domain/audit/shorten.js"
-import { visible } from "../../domain/audit/visible.js"
+import { visible } from "../../domain/text/visible.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import { Notices } from "../../services/Notices.js"
 import { appendLine } from "../audit/appendLine.js"
 import { rotate, rotateAtBytes } from "../audit/rotation.js"
-import { writing } from "../replaceFile.js"
+import { writing } from "../os/replaceFile.js"
 
 export const layer: Layer.Layer<GatewayLog, never, Notices> = Layer.effect(
   GatewayLog,

@@ -1,4 +1,4 @@
-import type { PlatformName } from "../../domain/gateway/platformNames.js"
+import type { PlatformName } from "../../domain/config/platformNames.js"
 import type { Adapter } from "../../services/gateway/Adapter.js"
 import { discord } from "./discord/AdapterDiscord.js"
 import { email } from "./email/AdapterEmail.js"

@@ -4,8 +4,8 @@
  */
 import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
-import { handOver } from "../makeDirectory.js"
-import { codeOf } from "../systemError.js"
+import { handOver } from "../os/makeDirectory.js"
+import { codeOf } from "../os/systemError.js"
 
 const { O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants
 const bsdFlags = { shared: 0x10, exclusive: 0x20 }

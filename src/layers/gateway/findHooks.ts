@@ -2,7 +2,7 @@ import * as fs from "node:fs"
 import { toSourceFile, yamlFormat } from "../../domain/config/files/SourceFile.js"
 import type { GatewayHook } from "../../domain/gateway/GatewayHook.js"
 import { hookIn } from "../../domain/gateway/GatewayHook.js"
-import { readFile } from "../config/readFile.js"
+import { readFile } from "../os/readFile.js"
 
 const namesIn = (folder: string): Array<string> => {
   try {

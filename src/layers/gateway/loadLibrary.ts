@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
+import type { PlatformName } from "../../domain/config/platformNames.js"
 import { PlatformFailed } from "../../domain/gateway/Platform.js"
-import type { PlatformName } from "../../domain/gateway/platformNames.js"
 import type { BotSite } from "../../services/gateway/Adapter.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { ServiceFile } from "../../domain/gateway/serviceFiles.js"
 import { signature } from "../../domain/gateway/serviceFiles.js"
-import { replaceFile, writing } from "../replaceFile.js"
+import { replaceFile, writing } from "../os/replaceFile.js"
 
 /** Node and the running script, wherever a supervisor's PATH leads. */
 export const ownProgram = (): Array<string> => [process.execPath, fs.realpathSync(process.argv[1] ?? ".")]

@@ -9,9 +9,9 @@ import { agentFolders } from "../../domain/host/agentFiles.js"
 import type { Replacement } from "../../services/guard/AgentHost.js"
 import { AgentHost } from "../../services/guard/AgentHost.js"
 import { Launch } from "../../services/Launch.js"
-import { readFile } from "../config/readFile.js"
-import { withLock } from "../lock.js"
-import { replaceFile, writeTarget, writing } from "../replaceFile.js"
+import { withLock } from "../os/lock.js"
+import { readFile } from "../os/readFile.js"
+import { replaceFile, writeTarget, writing } from "../os/replaceFile.js"
 import { agentDisk } from "./agentDisk.js"
 
 /** Whatever the umask. */

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Option from "effect/Option"
-import { decodeText } from "../../domain/config/files/encoding.js"
 import type { AgentDisk } from "../../domain/guard/loading/AgentView.js"
-import { readFile } from "../config/readFile.js"
+import { decodeText } from "../../domain/text/encoding.js"
+import { readFile } from "../os/readFile.js"
 
 const attempt = <A>(action: () => A): A | undefined => Option.getOrUndefined(Option.liftThrowable(action)())
 

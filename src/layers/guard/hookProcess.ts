@@ -7,10 +7,10 @@ import * as Either from "effect/Either"
 import type { Scheduler } from "effect/Scheduler"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
 import { maxInputBytes, waitSeconds } from "../../domain/guard/ToolCall.js"
-import { printable } from "../../domain/printable.js"
+import { printable } from "../../domain/text/printable.js"
 import type { Notices } from "../../services/Notices.js"
-import { once } from "../NoticesLog.js"
-import { causeOf, codeOf, messageOf } from "../systemError.js"
+import { causeOf, codeOf, messageOf } from "../os/systemError.js"
+import { once } from "../stdio/NoticesLog.js"
 
 /** For a descriptor that does not block. The time limit of `runHook` ends the wait. */
 const whenReady = (transfer: () => number): number => {

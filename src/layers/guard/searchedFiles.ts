@@ -4,7 +4,7 @@ import { basename, dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { dependencyFolders, isSecretName } from "../../domain/host/secretFiles.js"
 import type { SearchedFiles, SecretFile } from "../../services/guard/SearchedFiles.js"
-import { readFile } from "../config/readFile.js"
+import { readFile } from "../os/readFile.js"
 
 /** The agent waits for this before each search. */
 const mostFolders = 2000

@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { Hook } from "../../domain/hooks/Hook.js"
-import type { Profile } from "../../domain/profile/Profile.js"
-import { changeJson, readJson } from "../jsonFile.js"
+import type { Profile } from "../../domain/host/Profile.js"
+import { changeJson, readJson } from "../os/jsonFile.js"
 
 const pathOf = ({ directory }: Profile): string => `${directory}/shell-hooks-allowlist.json`
 

@@ -4,8 +4,8 @@ import type { Readable } from "node:stream"
 import * as Effect from "effect/Effect"
 import type { HookEnding } from "../../domain/hooks/reply.js"
 import type { HookRun } from "../../services/hooks/HookHost.js"
-import { killGroup } from "../killGroup.js"
-import { causeOf } from "../systemError.js"
+import { causeOf } from "../os/systemError.js"
+import { killGroup } from "../process/killGroup.js"
 
 const mostCharacters = 4 * 1024 * 1024
 

@@ -4,7 +4,7 @@ import * as Redacted from "effect/Redacted"
 import { ServerFailed } from "../../domain/mcp/RemoteTool.js"
 import type { ServerSpec } from "../../domain/mcp/ServerSpec.js"
 import { ToolServers } from "../../services/mcp/ToolServers.js"
-import { messageOf } from "../systemError.js"
+import { messageOf } from "../os/systemError.js"
 import type { Link } from "./openLink.js"
 
 interface Entry {

@@ -4,9 +4,9 @@ import { resolve as resolvePath } from "node:path"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
 import type { Way } from "../../domain/mcp/ServerSpec.js"
-import { makeDirectory } from "../makeDirectory.js"
-import { codeOf, messageOf } from "../systemError.js"
-import { atMost } from "../within.js"
+import { makeDirectory } from "../os/makeDirectory.js"
+import { codeOf, messageOf } from "../os/systemError.js"
+import { atMost } from "../os/within.js"
 
 export interface Carrier {
   readonly transport: Transport

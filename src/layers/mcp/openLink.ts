@@ -14,10 +14,10 @@ import {
 } from "@modelcontextprotocol/sdk/types.js"
 import type { RemoteResult, RemoteTool } from "../../domain/mcp/RemoteTool.js"
 import type { ServerSpec, Way } from "../../domain/mcp/ServerSpec.js"
-import { messageOf } from "../systemError.js"
+import { messageOf } from "../os/systemError.js"
+import { atMost } from "../os/within.js"
 import { fetchWith } from "../web/fetchWith.js"
 import { systemNetwork } from "../web/Network.js"
-import { atMost } from "../within.js"
 import type { Carrier } from "./childTransport.js"
 import { childTransport } from "./childTransport.js"
 

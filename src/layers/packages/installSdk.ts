@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, st
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { hitsAmong } from "../../domain/packages/advisories.js"
-import { codeOf, messageOf } from "../systemError.js"
+import { codeOf, messageOf } from "../os/systemError.js"
 import { installedIn } from "./installedIn.js"
 import type { SdkName } from "./sdks.js"
 import { entryOf, sdks } from "./sdks.js"

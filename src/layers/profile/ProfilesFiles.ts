@@ -3,26 +3,20 @@ import { dirname } from "node:path"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { closest } from "../../domain/closest.js"
 import type { WriteFailed } from "../../domain/config/errors.js"
-import { decodeText } from "../../domain/config/files/encoding.js"
-import type { Profile } from "../../domain/profile/Profile.js"
-import {
-  defaultProfile,
-  ProfileNotFound,
-  ProfileRefused,
-  profileAt,
-  profileName
-} from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
+import { defaultProfile, ProfileNotFound, ProfileRefused, profileAt, profileName } from "../../domain/host/Profile.js"
+import { closest } from "../../domain/text/closest.js"
+import { decodeText } from "../../domain/text/encoding.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 import type { ProfileServices } from "../../services/profile/Profiles.js"
 import { Profiles } from "../../services/profile/Profiles.js"
-import { readFile } from "../config/readFile.js"
-import { newDraft } from "../drafts.js"
-import { withLock } from "../lock.js"
-import { replaceFile, writeTarget, writing } from "../replaceFile.js"
+import { newDraft } from "../os/drafts.js"
+import { withLock } from "../os/lock.js"
+import { readFile } from "../os/readFile.js"
+import { replaceFile, writeTarget, writing } from "../os/replaceFile.js"
 import type { ProcessServices } from "./profileServices.js"
 import { profileServices } from "./profileServices.js"
 

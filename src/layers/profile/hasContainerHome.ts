@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 
 const cgroupOfInit = (): string => {
   try {

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
-import type { Host } from "../../domain/profile/Host.js"
+import type { Host } from "../../domain/host/Host.js"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { SandboxSpec } from "../../domain/sandbox/SandboxSpec.js"
 import type { SdkInstalls } from "../../domain/sandbox/SdkInstalls.js"

@@ -7,13 +7,13 @@ import { mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, w
 import { hostname } from "node:os"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Host } from "../../domain/profile/Host.js"
+import type { Host } from "../../domain/host/Host.js"
 import { inventoried } from "../../domain/sandbox/SandboxRecord.js"
 import type { SandboxKey, SandboxSpec } from "../../domain/sandbox/SandboxSpec.js"
 import { identityOf } from "../../domain/sandbox/SandboxSpec.js"
 import type { Claim } from "../../services/sandbox/Backends.js"
-import { isRunning, processSpace } from "../processes.js"
-import { randomHex } from "../random.js"
+import { isRunning, processSpace } from "../os/processes.js"
+import { randomHex } from "../os/random.js"
 
 const renewMillis = 60_000
 /** Decides where the holder cannot be seen, as in another container. */

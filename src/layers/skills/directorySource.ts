@@ -4,7 +4,7 @@ import type { PackageFailed } from "../../domain/skills/errors.js"
 import { packageFailed } from "../../domain/skills/errors.js"
 import type { Entry, PackageFile } from "../../domain/skills/Package.js"
 import type { Source } from "../../services/skills/Packages.js"
-import { causeOf } from "../systemError.js"
+import { causeOf } from "../os/systemError.js"
 
 const mostEntries = 100_000
 

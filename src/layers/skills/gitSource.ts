@@ -8,8 +8,8 @@ import type { PackageFailed } from "../../domain/skills/errors.js"
 import { packageFailed } from "../../domain/skills/errors.js"
 import type { Entry } from "../../domain/skills/Package.js"
 import type { Source } from "../../services/skills/Packages.js"
-import { killGroup } from "../killGroup.js"
-import { causeOf } from "../systemError.js"
+import { causeOf } from "../os/systemError.js"
+import { killGroup } from "../process/killGroup.js"
 
 type Environment = Readonly<Record<string, string>>
 

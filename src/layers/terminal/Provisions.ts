@@ -1,11 +1,11 @@
 /** What a policy promises a command besides its variables: a home that exists, and the credential files. */
 import { existsSync, mkdirSync } from "node:fs"
 import * as Effect from "effect/Effect"
+import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
-import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 import type { Notices } from "../../services/Notices.js"
-import type { CredentialSync } from "../sandbox/credentials/CredentialSync.js"
-import { causeOf } from "../systemError.js"
+import { causeOf } from "../os/systemError.js"
+import type { CredentialSync } from "./CredentialSync.js"
 import type { Venue } from "./SessionShells.js"
 
 const makeHome = (backend: string, home: string): Effect.Effect<void, BackendFailed> =>
@@ -35,7 +35,7 @@ export class Provisions {
     if (policy === this.settled) return Effect.void
     return Effect.gen(this, function* () {
       if (files.paths.length > 0 || this.sync !== undefined || existsSync(files.state)) {
-        const { CredentialSync } = yield* Effect.promise(() => import("../sandbox/credentials/CredentialSync.js"))
+        const { CredentialSync } = yield* Effect.promise(() => import("./CredentialSync.js"))
         this.sync ??= new CredentialSync(this.venue, this.notices)
         yield* this.sync.update(policy, shell)
       }

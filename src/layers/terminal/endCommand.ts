@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { pause, within } from "../within.js"
+import { pause, within } from "../os/within.js"
 import type { Shell } from "./Shell.js"
 import type { Signal } from "./sweepScript.js"
 import { sweepLine } from "./sweepScript.js"

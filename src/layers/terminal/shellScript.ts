@@ -12,7 +12,7 @@
  * that a pipe never mixes it with other output. `docs/internals/architecture.md` lists the kinds.
  */
 import { mayChangeState } from "../../domain/terminal/ShellState.js"
-import { quote } from "../../domain/terminal/shellWords.js"
+import { quote } from "../../domain/text/shellWords.js"
 import { commandTagName, replyWith, sessionTagName, sweepScript } from "./sweepScript.js"
 
 export const markLength = 16

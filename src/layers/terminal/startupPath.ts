@@ -1,5 +1,5 @@
 /** Tools such as nvm reach PATH through start-up files that a non-interactive shell never reads. */
-import { quote } from "../../domain/terminal/shellWords.js"
+import { quote } from "../../domain/text/shellWords.js"
 
 export const probeSeconds = 5
 

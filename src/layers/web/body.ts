@@ -4,7 +4,7 @@ import { pipeline } from "node:stream"
 import { promisify } from "node:util"
 import * as zlib from "node:zlib"
 import { WebFailed } from "../../domain/web/errors.js"
-import { codeOf } from "../systemError.js"
+import { codeOf } from "../os/systemError.js"
 
 type Inflate = (bytes: Buffer, options: { readonly maxOutputLength: number }) => Promise<Buffer>
 

@@ -9,7 +9,7 @@ import { connect } from "node:tls"
 import * as Redacted from "effect/Redacted"
 import type { Outbound, ProxySetting } from "../../domain/web/Outbound.js"
 import { portOf, proxyFor } from "../../domain/web/proxyFor.js"
-import { codeOf, messageOf } from "../systemError.js"
+import { codeOf, messageOf } from "../os/systemError.js"
 import type { Network } from "./Network.js"
 import { tlsOptions } from "./trust.js"
 

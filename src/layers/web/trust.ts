@@ -2,7 +2,7 @@
 import { X509Certificate } from "node:crypto"
 import tls from "node:tls"
 import type { Outbound } from "../../domain/web/Outbound.js"
-import { readFile } from "../config/readFile.js"
+import { readFile } from "../os/readFile.js"
 import type { Network } from "./Network.js"
 
 const pem: RegExp = /-----BEGIN (?:TRUSTED )?CERTIFICATE-----[^-]+-----END (?:TRUSTED )?CERTIFICATE-----/g

@@ -12,8 +12,8 @@ import { ModelFailed, mapTexts } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import { isOverflow } from "../../domain/agent/overflow.js"
 import type { Redactor } from "../../domain/config/secrets/redact.js"
+import { describeModelError } from "../approvals/describeModelError.js"
 import type { Offer } from "../tools/Tool.js"
-import { describeModelError } from "./describeModelError.js"
 import { thinkerOf, toAiTool, toPromptMessage } from "./toPrompt.js"
 
 export interface Question {

@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
 import type { Conversation } from "../../domain/agent/Message.js"
-import { visible } from "../../domain/audit/visible.js"
+import { visible } from "../../domain/text/visible.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 
 /** Ten hexadecimal digits. They keep things apart, and are no secret. */

@@ -3,13 +3,13 @@ import * as Effect from "effect/Effect"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
 import type { Changes } from "../../domain/cron/edits.js"
 import type { JobView } from "../../domain/cron/view.js"
-import type { CronInput } from "../tools/cron.js"
 import type { ToolResult, ToolServices } from "../tools/Tool.js"
 import type { Explained } from "./authors.js"
 import { model } from "./authors.js"
 import { createJob, editJob, pauseJob, removeJob, requestRun, resumeJob } from "./changeJobs.js"
 import { gatewayNote, listJobs } from "./findJobs.js"
 import { situation } from "./situation.js"
+import type { CronInput } from "./toolParameters.js"
 
 /** Models fill in arguments that they mean to leave out. Blank means nothing for these four. */
 const changesOf = (input: CronInput): Changes => ({

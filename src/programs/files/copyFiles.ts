@@ -1,10 +1,10 @@
 /** Copies between the host and the session's sandbox. Each file is judged where it is and where it goes. */
 import * as Effect from "effect/Effect"
-import { baseName } from "../../domain/approvals/places.js"
 import { failedWith, unreadable } from "../../domain/files/errors.js"
 import { joinPath } from "../../domain/files/mounts.js"
 import type { Found } from "../../domain/files/Survey.js"
 import { smallFileBytes } from "../../domain/files/Survey.js"
+import { baseName } from "../../domain/text/paths.js"
 import type { Pour } from "../../services/files/Disk.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { Filed, FileError, Judged, Side } from "./Side.js"

@@ -6,11 +6,11 @@ import * as Scope from "effect/Scope"
 import type { BotStatus } from "../../domain/gateway/GatewayStatus.js"
 import { apiSettings, strengthOf } from "../../domain/serve/apiSettings.js"
 import type { Listeners } from "../../services/gateway/Listeners.js"
+import { resolutionOf } from "../profile/servedProfiles.js"
 import type { Api } from "../serve/mountApi.js"
 import { mountApi } from "../serve/mountApi.js"
 import type { BotSlot } from "./runBot.js"
 import { report } from "./runBot.js"
-import { resolutionOf } from "./servedProfiles.js"
 import type { GatewayServices } from "./Visit.js"
 
 export interface ServedApi {

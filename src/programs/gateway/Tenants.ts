@@ -8,8 +8,8 @@ import type { Holder } from "../../domain/gateway/GatewayStatus.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayHomes } from "../../services/gateway/GatewayHomes.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
+import { servedProfiles } from "../profile/servedProfiles.js"
 import { withProfile } from "../profile/withProfile.js"
-import { servedProfiles } from "./servedProfiles.js"
 import type { GatewayServices } from "./Visit.js"
 
 export const describeHolder = (profile: string, { pid, launchProfile }: Holder): string => {

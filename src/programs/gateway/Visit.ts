@@ -1,5 +1,5 @@
+import type { ChatPlatform } from "../../domain/config/platformNames.js"
 import type { Origin } from "../../domain/gateway/Platform.js"
-import type { ChatPlatform } from "../../domain/gateway/platformNames.js"
 import type { Approver } from "../../services/approvals/Approver.js"
 import type { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import type { GatewayLog } from "../../services/gateway/GatewayLog.js"

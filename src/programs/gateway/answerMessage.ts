@@ -10,7 +10,7 @@ import type { TurnEvent, TurnServices } from "../agent/runTurn.js"
 import { endings, runTurn } from "../agent/runTurn.js"
 import type { FileServices } from "../files/Side.js"
 import { placeAttachment } from "../media/placeAttachment.js"
-import { sendDelivered, sendReply, sendText } from "./sendReply.js"
+import { sendDelivered, sendReply, sendText } from "../media/sendReply.js"
 import type { Visit } from "./Visit.js"
 
 const mostFiles = 10

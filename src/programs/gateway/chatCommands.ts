@@ -1,7 +1,7 @@
 /** The commands of a gateway's chat. Each gives the text of its reply. */
 
 import * as Effect from "effect/Effect"
-import { closest, didYouMean } from "../../domain/closest.js"
+import { closest, didYouMean } from "../../domain/text/closest.js"
 import type { ChatState } from "../../services/agent/Conversations.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"

@@ -1,7 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { ApprovalPolicy } from "../../domain/approvals/ApprovalPolicy.js"
 import { decide } from "../../domain/approvals/decide.js"
-import type { Surroundings } from "../../domain/approvals/Fact.js"
 import type { FileFailed } from "../../domain/files/errors.js"
 import { describeDenial, failedWith } from "../../domain/files/errors.js"
 import type { FilePolicy } from "../../domain/files/FilePolicy.js"
@@ -13,7 +12,8 @@ import { findsALine, letsIn, reachOf, readingsOf, storesBelow } from "../../doma
 import type { Ruling } from "../../domain/guard/rulings.js"
 import { rulingOn, standing } from "../../domain/guard/rulings.js"
 import type { FileAction, SearchAction, ToolCall } from "../../domain/guard/ToolCall.js"
-import { resolvePath } from "../../domain/sandbox/paths.js"
+import type { Surroundings } from "../../domain/shell/Fact.js"
+import { resolvePath } from "../../domain/text/paths.js"
 import { HostDisk } from "../../services/files/Disk.js"
 import { SearchedFiles } from "../../services/guard/SearchedFiles.js"
 

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { joinChunks, toLatin1 } from "../../domain/files/bytes.js"
+import { joinChunks, toLatin1 } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { FileServices } from "../files/Side.js"

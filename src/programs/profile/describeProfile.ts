@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { describeProblem } from "../../domain/config/files/Problem.js"
-import type { Profile } from "../../domain/profile/Profile.js"
-import { filesOf } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
+import { filesOf } from "../../domain/host/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 

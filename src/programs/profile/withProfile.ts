@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { ProfileNotFound } from "../../domain/profile/Profile.js"
+import type { ProfileNotFound } from "../../domain/host/Profile.js"
 import type { ProfileServices } from "../../services/profile/Profiles.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 

@@ -1,11 +1,11 @@
 /** Loading a skill: its text for the model, and its variables and credential files for the session. */
 import * as Effect from "effect/Effect"
 import type { FileFailed } from "../../domain/files/errors.js"
+import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { entryRefusal, plainPath } from "../../domain/sandbox/credentialPaths.js"
 import type { PackageFailed } from "../../domain/skills/errors.js"
 import { packageFailed } from "../../domain/skills/errors.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
-import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 import { Grants } from "../../services/approvals/Grants.js"
 import { HostDisk } from "../../services/files/Disk.js"
 import { Session } from "../../services/terminal/Session.js"

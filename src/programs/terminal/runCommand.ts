@@ -19,7 +19,7 @@ import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { GateServices } from "../approvals/makeGate.js"
 import { makeGate } from "../approvals/makeGate.js"
-import { timeCommand, traced } from "../metrics.js"
+import { timeCommand, traced } from "../telemetry/metrics.js"
 import { sessionPolicy } from "./sessionPolicy.js"
 
 export type CommandError = PolicyUnavailable | CommandRefused | RunError

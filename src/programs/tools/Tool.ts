@@ -13,7 +13,7 @@ import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { WebClient } from "../../services/web/WebClient.js"
 import type { FileServices } from "../files/Side.js"
-import { countToolCall, traced } from "../metrics.js"
+import { countToolCall, traced } from "../telemetry/metrics.js"
 
 /** One JSON object. `error` tells the model what went wrong and what to do next. */
 export type ToolResult = Readonly<Record<string, unknown>> & { readonly error?: string }

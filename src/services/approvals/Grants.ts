@@ -1,6 +1,6 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
-import type { SkillGrants } from "../../domain/skills/grants.js"
+import type { SkillGrants } from "../../domain/policy/grants.js"
 
 /** What a session was given, apart for each profile: approved rules, and its skills' needs. They are never stored. */
 export class Grants extends Context.Tag("hermes/Grants")<

@@ -3,7 +3,7 @@ import type * as Effect from "effect/Effect"
 import type { Edit } from "../../domain/config/edit.js"
 import type { EditRefused, WriteFailed } from "../../domain/config/errors.js"
 import type { Resolution } from "../../domain/config/resolve.js"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 
 /** One profile's settings and its two files. It does not check pins on a write: `changeSetting` does. */
 export class ProfileConfig extends Context.Tag("hermes/ProfileConfig")<

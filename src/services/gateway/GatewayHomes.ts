@@ -3,7 +3,7 @@ import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { GatewayStatus, Holder } from "../../domain/gateway/GatewayStatus.js"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 
 /** Which process serves a profile. It uses the original's lock and files, so neither product starts beside the other. */
 export class GatewayHomes extends Context.Tag("hermes/GatewayHomes")<

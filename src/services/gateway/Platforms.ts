@@ -1,10 +1,10 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import type { PlatformName } from "../../domain/config/platformNames.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import type { PlatformFailed } from "../../domain/gateway/Platform.js"
-import type { PlatformName } from "../../domain/gateway/platformNames.js"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 import type { Connection } from "./Adapter.js"
 
 /** A bot as a profile's settings describe it. Both texts hold secrets, and are only for comparing. */

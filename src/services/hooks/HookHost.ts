@@ -3,7 +3,7 @@ import type * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { Hook } from "../../domain/hooks/Hook.js"
 import type { HookEnding } from "../../domain/hooks/reply.js"
-import type { Profile } from "../../domain/profile/Profile.js"
+import type { Profile } from "../../domain/host/Profile.js"
 
 export interface HookRun {
   readonly argv: ReadonlyArray<string>

@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
-import type { Profile, ProfileNotFound, ProfileRefused } from "../../domain/profile/Profile.js"
+import type { Profile, ProfileNotFound, ProfileRefused } from "../../domain/host/Profile.js"
 import type { Conversations } from "../agent/Conversations.js"
 import type { AuditLog } from "../audit/AuditLog.js"
 import type { SessionHistory } from "../audit/SessionHistory.js"

@@ -1,13 +1,13 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { Typed } from "../../domain/approvals/jobInput.js"
+import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
 import type { DirectoryGone, InputFailed, OutcomeUnknown, SessionEnded } from "../../domain/terminal/errors.js"
 import type { JobEnd, JobFailed, TerminalSize } from "../../domain/terminal/Job.js"
 import type { JobLog } from "../../domain/terminal/JobLog.js"
 import type { ShellState } from "../../domain/terminal/ShellState.js"
-import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 import type { FileCalls } from "./Backends.js"
 
 /** A command's streams. Each chunk waits for the one before it, and a failure ends the command. */

@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
+import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
-import type { TerminalPolicy } from "../../domain/terminal/TerminalPolicy.js"
 
 /** One profile's terminal policy, as its files say now. It starts no process. */
 export class TerminalScope extends Context.Tag("hermes/TerminalScope")<

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { defaultProtection } from "../../../src/domain/approvals/Protection.js"
+import { defaultProtection } from "../../../src/domain/shell/Protection.js"
 import { around, ruleIds } from "../../support/judge.js"
 
 const variables = new Map([...around.variables, ["NPM_TOKEN", "npm_0a1b2c3d4e"], ["SSH_AUTH_SOCK", "/tmp/agent"]])

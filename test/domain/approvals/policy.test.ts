@@ -4,7 +4,6 @@ import * as Redacted from "effect/Redacted"
 import { describe, expect, it } from "vitest"
 import { decide } from "../../../src/domain/approvals/decide.js"
 import { commandSubject } from "../../../src/domain/approvals/Subject.js"
-import * as standalone from "../../../src/domain/approvals/standalone.js"
 import { fileSubject } from "../../../src/domain/files/questions.js"
 import {
   goesAhead,
@@ -14,7 +13,8 @@ import {
   strictest,
   turnedAway
 } from "../../../src/domain/guard/rulings.js"
-import { addGrants, withGrants } from "../../../src/domain/skills/grants.js"
+import { addGrants, withGrants } from "../../../src/domain/policy/grants.js"
+import * as standalone from "../../../src/domain/policy/standalone.js"
 import { around, judgeWith } from "../../support/judge.js"
 import { resolveFrom } from "../../support/resolution.js"
 

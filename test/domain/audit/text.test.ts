@@ -1,6 +1,6 @@
 import { expect, it } from "vitest"
 import { isShortened, shorten } from "../../../src/domain/audit/shorten.js"
-import { visible } from "../../../src/domain/audit/visible.js"
+import { visible } from "../../../src/domain/text/visible.js"
 
 it("only a text of over 8,000 characters is shortened, and it keeps both ends", () => {
   expect(shorten("x".repeat(8000))).toBe("x".repeat(8000))

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest"
-import { reviewerModel } from "../../../src/domain/approvals/reviewer.js"
+import { reviewerModel } from "../../../src/domain/agent/reviewer.js"
 import { explain } from "../../../src/domain/config/explain.js"
 import { lostToPins } from "../../../src/domain/config/ignored.js"
 import { flagsAgainstPins, pinAgainst } from "../../../src/domain/config/pins.js"
-import { toPolicy } from "../../../src/domain/terminal/TerminalPolicy.js"
+import { toPolicy } from "../../../src/domain/policy/TerminalPolicy.js"
 import { resolveFrom } from "../../support/resolution.js"
 
 const pinning = (backend, more = "") => `terminal: {backend: ${backend}}\n${more}`

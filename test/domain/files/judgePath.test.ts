@@ -1,12 +1,11 @@
 /** Paths are only classified here. No disk is touched. */
 import { describe, expect, it } from "vitest"
-import { isInside } from "../../../src/domain/approvals/places.js"
 import { isTrusted, judgePath, strictest } from "../../../src/domain/files/judgePath.js"
 import { joinPath, mountedAt } from "../../../src/domain/files/mounts.js"
 import { landmarksOf } from "../../../src/domain/files/protectedPlaces.js"
 import { homeSecrets, isDotenv, profileSecrets, systemSecrets } from "../../../src/domain/host/secretFiles.js"
 import { entryRefusal, notPassed, plainPath } from "../../../src/domain/sandbox/credentialPaths.js"
-import { resolvePath } from "../../../src/domain/sandbox/paths.js"
+import { isInside, resolvePath } from "../../../src/domain/text/paths.js"
 import { ruleIds } from "../../support/judge.js"
 import { resolveFrom } from "../../support/resolution.js"
 

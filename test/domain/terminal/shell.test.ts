@@ -6,7 +6,7 @@ import { headAndTail } from "../../../src/domain/terminal/forModel.js"
 import { JobLog } from "../../../src/domain/terminal/JobLog.js"
 import { OutputWindow } from "../../../src/domain/terminal/OutputWindow.js"
 import { mayChangeState, parseState } from "../../../src/domain/terminal/ShellState.js"
-import { fromBytes, joinArgv, quote } from "../../../src/domain/terminal/shellWords.js"
+import { fromBytes, joinArgv, quote } from "../../../src/domain/text/shellWords.js"
 
 const bash = (script, env = {}) =>
   execFileSync("bash", ["--norc", "-c", script], { env: { PATH: process.env.PATH, ...env }, cwd: "/" })

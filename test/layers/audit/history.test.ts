@@ -4,7 +4,7 @@ import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import { expect, it, onTestFinished } from "vitest"
 import { shorten } from "../../../src/domain/audit/shorten.js"
-import { readHistory } from "../../../src/programs/audit/readHistory.js"
+import { readHistory } from "../../../src/programs/approvals/readHistory.js"
 import { daysAgo, decision, jsonLines, outcome } from "../../support/audit.js"
 import { makeWorld } from "../../support/world.js"
 

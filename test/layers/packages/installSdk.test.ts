@@ -11,7 +11,7 @@ import manifest from "../../../package.json"
 import { BackendFailed } from "../../../src/domain/sandbox/BackendFailed.js"
 import { installSdk } from "../../../src/layers/packages/installSdk.js"
 import { sdks } from "../../../src/layers/packages/sdks.js"
-import { diagnose } from "../../../src/programs/config/diagnose.js"
+import { diagnose } from "../../../src/programs/doctor/diagnose.js"
 import { Backends } from "../../../src/services/sandbox/Backends.js"
 import { makeWorld } from "../../support/world.js"
 

@@ -4,7 +4,7 @@ import * as Layer from "effect/Layer"
 import { expect, it } from "vitest"
 import { endSession, runCommand } from "../../../src/index.js"
 import { openLocal } from "../../../src/layers/sandbox/BackendLocal.js"
-import { callTool } from "../../../src/programs/tools/tools.js"
+import { callTool } from "../../../src/programs/agent/tools.js"
 import { Backends } from "../../../src/services/sandbox/Backends.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
+import { callTool } from "../../../src/programs/agent/tools.js"
 import { cronCommand } from "../../../src/programs/cron/cronCommand.js"
-import { callTool } from "../../../src/programs/tools/tools.js"
 import { ChatOrigin } from "../../../src/services/gateway/ChatOrigin.js"
 import { cronWorld, due } from "../../support/cron.js"
 import { startModelServer, streamed } from "../../support/modelServer.js"

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import * as PackagesHost from "../../../src/layers/skills/PackagesHost.js"
 import { contextFiles } from "../../../src/programs/agent/contextFiles.js"
-import { planInstall, planUpdate } from "../../../src/programs/profile/installProfile.js"
+import { planInstall, planUpdate } from "../../../src/programs/skills/installProfile.js"
 import { installSkill, removeSkill } from "../../../src/programs/skills/installSkill.js"
 import { makeWorld } from "../../support/world.js"
 

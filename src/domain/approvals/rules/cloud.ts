@@ -1,6 +1,6 @@
 /** Cloud and infrastructure tools. */
-import { lastValue } from "../commands/options.js"
-import type { Call } from "../Fact.js"
+import { lastValue } from "../../shell/commands/options.js"
+import type { Call } from "../../shell/Fact.js"
 import type { Rule } from "../Rule.js"
 
 const terraform = "terraform tofu terragrunt"

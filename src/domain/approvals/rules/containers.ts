@@ -1,6 +1,6 @@
-import { has, valuesOf } from "../commands/options.js"
-import type { Call, Surroundings } from "../Fact.js"
-import { absolute, holdsSecrets, inHome } from "../places.js"
+import { has, valuesOf } from "../../shell/commands/options.js"
+import type { Call, Surroundings } from "../../shell/Fact.js"
+import { absolute, holdsSecrets, inHome } from "../../shell/places.js"
 import type { Rule } from "../Rule.js"
 
 const engines = "docker podman nerdctl"

@@ -1,7 +1,7 @@
 import { startupFiles } from "../../host/agentFiles.js"
 import { isDotenv } from "../../host/secretFiles.js"
-import { lastValue } from "../commands/options.js"
-import { among, holdsSecrets, inHome, isCredentialStore } from "../places.js"
+import { lastValue } from "../../shell/commands/options.js"
+import { among, holdsSecrets, inHome, isCredentialStore } from "../../shell/places.js"
 import type { Rule } from "../Rule.js"
 
 const isStartup = among(startupFiles, "is", "inside")

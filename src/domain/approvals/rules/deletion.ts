@@ -1,6 +1,7 @@
-import type { FileUse, Surroundings } from "../Fact.js"
-import { marks } from "../marks.js"
-import { inHome, isAtHand, isHarmlessDevice, isInside } from "../places.js"
+import type { FileUse, Surroundings } from "../../shell/Fact.js"
+import { inHome, isAtHand, isHarmlessDevice } from "../../shell/places.js"
+import { marks } from "../../text/marks.js"
+import { isInside } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
 
 /** What `mktemp` made in the same command is the command's own to remove. */

@@ -1,4 +1,4 @@
-import { isDisk, isHarmlessDevice } from "../places.js"
+import { isDisk, isHarmlessDevice } from "../../shell/places.js"
 import type { Rule } from "../Rule.js"
 
 export const disks: ReadonlyArray<Rule> = [

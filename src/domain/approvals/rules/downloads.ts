@@ -1,5 +1,5 @@
 /** Code that comes from the network, or in disguise. */
-import { marks } from "../marks.js"
+import { marks } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
 
 const reason = "Runs code from the network that nobody has read."

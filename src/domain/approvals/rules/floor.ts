@@ -1,9 +1,9 @@
 /** The hardline floor: what nothing lets through. */
-import { has, valuesOf } from "../commands/options.js"
-import { killTargets } from "../commands/processes.js"
-import type { Call, FileUse, Surroundings } from "../Fact.js"
-import { asTyped, isUnknown, marks } from "../marks.js"
-import { among, inHome, isDisk, relation } from "../places.js"
+import { has, valuesOf } from "../../shell/commands/options.js"
+import { killTargets } from "../../shell/commands/processes.js"
+import type { Call, FileUse, Surroundings } from "../../shell/Fact.js"
+import { among, inHome, isDisk, relation } from "../../shell/places.js"
+import { asTyped, isUnknown, marks } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
 
 /** The directory that would be lost, whole or with all that is in it. */

@@ -2,9 +2,9 @@
  * The gateway's own life. Under a supervisor, a gateway that stops itself is started again in the middle of the same
  * turn, for ever. So there these rules block.
  */
-import { killTargets, picksOwnProcess } from "../commands/processes.js"
-import type { Call, Surroundings } from "../Fact.js"
-import { marks } from "../marks.js"
+import { killTargets, picksOwnProcess } from "../../shell/commands/processes.js"
+import type { Call, Surroundings } from "../../shell/Fact.js"
+import { marks } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
 
 const namesGateway = ({ options, remote }: Call): boolean =>

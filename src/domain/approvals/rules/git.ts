@@ -1,6 +1,6 @@
 /** Git's history and the working tree. */
-import { has, mayHave } from "../commands/options.js"
-import type { Call } from "../Fact.js"
+import { has, mayHave } from "../../shell/commands/options.js"
+import type { Call } from "../../shell/Fact.js"
 import type { Rule } from "../Rule.js"
 
 const refspecs = ({ options }: Call): ReadonlyArray<string> => options.operands.slice(1)

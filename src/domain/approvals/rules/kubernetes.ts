@@ -1,4 +1,4 @@
-import { lastValue } from "../commands/options.js"
+import { lastValue } from "../../shell/commands/options.js"
 import type { Rule } from "../Rule.js"
 
 const kubectl = "kubectl oc k"

@@ -1,6 +1,6 @@
-import { has, lastValue } from "../commands/options.js"
-import type { Call } from "../Fact.js"
-import { isAtHand } from "../places.js"
+import { has, lastValue } from "../../shell/commands/options.js"
+import type { Call } from "../../shell/Fact.js"
+import { isAtHand } from "../../shell/places.js"
 import type { Rule } from "../Rule.js"
 
 const modeIs =

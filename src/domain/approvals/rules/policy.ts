@@ -1,9 +1,11 @@
 /** Changes to hermes's own policy. */
-import { fixedAgentSettings } from "../../guard/settingsPlaces.js"
+
 import { isAgentSetting } from "../../host/agentFileKind.js"
 import { agentFolders, agentSettings } from "../../host/agentFiles.js"
-import type { FileUse, Surroundings } from "../Fact.js"
-import { among, baseName, inProfile, relation } from "../places.js"
+import { fixedAgentSettings } from "../../host/agentSettingsPlaces.js"
+import type { FileUse, Surroundings } from "../../shell/Fact.js"
+import { among, inProfile, relation } from "../../shell/places.js"
+import { baseName } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
 
 const isPolicyFile = among(

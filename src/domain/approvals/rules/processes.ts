@@ -1,7 +1,7 @@
 /** Processes and services. */
-import { killTargets } from "../commands/processes.js"
-import type { Call } from "../Fact.js"
-import { marks } from "../marks.js"
+import { killTargets } from "../../shell/commands/processes.js"
+import type { Call } from "../../shell/Fact.js"
+import { marks } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
 
 const ends = ({ args }: Call): boolean => !args.some((arg) => /^-(0|l|(SIG)?(HUP|USR[12]|CONT|WINCH)|-list)$/.test(arg))

@@ -1,10 +1,11 @@
 /** Files of a project that an agent obeys, or that run later with no question. */
 import { isAgentExtension, isGitHook, isInHermesFolder } from "../../host/agentFileKind.js"
 import { instructionFiles } from "../../host/agentFiles.js"
-import { has, valuesOf } from "../commands/options.js"
-import type { Call, FileUse, Surroundings } from "../Fact.js"
-import { defaultProtection, isInstructionFile } from "../Protection.js"
-import { absolute, among, baseName, inProfile } from "../places.js"
+import { has, valuesOf } from "../../shell/commands/options.js"
+import type { Call, FileUse, Surroundings } from "../../shell/Fact.js"
+import { defaultProtection, isInstructionFile } from "../../shell/Protection.js"
+import { absolute, among, inProfile } from "../../shell/places.js"
+import { baseName } from "../../text/paths.js"
 import type { Pattern, Rule } from "../Rule.js"
 
 const fitsAnInstruction = among(

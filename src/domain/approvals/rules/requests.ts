@@ -1,8 +1,8 @@
 /** Secrets that leave over the network. */
-import { valuesOf } from "../commands/options.js"
-import type { Call } from "../Fact.js"
-import { marks } from "../marks.js"
-import { holdsSecrets } from "../places.js"
+import { valuesOf } from "../../shell/commands/options.js"
+import type { Call } from "../../shell/Fact.js"
+import { holdsSecrets } from "../../shell/places.js"
+import { marks } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
 
 const bodyFlags =

@@ -1,5 +1,5 @@
 /** What the analysis cannot see into. */
-import { isUnknown } from "../marks.js"
+import { isUnknown } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
 
 export const shell: ReadonlyArray<Rule> = [

@@ -1,7 +1,7 @@
 /** SQL, and the same harm in other stores. */
 
-import { skeletonOf } from "../commands/code/skeleton.js"
-import type { Call } from "../Fact.js"
+import { skeletonOf } from "../../shell/commands/code/skeleton.js"
+import type { Call } from "../../shell/Fact.js"
 import type { Rule } from "../Rule.js"
 
 const hasNoCondition = (statement: string): boolean =>

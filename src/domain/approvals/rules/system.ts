@@ -1,7 +1,8 @@
 /** System files and settings. */
-import type { FileUse, Surroundings } from "../Fact.js"
-import { marks } from "../marks.js"
-import { among, inHome, isInside } from "../places.js"
+import type { FileUse, Surroundings } from "../../shell/Fact.js"
+import { among, inHome } from "../../shell/places.js"
+import { marks } from "../../text/marks.js"
+import { isInside } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
 
 const isSystem = among(

@@ -1,7 +1,7 @@
 /** Tools that no other rule knows. Most name what they do in a subcommand. */
-import { isFamiliar } from "../commands/familiar.js"
-import { has } from "../commands/options.js"
-import type { Call } from "../Fact.js"
+import { isFamiliar } from "../../shell/commands/familiar.js"
+import { has } from "../../shell/commands/options.js"
+import type { Call } from "../../shell/Fact.js"
 import type { Rule } from "../Rule.js"
 
 const destructive =

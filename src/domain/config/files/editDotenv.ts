@@ -1,4 +1,4 @@
-import { lineEndingOf } from "./encoding.js"
+import { lineEndingOf } from "../../text/encoding.js"
 import { parseDotenv } from "./parseDotenv.js"
 
 const inDoubleQuotes = (text: string): string => `"${text.replace(/[\\"]/g, "\\$&").replaceAll("\r", "\\r")}"`

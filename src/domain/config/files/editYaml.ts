@@ -1,9 +1,9 @@
 /** Edits YAML by splicing its text, so that comments, order, quoting and spacing elsewhere stay as they are. */
 import type { Pair, ParsedNode, YAMLMap } from "yaml"
 import { isAlias, isMap, isScalar, isSeq } from "yaml"
+import { lineEndingOf } from "../../text/encoding.js"
 import type { ConfigNode } from "./ConfigNode.js"
 import { booleanOf } from "./ConfigNode.js"
-import { lineEndingOf } from "./encoding.js"
 import { parseSyntax } from "./parseYaml.js"
 
 type Entry = Pair<ParsedNode, ParsedNode | null>

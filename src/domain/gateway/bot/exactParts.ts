@@ -1,4 +1,4 @@
-import { visible } from "../../audit/visible.js"
+import { visible } from "../../text/visible.js"
 
 /** Marks both sides of a cut. Platforms trim a message, so it also keeps the white space there. */
 const cut = "[…]"

@@ -2,10 +2,10 @@ import * as Either from "effect/Either"
 import type { Value } from "../../config/files/ConfigNode.js"
 import { isValueMap } from "../../config/files/ConfigNode.js"
 import { entriesIn } from "../../config/kinds.js"
-import { defaultProfile, profileName } from "../../profile/Profile.js"
+import { chatPlatformNamed, chatPlatforms } from "../../config/platformNames.js"
+import { defaultProfile, profileName } from "../../host/Profile.js"
 import { isUnfilled } from "../http.js"
 import type { Target } from "../Platform.js"
-import { chatPlatformNamed, chatPlatforms } from "../platformNames.js"
 import type { RouteFields } from "./WebhookSpec.js"
 
 export interface WebhookRoute {

@@ -1,7 +1,6 @@
 /** What keeps Gemini CLI from running a hook. */
 import * as Either from "effect/Either"
-import { isInside } from "../../approvals/places.js"
-import { resolvePath } from "../../sandbox/paths.js"
+import { isInside, resolvePath } from "../../text/paths.js"
 import { hookName, hooksIn } from "../hookSettings.js"
 import { beside, extensionFiles, systemHookFile, systemPath, userHookFile } from "../settingsFiles.js"
 import type { AgentView, Obstacle, SettingsFile } from "./AgentView.js"

@@ -1,5 +1,5 @@
 /** Which directories of the host may not be a project. Every path here has its links resolved. */
-import { isInside } from "../../approvals/places.js"
+import { isInside } from "../../text/paths.js"
 
 export interface Landmarks {
   /** The user's own, and every other in the usual places. */

@@ -1,8 +1,9 @@
 /** How a sandbox keeps commands from the project's files that run on the host. Paths are relative to a folder. */
-import { globMatcher } from "../../approvals/glob.js"
-import { asGlob } from "../../approvals/marks.js"
-import { baseName } from "../../approvals/places.js"
+
 import { gitHookFiles, runsOnHost } from "../../host/agentFiles.js"
+import { globMatcher } from "../../text/glob.js"
+import { asGlob } from "../../text/marks.js"
+import { baseName } from "../../text/paths.js"
 
 export interface ProtectedPath {
   readonly path: string

@@ -1,9 +1,9 @@
 /** All that one SSH connection needs, from the lines that apply to its host. */
 import * as Either from "effect/Either"
-import { resolvePath } from "../paths.js"
-import { pathVariables } from "../SshSpec.js"
+import { resolvePath } from "../../text/paths.js"
 import type { Directive, Read } from "./directives.js"
 import { refuse } from "./directives.js"
+import { pathVariables } from "./SshSpec.js"
 import type { Selection, Target } from "./selectDirectives.js"
 
 export interface Hop {

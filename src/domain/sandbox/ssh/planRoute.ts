@@ -1,10 +1,10 @@
 /** From the settings and `~/.ssh/config` to the connections that lead to the sandbox. */
 import * as Either from "effect/Either"
-import type { SshSpec } from "../SshSpec.js"
 import type { Directive, Read } from "./directives.js"
 import { refuse } from "./directives.js"
 import type { Hop, Local } from "./Hop.js"
 import { expand, hostTokens, portOf, toHop } from "./Hop.js"
+import type { SshSpec } from "./SshSpec.js"
 import type { SshFiles, Target } from "./selectDirectives.js"
 import { selectDirectives } from "./selectDirectives.js"
 

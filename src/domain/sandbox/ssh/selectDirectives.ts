@@ -1,6 +1,6 @@
 /** Which lines of `~/.ssh/config` apply to a host. As in OpenSSH, the first value of each keyword wins. */
 import * as Either from "effect/Either"
-import { resolvePath } from "../paths.js"
+import { resolvePath } from "../../text/paths.js"
 import type { Directive, Read } from "./directives.js"
 import { parseDirectives, refuse } from "./directives.js"
 import { matchesList, matchesWildcard } from "./patterns.js"

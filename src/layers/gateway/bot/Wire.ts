@@ -5,7 +5,7 @@ import type * as Scope from "effect/Scope"
 import type { Egress } from "../../../domain/gateway/bot/settings.js"
 import { toOutbound } from "../../../domain/gateway/bot/settings.js"
 import { PlatformFailed } from "../../../domain/gateway/Platform.js"
-import { causeOf, codeOf } from "../../systemError.js"
+import { causeOf, codeOf } from "../../os/systemError.js"
 import { fetchWith } from "../../web/fetchWith.js"
 import { systemNetwork } from "../../web/Network.js"
 

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
-import { joinChunks } from "../../../domain/files/bytes.js"
 import { tooLarge } from "../../../domain/gateway/bot/files.js"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
+import { joinChunks } from "../../../domain/text/bytes.js"
 import type { Fetch, Wire } from "./Wire.js"
 import { Throttled, transferSeconds } from "./Wire.js"
 

@@ -2,7 +2,7 @@
 import type { ConnectionOptions } from "node:tls"
 import type { EmailSpec, MailServer } from "../../../domain/gateway/email/EmailSpec.js"
 import { PlatformFailed } from "../../../domain/gateway/Platform.js"
-import { causeOf, codeOf } from "../../systemError.js"
+import { causeOf, codeOf } from "../../os/systemError.js"
 import { systemNetwork } from "../../web/Network.js"
 import { tlsOptions } from "../../web/trust.js"
 

@@ -1,10 +1,10 @@
 /** Gives a project its own cache folders, which last, and which no tool on the host reads. */
 import * as fs from "node:fs"
 import { basename, dirname } from "node:path"
-import { isInside } from "../../../domain/approvals/places.js"
-import type { BubblewrapSpec } from "../../../domain/sandbox/BubblewrapSpec.js"
-import type { Mount, Survey } from "../../../domain/sandbox/bubblewrapMounts.js"
-import { cacheFolders, installedInCache } from "../../../domain/sandbox/cacheFolders.js"
+import type { BubblewrapSpec } from "../../../domain/sandbox/bubblewrap/BubblewrapSpec.js"
+import { cacheFolders, installedInCache } from "../../../domain/sandbox/bubblewrap/cacheFolders.js"
+import type { Mount, Survey } from "../../../domain/sandbox/bubblewrap/mounts.js"
+import { isInside } from "../../../domain/text/paths.js"
 import { ensureFolder, isWritable, realPathOf, statOf } from "../project/files.js"
 
 /** Where a directory is, or can be made. */

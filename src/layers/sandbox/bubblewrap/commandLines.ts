@@ -1,7 +1,7 @@
 /** The command lines that make a sandbox and enter it. They hold paths, and no variable's value. */
-import type { Mount } from "../../../domain/sandbox/bubblewrapMounts.js"
-import type { SystemCallFilter } from "../../../domain/sandbox/systemCallFilter.js"
-import { systemCallFilter } from "../../../domain/sandbox/systemCallFilter.js"
+import type { Mount } from "../../../domain/sandbox/bubblewrap/mounts.js"
+import type { SystemCallFilter } from "../../../domain/sandbox/bubblewrap/systemCallFilter.js"
+import { systemCallFilter } from "../../../domain/sandbox/bubblewrap/systemCallFilter.js"
 import { isRoot } from "./idMaps.js"
 import { filtered, limited, limitIds } from "./limits.js"
 import type { Programs } from "./programs.js"

@@ -9,8 +9,8 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import { messageOf } from "../../systemError.js"
-import { within } from "../../within.js"
+import { messageOf } from "../../os/systemError.js"
+import { within } from "../../os/within.js"
 import type { Shape } from "./commandLines.js"
 import {
   bwrapArguments,

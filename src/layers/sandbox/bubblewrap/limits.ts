@@ -1,7 +1,7 @@
 /** How the system-call filter and the process limit reach a process that enters the sandbox, and so inherits neither. */
 import { readFileSync, renameSync, writeFileSync } from "node:fs"
 import { release } from "node:os"
-import type { SystemCallFilter } from "../../../domain/sandbox/systemCallFilter.js"
+import type { SystemCallFilter } from "../../../domain/sandbox/bubblewrap/systemCallFilter.js"
 import { isRoot } from "./idMaps.js"
 import type { Programs } from "./programs.js"
 

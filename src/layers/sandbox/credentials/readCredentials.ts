@@ -1,6 +1,6 @@
 /** Reads the granted files, each judged by what its path leads to now. */
 import * as fs from "node:fs"
-import { isInside } from "../../../domain/approvals/places.js"
+import type { CredentialFiles } from "../../../domain/sandbox/credentialFiles.js"
 import {
   credentialLimits,
   notPassed,
@@ -9,8 +9,8 @@ import {
   refusalOf,
   storeRefusal
 } from "../../../domain/sandbox/credentialPaths.js"
-import type { CredentialFiles } from "../../../domain/terminal/credentialFiles.js"
-import { causeOf, codeOf } from "../../systemError.js"
+import { isInside } from "../../../domain/text/paths.js"
+import { causeOf, codeOf } from "../../os/systemError.js"
 
 export interface Credential {
   readonly path: string

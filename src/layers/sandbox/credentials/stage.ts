@@ -7,8 +7,8 @@ import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import { withLock } from "../../lock.js"
-import { causeOf } from "../../systemError.js"
+import { withLock } from "../../os/lock.js"
+import { causeOf } from "../../os/systemError.js"
 import type { Credential } from "./readCredentials.js"
 
 const cannotStage = (backend: string, stage: string, cause: string): BackendFailed =>

@@ -4,7 +4,7 @@
  */
 import { createHash } from "node:crypto"
 import { remoteRecords } from "../../../domain/sandbox/credentialPaths.js"
-import { quote } from "../../../domain/terminal/shellWords.js"
+import { quote } from "../../../domain/text/shellWords.js"
 import type { Credential } from "./readCredentials.js"
 
 export const digestOf = (data: Uint8Array | string): string => createHash("sha256").update(data).digest("hex")

@@ -1,7 +1,7 @@
 import type * as Sdk from "@daytonaio/sdk"
 import * as Redacted from "effect/Redacted"
-import type { DaytonaCredentials, DaytonaSpec } from "../../../domain/sandbox/DaytonaSpec.js"
-import { messageOf } from "../../systemError.js"
+import type { DaytonaCredentials, DaytonaSpec } from "../../../domain/sandbox/daytona/DaytonaSpec.js"
+import { messageOf } from "../../os/systemError.js"
 import { requestSeconds } from "../hosted/Account.js"
 import { Refusal } from "../relay/Link.js"
 

@@ -1,5 +1,5 @@
 import type { Process } from "@daytonaio/sdk"
-import { randomHex } from "../../random.js"
+import { randomHex } from "../../os/random.js"
 import type { Link } from "../relay/Link.js"
 import { answered } from "./client.js"
 

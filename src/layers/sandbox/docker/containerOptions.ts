@@ -1,7 +1,7 @@
 import type Docker from "dockerode"
-import type { DockerSpec } from "../../../domain/sandbox/DockerSpec.js"
-import { mountsAt, storageVolumes } from "../../../domain/sandbox/DockerSpec.js"
-import type { Gpus } from "../../../domain/sandbox/dockerFlags.js"
+import type { Gpus } from "../../../domain/config/dockerFlags.js"
+import type { DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
+import { mountsAt, storageVolumes } from "../../../domain/sandbox/docker/DockerSpec.js"
 import { keepAlive } from "./keepAlive.js"
 
 const megabyte: number = 1024 * 1024

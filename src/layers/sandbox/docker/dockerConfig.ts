@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import { causeOf, codeOf } from "../../systemError.js"
+import { causeOf, codeOf } from "../../os/systemError.js"
 import type { EngineAddress } from "./engine.js"
 import { failed } from "./engine.js"
 

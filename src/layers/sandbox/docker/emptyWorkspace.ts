@@ -1,6 +1,6 @@
 import type * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { DockerSpec } from "../../../domain/sandbox/DockerSpec.js"
+import type { DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
 import type { Engine } from "./engine.js"
 import { orFail } from "./engine.js"
 

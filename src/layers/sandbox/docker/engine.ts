@@ -3,7 +3,7 @@ import Docker from "dockerode"
 import * as Effect from "effect/Effect"
 import { redactShapes } from "../../../domain/config/secrets/redact.js"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import { causeOf, codeOf, messageOf } from "../../systemError.js"
+import { causeOf, codeOf, messageOf } from "../../os/systemError.js"
 
 export const failed = (reason: string): BackendFailed =>
   new BackendFailed({ backend: "docker", reason: redactShapes(reason) })

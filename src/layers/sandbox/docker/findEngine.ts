@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { DockerClient } from "../../../domain/sandbox/DockerSpec.js"
+import type { DockerClient } from "../../../domain/sandbox/docker/DockerSpec.js"
 import { readContext, readDockerConfig } from "./dockerConfig.js"
 import type { EngineAddress } from "./engine.js"
 import { failed } from "./engine.js"

@@ -2,7 +2,7 @@
 import type Docker from "dockerode"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { DockerSpec } from "../../../domain/sandbox/DockerSpec.js"
+import type { DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
 import type { SandboxRecord } from "../../../domain/sandbox/SandboxRecord.js"
 import type { Inventory } from "../../../services/sandbox/Backends.js"
 import { emptyWorkspace } from "./emptyWorkspace.js"

@@ -1,6 +1,6 @@
 /** How a container says whose it is. The original's labels start with `hermes-`, so neither product finds the other's. */
 import { createHash } from "node:crypto"
-import type { DockerSpec } from "../../../domain/sandbox/DockerSpec.js"
+import type { DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
 import type { Ownership } from "../../../domain/sandbox/SandboxRecord.js"
 
 export type Labels = Readonly<Record<string, string>>

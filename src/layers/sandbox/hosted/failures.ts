@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import { codeOf, messageOf } from "../../systemError.js"
+import { codeOf, messageOf } from "../../os/systemError.js"
 import { hasStatus, Refusal } from "../relay/Link.js"
 import type { Service } from "./Account.js"
 

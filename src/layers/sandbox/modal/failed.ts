@@ -1,7 +1,7 @@
 import * as Redacted from "effect/Redacted"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { ModalSpec } from "../../../domain/sandbox/ModalSpec.js"
-import { messageOf } from "../../systemError.js"
+import type { ModalSpec } from "../../../domain/sandbox/modal/ModalSpec.js"
+import { messageOf } from "../../os/systemError.js"
 
 export const failed = (reason: string): BackendFailed => new BackendFailed({ backend: "modal", reason })
 

@@ -2,7 +2,7 @@ import { Readable, Writable } from "node:stream"
 import type { ReadableStream } from "node:stream/web"
 import type { ContainerProcess } from "modal"
 import type { SandboxProcess } from "../../../services/sandbox/Backends.js"
-import { latch } from "../../latch.js"
+import { latch } from "../../os/latch.js"
 import { fromStreams } from "../streams.js"
 import { isUndelivered } from "./failed.js"
 

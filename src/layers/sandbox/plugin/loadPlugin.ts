@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs"
 import { pathToFileURL } from "node:url"
-import type { PluginEntry } from "../../../domain/sandbox/PluginSpec.js"
-import { importModule } from "../../importModule.js"
-import { codeOf, messageOf } from "../../systemError.js"
+import type { PluginEntry } from "../../../domain/sandbox/plugin/PluginSpec.js"
+import { importModule } from "../../os/importModule.js"
+import { codeOf, messageOf } from "../../os/systemError.js"
 import type { PluginBackend, PluginHost } from "./contract.js"
 
 export interface Loaded {

@@ -1,7 +1,7 @@
 /** Collects the mounts that keep paths of a project from being changed or made. */
 import * as fs from "node:fs"
 import { dirname, resolve } from "node:path"
-import { isInside } from "../../../domain/approvals/places.js"
+import { isInside } from "../../../domain/text/paths.js"
 import { attempt, isWritable, statOf } from "./files.js"
 import type { Watched } from "./review.js"
 

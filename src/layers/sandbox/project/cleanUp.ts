@@ -1,8 +1,8 @@
 /** Runs in a process of its own, after `hermes` was killed or has left a container running. */
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
-import { withLock } from "../../lock.js"
-import { pause } from "../../within.js"
+import { withLock } from "../../os/lock.js"
+import { pause } from "../../os/within.js"
 import { finishWork } from "./finish.js"
 import type { Container, Hold } from "./holds.js"
 import { dropHold, readHold, sharesContainer } from "./holds.js"

@@ -1,7 +1,7 @@
 /** Looking at files that a sandbox may be changing at the same moment. Nothing here follows a link. */
 import * as fs from "node:fs"
 import { dirname } from "node:path"
-import { handOver } from "../../makeDirectory.js"
+import { handOver } from "../../os/makeDirectory.js"
 
 const { O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants
 

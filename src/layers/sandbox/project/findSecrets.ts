@@ -1,7 +1,8 @@
 /** Which of a project's secret files a sandbox hides. */
-import { isInside } from "../../../domain/approvals/places.js"
+
 import type { ProjectSpec } from "../../../domain/sandbox/project/ProjectSpec.js"
 import { grantMatcher } from "../../../domain/sandbox/project/protectedPaths.js"
+import { isInside } from "../../../domain/text/paths.js"
 import { realPathOf, statOf } from "./files.js"
 import type { IndexEntry } from "./git.js"
 import type { Repository } from "./repository.js"

@@ -1,8 +1,8 @@
 /** What follows a sandbox's work in a project, in its own process or in the one that cleans up after it. */
 import * as Effect from "effect/Effect"
-import { withLock } from "../../lock.js"
-import { causeOf } from "../../systemError.js"
-import { pause } from "../../within.js"
+import { withLock } from "../../os/lock.js"
+import { causeOf } from "../../os/systemError.js"
+import { pause } from "../../os/within.js"
 import type { GitCopy } from "./GitCopy.js"
 import type { Hold } from "./holds.js"
 import { removeLinks, walkLogs } from "./logLinks.js"

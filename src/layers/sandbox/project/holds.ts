@@ -4,7 +4,7 @@
  */
 import * as fs from "node:fs"
 import { dirname } from "node:path"
-import { isRunning, processSpace } from "../../processes.js"
+import { isRunning, processSpace } from "../../os/processes.js"
 import type { EngineAddress } from "../docker/engine.js"
 import { attempt, makeFolder, namesIn, statOf } from "./files.js"
 import type { GitCopy } from "./GitCopy.js"

@@ -1,6 +1,6 @@
 /** Finds a repository from its files. A sandbox may have written them, so a pointer counts only if it is returned. */
 import { basename, dirname, resolve } from "node:path"
-import { isInside } from "../../../domain/approvals/places.js"
+import { isInside } from "../../../domain/text/paths.js"
 import { readPlainFile, readPlainText, realPathOf, statOf } from "./files.js"
 import { readConfig } from "./git.js"
 

@@ -2,7 +2,7 @@
 import * as fs from "node:fs"
 import { dependencyFolders, isSecretName } from "../../../domain/host/secretFiles.js"
 import { isProtectedEntry } from "../../../domain/sandbox/project/protectedPaths.js"
-import { codeOf } from "../../systemError.js"
+import { codeOf } from "../../os/systemError.js"
 import { namesIn, statOf } from "./files.js"
 
 export const mostDirectories = 50_000

@@ -10,7 +10,7 @@ import {
   namesProgram,
   roleOf
 } from "../../../domain/sandbox/project/gitFiles.js"
-import { causeOf } from "../../systemError.js"
+import { causeOf } from "../../os/systemError.js"
 import type { FileContent } from "./files.js"
 import { attempt, namesIn, readPlainFile, statOf } from "./files.js"
 import type { GitCopy } from "./GitCopy.js"

@@ -4,10 +4,10 @@ import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import type { AnyAuthMethod, BaseAgent, ParsedKey } from "ssh2"
 import ssh2 from "ssh2"
-import type { SshSpec } from "../../../domain/sandbox/SshSpec.js"
-import { passphraseVariable } from "../../../domain/sandbox/SshSpec.js"
 import type { Hop } from "../../../domain/sandbox/ssh/Hop.js"
-import { causeOf, messageOf } from "../../systemError.js"
+import type { SshSpec } from "../../../domain/sandbox/ssh/SshSpec.js"
+import { passphraseVariable } from "../../../domain/sandbox/ssh/SshSpec.js"
+import { causeOf, messageOf } from "../../os/systemError.js"
 
 export interface Logins {
   /** In the order that they are tried. */

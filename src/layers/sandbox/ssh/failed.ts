@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import { causeOf } from "../../systemError.js"
+import { causeOf } from "../../os/systemError.js"
 
 export const failed = (reason: string): BackendFailed => new BackendFailed({ backend: "ssh", reason })
 

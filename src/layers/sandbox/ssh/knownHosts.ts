@@ -3,7 +3,7 @@ import { createHash, createHmac } from "node:crypto"
 import { appendFileSync, mkdirSync, readFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { matchesList, matchesWildcard } from "../../../domain/sandbox/ssh/patterns.js"
-import { codeOf } from "../../systemError.js"
+import { codeOf } from "../../os/systemError.js"
 
 export interface KnownKey {
   /** `@revoked`, `@cert-authority` or nothing. */

@@ -2,12 +2,12 @@
 import { readdirSync, statSync } from "node:fs"
 import { hostname, userInfo } from "node:os"
 import * as Either from "effect/Either"
-import type { SshSpec } from "../../../domain/sandbox/SshSpec.js"
 import type { Read } from "../../../domain/sandbox/ssh/directives.js"
 import type { Route } from "../../../domain/sandbox/ssh/planRoute.js"
 import { planRoute } from "../../../domain/sandbox/ssh/planRoute.js"
-import { readFile } from "../../config/readFile.js"
-import { codeOf } from "../../systemError.js"
+import type { SshSpec } from "../../../domain/sandbox/ssh/SshSpec.js"
+import { readFile } from "../../os/readFile.js"
+import { codeOf } from "../../os/systemError.js"
 
 const orElse = <A>(action: () => A, fallback: A): A => Either.getOrElse(Either.try(action), () => fallback)
 

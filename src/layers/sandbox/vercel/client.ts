@@ -1,6 +1,6 @@
 import type * as Sdk from "@vercel/sandbox"
-import type { VercelScope } from "../../../domain/sandbox/VercelSpec.js"
-import { vercelAddress } from "../../../domain/sandbox/VercelSpec.js"
+import type { VercelScope } from "../../../domain/sandbox/vercel/VercelSpec.js"
+import { vercelAddress } from "../../../domain/sandbox/vercel/VercelSpec.js"
 import { Refusal } from "../relay/Link.js"
 
 export interface Client {

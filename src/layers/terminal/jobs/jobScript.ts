@@ -3,7 +3,7 @@
  * Whatever comes before the start frame is dropped, so neither a login banner nor a terminal's echo reaches the log.
  */
 import type { TerminalSize } from "../../../domain/terminal/Job.js"
-import { quote } from "../../../domain/terminal/shellWords.js"
+import { quote } from "../../../domain/text/shellWords.js"
 import { commandTagName, sessionTagName } from "../sweepScript.js"
 
 const frame = (kind: string, payload = '""'): string => `printf '\\370%s${kind}%s\\n' "$__hermes_mark" ${payload}`

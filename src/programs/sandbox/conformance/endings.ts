@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { quote } from "../../../domain/terminal/shellWords.js"
+import { quote } from "../../../domain/text/shellWords.js"
 import { runAdmitted, unjudged } from "../../terminal/runCommand.js"
 import { withSession } from "../../terminal/withSession.js"
 import type { ConformanceCheck } from "./probes.js"

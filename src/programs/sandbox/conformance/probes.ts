@@ -1,10 +1,10 @@
 /** What the checks are written with. Their commands are fixed and harmless, so they meet no gate. */
 import * as Effect from "effect/Effect"
-import { toLatin1 } from "../../../domain/files/bytes.js"
 import type { FileFailed } from "../../../domain/files/errors.js"
 import { ConformanceFailed } from "../../../domain/sandbox/ConformanceFailed.js"
 import type { CommandOutcome } from "../../../domain/terminal/Command.js"
 import type { JobFailed } from "../../../domain/terminal/Job.js"
+import { toLatin1 } from "../../../domain/text/bytes.js"
 import type { Grants } from "../../../services/approvals/Grants.js"
 import type { CommandError, PoolServices } from "../../terminal/runCommand.js"
 import { runAdmitted, unjudged } from "../../terminal/runCommand.js"

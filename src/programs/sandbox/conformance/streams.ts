@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { toLatin1 } from "../../../domain/files/bytes.js"
+import { toLatin1 } from "../../../domain/text/bytes.js"
 import { runAdmitted, unjudged } from "../../terminal/runCommand.js"
 import type { ConformanceCheck } from "./probes.js"
 import { inChunks, noise, prints, same, sh, toBytes } from "./probes.js"

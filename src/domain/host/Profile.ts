@@ -1,0 +1,64 @@
+import * as Schema from "effect/Schema"
+import { didYouMean } from "../text/closest.js"
+
+export interface Profile {
+  readonly name: string
+  readonly directory: string
+}
+
+export const defaultProfile = "default"
+
+/** The name as it is on disk, or `undefined` when the text cannot name a profile. A name is never a path. */
+export const profileName = (text: string): string | undefined => {
+  const name = text.trim().toLowerCase()
+  return /^[a-z0-9][a-z0-9_-]{0,63}$/.test(name) ? name : undefined
+}
+
+/** How a hint spells our command, so that it acts on this profile. `active` is the one that needs no flag. */
+export const commandFor = (name: string, active: string = defaultProfile): string =>
+  name === defaultProfile && active === defaultProfile ? "hermes" : `hermes -p ${name}`
+
+export const profileAt = (root: string, name: string): Profile => ({
+  name,
+  directory: name === defaultProfile ? root : `${root}/profiles/${name}`
+})
+
+export const filesOf = (directory: string): { readonly config: string; readonly env: string } => ({
+  config: `${directory}/config.yaml`,
+  env: `${directory}/.env`
+})
+
+/** `HERMES_HOME` is the root, or one of its profiles: that is how a profile's own commands see it. */
+export const splitHome = (home: string): { readonly root: string; readonly profile: string | undefined } => {
+  const [, root, name] = /^(.+)\/profiles\/([^/]+)$/.exec(home) ?? []
+  const named = root !== undefined && name !== undefined && name !== defaultProfile && profileName(name) === name
+  return named ? { root, profile: name } : { root: home, profile: undefined }
+}
+
+export class ProfileNotFound extends Schema.TaggedError<ProfileNotFound>()("ProfileNotFound", {
+  profile: Schema.String,
+  suggestion: Schema.optional(Schema.String)
+}) {
+  override get message(): string {
+    const name = profileName(this.profile)
+    if (name === undefined)
+      return `${JSON.stringify(this.profile)} cannot name a profile. \`hermes profile list\` shows them.`
+    const fix = ` Create it with \`hermes profile create ${name}\`, or choose another with \`hermes profile use\`.`
+    return `Profile '${name}' does not exist.${didYouMean(this.suggestion) || fix}`
+  }
+}
+
+export class ProfileRefused extends Schema.TaggedError<ProfileRefused>()("ProfileRefused", {
+  profile: Schema.String,
+  reason: Schema.Literal("invalid name", "exists", "is default", "not confirmed")
+}) {
+  override get message(): string {
+    const messages: Record<typeof this.reason, string> = {
+      "invalid name": `${JSON.stringify(this.profile)} cannot name a profile. Use up to 64 letters, digits, - and _.`,
+      exists: `Profile '${this.profile}' already exists. Choose another name.`,
+      "is default": "The default profile holds all the others, so it cannot be deleted.",
+      "not confirmed": `Profile '${this.profile}' was not deleted. Pass --yes to delete it without a question.`
+    }
+    return messages[this.reason]
+  }
+}

@@ -1,0 +1,149 @@
+import * as Either from "effect/Either"
+import type * as Redacted from "effect/Redacted"
+import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
+import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
+import { describeProblem } from "../config/files/Problem.js"
+import { changesSandbox, inertSettings, lostToPins } from "../config/ignored.js"
+import { isPinned } from "../config/resolve.js"
+import { variableText } from "../config/secrets/variables.js"
+import type { FilePolicy } from "../files/FilePolicy.js"
+import { filePolicy } from "../files/FilePolicy.js"
+import { bubblewrapSpec } from "../sandbox/bubblewrap/BubblewrapSpec.js"
+import type { SkillVariable } from "../sandbox/childEnvironment.js"
+import { childEnvironment, whyRefused } from "../sandbox/childEnvironment.js"
+import { profileHome } from "../sandbox/commandHome.js"
+import type { CredentialFiles } from "../sandbox/credentialFiles.js"
+import { grantFiles, noCredentialFiles } from "../sandbox/credentialFiles.js"
+import { daytonaSpec, daytonaWarnings } from "../sandbox/daytona/DaytonaSpec.js"
+import { cwdIsMounted, dockerSpec, sharedKey } from "../sandbox/docker/DockerSpec.js"
+import { extraArgs } from "../sandbox/docker/extraArgs.js"
+import { modalSpec } from "../sandbox/modal/ModalSpec.js"
+import { pluginSpec } from "../sandbox/plugin/PluginSpec.js"
+import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
+import type { SdkInstalls } from "../sandbox/SdkInstalls.js"
+import { singularitySpec } from "../sandbox/singularity/SingularitySpec.js"
+import { sshSpec } from "../sandbox/ssh/SshSpec.js"
+import { strandedData } from "../sandbox/strandedData.js"
+import { vercelSpec, vercelWarnings } from "../sandbox/vercel/VercelSpec.js"
+import type { Built, PolicyInput } from "../terminal/PolicyInput.js"
+import { hostCwd } from "../terminal/PolicyInput.js"
+import type { PolicyUnavailable } from "../terminal/PolicyUnavailable.js"
+import { unavailable } from "../terminal/PolicyUnavailable.js"
+import { jobPolicy } from "./jobPolicy.js"
+
+/** Where and how one profile's commands run. */
+export interface TerminalPolicy {
+  readonly profile: string
+  /** As `terminal.backend` names it. */
+  readonly backend: string
+  readonly sandbox: SandboxSpec
+  /** It is no part of the spec, so a change to it keeps the sandbox. */
+  readonly sdkInstalls: SdkInstalls
+  /** Who may share the sandbox: one profile, or all that name the same shared key. */
+  readonly owner: string
+  /** Where a session starts. It may be relative to, and `~` means the home in, the sandbox. */
+  readonly cwd: string
+  readonly timeoutSeconds: number
+  readonly timeoutIsPinned: boolean
+  readonly graceSeconds: number
+  /** Shell start-up files in the sandbox whose PATH entries commands get. */
+  readonly startupFiles: ReadonlyArray<string>
+  /** What commands get on top of the sandbox's own environment. */
+  readonly environment: ReadonlyMap<string, Redacted.Redacted<string>>
+  /** The HOME of commands, where it is a folder of the profile that may have to be created. */
+  readonly profileHome: string | undefined
+  readonly credentialFiles: CredentialFiles
+  /** The names in it that the settings ask for by name. */
+  readonly granted: ReadonlyArray<string>
+  /** What a session's skills may add. */
+  readonly forSkills: { readonly variable: (name: string) => SkillVariable; readonly takesFiles: boolean }
+  /** The same for a scheduled job with that `workdir`. */
+  readonly forJob: (workdir: string | undefined) => Either.Either<TerminalPolicy, PolicyUnavailable>
+  readonly approvals: ApprovalPolicy
+  readonly files: FilePolicy
+  /** What the settings ask for and commands will not get. */
+  readonly warnings: ReadonlyArray<string>
+}
+
+export const sandboxSpec = (input: PolicyInput): Built<SandboxSpec> => {
+  const backend = input.resolution.settings["terminal.backend"]
+  if (backend === "local")
+    return Either.right({ backend, path: variableText(input.resolution.variables, "PATH") ?? "" })
+  if (backend === "bubblewrap") return Either.right(bubblewrapSpec(input))
+  if (backend === "daytona") return daytonaSpec(input)
+  if (backend === "vercel_sandbox") return vercelSpec(input)
+  if (backend === "docker") return dockerSpec(input)
+  if (backend === "modal") return modalSpec(input)
+  if (backend === "singularity") return Either.right(singularitySpec(input))
+  if (backend === "ssh") return sshSpec(input)
+  return pluginSpec(input)
+}
+
+const startDirectory = (input: PolicyInput, backend: SandboxSpec["backend"]): string => {
+  const cwd = input.resolution.settings["terminal.cwd"]
+  if (backend === "local" || backend === "bubblewrap") return hostCwd(input)
+  return /^(auto|cwd)$/.test(cwd) || (backend === "docker" && cwdIsMounted(input)) ? "." : cwd
+}
+
+const startupFiles = ({ resolution, isLaunchProfile }: PolicyInput): ReadonlyArray<string> => {
+  const { settings, variables } = resolution
+  // A pinned PATH is the whole PATH.
+  if (variables.get("PATH")?.source === "managed" || isPinned(resolution, "terminal.docker_env.PATH")) return []
+  if (settings["terminal.shell_init_files"].length > 0) return settings["terminal.shell_init_files"]
+  if (!settings["terminal.auto_source_bashrc"]) return []
+  // The shell that launched us has read the system's profile already.
+  const system =
+    ["local", "bubblewrap"].includes(settings["terminal.backend"]) && isLaunchProfile ? [] : ["/etc/profile"]
+  return [...system, "~/.profile", "~/.bash_profile", "~/.bashrc"]
+}
+
+const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => {
+  const { resolution, profile } = input
+  const { variables, granted, refused, forSkill } = childEnvironment(input)
+  return {
+    profile: profile.name,
+    backend: resolution.settings["terminal.backend"],
+    sandbox,
+    sdkInstalls: resolution.settings["security.allow_lazy_installs"] ? "on" : "off",
+    owner: sharedKey(input) === "" ? profile.name : `shared:${sharedKey(input)}`,
+    cwd: startDirectory(input, sandbox.backend),
+    timeoutSeconds: resolution.settings["terminal.timeout"],
+    timeoutIsPinned: isPinned(resolution, "terminal.timeout"),
+    graceSeconds: resolution.settings["terminal.daemon_term_grace_seconds"],
+    startupFiles: startupFiles(input),
+    environment: variables,
+    granted,
+    forSkills: { variable: forSkill, takesFiles: !isPinned(resolution, "terminal.credential_files") },
+    profileHome: profileHome(input),
+    credentialFiles: noCredentialFiles(input),
+    forJob: (workdir) => jobPolicy(input, workdir, toPolicy),
+    approvals: approvalPolicy(input),
+    files: filePolicy(input),
+    warnings: [
+      ...inertSettings(resolution).map(describeProblem),
+      ...lostToPins(resolution).filter(changesSandbox).map(describeProblem),
+      ...extraArgs(resolution).warnings.map(describeProblem),
+      ...(sandbox.backend === "daytona" ? daytonaWarnings(input, sandbox) : []),
+      ...(sandbox.backend === "vercel_sandbox" ? vercelWarnings(input, sandbox) : []),
+      ...refused.map(whyRefused)
+    ]
+  }
+}
+
+/** How long a command that asks for `wanted` seconds may run. */
+export const timeLimit = ({ timeoutSeconds, timeoutIsPinned }: TerminalPolicy, wanted: number | undefined): number =>
+  wanted === undefined || (timeoutIsPinned && wanted > timeoutSeconds) ? timeoutSeconds : wanted
+
+const usableSpec = (input: PolicyInput): Built<SandboxSpec> =>
+  Either.flatMap(sandboxSpec(input), (spec) => {
+    const stranded = strandedData(input, spec, (other) => Either.getOrUndefined(sandboxSpec(other)))
+    return stranded === undefined ? Either.right(spec) : Either.left(stranded)
+  })
+
+export const toPolicy = (input: PolicyInput): Either.Either<TerminalPolicy, PolicyUnavailable> => {
+  const [problem] = input.resolution.problems
+  return Either.mapBoth(problem === undefined ? usableSpec(input) : Either.left(problem), {
+    onLeft: (found) => unavailable(input.profile.name, found),
+    onRight: (sandbox) => grantFiles(policyFor(input, sandbox), input.resolution.settings["terminal.credential_files"])
+  })
+}

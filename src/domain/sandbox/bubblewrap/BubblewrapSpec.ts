@@ -1,0 +1,49 @@
+import { variableText } from "../../config/secrets/variables.js"
+import type { PolicyInput } from "../../terminal/PolicyInput.js"
+import { hostCwd, hostPath } from "../../terminal/PolicyInput.js"
+import { resolvePath } from "../../text/paths.js"
+import type { ProjectSpec } from "../project/ProjectSpec.js"
+import { projectSpec } from "../project/ProjectSpec.js"
+
+export interface BubblewrapSpec {
+  readonly backend: "bubblewrap"
+  /** Commands can change the repository that its directory lies in, or else that directory. */
+  readonly project: ProjectSpec
+  readonly network: boolean
+  /** The HOME of commands, and their PATH, which tells whose caches they need. */
+  readonly home: string
+  readonly path: string
+  /** More paths that commands can change, and more that they cannot see. A relative one starts at the project's root. */
+  readonly writable: ReadonlyArray<string>
+  readonly hidden: ReadonlyArray<string>
+  /** 0 means no limit. */
+  readonly pidsLimit: number
+  /** The host directory that commands see, read-only, as `~/.hermes`. */
+  readonly credentialStage?: string
+  /** Where the profile's variables say that an agent or a container engine listens. */
+  readonly sockets: ReadonlyArray<string>
+}
+
+const isRelative = (path: string): boolean => !/^(\/|~(\/|$))/.test(path)
+
+export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
+  const { settings, variables } = input.resolution
+  const project = projectSpec(input, hostCwd(input))
+  const writableKey = "terminal.bubblewrap_writable_paths"
+  return {
+    backend: "bubblewrap",
+    project,
+    network: settings["terminal.bubblewrap_network"],
+    home: variableText(variables, "HOME") ?? input.host.home,
+    path: variableText(variables, "PATH") ?? "",
+    writable: settings[writableKey].map((path) => (isRelative(path) ? path : hostPath(input, writableKey, path))),
+    // The list holds the entries of all layers, so `~` stands for every home that it may have meant.
+    hidden: settings["terminal.bubblewrap_hidden_paths"].flatMap((path) =>
+      isRelative(path) ? path : project.homes.map((home) => resolvePath(path, { cwd: "/", home }))
+    ),
+    pidsLimit: Math.ceil(settings["terminal.bubblewrap_pids_limit"]),
+    sockets: ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"]
+      .map((name) => variableText(variables, name)?.replace(/^unix:\/\//, "") ?? "")
+      .filter((path) => path.startsWith("/"))
+  }
+}

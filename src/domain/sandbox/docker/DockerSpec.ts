@@ -1,0 +1,191 @@
+import * as Either from "effect/Either"
+import * as Redacted from "effect/Redacted"
+import type { DockerFlag, Gpus, Ulimit } from "../../config/dockerFlags.js"
+import { valuesOf } from "../../config/dockerFlags.js"
+import { isPinned } from "../../config/resolve.js"
+import type { SettingKey } from "../../config/settings.js"
+import type { Volume } from "../../config/Volume.js"
+import { isHostPath, isMountedWithin, mountPoint, parseVolume } from "../../config/Volume.js"
+import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
+import { defaultProject, hostCwd, hostPath, problemWith } from "../../terminal/PolicyInput.js"
+import { parseSize } from "../../text/size.js"
+import type { Lifecycle } from "../Lifecycle.js"
+import type { ProjectSpec } from "../project/ProjectSpec.js"
+import { projectSpec } from "../project/ProjectSpec.js"
+import { dockerClient } from "./dockerClient.js"
+import { extraArgs, extraArgsKey } from "./extraArgs.js"
+
+export interface DockerSpec extends Lifecycle {
+  readonly backend: "docker"
+  readonly client: DockerClient
+  readonly image: string
+  readonly network: boolean
+  /** 0 means no limit. */
+  readonly cpus: number
+  readonly memoryMb: number
+  readonly diskMb: number
+  /** 0 means the engine's default. */
+  readonly shmBytes: number
+  /** `user[:group]`, by name or id. Absent means the image's user. */
+  readonly user: string | undefined
+  readonly snapCompat: boolean
+  readonly volumes: ReadonlyArray<Volume>
+  /** Set where the one of `volumes` at /workspace is the working directory. */
+  readonly project?: ProjectSpec
+  /** Mounts in memory: the options for each path. */
+  readonly tmpfs: Readonly<Record<string, string>>
+  readonly tuning: DockerTuning
+  /** The host directory behind /workspace and /root. Absent means that both are in memory. */
+  readonly storage: string | undefined
+  /** The source of the one of `volumes` that holds the credential files. */
+  readonly credentialStage?: string
+  /** Whether opening it also removes abandoned containers. That does not shape it, and redacted stays out of its key. */
+  readonly reapsOrphans: Redacted.Redacted<boolean>
+}
+
+/** What only `terminal.docker_extra_args` can say. Absent or empty means our default, or else the engine's. */
+export interface DockerTuning {
+  readonly networkName: string | undefined
+  readonly hostname: string | undefined
+  /** `name:address`. */
+  readonly hosts: ReadonlyArray<string>
+  readonly dns: ReadonlyArray<string>
+  readonly labels: Readonly<Record<string, string>>
+  readonly readOnly: boolean
+  readonly ulimits: ReadonlyArray<Ulimit>
+  readonly pids: number | undefined
+  readonly gpus: ReadonlyArray<Gpus>
+  readonly platform: string | undefined
+  readonly droppedCapabilities: ReadonlyArray<string>
+}
+
+/** How to find the engine, and the user's registry logins. */
+export interface DockerClient {
+  /** `DOCKER_HOST`. Absent means a context, or else one of the sockets. */
+  readonly address: string | undefined
+  /** `DOCKER_CERT_PATH`, when TLS is on. */
+  readonly certificates: string | undefined
+  /** `DOCKER_CONTEXT`. Absent means the current one of the Docker config. */
+  readonly context: string | undefined
+  /** Holds `config.json` and `contexts/`. */
+  readonly configDirectory: string
+  /** Where an engine may listen, in order of preference. */
+  readonly sockets: ReadonlyArray<string>
+  /** What a credential helper runs with. It does not shape the container, and redacted it stays out of its key. */
+  readonly helperEnvironment: Redacted.Redacted<Readonly<Record<string, string>>>
+}
+
+/** Whether the user put something at a path, which then gets no mount of ours. */
+export const mountsAt = ({ volumes, tmpfs }: Pick<DockerSpec, "volumes" | "tmpfs">, path: string): boolean =>
+  Object.hasOwn(tmpfs, path) || volumes.some(({ target }) => mountPoint(target) === path)
+
+/** The host directories behind a persistent workspace, in the original's layout. */
+export const storageVolumes = (spec: DockerSpec): Array<Volume> =>
+  spec.storage === undefined
+    ? []
+    : [
+        { source: `${spec.storage}/home`, target: "/root", options: "" },
+        { source: `${spec.storage}/workspace`, target: "/workspace", options: "" }
+      ].filter(({ target }) => !mountsAt(spec, target))
+
+export const sharedKey = ({ resolution: { settings } }: PolicyInput): string =>
+  settings["terminal.backend"] === "docker" ? (settings["terminal.docker_shared_container_key"]?.trim() ?? "") : ""
+
+const ownerOf = (input: PolicyInput): string => (sharedKey(input) === "" ? input.profile.directory : input.host.root)
+
+const storageOf = (input: PolicyInput): string => {
+  const configured = input.resolution.settings["terminal.sandbox_dir"]
+  const key = sharedKey(input)
+  const base = configured ? hostPath(input, "terminal.sandbox_dir", configured) : `${ownerOf(input)}/sandboxes`
+  const folder = key.replace(/[^\w.-]/gu, (character) => `%${character.codePointAt(0)?.toString(16)}%`)
+  if (key !== "") return `${base}/docker/shared_${folder}`
+  // Profiles that name the same sandbox_dir (a pinned one, say) still get a workspace each.
+  return `${base}/docker/${configured && input.profile.directory !== input.host.root ? `profile_${input.profile.name}` : "default"}`
+}
+
+export const inWorkspace = (path: string): boolean => /^\/workspace(\/|$)/.test(path)
+
+/** The volumes and in-memory mounts that the settings and the flags ask for. */
+const mountsOf = (input: PolicyInput): Pick<DockerSpec, "volumes" | "tmpfs"> => {
+  const { resolution } = input
+  const { flags } = extraArgs(resolution)
+  const onHost =
+    (key: SettingKey) =>
+    (volume: Volume): Volume =>
+      isHostPath(volume.source) ? { ...volume, source: hostPath(input, key, volume.source) } : volume
+  const flagged = valuesOf(flags, "--volume").map(onHost(extraArgsKey))
+  const tmpfs = Object.fromEntries(valuesOf(flags, "--tmpfs").map(({ name, value }) => [mountPoint(name), value ?? ""]))
+  const taken = [...flagged.map(({ target }) => target), ...Object.keys(tmpfs)]
+  // A flag replaces a volume at its path. Under pinned flags, the user's volumes may not cover a part of it either.
+  const guardsBelow = isPinned(resolution, extraArgsKey) && !isPinned(resolution, "terminal.docker_volumes")
+  const pinsWorkspace =
+    resolution.settings["terminal.docker_mount_cwd_to_workspace"] &&
+    isPinned(resolution, "terminal.docker_mount_cwd_to_workspace") &&
+    !isPinned(resolution, "terminal.docker_volumes")
+  const isReplaced = ({ target }: Volume): boolean =>
+    (pinsWorkspace && mountPoint(target) === "/workspace") ||
+    taken.some((path) => (guardsBelow ? isMountedWithin(target, path) : mountPoint(target) === mountPoint(path)))
+  const listed = resolution.settings["terminal.docker_volumes"]
+    .flatMap((text) => parseVolume(text) ?? [])
+    .filter((volume) => !isReplaced(volume))
+    .map(onHost("terminal.docker_volumes"))
+  return { volumes: [...listed, ...flagged], tmpfs }
+}
+
+/** With the cwd mount, `terminal.cwd` names the host side, unless it already points into /workspace. */
+const mountsCwd = (input: PolicyInput): boolean =>
+  input.resolution.settings["terminal.docker_mount_cwd_to_workspace"] && !mountsAt(mountsOf(input), "/workspace")
+
+const tuningOf = (flags: ReadonlyArray<DockerFlag>): DockerTuning => ({
+  networkName: valuesOf(flags, "--network").at(-1),
+  hostname: valuesOf(flags, "--hostname").at(-1),
+  hosts: valuesOf(flags, "--add-host"),
+  dns: valuesOf(flags, "--dns"),
+  labels: Object.fromEntries(valuesOf(flags, "--label").map(({ name, value }) => [name, value ?? ""])),
+  readOnly: valuesOf(flags, "--read-only").at(-1) ?? false,
+  ulimits: [...new Map(valuesOf(flags, "--ulimit").map((limit) => [limit.name, limit])).values()],
+  pids: valuesOf(flags, "--pids-limit").at(-1),
+  gpus: valuesOf(flags, "--gpus"),
+  platform: valuesOf(flags, "--platform").at(-1),
+  droppedCapabilities: valuesOf(flags, "--cap-drop")
+})
+
+export const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
+  const { settings } = input.resolution
+  const { flags, problem } = extraArgs(input.resolution)
+  if (problem !== undefined) return Either.left(problem)
+  const { volumes, tmpfs } = mountsOf(input)
+  const isUnfilled = ({ source, target }: Volume): boolean => `${source}:${target}`.includes("${")
+  if (volumes.some(isUnfilled)) {
+    const key = valuesOf(flags, "--volume").some(isUnfilled) ? extraArgsKey : "terminal.docker_volumes"
+    return problemWith(input, key, `${key} refers to a variable that is not set. Set it.`)
+  }
+  const project = inWorkspace(settings["terminal.cwd"]) ? defaultProject(input) : hostCwd(input)
+  const persistent = settings["terminal.container_persistent"]
+  return Either.right({
+    backend: "docker",
+    client: dockerClient(input),
+    image: settings["terminal.docker_image"],
+    network: settings["terminal.docker_network"],
+    cpus: settings["terminal.container_cpu"],
+    memoryMb: settings["terminal.container_memory"],
+    diskMb: settings["terminal.container_disk"],
+    shmBytes: parseSize(settings["terminal.docker_shm_size"]) ?? 0,
+    user: settings["terminal.docker_run_as_host_user"]
+      ? `${input.host.uid}:${input.host.gid}`
+      : valuesOf(flags, "--user").at(-1),
+    snapCompat: settings["terminal.docker_snap_compat"],
+    volumes: mountsCwd(input) ? [{ source: project, target: "/workspace", options: "" }, ...volumes] : volumes,
+    ...(mountsCwd(input) && { project: projectSpec(input, project, ownerOf(input)) }),
+    tmpfs,
+    tuning: tuningOf(flags),
+    storage: persistent ? storageOf(input) : undefined,
+    reapsOrphans: Redacted.make(settings["terminal.docker_orphan_reaper"]),
+    lifetime: !persistent ? "session" : settings["terminal.docker_persist_across_processes"] ? "persistent" : "process",
+    idleSeconds: settings["terminal.lifetime_seconds"]
+  })
+}
+
+/** Whether `terminal.cwd` is the host side of the mount, and so says nothing about where in the container to start. */
+export const cwdIsMounted = (input: PolicyInput): boolean =>
+  mountsCwd(input) && !inWorkspace(input.resolution.settings["terminal.cwd"])

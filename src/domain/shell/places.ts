@@ -1,0 +1,159 @@
+/** What kind of place a path is. Everything here works on text: the analysis cannot see the disk. */
+import { homeSecrets, isSecretName, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
+import type { Matcher } from "../text/glob.js"
+import { globMatcher } from "../text/glob.js"
+import { isGlob, isUnknown, marks } from "../text/marks.js"
+import { isInside } from "../text/paths.js"
+import type { Surroundings } from "./Fact.js"
+
+/** What a path is depends on its start, so the rest of a longer one is left unknown. */
+const longestPath = 1024
+
+/** A path that starts with unknown text could be anywhere, and stays as it is. */
+export const absolute = (path: string, cwd: string): string => {
+  const full = path.startsWith("/") || isUnknown(path.charAt(0)) ? path : `${cwd}/${path}`
+  if (full.length < longestPath && !/\/(\.{0,2}(\/|$)|proc\/|System\/|private\/)/.test(full)) return full
+  const parts: Array<string> = []
+  for (const part of full.split("/")) {
+    if (part === "" || part === ".") continue
+    if (part !== "..") parts.push(part)
+    else if (parts.at(-1)?.includes(marks.wild) !== true && (parts.length > 1 || full.startsWith("/"))) parts.pop()
+  }
+  const whole = (full.startsWith("/") ? "/" : "") + parts.join("/")
+  const normal = whole.length < longestPath ? whole : `${whole.slice(0, longestPath >> 1)}/${marks.tame}`
+  return normal.replace(
+    /^(\/proc\/[^/]+\/root|\/System\/Volumes\/Data)+(\/|$)|^\/private\/(?=(etc|var|tmp)(\/|$))/,
+    "/"
+  )
+}
+
+const anyHome = /^\/(?:(?:home|users|var\/home)\/[^/\uffff]+|root|var\/root)(?=\/|$)/i
+
+/** What follows a home directory, anyone's, in the path. Empty is the home itself. */
+export const inHome = (path: string, { home }: Surroundings): string | undefined => {
+  const length = home !== "/" && isInside(path, home) ? home.length : anyHome.exec(path)?.[0].length
+  return length === undefined ? undefined : path.slice(length + 1)
+}
+
+let lastGlob = { pattern: "", matches: globMatcher("") }
+
+/** One pattern is tried on many names in a row. */
+const matcherFor = (pattern: string): Matcher => {
+  if (lastGlob.pattern !== pattern) lastGlob = { pattern, matches: globMatcher(pattern, { ignoreCase: true }) }
+  return lastGlob.matches
+}
+
+const fits = (pattern: string, name: string): boolean =>
+  isGlob(pattern)
+    ? pattern.startsWith(".") === name.startsWith(".") && matcherFor(pattern)(name)
+    : pattern.length === name.length && pattern.toLowerCase() === name.toLowerCase()
+
+export type Relation = "is" | "inside" | "holds"
+
+const segments = (path: string): Array<string> => path.split("/", 32).filter((part) => part !== "")
+
+const relate = (path: ReadonlyArray<string>, place: ReadonlyArray<string>): Relation | undefined => {
+  const shared = Math.min(path.length, place.length)
+  for (let at = 0; at < shared; at++) if (!fits(path[at] ?? "", place[at] ?? "")) return undefined
+  return path.length === place.length ? "is" : path.length > place.length ? "inside" : "holds"
+}
+
+/** How a path, or something that its globs match, stands to a place. Case does not count, as on a Mac. */
+export const relation = (path: string, place: string): Relation | undefined => {
+  if (path[1] !== place[1] && /^\/[a-z]/.test(path) && /^\/[a-z]/.test(place)) return undefined
+  if (isGlob(path)) return relate(segments(path), segments(place))
+  const [lower, other] = [path.toLowerCase(), place.toLowerCase()]
+  return lower === other ? "is" : isInside(lower, other) ? "inside" : isInside(other, lower) ? "holds" : undefined
+}
+
+/** A test for a list of places, by the ways that a path may stand to one of them. */
+export const among = (
+  list: string | ReadonlyArray<string>,
+  ...ways: ReadonlyArray<Relation>
+): ((path: string | undefined) => boolean) => {
+  const places = (typeof list === "string" ? list.trim().split(/\s+/) : list).map(segments)
+  const firsts = new Set(places.map(([first = ""]) => first.toLowerCase()))
+  return (path = "") => {
+    if (path === "" || path === "/") return false
+    const from = path.startsWith("/") ? 1 : 0
+    const first = path.slice(from, path.includes("/", from) ? path.indexOf("/", from) : undefined)
+    if (!firsts.has(first.toLowerCase()) && !isGlob(first)) return false
+    const parts = segments(path)
+    return places.some((place) => ways.includes(relate(parts, place) as Relation))
+  }
+}
+
+const inTemp = among("/tmp /var/tmp /dev/shm /var/folders", "inside")
+
+const ownTemp = ({ variables, distrustsVariables }: Surroundings): string =>
+  (distrustsVariables !== true && variables.get("TMPDIR")?.replace(/\/+$/, "")) || "/tmp"
+
+const isTemporary = (path: string, around: Surroundings): boolean =>
+  (inTemp(path) || isInside(path, ownTemp(around))) && (inHome(path, around) === undefined || around.home === "/tmp")
+
+/** A session that starts in the home directory has not made these its own. */
+const isPersonal = among("Documents Desktop Pictures Photos Music Movies Videos Library", "inside")
+
+/** In the session's directory, or nowhere that is known. */
+export const isAtHand = (path: string, around: Surroundings): boolean =>
+  !path.startsWith("/") ||
+  (around.cwd !== "/" &&
+    isInside(path, around.cwd) &&
+    !(isInside(around.home, around.cwd) && isPersonal(inHome(path, around)))) ||
+  isTemporary(path, around)
+
+/** The path below the profile that it lies in. Empty is the profile's own directory. */
+export const inProfile = (path: string, around: Surroundings): string | undefined => {
+  const { root } = around.policyDirectories
+  const own = relation(path, root)
+  if (own !== "is" && own !== "inside" && !/\/\.(h|[\ufdd7-\ufdd9])/i.test(path)) return undefined
+  const homely = inHome(path, around)
+  const below =
+    homely !== undefined && fits(homely.split("/")[0] ?? "", ".hermes")
+      ? segments(homely).slice(1)
+      : path.startsWith("/") && (own === "is" || own === "inside")
+        ? segments(path).slice(segments(root).length)
+        : undefined
+  return below?.slice(fits(below[0] ?? "", "profiles") && !isGlob(below[0] ?? "") ? 2 : 0).join("/")
+}
+
+const isHomeCredential = among(homeSecrets, "is", "inside")
+
+export const isCredentialStore = (path: string, around: Surroundings): boolean => isHomeCredential(inHome(path, around))
+
+const isProfileSecret = among(profileSecrets, "is", "inside")
+
+const isSkillSecret = among(skillSecrets, "is", "inside")
+
+const isOwnSecret = (path: string, around: Surroundings): boolean => {
+  const own = inProfile(path, around)
+  if (own === undefined) return false
+  return isProfileSecret(own) || (isSkillSecret(own) && around.protection?.grantedFiles.includes(own) !== true)
+}
+
+const isSystemSecret = among(systemSecrets, "is", "inside")
+
+/** Files that lie beside secrets and hold none. */
+const isPublic = (path: string): boolean =>
+  /(\.pub|\/known_hosts(\.old)?|\/authorized_keys2?|\/\.(ssh|aws)\/config|\/ca\.crt|\/namespace)$/.test(path)
+
+const othersEnvironment = /^\/proc\/(?!self\/)[^/]+\/environ$/
+
+/** Whether a file, or a directory that is read whole, holds keys or passwords. */
+export const holdsSecrets = (path: string, around: Surroundings): boolean =>
+  !isPublic(path) &&
+  (isCredentialStore(path, around) ||
+    isSecretName(path) ||
+    othersEnvironment.test(path) ||
+    isOwnSecret(path, around) ||
+    (path.startsWith("/") && isSystemSecret(path) && !/^\/(\ufdd7|etc\/\ufdd7)/.test(path)))
+
+const diskName =
+  /^\/dev\/(([shv]|xv)d[a-z\ufdd0-\uffff]|nvme|mmcblk|r?disk|md[\d/]|dm-|mapper\/|nbd|dasd|mtd|a?da\d|root$|block\/|zvol\/|(vg|vol)[^/]*\/|[^/]*vg\d*\/|k?mem$|\ufdd7)/
+
+export const isDisk = (path: string): boolean => diskName.test(path)
+
+export const isHarmlessDevice = (path: string): boolean =>
+  /^\/dev\/(null|zero|full|u?random|std(in|out|err)|tty|console|(fd|pts|shm|tcp|udp)(\/.*)?)$|^\/proc\/[^/]+\/fd\//.test(
+    path
+  )

@@ -1,0 +1,186 @@
+/** What the parts of the walk share. They call one another through `Walk`, since shell syntax nests every way. */
+import type { Function as FunctionNode, ParsedScript, SyntaxNode } from "unbash"
+import type { Texts } from "../../text/marks.js"
+import type { ShellLanguage } from "../commands/code/languages.js"
+import type { Hazard, Manner, Observer, Span, Surroundings, Word } from "../Fact.js"
+import type { Files } from "./Files.js"
+import type { Values, Variables } from "./Variables.js"
+
+/** Text that is being walked, and where its parts are in the command line. */
+export interface Source {
+  readonly text: string
+  locate(node: { readonly pos: number; readonly end: number }): Span
+}
+
+export interface Definition {
+  readonly node: FunctionNode
+  readonly context: Context
+  called: boolean
+}
+
+/** One shell process, with its subshells. */
+export interface Shell {
+  readonly variables: Variables
+  /** Whether a variable that has not been seen is known to be unset. Reading a file from disk ends that. */
+  complete: boolean
+  /** Whether variables may have changed in a way that was not followed, as through a name reference. */
+  lostTrack: boolean
+  exportsAll: boolean
+  keepsLastStage: boolean
+  /** Whether it may be a plain `sh`, in which what only bash has fails. */
+  mayBePlain: boolean
+  /** Whether a `return`, `break`, `continue` or `exit` has been passed. */
+  jumped: boolean
+  readonly traps: Array<{ readonly action: Word; readonly context: Context }>
+}
+
+/** A function that is running. */
+export interface Frame {
+  readonly definition: Definition
+  readonly caller: Frame | undefined
+  readonly context: Context
+  /** The variables' journal at its start. */
+  readonly point: number
+  /** The values that `local` hid. */
+  readonly hidden: Map<string, Values>
+  /** How often it has started itself as another process. */
+  forks: number
+  /** Whether a `return` or an `exit` has been passed. */
+  mayHaveLeft: boolean
+}
+
+export interface Context extends Manner {
+  readonly walk: Walk
+  readonly source: Source
+  /** What it means when the source does not parse. */
+  readonly unparsed: Hazard | undefined
+  readonly shell: Shell
+  readonly stdin: Texts
+  /** Whether a pipe, a file or a substitution takes the standard output. What only reaches the screen is not worked out. */
+  readonly isTaken: boolean
+  /** Where the standard input comes from. */
+  readonly input: Span | undefined
+  /** Collects the commands of one stage of a pipeline, as they would run. */
+  readonly stage: Array<string> | undefined
+  readonly frame: Frame | undefined
+  readonly depth: number
+  /** How many pipelines and background jobs, and how many conditions, lie around this point. */
+  readonly forks: number
+  readonly conditions: number
+}
+
+export interface Walk {
+  /** The whole command line. */
+  readonly line: string
+  readonly surroundings: Surroundings
+  readonly observer: Observer
+  readonly files: Files
+  readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }
+  hasAliases: boolean
+  /** Whether the environment has been listed, and whether a program has since searched or changed that listing. */
+  environment: "unlisted" | "listed" | "filtered"
+  /** How many more words braces may give. A word that is walked again is not counted again. */
+  readonly braces: { left: number; readonly allowed: Map<SyntaxNode, number> }
+  /** Counts work, and ends the walk when there has been too much. */
+  spend(units: number): void
+  spent(): number
+  /** Each gives what the code prints. */
+  node(node: SyntaxNode, context: Context): Texts
+  parsed(script: ParsedScript, context: Context): Texts
+  script(code: Word, context: Context, language?: ShellLanguage): Texts
+  /** Runs an argv. Functions and builtins count only `inShell`. */
+  run(words: ReadonlyArray<Word>, context: Context, inShell: boolean | "builtins"): Texts
+}
+
+/** Spelt out, since spreading an object is several times slower. */
+export const amend = (context: Context, changes: Partial<Context>): Context => ({
+  walk: context.walk,
+  source: changes.source ?? context.source,
+  unparsed: "unparsed" in changes ? changes.unparsed : context.unparsed,
+  shell: changes.shell ?? context.shell,
+  stdin: changes.stdin ?? context.stdin,
+  isTaken: changes.isTaken ?? context.isTaken,
+  input: changes.input ?? context.input,
+  stage: "stage" in changes ? changes.stage : context.stage,
+  frame: "frame" in changes ? changes.frame : context.frame,
+  depth: changes.depth ?? context.depth,
+  forks: changes.forks ?? context.forks,
+  conditions: changes.conditions ?? context.conditions,
+  elevated: changes.elevated ?? context.elevated,
+  remote: changes.remote ?? context.remote,
+  feeder: changes.feeder ?? context.feeder,
+  wrapper: "wrapper" in changes ? changes.wrapper : context.wrapper
+})
+
+export const deeper = (context: Context, changes: Partial<Context> = {}): Context =>
+  Object.assign(amend(context, changes), { depth: changes.depth ?? context.depth + 1 })
+
+/** Walks the traps that have been set since the one of this index. */
+export const fireTraps = (context: Context, from = 0): void => {
+  const { traps } = context.shell
+  const due = traps.splice(from)
+  for (const { action, context: setIn } of due)
+    apart(context, () => context.walk.script(action, deeper(setIn, { wrapper: undefined, depth: context.depth + 1 })))
+  traps.push(...due)
+}
+
+/** Runs `body`, and then the traps that it set, as a shell does when it ends. */
+export const toItsEnd = <A>(context: Context, body: () => A): A => {
+  const { traps } = context.shell
+  const earlier = traps.length
+  const result = body()
+  if (traps.length > earlier) fireTraps(context, earlier)
+  traps.length = earlier
+  return result
+}
+
+/** Runs `body` as a subshell does: none of its changes last. */
+export const apart = <A>(context: Context, body: () => A): A => {
+  const { shell } = context
+  const { variables, jumped } = shell
+  const point = variables.now
+  const result = toItsEnd(context, body)
+  if (variables.now > point) variables.undo(point)
+  shell.jumped = jumped
+  return result
+}
+
+/** Runs each body from the same state. One of them is what really happens, and what follows is not for one that `leaves`. */
+export const oneOf = <A>(
+  { shell, walk }: Context,
+  cases: ReadonlyArray<A>,
+  body: (one: A) => Texts,
+  leaves: (one: A) => boolean = () => false
+): Array<string> => {
+  const { variables } = shell
+  const printed: Array<string> = []
+  const branches = cases.map((one) => {
+    const point = variables.now
+    const { jumped } = shell
+    shell.jumped = false
+    printed.push(...body(one))
+    walk.spend(variables.now - point)
+    if (shell.jumped) variables.mayStopSince(point)
+    shell.jumped ||= jumped
+    return variables.undo(point)
+  })
+  const left = cases.map(leaves)
+  const staying = branches.filter((_, at) => !left[at])
+  // What a `return` leaves behind goes into the journal all the same, for the function's caller.
+  for (const branch of branches.filter((_, at) => left[at])) {
+    for (const [name, values] of branch) {
+      const before = variables.find(name)
+      variables.set(name, values)
+      variables.set(name, before)
+    }
+  }
+  variables.join(staying)
+  return printed
+}
+
+/** Source for text that was made from a word. Where it stands in the word unchanged, its parts can be pointed at. */
+export const sourceOf = (text: string, { start, end }: Span, line: string): Source => {
+  const offset = end - start >= text.length ? line.slice(start, end).indexOf(text) : -1
+  const base = start + offset
+  return { text, locate: (node) => (offset < 0 ? { start, end } : { start: base + node.pos, end: base + node.end }) }
+}

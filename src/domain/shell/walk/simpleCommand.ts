@@ -1,0 +1,144 @@
+import type { Assignment, Command, Word as WordNode } from "unbash"
+import type { Texts } from "../../text/marks.js"
+import { anyOf, asTyped, blur, isWild, marks, nothing } from "../../text/marks.js"
+import type { Word } from "../Fact.js"
+import { argumentLists, expandWhole, expandWord } from "./expand.js"
+import { actualValues, assign, directories } from "./lookup.js"
+import { redirect } from "./redirect.js"
+import type { Value, Values } from "./Variables.js"
+import { keys, scalar, union } from "./Variables.js"
+import type { Context } from "./Walk.js"
+import { amend, oneOf } from "./Walk.js"
+
+const elementsOf = (words: ReadonlyArray<WordNode>, node: Assignment, context: Context): Values =>
+  argumentLists(
+    words.map((word) => expandWord(word, context)),
+    context.source.locate(node)
+  ).map((list) => {
+    const texts = list.map(({ text }) => text)
+    // With `[key]=value`, the places of the elements are not followed.
+    return words.some(({ text }) => /^\[.*\]\+?=/s.test(text))
+      ? [blur(texts), ...texts.map((text) => text.replace(/^.*?\]\+?=/s, ""))]
+      : texts
+  })
+
+const givenValues = (node: Assignment, context: Context): Values => {
+  if (node.index !== undefined) expandWhole(node.index, context)
+  if (node.value.type === "ArrayValue") return elementsOf(node.value.elements, node, context)
+  return expandWhole(node.value, context).map((text) => [text])
+}
+
+export interface Change {
+  readonly name: string
+  readonly append: boolean
+  readonly indexed: boolean
+  readonly isArray: boolean
+}
+
+/** What a variable holds after an assignment. */
+export const assigned = ({ name, append, indexed, isArray }: Change, given: Values, context: Context): Values => {
+  const combine = (before: Value, value: Value): Value => {
+    if (indexed) return [blur([...before, ...value]), ...value]
+    if (isArray) return append ? [...before, ...value] : value
+    return [(append ? (before[0] ?? "") : "") + (value[0] ?? ""), ...before.slice(1)]
+  }
+  const earlier = append || indexed ? actualValues(name, context) : context.shell.variables.get(name)
+  const all = earlier.flatMap((before) => given.map((value) => combine(before, value)))
+  return all.length === 1 ? all : union([], all)
+}
+
+const perform = (node: Assignment, context: Context): void => {
+  const change = {
+    name: node.name,
+    append: node.append === true,
+    indexed: node.index !== undefined,
+    isArray: node.value.type === "ArrayValue"
+  }
+  const values = assigned(change, givenValues(node, context), context)
+  const mayFail = context.shell.mayBePlain && (change.append || change.indexed)
+  assign(
+    node.name,
+    mayFail ? union(values, actualValues(node.name, context)) : values,
+    context.source.locate(node),
+    context
+  )
+}
+
+/** An operand of `export` and its like, which is one word whatever it holds. */
+const declarationWords = (node: Assignment, context: Context): Array<Array<Word>> => {
+  const head = `${node.name}${node.index === undefined ? "" : "[0]"}${node.append ? "+" : ""}=`
+  const span = context.source.locate(node)
+  return givenValues(node, context).map((value) => [
+    node.value.type === "ArrayValue" ? { ...span, text: head, elements: value } : { ...span, text: head + value[0] }
+  ])
+}
+
+/** In a POSIX shell, assignments before these stay. */
+const specialBuiltins = /^([:.]|break|continue|eval|exec|export|readonly|return|set|shift|times|trap|unset)$/
+
+const withAssignments = (
+  nodes: ReadonlyArray<Assignment>,
+  name: string,
+  context: Context,
+  body: () => Texts
+): Texts => {
+  const { variables } = context.shell
+  const saved = nodes
+    .flatMap((node) => [node.name, keys.exported(node.name)])
+    .map((key) => {
+      return [key, key.startsWith(" ") ? variables.get(key) : actualValues(key, context)] as const
+    })
+  for (const node of nodes) {
+    perform(node, context)
+    variables.set(keys.exported(node.name), scalar(""))
+  }
+  const printed = body()
+  for (const [key, values] of saved)
+    variables.set(key, specialBuiltins.test(name) ? union(values, variables.get(key)) : values)
+  return printed
+}
+
+const runEach = (lists: ReadonlyArray<ReadonlyArray<Word>>, context: Context): Texts => {
+  const { walk, shell } = context
+  const places = directories(context)
+  const replaced = shell.variables.has(keys.stdin) ? [...context.stdin, marks.wild] : context.stdin
+  if (lists.length === 1 && places.length === 1 && replaced.length === 1) return walk.run(lists[0] ?? [], context, true)
+  const cases = lists.flatMap((words) => places.flatMap((cwd) => replaced.map((stdin) => ({ words, cwd, stdin }))))
+  return anyOf(
+    oneOf(context, cases, ({ words, cwd, stdin }) => {
+      if (places.length > 1) shell.variables.set(keys.cwd, scalar(cwd))
+      return walk.run(words, amend(context, { stdin: [stdin] }), true)
+    })
+  )
+}
+
+export const simpleCommand = (node: Command, outer: Context): Texts => {
+  const { walk, source, shell } = outer
+  const choices = node.name === undefined ? [] : [expandWord(node.name, outer)]
+  for (const word of node.args)
+    choices.push(word.type === "Word" ? expandWord(word, outer) : declarationWords(word, outer))
+  const lists = argumentLists(choices, source.locate(node))
+  const assignments = node.prefix.filter((item) => item.type === "Assignment")
+  const name = lists[0]?.[0]?.text ?? ""
+  const redirected = node.redirects.length === 0 ? undefined : redirect(node.redirects, outer, name)
+  const context = redirected?.context ?? outer
+  walk.observer.text(source.text.slice(node.pos, node.end), source.locate(node))
+  outer.stage?.push((lists[0] ?? []).map(({ text }) => asTyped(text)).join(" "))
+
+  const point = shell.variables.now
+  let printed = nothing
+  if (lists.some(({ length }) => length === 0)) {
+    for (const assignment of assignments) perform(assignment, outer)
+    if (lists.some(({ length }) => length > 0)) shell.variables.mayStopSince(point)
+    // `$(<file)` gives the file.
+    if (node.name === undefined && context.stdin !== outer.stdin)
+      printed = context.stdin.map((text) => (isWild(text) ? blur([text]) : text))
+  }
+  if (lists.some(({ length }) => length > 0)) {
+    const run = (): Texts => runEach(lists, context)
+    printed = assignments.length === 0 ? run() : withAssignments(assignments, name, outer, run)
+  }
+  if (name === "exec" && context.stdin !== outer.stdin) shell.variables.set(keys.stdin, scalar(""))
+  if (redirected?.mayFail && assignments.length === 0) shell.variables.mayStopSince(point)
+  return redirected?.finish(printed) ?? printed
+}

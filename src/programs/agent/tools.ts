@@ -1,0 +1,46 @@
+import * as Effect from "effect/Effect"
+import * as JSONSchema from "effect/JSONSchema"
+import * as Schema from "effect/Schema"
+import { cronjobManage } from "../cron/cronTool.js"
+import { executeCode } from "../tools/executeCode.js"
+import { fileTools } from "../tools/files.js"
+import { process } from "../tools/process.js"
+import { skillTools } from "../tools/skills.js"
+import type { Offer, Tool, ToolResult, ToolServices } from "../tools/Tool.js"
+import { mayUse } from "../tools/Tool.js"
+import { terminal } from "../tools/terminal.js"
+import { webTools } from "../tools/web.js"
+
+/** Names and arguments are the original's, so that its skills keep working. */
+export const tools: ReadonlyArray<Tool> = [
+  terminal,
+  process,
+  executeCode,
+  ...fileTools,
+  ...webTools,
+  ...skillTools,
+  cronjobManage
+]
+
+export const inputSchemaOf = ({ parameters }: Tool): Offer["inputSchema"] => {
+  const { $schema, ...schema } = JSONSchema.make(Schema.typeSchema(parameters))
+  return schema
+}
+
+/** Ours that this session's surface has. A broken policy hides none: it is calling one that fails. */
+export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices> = Effect.filter(tools, mayUse)
+
+const offers: ReadonlyArray<Offer> = tools.map((tool) => ({
+  name: tool.name,
+  description: tool.description,
+  inputSchema: inputSchemaOf(tool),
+  call: tool.call
+}))
+
+/** What the agent loop offers its model. */
+export const offeredTools: Effect.Effect<ReadonlyArray<Offer>, never, ToolServices> = Effect.filter(offers, mayUse)
+
+/** Calls a tool with the arguments that a model sent. It never fails: a refusal or a failure is the result's `error`. */
+export const callTool = (name: string, input: unknown): Effect.Effect<ToolResult, never, ToolServices> =>
+  tools.find((tool) => tool.name === name)?.call(input) ??
+  Effect.succeed({ error: `There is no such tool. Use one of ${tools.map((tool) => tool.name).join(", ")}.` })
