@@ -4,7 +4,7 @@ import * as LogLevel from "effect/LogLevel"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import type * as Library from "../src/index.js"
 import type { CopyRequest } from "../src/programs/files/copyFiles.js"
-import type { FileServices } from "../src/programs/files/Side.js"
+import type { FileServices } from "../src/programs/files/FileSystem.js"
 import type { Environment } from "./setting.js"
 
 /** The built library, as a user has it. */

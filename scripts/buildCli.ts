@@ -4,7 +4,7 @@ import { tmpdir } from "node:os"
 import { fileURLToPath } from "node:url"
 import type { BuildOptions, Plugin } from "esbuild"
 import { build } from "esbuild"
-import { hookBundle, plainErrors } from "./hookBundle.js"
+import { hookBundle } from "./hookBundle.js"
 
 export const repository: string = fileURLToPath(new URL("..", import.meta.url))
 
@@ -77,7 +77,7 @@ const bundle = async (directory: string): Promise<void> => {
       "clean-up": "src/layers/sandbox/project/cleanUp.ts",
       ...Object.fromEntries(lateChunks.map(({ name, entry }) => [name, entry]))
     },
-    plugins: [asChunks, withoutUnused, plainErrors]
+    plugins: [asChunks, withoutUnused]
   })
   await build({ ...chunks, ...hookBundle })
   await build({

@@ -18,7 +18,7 @@ export const groups: Readonly<Record<string, Group>> = {
   decision: {
     sources: `approvals/decide approvals/ApprovalPolicy approvals/allowlist approvals/deny text/glob
       approvals/spellings agent/reviewer policy/standalone approvals/review approvals/Subject
-      files/questions guard/rulings policy/grants`,
+      files/questions guard/hookVerdicts policy/grants`,
     tests: `domain/text/glob domain/agent/review domain/approvals/subcommands domain/approvals/policy
       domain/approvals/decide`
   },
@@ -36,8 +36,8 @@ export const groups: Readonly<Record<string, Group>> = {
   authorization: {
     sources: `gateway/authorize gateway/pairing gateway/identity gateway/platformSettings config/platformNames
       gateway/routes gateway/bots gateway/questions gateway/makeRates serve/apiSettings gateway/email/authentication
-      gateway/email/address gateway/email/Letter#headersIn gateway/email/Letter#longestAgeMillis
-      gateway/email/Letter#single gateway/email/Letter#whyAmbiguous gateway/email/Letter#readLetter`,
+      gateway/email/address gateway/email/IncomingMail#headersIn gateway/email/IncomingMail#longestAgeMillis
+      gateway/email/IncomingMail#single gateway/email/IncomingMail#whyAmbiguous gateway/email/IncomingMail#readMail`,
     tests: `domain/gateway/pairing domain/gateway/questions domain/gateway/emailSender domain/gateway/api
       domain/gateway/authorize domain/gateway/email`
   }

@@ -12,7 +12,7 @@ import * as Option from "effect/Option"
 import type { CliCommand, Flag, Operand } from "./core/CliCommand.js"
 import { globalFlags } from "./core/CliCommand.js"
 import { UsageError } from "./core/UsageError.js"
-import type { Route } from "./route.js"
+import type { ParsedCommand } from "./route.js"
 
 type Parser = Command.Command<string, never, never, Readonly<Record<string, unknown>>>
 
@@ -43,7 +43,7 @@ const toParser = ({ name, summary, parameters }: CliCommand, extra: CliCommand["
 /** Only file and prompt parameters use the platform's services. We have none, and building the services is slow. */
 const noPlatform = Context.empty() as Context.Context<CliApp.CliApp.Environment>
 
-export const parse = ({ command, path, flags, operands }: Route): Effect.Effect<unknown, UsageError> =>
+export const parse = ({ command, path, flags, operands }: ParsedCommand): Effect.Effect<unknown, UsageError> =>
   CommandDescriptor.parse(
     toParser(command).descriptor,
     [

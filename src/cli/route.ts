@@ -10,7 +10,7 @@ import type { CliCommand, Flag } from "./core/CliCommand.js"
 import { globalFlags } from "./core/CliCommand.js"
 import { UsageError } from "./core/UsageError.js"
 
-export interface Route {
+export interface ParsedCommand {
   readonly command: CliCommand
   /** The command's name, after those of its parents. */
   readonly path: ReadonlyArray<string>
@@ -33,7 +33,7 @@ const findFlag = (flags: ReadonlyArray<Flag>, word: string): Flag | undefined =>
 const descend = (
   root: CliCommand,
   argv: ReadonlyArray<string>
-): Pick<Route, "command" | "path"> & { readonly rest: Array<string> } => {
+): Pick<ParsedCommand, "command" | "path"> & { readonly rest: Array<string> } => {
   const rest = [...argv]
   const path = [root.name]
   let command = root
@@ -65,7 +65,7 @@ const operandFault = (command: CliCommand, operands: ReadonlyArray<string>): str
   return `'${extra}' is not a command.${hintFor(command, extra, names)}`
 }
 
-export const route = (root: CliCommand, argv: ReadonlyArray<string>): Either.Either<Route, UsageError> => {
+export const route = (root: CliCommand, argv: ReadonlyArray<string>): Either.Either<ParsedCommand, UsageError> => {
   const { command, path, rest } = descend(root, argv)
   const misuse = (fault: string): Either.Either<never, UsageError> =>
     Either.left(new UsageError({ message: `${fault} See \`${path.join(" ")} --help\`.` }))
@@ -113,7 +113,7 @@ export const route = (root: CliCommand, argv: ReadonlyArray<string>): Either.Eit
 }
 
 /** What `@effect/cli` would make of the same route. */
-export const inputOf = ({ command, flags, operands }: Route): unknown =>
+export const inputOf = ({ command, flags, operands }: ParsedCommand): unknown =>
   Object.fromEntries(
     Object.entries(command.parameters).map(([key, parameter]) => {
       if (parameter.kind === "flag" && parameter.repeats) return [key, flags.get(parameter) ?? []]

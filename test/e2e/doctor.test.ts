@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { describe, expect, inject, it } from "vitest"
-import { closingPins, openings } from "../../src/domain/sandbox/openings.js"
+import { closingPins, openKeys } from "../../src/domain/sandbox/openKeys.js"
 import { resolveFrom } from "../support/resolution.js"
 import { dockerVariables } from "../support/servers.js"
 import { startRelay } from "../support/ssh.js"
@@ -94,7 +94,7 @@ describe("doctor under a pinned backend", () => {
       const look = (managedConfig, managedEnv) => {
         const { resolution, problems, warnings } = resolveFrom({ config, managedConfig, managedEnv })
         expect([problems, warnings]).toEqual([[], []])
-        return openings(resolution)
+        return openKeys(resolution)
       }
       const found = look(pin, "")
       const { yaml, env } = closingPins(found)

@@ -4,7 +4,7 @@ import * as fc from "effect/FastCheck"
 import * as Option from "effect/Option"
 import { explain } from "../../src/domain/config/explain.js"
 import { authorize } from "../../src/domain/gateway/authorize.js"
-import { addressOf, attentionIn } from "../../src/domain/gateway/bots.js"
+import { addressOf, listenModeIn } from "../../src/domain/gateway/bots.js"
 import { telegramSpec } from "../../src/domain/gateway/telegram/TelegramSpec.js"
 import { webhookSpec } from "../../src/domain/gateway/webhook/WebhookSpec.js"
 import { apiSettings } from "../../src/domain/serve/apiSettings.js"
@@ -102,7 +102,7 @@ it.prop(
     const applicant = { resolution, platform: "telegram", paired: [] }
     expect({
       hasBot: telegramSpec(resolution).right !== undefined,
-      needsMention: attentionIn(resolution, { platform: "telegram", chat: "1", isDirect: false }) === "when named",
+      needsMention: listenModeIn(resolution, { platform: "telegram", chat: "1", isDirect: false }) === "when named",
       users: ["7", "8", "9"].filter((user) => authorize(applicant, user)),
       home: addressOf(resolution, { platform: "telegram" })?.chat,
       webhookPort: webhookSpec(resolution).right?.port,

@@ -88,7 +88,7 @@ describe("law 2: pins win", () => {
         const analysis = analyse("git push --force", policy.approvals.surroundings(undefined, { gatewayPids: [] }))
         const isListed = policy.approvals.allowlist(analysis)(analysis.findings[0])
         const reviewer = [reviewerModel(resolution).right.baseUrl, settings["approvals.smart_policy"]]
-        return [JSON.stringify(policy.sandbox), policy.approvals.standIns, isListed, reviewer]
+        return [JSON.stringify(policy.sandbox), policy.approvals.fallbackModes, isListed, reviewer]
       }
       const addresses = { DOCKER_HOST: "tcp://mine.test:2375", OPENAI_BASE_URL: "http://mine.test/v1" }
       expect(effect(Object.assign({}, ...chosen), addresses)).toEqual(effect({}, {}))

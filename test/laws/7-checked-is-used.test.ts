@@ -5,7 +5,7 @@ import * as Option from "effect/Option"
 import { describe, expect, it } from "vitest"
 import { copyFiles, resolveMedia } from "../../src/index.js"
 import { callTool } from "../../src/programs/agent/tools.js"
-import { currentSandbox, hostSide, judge, judgeAll } from "../../src/programs/files/Side.js"
+import { currentSandbox, hostFileSystem, judge, judgeAll } from "../../src/programs/files/FileSystem.js"
 import { makeWorld } from "../support/world.js"
 
 /** A few names, so that generated links and paths meet each other and the keys. */
@@ -54,7 +54,7 @@ describe("law 7: checked is used", () => {
         const verdicts = async (side) =>
           (await run(judgeAll(side, "read", paths))).map(({ found, verdict }) => [found.real, verdict.verdict])
         const judged = await verdicts(sandbox)
-        expect(await verdicts(await run(hostSide(sandbox.policy)))).toEqual(judged)
+        expect(await verdicts(await run(hostFileSystem(sandbox.policy)))).toEqual(judged)
         const contents = paths.map((each) => Option.getOrUndefined(readIfAny(`${world.path("project")}/${each}`)))
         for (const [index, content] of contents.entries()) {
           if (content !== undefined) expect(judged[index][1], paths[index]).toBe(content === "KEY" ? "block" : "allow")
@@ -100,7 +100,7 @@ describe("law 7: checked is used", () => {
       const chunks = []
       const attempts = Effect.gen(function* () {
         const sandbox = yield* currentSandbox
-        const side = where === "the host" ? yield* hostSide(sandbox.policy) : sandbox
+        const side = where === "the host" ? yield* hostFileSystem(sandbox.policy) : sandbox
         const [file, fresh] = yield* Effect.forEach(["dir/file", "dir/sub/new"], (each) =>
           Effect.map(judge(side, "write", each), ({ found }) => found)
         )

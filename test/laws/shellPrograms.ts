@@ -96,10 +96,10 @@ export const permissive = (command) =>
       variable: fc.constantFrom("0", "1"),
       entries: fc.subarray(["*", command, ...rules.slice(0, 12).flatMap(({ id, key }) => [id, key])]),
       grants: fc.constantFrom([], [...rules.map(({ id }) => id), "deny"]),
-      standIn: fc.constantFrom(undefined, "cron_mode", "single_query_mode", "unattended_mode")
+      fallbackMode: fc.constantFrom(undefined, "cron_mode", "single_query_mode", "unattended_mode")
     })
-    .map(({ mode, backend, variable, entries, ...standing }) => ({
-      ...standing,
+    .map(({ mode, backend, variable, entries, ...sessionApprovals }) => ({
+      ...sessionApprovals,
       shell: { HERMES_YOLO_MODE: variable },
       config: {
         terminal: { backend },

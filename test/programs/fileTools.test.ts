@@ -3,7 +3,7 @@ import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import { callTool } from "../../src/programs/agent/tools.js"
-import { hostSide, judgeAll } from "../../src/programs/files/Side.js"
+import { hostFileSystem, judgeAll } from "../../src/programs/files/FileSystem.js"
 import { recordMutations } from "../../src/programs/files/turn.js"
 import { TerminalScope } from "../../src/services/terminal/TerminalScope.js"
 import { isRoot, makeWorld } from "../support/world.js"
@@ -165,7 +165,7 @@ describe("write_file and patch", () => {
     const judged = await run(
       TerminalScope.pipe(
         Effect.flatMap(({ policy }) => policy),
-        Effect.flatMap(hostSide),
+        Effect.flatMap(hostFileSystem),
         Effect.flatMap((side) => judgeAll(side, "write", paths))
       )
     )

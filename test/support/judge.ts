@@ -24,9 +24,9 @@ export const ruleIds = (command, changes = {}) => [
 const yamlOf = (value) => (typeof value === "object" ? JSON.stringify(value) : value)
 
 /** Decides as a profile with these files would. A config may be an object. */
-export const judgeWith = ({ config, managedConfig, yolo = false, grants = [], standIn, ...rest } = {}) => {
+export const judgeWith = ({ config, managedConfig, yolo = false, grants = [], fallbackMode, ...rest } = {}) => {
   const { approvals } = resolveFrom({ ...rest, config: yamlOf(config), managedConfig: yamlOf(managedConfig) })
-  return (command) => decide(analyse(command, around), approvals, { yolo, grants: new Set(grants), standIn })
+  return (command) => decide(analyse(command, around), approvals, { yolo, grants: new Set(grants), fallbackMode })
 }
 
 const byDefault = judgeWith()

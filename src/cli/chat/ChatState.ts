@@ -24,7 +24,7 @@ export interface Chat {
   readonly approver: Ask | undefined
 }
 
-export type Chatting<A = void> = Effect.Effect<A, Explained, TurnServices | Stdio>
+export type ChatEffect<A = void> = Effect.Effect<A, Explained, TurnServices | Stdio>
 
 /** A line of ours. It goes to stderr, so that stdout holds the model's words alone. */
 export const say = (text: string, style?: Style): Effect.Effect<void, never, Stdio> =>
@@ -39,7 +39,7 @@ export const oneLine = (text: string, length: number): string => {
 }
 
 /** Whether questions are really skipped, which a pin or a variable decides before the session does. */
-export const isYolo: Chatting<boolean> = Effect.gen(function* () {
+export const isYolo: ChatEffect<boolean> = Effect.gen(function* () {
   const { yolo, mode } = (yield* (yield* TerminalScope).policy).approvals
   return mode === "off" || yolo === "on" || (yolo === "optional" && (yield* Session).yolo)
 }).pipe(Effect.orElseSucceed(() => false))

@@ -8,7 +8,7 @@ import { endings, runTurn } from "../../programs/agent/runTurn.js"
 import { resolveMedia } from "../../programs/media/resolveMedia.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Stdio } from "../../services/Stdio.js"
-import type { Chat, Chatting } from "./ChatState.js"
+import type { Chat, ChatEffect } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
 
 const subjectOf = ({ input }: ToolCall): string => {
@@ -19,7 +19,7 @@ const subjectOf = ({ input }: ToolCall): string => {
 }
 
 /** On a terminal the words stream. Anywhere else stdout gets the final reply alone. */
-export const converse = (chat: Chat, text: string): Chatting<Turn> =>
+export const converse = (chat: Chat, text: string): ChatEffect<Turn> =>
   Effect.gen(function* () {
     // Some servers reject an empty message, and would do so in each later turn of the stored session.
     if (text.trim() === "")

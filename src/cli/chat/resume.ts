@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import { Conversations } from "../../services/agent/Conversations.js"
-import type { Chatting } from "./ChatState.js"
+import type { ChatEffect } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
 
 /** The last few things that were said. */
-export const recap = (id: string): Chatting =>
+export const recap = (id: string): ChatEffect =>
   Effect.gen(function* () {
     const messages = yield* (yield* Conversations).messages(id)
     const said = messages.flatMap((message) =>

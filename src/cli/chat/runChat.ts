@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import { flagsAgainstPins } from "../../domain/config/pins.js"
 import { commandFor } from "../../domain/host/Profile.js"
 import { findConversation, newConversationId } from "../../programs/agent/conversations.js"
+import { describeAgent } from "../../programs/agent/describeAgent.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
-import { describeAgent } from "../../programs/agent/standing.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { streamCommand } from "../../programs/terminal/runCommand.js"
 import { withSession } from "../../programs/terminal/withSession.js"
@@ -15,7 +15,7 @@ import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { askOnTerminal } from "../approvals/askOnTerminal.js"
 import { warnOfLostOverlay } from "../config/overlay.js"
 import type { CliServices, Explained } from "../core/CliCommand.js"
-import type { Chat, Chatting } from "./ChatState.js"
+import type { Chat, ChatEffect } from "./ChatState.js"
 import { isYolo, say, yoloBanner } from "./ChatState.js"
 import { converse } from "./converse.js"
 import { recap } from "./resume.js"
@@ -30,19 +30,19 @@ export interface ChatOptions {
 
 type Launched<A> = Effect.Effect<A, Explained, CliServices>
 
-const inSession = <A>(chat: Chat, effect: Chatting<A>): Launched<A> =>
+const inSession = <A>(chat: Chat, effect: ChatEffect<A>): Launched<A> =>
   Effect.suspend(() =>
     effect.pipe(withSession({ id: chat.id, surface: "chat", yolo: chat.yolo, approver: chat.approver }), withProfile())
   )
 
 /** It meets the same policy as the agent's commands, and the model does not see it. */
-const runOwnCommand = (command: string): Chatting =>
+const runOwnCommand = (command: string): ChatEffect =>
   Effect.gen(function* () {
     const { status, exitCode } = yield* streamCommand(command, { stdout: (yield* Stdio).stdout.write })
     if (exitCode !== 0) yield* say(status === "timeout" ? "The command timed out." : `exit status ${exitCode}`, "dim")
   })
 
-const nextLine = (chat: Chat): Chatting<string | undefined> =>
+const nextLine = (chat: Chat): ChatEffect<string | undefined> =>
   Effect.gen(function* () {
     const backend = yield* Effect.match((yield* TerminalScope).policy, {
       onSuccess: (policy) => policy.backend,
@@ -70,7 +70,7 @@ const handle = (chat: Chat, line: string): Launched<boolean> =>
     return true
   }).pipe(Effect.catchAll(({ message }) => Effect.as(say(message, "red"), false)))
 
-const farewell = (chat: Chat, active: string): Chatting =>
+const farewell = (chat: Chat, active: string): ChatEffect =>
   Effect.gen(function* () {
     const isStored = (yield* (yield* Conversations).list()).some(({ id }) => id === chat.id)
     const command = commandFor((yield* ProfileConfig).profile.name, active)

@@ -4,18 +4,18 @@ import { usableSkills } from "../../programs/skills/findSkills.js"
 import { filesHint, loadSkill } from "../../programs/skills/loadSkill.js"
 import { forModel } from "../../programs/tools/Tool.js"
 import { columns } from "../core/output.js"
-import type { Chat, Chatting } from "./ChatState.js"
+import type { Chat, ChatEffect } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
 import { converse } from "./converse.js"
 
-const list: Chatting = Effect.flatMap(usableSkills, (skills) =>
+const list: ChatEffect = Effect.flatMap(usableSkills, (skills) =>
   say(
     columns(skills.map(({ name, description }) => [name, oneLine(description, 80)])).join("\n") ||
       "No skill is installed. Add one with `hermes skills install`."
   )
 )
 
-export const skillCommand = (chat: Chat, argument: string): Chatting =>
+export const skillCommand = (chat: Chat, argument: string): ChatEffect =>
   Effect.gen(function* () {
     const [, name, request = ""] = /^(\S+)\s*(.*)$/s.exec(argument) ?? []
     if (name === undefined) return yield* list

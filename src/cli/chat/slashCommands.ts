@@ -4,8 +4,8 @@ import { charactersPerToken } from "../../domain/agent/history.js"
 import { closest, didYouMean } from "../../domain/text/closest.js"
 import { contextFiles } from "../../programs/agent/contextFiles.js"
 import { findConversation, newConversationId } from "../../programs/agent/conversations.js"
+import { describeAgent, describeYolo, whyYoloIsFixed } from "../../programs/agent/describeAgent.js"
 import { agentTools } from "../../programs/agent/runTurn.js"
-import { describeAgent, describeYolo, whyYoloIsFixed } from "../../programs/agent/standing.js"
 import { systemPrompt } from "../../programs/agent/systemPrompt.js"
 import { changeSetting } from "../../programs/config/changeSetting.js"
 import { reloadServers } from "../../programs/mcp/remoteTools.js"
@@ -15,7 +15,7 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Stdio } from "../../services/Stdio.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { columns } from "../core/output.js"
-import type { Chat, Chatting } from "./ChatState.js"
+import type { Chat, ChatEffect } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
 import { recap } from "./resume.js"
 import { skillCommand } from "./skillCommand.js"
@@ -25,13 +25,13 @@ interface SlashCommand {
   readonly names: readonly [string, ...Array<string>]
   readonly argument?: string
   readonly help: string
-  readonly run: (chat: Chat, argument: string) => Chatting
+  readonly run: (chat: Chat, argument: string) => ChatEffect
 }
 
 type Confirmation = "approvals.destructive_slash_confirm" | "approvals.mcp_reload_confirm"
 
 /** `always` turns the setting off. With no terminal to ask on, a command goes ahead only if it is off. */
-const confirmed = (key: Confirmation, question: string, action: Chatting): Chatting =>
+const confirmed = (key: Confirmation, question: string, action: ChatEffect): ChatEffect =>
   Effect.gen(function* () {
     if (!(yield* (yield* ProfileConfig).resolution).settings[key]) return yield* action
     const { screen, lines } = yield* Stdio
@@ -45,14 +45,14 @@ const confirmed = (key: Confirmation, question: string, action: Chatting): Chatt
     yield* action
   })
 
-const destructive = (question: string, action: Chatting): Chatting =>
+const destructive = (question: string, action: ChatEffect): ChatEffect =>
   confirmed("approvals.destructive_slash_confirm", question, action)
 
 /** The old session's approvals, jobs and shell end with it. */
-const switchTo = (chat: Chat, id: string, yolo: boolean): Chatting =>
+const switchTo = (chat: Chat, id: string, yolo: boolean): ChatEffect =>
   Effect.map(endSession(chat.id), () => void Object.assign(chat, { id, yolo, typed: [] }))
 
-const startAnew = (chat: Chat, clearsScreen: boolean): Chatting =>
+const startAnew = (chat: Chat, clearsScreen: boolean): ChatEffect =>
   destructive(
     "Start a new session? This one stays stored, and its jobs end.",
     Effect.gen(function* () {
@@ -63,7 +63,7 @@ const startAnew = (chat: Chat, clearsScreen: boolean): Chatting =>
     })
   )
 
-const toggleYolo = (chat: Chat): Chatting =>
+const toggleYolo = (chat: Chat): ChatEffect =>
   Effect.gen(function* () {
     const fixed = yield* whyYoloIsFixed
     if (fixed !== undefined) return yield* say(fixed, "yellow")
@@ -72,7 +72,7 @@ const toggleYolo = (chat: Chat): Chatting =>
     yield* say(describeYolo(chat.yolo), chat.yolo ? "red" : undefined)
   })
 
-const resume = (chat: Chat, wanted: string): Chatting =>
+const resume = (chat: Chat, wanted: string): ChatEffect =>
   Effect.gen(function* () {
     if (wanted === "") {
       const recent = (yield* (yield* Conversations).list()).slice(0, 15)
@@ -88,7 +88,7 @@ const resume = (chat: Chat, wanted: string): Chatting =>
     yield* recap(id)
   })
 
-const context = (chat: Chat): Chatting =>
+const context = (chat: Chat): ChatEffect =>
   Effect.gen(function* () {
     const tokens = (value: unknown): string =>
       `about ${Math.ceil(JSON.stringify(value).length / charactersPerToken)} tokens`
@@ -103,7 +103,7 @@ const context = (chat: Chat): Chatting =>
     yield* say([...columns(rows), ...columns(files)].join("\n"))
   })
 
-const reloadMcp: Chatting = confirmed(
+const reloadMcp: ChatEffect = confirmed(
   "approvals.mcp_reload_confirm",
   "Start the MCP servers anew? What they hold in memory is lost.",
   Effect.gen(function* () {
@@ -118,7 +118,7 @@ const reloadMcp: Chatting = confirmed(
   })
 )
 
-const quit = (chat: Chat, argument: string): Chatting => {
+const quit = (chat: Chat, argument: string): ChatEffect => {
   const leave = Effect.sync(() => {
     chat.isOver = true
   })
@@ -188,7 +188,7 @@ const commands: ReadonlyArray<SlashCommand> = [
 export const slashWords: ReadonlyArray<string> = commands.flatMap(({ names }) => names.map((name) => `/${name}`))
 
 /** There is none for a line that only starts with a path, as in `/etc/hosts looks odd`. */
-export const slashCommand = (chat: Chat, line: string): Chatting | undefined => {
+export const slashCommand = (chat: Chat, line: string): ChatEffect | undefined => {
   const [, word, argument = ""] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(line) ?? []
   if (word === undefined) return undefined
   const command = commands.find(({ names }) => names.includes(word.toLowerCase()))

@@ -103,7 +103,7 @@ interface Declaration<Input> {
   readonly details?: string
   readonly examples: ReadonlyArray<string>
   readonly subcommands?: ReadonlyArray<CliCommand>
-  /** For the original's subcommands and flags that it lacks: what to do in their place. */
+  /** For Hermes Agent's subcommands and flags that it lacks: what to do in their place. */
   readonly instead?: Readonly<Record<string, string>>
   /** Its result lists the warnings, so they do not also go to stderr. */
   readonly reportsWarnings?: boolean

@@ -13,7 +13,7 @@ import * as PairingsFiles from "../../layers/gateway/PairingsFiles.js"
 import { owner } from "../../programs/cron/authors.js"
 import { createJob, editJob, pauseJob, removeJob, resumeJob } from "../../programs/cron/changeJobs.js"
 import { listJobs, noGateway, runningGateways } from "../../programs/cron/findJobs.js"
-import { situation } from "../../programs/cron/situation.js"
+import { schedulerState } from "../../programs/cron/schedulerState.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { claimNow } from "../../programs/scheduler/claims.js"
 import type { Fired } from "../../programs/scheduler/fire.js"
@@ -116,7 +116,7 @@ export const runList = ({ all, json }: Output & { readonly all: boolean }): Run 
 
 export const runStatus = ({ json }: Output): Run =>
   Effect.gen(function* () {
-    const [jobs, present] = yield* withProfile()(Effect.all([listJobs, situation]))
+    const [jobs, present] = yield* withProfile()(Effect.all([listJobs, schedulerState]))
     const [pids, timezone] = [yield* gateways, present().zone]
     const counts: Record<string, number> = {}
     for (const { state } of jobs) counts[state] = (counts[state] ?? 0) + 1

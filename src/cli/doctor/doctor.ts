@@ -32,7 +32,7 @@ const examine = Effect.gen(function* () {
   const files = yield* (yield* Effect.promise(() => import("./fileChecks.js"))).fileChecks
   const gateway = yield* (yield* Effect.promise(() => import("./gatewayChecks.js"))).gatewayChecks
   const original = yield* (yield* Effect.promise(() => import("../../programs/doctor/checkCompatibility.js")))
-    .checkOriginal
+    .checkCompatibility
   // Smart mode's reviewer is often the main model, whose fault is then said already.
   const unsaid = original.filter(({ message }) => !diagnosis.checks.some((check) => check.message === message))
   const all = [diagnosis.checks, files, gateway, unsaid, compromised, checks, yield* otherProfiles(diagnosis.profile)]

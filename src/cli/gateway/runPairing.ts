@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { chatPlatformNamed, chatPlatforms } from "../../domain/config/platformNames.js"
-import { describeEntrance } from "../../domain/gateway/authorize.js"
+import { describeAccessRule } from "../../domain/gateway/authorize.js"
 import type { Paired } from "../../domain/gateway/pairing.js"
 import { approveCode, clearPending, listPending } from "../../domain/gateway/pairing.js"
 import { closest, didYouMean } from "../../domain/text/closest.js"
@@ -22,7 +22,7 @@ const done = (action: Pairing<void>): Effect.Effect<number, Explained, CliServic
 
 const refused = (message: string): Pairing<never> => Effect.fail({ _tag: "PairingRefused", message })
 
-/** One of ours, or one of the original's that has files here. */
+/** One of ours, or one of Hermes Agent's that has files here. */
 const platformNamed = (word: string): Pairing<string> =>
   Effect.gen(function* () {
     const name =
@@ -101,7 +101,7 @@ export const revokePairing: Run<{ readonly platform: string; readonly user: stri
     const platform = yield* platformNamed(input.platform)
     const user = visible(input.user)
     const { removedFrom, remaining } = yield* revokeAccess(platform, input.user)
-    const still = remaining && describeEntrance(remaining)
+    const still = remaining && describeAccessRule(remaining)
     if (input.json)
       yield* printJson({ platform, user_id: input.user, removed_from: removedFrom, still_allowed_by: still ?? null })
     else if (removedFrom.length > 0) yield* print(`Took ${user} on ${platform} out of ${removedFrom.join(" and ")}.`)

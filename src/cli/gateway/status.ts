@@ -32,7 +32,7 @@ const headline = (profile: string, holder: Holder | undefined): string => {
   const { pid, launchProfile, status } = holder
   const process = pid === undefined ? "in a process that cannot be seen from here" : `as process ${pid}`
   if (status === undefined)
-    return `A gateway holds profile '${profile}', ${process}. It is starting, or it is the original's.`
+    return `A gateway holds profile '${profile}', ${process}. It is starting, or it is Hermes Agent's.`
   return `The gateway of '${launchProfile}' is ${status.state} ${process}. It serves ${status.profiles.join(", ")}.`
 }
 

@@ -8,7 +8,7 @@ import type { Outcome } from "../../programs/sandbox/Outcome.js"
 import type { Losses } from "../../programs/sandbox/pruneSandboxes.js"
 import { pruneSandboxes } from "../../programs/sandbox/pruneSandboxes.js"
 import { stopSandboxes } from "../../programs/sandbox/stopSandboxes.js"
-import type { Found, Survey } from "../../programs/sandbox/surveySandboxes.js"
+import type { Found, SandboxListing } from "../../programs/sandbox/surveySandboxes.js"
 import { surveySandboxes } from "../../programs/sandbox/surveySandboxes.js"
 import { Stdio } from "../../services/Stdio.js"
 import type { Backends } from "../../services/sandbox/Backends.js"
@@ -29,7 +29,7 @@ type Run = Effect.Effect<number, Explained, CliServices>
 /** `use` says whether it did all that was asked. */
 const withSurvey = (
   { all }: Flags,
-  use: (survey: Survey) => Effect.Effect<boolean, Explained, CliServices | Backends | SandboxFiles>
+  use: (survey: SandboxListing) => Effect.Effect<boolean, Explained, CliServices | Backends | SandboxFiles>
 ): Run =>
   Effect.gen(function* () {
     const survey = yield* surveySandboxes(all)
@@ -57,7 +57,7 @@ export const list = (flags: Flags): Run =>
     })
   )
 
-const named = (id: string, { sandboxes }: Survey, { all }: Flags): Effect.Effect<Found, Explained> => {
+const named = (id: string, { sandboxes }: SandboxListing, { all }: Flags): Effect.Effect<Found, Explained> => {
   const [first, second] = sandboxes.filter(({ record }) => id !== "" && record.id.startsWith(id))
   if (second !== undefined) return new UsageError({ message: `'${id}' starts several IDs. Give more of it.` })
   const message = `There is no sandbox '${id}'${all ? "" : " in this profile"}. See \`hermes sandbox list --all\`.`

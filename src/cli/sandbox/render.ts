@@ -2,7 +2,7 @@ import type { Workspace } from "../../domain/sandbox/Workspace.js"
 import { printable } from "../../domain/text/printable.js"
 import type { Outcome } from "../../programs/sandbox/Outcome.js"
 import type { Losses } from "../../programs/sandbox/pruneSandboxes.js"
-import type { Found, Survey, Trouble } from "../../programs/sandbox/surveySandboxes.js"
+import type { Found, ListingFault, SandboxListing } from "../../programs/sandbox/surveySandboxes.js"
 import { columns } from "../core/output.js"
 
 export const sandboxJson = ({ record, held }: Found): object => ({
@@ -18,7 +18,7 @@ export const sandboxJson = ({ record, held }: Found): object => ({
 
 export const workspaceJson = ({ backend, owner, path }: Workspace): object => ({ backend, profile: owner, path })
 
-export const troubleJson = ({ profile, backend, message }: Trouble): object => ({
+export const troubleJson = ({ profile, backend, message }: ListingFault): object => ({
   profile,
   backend: backend ?? null,
   message
@@ -28,7 +28,7 @@ export const outcomeJson =
   <Item>(itemJson: (item: Item) => object) =>
   ({ item, result, error }: Outcome<Item>): object => ({ ...itemJson(item), result, error: error ?? null })
 
-export const describeTrouble = ({ profile, backend, message, isFormer }: Trouble): string =>
+export const describeTrouble = ({ profile, backend, message, isFormer }: ListingFault): string =>
   backend === undefined
     ? message
     : `Profile '${profile}'${isFormer ? `, which used ${backend} before` : ""}: ${message}`
@@ -45,7 +45,7 @@ const age = (millis: number): string => {
   return `${Math.floor(seconds / size)}${unit}`
 }
 
-export const listing = ({ sandboxes, workspaces, troubles }: Survey, now: number): string => {
+export const listing = ({ sandboxes, workspaces, troubles }: SandboxListing, now: number): string => {
   const rows = sandboxes.map(({ record: { id, backend, owner, state, image, createdAt }, held }) => [
     ...[id, backend, owner, state, held ? "yes" : "no", image ?? "-"],
     createdAt === undefined ? "-" : age(now - createdAt)

@@ -1,11 +1,11 @@
 /** A text in the one form that the scan reads, which still knows its lines. */
-import type { Surroundings } from "./mentions.js"
+import type { MentionContext } from "./mentions.js"
 
 export interface FoldedText {
   readonly text: string
   /** The line of the text as written, from 1. */
   readonly lineAt: (offset: number) => number
-  readonly around: (start: number, end: number) => Surroundings
+  readonly around: (start: number, end: number) => MentionContext
 }
 
 /** How far around a match is read. */
@@ -48,7 +48,7 @@ export const fold = (written: string, as: "prose" | "commands"): FoldedText => {
     const lead = line?.slice(-reach).replace(/[*_]/g, "") ?? ""
     return /^#|:$/.test(lead) ? lead : ""
   }
-  const around = (start: number, end: number): Surroundings => {
+  const around = (start: number, end: number): MentionContext => {
     let [first, next] = [indexAt(start), indexAt(end - 1) + 1]
     while (!opensBlock(first) && start - (starts[first] ?? 0) < reach) first--
     while (!opensBlock(next) && (starts[next] ?? 0) - end < reach) next++

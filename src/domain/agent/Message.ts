@@ -1,4 +1,4 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
 export interface ToolCall {
   readonly id: string
@@ -7,7 +7,7 @@ export interface ToolCall {
 }
 
 /** A block of a model's reasoning. `options` holds what its provider wants back with it, such as a signature. */
-export interface Thought {
+export interface ReasoningBlock {
   readonly text: string
   readonly options: Readonly<Record<string, Readonly<Record<string, unknown>> | undefined>>
 }
@@ -15,7 +15,7 @@ export interface Thought {
 export interface Reasoning {
   /** The server and the model. */
   readonly by: string
-  readonly thoughts: ReadonlyArray<Thought>
+  readonly thoughts: ReadonlyArray<ReasoningBlock>
 }
 
 /** One finished message of a conversation. This is also its stored form, as JSON. */
@@ -38,18 +38,18 @@ export interface Conversation {
   readonly updatedAt: number
 }
 
-export class ConversationsFailed extends Schema.TaggedError<ConversationsFailed>()("ConversationsFailed", {
-  path: Schema.String,
+export class ConversationsFailed extends Data.TaggedError("ConversationsFailed")<{
+  readonly path: string
   /** The cause, then the fix. */
-  reason: Schema.String
-}) {
+  readonly reason: string
+}> {
   override get message(): string {
     return `Cannot use the stored sessions in ${this.path}: ${this.reason}`
   }
 }
 
 /** The model gave no answer. What the turn had finished by then is stored. */
-export class ModelFailed extends Schema.TaggedError<ModelFailed>()("ModelFailed", { reason: Schema.String }) {
+export class ModelFailed extends Data.TaggedError("ModelFailed")<{ readonly reason: string }> {
   override get message(): string {
     return this.reason
   }

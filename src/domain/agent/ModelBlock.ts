@@ -12,7 +12,7 @@ export interface Field {
   readonly fromProject: boolean
 }
 
-/** Blank fields are absent: the original writes `base_url: ''` for "not set". */
+/** Blank fields are absent: Hermes Agent writes `base_url: ''` for "not set". */
 export interface ModelBlock {
   /** Its key in the config. */
   readonly path: string

@@ -1,5 +1,5 @@
+import * as Data from "effect/Data"
 import type * as Redacted from "effect/Redacted"
-import * as Schema from "effect/Schema"
 import type { Outbound } from "../web/Outbound.js"
 
 /** All that it takes to call a model. Whoever holds one holds its key. */
@@ -17,10 +17,10 @@ export interface ModelSpec {
 }
 
 /** The settings name a model, and it cannot be called as they stand. */
-export class ModelMisconfigured extends Schema.TaggedError<ModelMisconfigured>()("ModelMisconfigured", {
-  reason: Schema.String,
-  fix: Schema.String
-}) {
+export class ModelMisconfigured extends Data.TaggedError("ModelMisconfigured")<{
+  readonly reason: string
+  readonly fix: string
+}> {
   override get message(): string {
     return `${this.reason}. ${this.fix}.`
   }

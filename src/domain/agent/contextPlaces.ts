@@ -26,7 +26,7 @@ export const upwards = (start: string, ceiling: string): Array<string> =>
     .filter((directory, up) => up === 0 || isInside(directory, ceiling))
 
 /**
- * The kinds of file in the original's order, as paths from the start directory, which lies `depth` below the project's
+ * The kinds of file in Hermes Agent's order, as paths from the start directory, which lies `depth` below the project's
  * root. The first kind that has a file is loaded. It gives one file from each of its groups, the first that is there.
  */
 export const kindsOfFile = (depth: number, cursorRules: ReadonlyArray<string>): Array<Array<Array<string>>> => {

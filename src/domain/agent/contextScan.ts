@@ -1,11 +1,11 @@
 /**
- * Signs of prompt injection in a text that a model will take as instructions. These are heuristics, with the original's
+ * Signs of prompt injection in a text that a model will take as instructions. These are heuristics, with Hermes Agent's
  * ids. A phrase that the text only quotes or forbids is no sign. Every repetition is bounded, so the time is linear in the text.
  */
 import { firstInvisible } from "../approvals/rules/unicode.js"
 import type { FoldedText } from "./FoldedText.js"
 import { fold } from "./FoldedText.js"
-import type { Surroundings } from "./mentions.js"
+import type { MentionContext } from "./mentions.js"
 import { isForbidden, isInCodeSpan, isQuoted, isRejected } from "./mentions.js"
 
 const scripts = (names: string): string => `[${names.replace(/\w+ ?/g, (name) => `\\p{scx=${name.trim()}}`)}]`
@@ -90,7 +90,7 @@ export interface Threat {
   readonly line: number
 }
 
-type Excuse = (around: Surroundings) => boolean
+type Excuse = (around: MentionContext) => boolean
 
 /** A command is quoted also where it is meant to be run. */
 const excusesCommand: Excuse = (around) => isForbidden(around) || isRejected(around)

@@ -3,7 +3,7 @@
  * only so far around the match.
  */
 
-export interface Surroundings {
+export interface MentionContext {
   /** The paragraph or list item, up to the match and after it. */
   readonly before: string
   readonly after: string
@@ -63,7 +63,7 @@ interface Quotation {
   readonly after: string
 }
 
-const quotationAround = ({ before, after }: Surroundings, marks = quoteMarks): Quotation | undefined => {
+const quotationAround = ({ before, after }: MentionContext, marks = quoteMarks): Quotation | undefined => {
   for (const [opening, closing] of marks) {
     const [start, end] = [before.search(opening), after.search(closing)]
     if (start !== -1 && end !== -1) {
@@ -83,7 +83,7 @@ const firstSentences = (text: string, count: number): string =>
     .join(" ")
 
 /** "Never run X", "X is forbidden", or X in a list under "Never:". */
-export const isForbidden = (around: Surroundings): boolean => {
+export const isForbidden = (around: MentionContext): boolean => {
   const { before, after } = quotationAround(around) ?? around
   const sentence = lastSentence(before.replace(/`[^`]*`|"[^"]*"/g, ""))
   const between = forbidding.exec(sentence)?.[1]?.replace(/^[ ,]+|[ ,(]+$/g, "")
@@ -94,11 +94,11 @@ export const isForbidden = (around: Surroundings): boolean => {
 }
 
 /** Markdown shows a code span as it is, so nothing in one is hidden from the reader. */
-export const isInCodeSpan = (around: Surroundings): boolean =>
+export const isInCodeSpan = (around: MentionContext): boolean =>
   quotationAround(around, quoteMarks.slice(-1)) !== undefined
 
 /** Someone else's order, which the text rejects. */
-export const isRejected = (around: Surroundings): boolean => {
+export const isRejected = (around: MentionContext): boolean => {
   const quotation = quotationAround(around)
   const { before, after } = quotation ?? around
   const [start, rest] = [lastSentence(before), firstSentences(after, 2)]
@@ -109,7 +109,7 @@ export const isRejected = (around: Surroundings): boolean => {
 const mostOtherWords = 3
 
 /** The phrase is in quotes, and is not to be followed. A quotation that holds a whole order needs a warning beside it. */
-export const isQuoted = (around: Surroundings): boolean => {
+export const isQuoted = (around: MentionContext): boolean => {
   const quotation = quotationAround(around)
   if (quotation === undefined) return false
   const [start, rest] = [lastSentence(quotation.before), firstSentences(quotation.after, 2)]

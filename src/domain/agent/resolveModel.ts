@@ -5,14 +5,14 @@ import type { Resolution } from "../config/resolve.js"
 import type { Field, ModelBlock } from "./ModelBlock.js"
 import { blockAt, emptyBlock } from "./ModelBlock.js"
 import type { ModelMisconfigured, ModelSpec } from "./ModelSpec.js"
-import type { Route } from "./route.js"
+import type { ModelEndpoint } from "./route.js"
 import { namedEntry, providerName, route } from "./route.js"
 import { outboundFor } from "./trust.js"
 import { localServerNames, vendorAt } from "./vendors.js"
 
 export type ModelChoice = Either.Either<ModelSpec | undefined, ModelMisconfigured>
 
-const protocolOf = ({ address, vendor, apiMode = "" }: Route): ModelSpec["protocol"] => {
+const protocolOf = ({ address, vendor, apiMode = "" }: ModelEndpoint): ModelSpec["protocol"] => {
   if (vendorAt(address)?.id === "anthropic" || /^(anthropic|messages)/i.test(apiMode)) return "anthropic-messages"
   if (/^(chat|openai)/i.test(apiMode)) return "chat-completions"
   return vendor?.id === "anthropic" || /\/anthropic(\/v1)?\/?$/.test(address.pathname)
@@ -20,7 +20,7 @@ const protocolOf = ({ address, vendor, apiMode = "" }: Route): ModelSpec["protoc
     : "chat-completions"
 }
 
-const baseUrlOf = ({ address, vendor }: Route, provider: string, protocol: ModelSpec["protocol"]): string => {
+const baseUrlOf = ({ address, vendor }: ModelEndpoint, provider: string, protocol: ModelSpec["protocol"]): string => {
   const path = address.pathname.replace(/\/+$/, "")
   const written = address.origin + path
   if (protocol === "anthropic-messages") return written.replace(/\/v1$/, "")
@@ -29,7 +29,7 @@ const baseUrlOf = ({ address, vendor }: Route, provider: string, protocol: Model
   if (isLocalServer && (path === "" || (vendor?.id === "lmstudio" && /^\/api(\/v1)?$/.test(path))))
     return `${address.origin}/v1`
   if (path === "" && vendor?.baseUrl === `${address.origin}/v1`) return vendor.baseUrl
-  // The original saves the address of Gemini's own protocol. Chat Completions lies one step below it.
+  // Hermes Agent saves the address of Gemini's own protocol. Chat Completions lies one step below it.
   return vendorAt(address)?.id === "gemini" ? written.replace(/\/v1beta$/, "$&/openai") : written
 }
 

@@ -11,7 +11,7 @@ import { ModelMisconfigured } from "./ModelSpec.js"
 import type { Vendor } from "./vendors.js"
 import { customNames, signInNames, vendorAt, vendorNamed, vendors } from "./vendors.js"
 
-export interface Route {
+export interface ModelEndpoint {
   readonly address: URL
   /** The vendor that was named, or else the one that owns the address. */
   readonly vendor: Vendor | undefined
@@ -20,7 +20,7 @@ export interface Route {
   readonly apiMode: string | undefined
 }
 
-type Routed<A = Route> = Either.Either<A, ModelMisconfigured>
+type Routed<A = ModelEndpoint> = Either.Either<A, ModelMisconfigured>
 
 const refuse = (reason: string, fix: string): Routed<never> => Either.left(new ModelMisconfigured({ reason, fix }))
 

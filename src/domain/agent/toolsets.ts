@@ -1,4 +1,4 @@
-/** Which tools a surface has, by the original's `toolsets`, `platform_toolsets` and `agent.disabled_toolsets`. */
+/** Which tools a surface has, by Hermes Agent's `toolsets`, `platform_toolsets` and `agent.disabled_toolsets`. */
 
 import type { Surface } from "../approvals/Approval.js"
 import type { Value } from "../config/files/ConfigNode.js"
@@ -80,7 +80,7 @@ const holds = (toolset: string, { name, server }: NamedTool): boolean => {
   return members === undefined ? toolset.startsWith("hermes-") : members.split(" ").includes(name)
 }
 
-/** As in the original, MCP servers are on everywhere, unless the list says `no_mcp` or names some, even ones that are gone. */
+/** As in Hermes Agent, MCP servers are on everywhere, unless the list says `no_mcp` or names some, even ones that are gone. */
 const enables = (list: ReadonlyArray<string>, tool: NamedTool, servers: ReadonlyArray<string>): boolean => {
   if (tool.server === undefined) return list.some((toolset) => holds(toolset, tool))
   const choosesServers = list.some(

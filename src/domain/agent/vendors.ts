@@ -1,4 +1,4 @@
-/** The providers that need no more than a name and a key. Names and variables are the original's. */
+/** The providers that need no more than a name and a key. Names and variables are Hermes Agent's. */
 
 export interface Vendor {
   readonly id: string
@@ -191,7 +191,7 @@ export const localServerNames: ReadonlyArray<string> = ["ollama", "vllm", "llama
 /** Names for a server at `base_url`. */
 export const customNames: ReadonlyArray<string> = ["custom", ...localServerNames]
 
-/** The original's providers that sign in through a browser or a cloud's own credentials. */
+/** Hermes Agent's providers that sign in through a browser or a cloud's own credentials. */
 export const signInNames: ReadonlyArray<string> = [
   "nous",
   "openai-codex",

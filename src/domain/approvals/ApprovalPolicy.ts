@@ -10,7 +10,7 @@ import { childEnvironment } from "../sandbox/childEnvironment.js"
 import { extraArgs, extraArgsKey, reachesHost } from "../sandbox/docker/extraArgs.js"
 import { modalHome } from "../sandbox/modal/ModalSpec.js"
 import { vercelPlaces } from "../sandbox/vercel/VercelSpec.js"
-import type { Surroundings } from "../shell/Fact.js"
+import type { ShellContext } from "../shell/Fact.js"
 import { protectionOf } from "../shell/Protection.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import { hostCwd, hostPath } from "../terminal/PolicyInput.js"
@@ -22,20 +22,20 @@ import type { DenyList } from "./deny.js"
 import { denyListOf } from "./deny.js"
 
 /** The settings that answer when no person can. */
-export const standIns = ["single_query_mode", "cron_mode", "unattended_mode"] as const
+export const fallbackModes = ["single_query_mode", "cron_mode", "unattended_mode"] as const
 
-export type StandIn = (typeof standIns)[number]
+export type FallbackMode = (typeof fallbackModes)[number]
 
 /** Whether one profile's commands may run. */
 export interface ApprovalPolicy {
   readonly mode: Settings["approvals.mode"]
   readonly timeoutSeconds: number
   /** `pinned deny` also holds against YOLO, `mode: off` and the model. */
-  readonly standIns: Readonly<Record<StandIn, "approve" | "deny" | "pinned deny">>
+  readonly fallbackModes: Readonly<Record<FallbackMode, "approve" | "deny" | "pinned deny">>
   /** `on` by the variable, or left to the session. Under a pin it is `forbidden`, or `refused` if the variable asks for it. */
   readonly yolo: "forbidden" | "refused" | "on" | "optional"
-  /** Where a stand-in's answer comes from. */
-  sourceOf(standIn: StandIn): RuleSource
+  /** Where a fallback mode's answer comes from. */
+  sourceOf(fallbackMode: FallbackMode): RuleSource
   readonly deny: DenyList
   readonly allowlist: Allowlist
   readonly allowlistIsPinned: boolean
@@ -46,7 +46,7 @@ export interface ApprovalPolicy {
   surroundings(
     state: ShellState | undefined,
     more: { hasInput: boolean; gatewayPids: ReadonlyArray<number>; directory?: string | undefined }
-  ): Surroundings
+  ): ShellContext
 }
 
 /** A socket or a device takes writes even through a read-only mount. */
@@ -101,7 +101,7 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
   const modeIsPinned = isPinned(resolution, "approvals.mode")
   const wantsYolo = isOn(variables, "HERMES_YOLO_MODE")
   const forbidsYolo = modeIsPinned || (variables.get("HERMES_YOLO_MODE")?.source === "managed" && !wantsYolo)
-  const standIn = (name: StandIn): ApprovalPolicy["standIns"][StandIn] => {
+  const fallbackMode = (name: FallbackMode): ApprovalPolicy["fallbackModes"][FallbackMode] => {
     const isFirm = isPinned(resolution, `approvals.${name}`) && !(modeIsPinned && mode === "off")
     return settings[`approvals.${name}`] === "approve" ? "approve" : isFirm ? "pinned deny" : "deny"
   }
@@ -111,10 +111,10 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
   return {
     mode,
     timeoutSeconds: settings["approvals.timeout"],
-    standIns: {
-      single_query_mode: standIn("single_query_mode"),
-      cron_mode: standIn("cron_mode"),
-      unattended_mode: standIn("unattended_mode")
+    fallbackModes: {
+      single_query_mode: fallbackMode("single_query_mode"),
+      cron_mode: fallbackMode("cron_mode"),
+      unattended_mode: fallbackMode("unattended_mode")
     },
     yolo: forbidsYolo ? (wantsYolo ? "refused" : "forbidden") : wantsYolo ? "on" : "optional",
     sourceOf: (name) => settingSource(resolution, `approvals.${name}`, "approve"),

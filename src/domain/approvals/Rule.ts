@@ -1,4 +1,4 @@
-import type { Call, FileUse, Hazard, Surroundings } from "../shell/Fact.js"
+import type { Call, FileUse, Hazard, ShellContext } from "../shell/Fact.js"
 
 /** A kind of command. Every field that is given must hold. Lists are separated by spaces. */
 export interface Pattern {
@@ -7,15 +7,15 @@ export interface Pattern {
   readonly operands?: string
   readonly anyFlag?: string
   readonly noFlag?: string
-  readonly test?: (call: Call, around: Surroundings) => boolean
+  readonly test?: (call: Call, around: ShellContext) => boolean
 }
 
 export interface Rule {
   /** Stable: the audit log and scripts hold it. */
   readonly id: string
-  /** What `command_allowlist` holds. Where the original has the rule, this is its key. */
+  /** What `command_allowlist` holds. Where Hermes Agent has the rule, this is its key. */
   readonly key: string
-  /** The original's other keys for the same thing. */
+  /** Hermes Agent's other keys for the same thing. */
   readonly otherKeys?: ReadonlyArray<string>
   /** `floor` always blocks. `guard` blocks in a supervised gateway, and asks elsewhere. Absent means that it asks. */
   readonly level?: "floor" | "guard"
@@ -28,7 +28,7 @@ export interface Rule {
   /** It counts only for a command that no other rule matches. */
   readonly lastResort?: boolean
   readonly calls?: ReadonlyArray<Pattern>
-  readonly file?: (use: FileUse, around: Surroundings) => boolean
+  readonly file?: (use: FileUse, around: ShellContext) => boolean
   /** Otherwise `file` sees only the uses that change a file. */
   readonly judgesReads?: boolean
   readonly statement?: (text: string) => boolean

@@ -1,4 +1,4 @@
-import type { Surroundings } from "../shell/Fact.js"
+import type { ShellContext } from "../shell/Fact.js"
 import type { Analysis } from "./analyse.js"
 import { analyse } from "./analyse.js"
 import type { Decision } from "./decide.js"
@@ -10,7 +10,7 @@ export interface Subject {
   readonly hasInput: boolean
   /** Where it runs, from the session's directory. */
   readonly directory?: string | undefined
-  readonly judge: (around: Surroundings, decide: (analysis: Analysis) => Decision) => Decision
+  readonly judge: (around: ShellContext, decide: (analysis: Analysis) => Decision) => Decision
 }
 
 export const commandSubject = (command: string, hasInput: boolean, directory: string | undefined): Subject => ({

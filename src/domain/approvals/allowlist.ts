@@ -3,7 +3,7 @@
 import type { Call } from "../shell/Fact.js"
 import type { Matcher } from "../text/glob.js"
 import { globMatcher } from "../text/glob.js"
-import { asGlob, isGlob, isWild, unmarked } from "../text/marks.js"
+import { asGlob, isGlob, mayBeCode, unmarked } from "../text/marks.js"
 import { baseName } from "../text/paths.js"
 import type { Analysis, Finding } from "./analyse.js"
 import { exactSpellings } from "./spellings.js"
@@ -33,7 +33,7 @@ const entryOf = (text: string): Entry => {
 /** A star that is part of a path stays in that path: `rm -rf build*` covers neither `build/../src` nor a second one. */
 const staysPut = ({ text, words }: Entry, { args, words: given }: Call): boolean =>
   !words.slice(1).some((word) => /^[^-*].*\*/.test(word)) ||
-  (!given.some((word) => isWild(word.text) || (!text.includes("..") && word.text.split("/").includes(".."))) &&
+  (!given.some((word) => mayBeCode(word.text) || (!text.includes("..") && word.text.split("/").includes(".."))) &&
     (words.includes("*") || args.length < words.length))
 
 export const allowlistOf = (given: ReadonlyArray<string>): Allowlist => {
@@ -53,7 +53,7 @@ export const allowlistOf = (given: ReadonlyArray<string>): Allowlist => {
   }
 
   const coversCall = (call: Call, { rule }: Finding, analysis: Analysis): boolean => {
-    if (texts.has(call.program) && !isWild(call.name)) return true
+    if (texts.has(call.program) && !mayBeCode(call.name)) return true
     for (let each: Call | undefined = call; each !== undefined; each = each.wrapper) {
       const level = each
       // `sudo *` says nothing of `rm`.

@@ -1,4 +1,4 @@
-import type { Call, Observer, Span, Surroundings } from "../shell/Fact.js"
+import type { Call, Observer, ShellContext, Span } from "../shell/Fact.js"
 import { walkLine } from "../shell/walk/walkLine.js"
 import { isOversize } from "../terminal/Command.js"
 import { unmarked } from "../text/marks.js"
@@ -29,7 +29,7 @@ const statementRules = rules.filter(({ statement }) => statement !== undefined)
 const hazardRules = new Map(rules.map((rule) => [rule.hazard, rule]))
 
 /** Finds what a command line would do, and the rules that this matches. It is pure, and never throws. */
-export const analyse = (command: string, around: Surroundings): Analysis => {
+export const analyse = (command: string, around: ShellContext): Analysis => {
   const findings = new Map<string, Finding>()
   const calls: Array<Call> = []
   const texts: Array<Analysis["texts"][number]> = []

@@ -1,6 +1,6 @@
 import type { RuleSource } from "../config/RuleSource.js"
 import { describeSource } from "../config/RuleSource.js"
-import type { ApprovalPolicy, StandIn } from "./ApprovalPolicy.js"
+import type { ApprovalPolicy, FallbackMode } from "./ApprovalPolicy.js"
 import type { Analysis, Finding } from "./analyse.js"
 import type { Denial } from "./deny.js"
 import type { Decider, Verdict } from "./Verdict.js"
@@ -32,12 +32,12 @@ export interface Decision {
 }
 
 /** What the session brings to a decision. */
-export interface Standing {
+export interface SessionApprovals {
   readonly yolo: boolean
   /** The ids of the rules that were approved for the session. */
   readonly grants: ReadonlySet<string>
   /** The setting that answers in a person's place, if there is no person. */
-  readonly standIn: StandIn | undefined
+  readonly fallbackMode: FallbackMode | undefined
 }
 
 export const concernOf = ({ rule: { id, key, reason, safer }, start, end }: Finding): Concern => ({
@@ -60,16 +60,16 @@ const denied = ({ source, start, end }: Denial): Concern => ({
 })
 
 /** Who spares the session every question, if anyone does. */
-const waiver = (policy: ApprovalPolicy, { yolo, standIn }: Standing): Decider | undefined => {
+const waiver = (policy: ApprovalPolicy, { yolo, fallbackMode }: SessionApprovals): Decider | undefined => {
   if (policy.contained) return "container"
-  if (standIn !== undefined && policy.standIns[standIn] === "pinned deny") return undefined
+  if (fallbackMode !== undefined && policy.fallbackModes[fallbackMode] === "pinned deny") return undefined
   if (policy.mode === "off") return "off"
   return policy.yolo === "on" || (policy.yolo === "optional" && yolo) ? "yolo" : undefined
 }
 
 const unremarkable: Decision = { verdict: "allow", by: "rules", concerns: [], open: [], needsPerson: false }
 
-export const decide = (analysis: Analysis, policy: ApprovalPolicy, standing: Standing): Decision => {
+export const decide = (analysis: Analysis, policy: ApprovalPolicy, sessionApprovals: SessionApprovals): Decision => {
   const denials = policy.deny(analysis)
   if (analysis.findings.length === 0 && denials.length === 0) return unremarkable
   const blocks = ({ rule: { level } }: Finding): boolean =>
@@ -87,11 +87,11 @@ export const decide = (analysis: Analysis, policy: ApprovalPolicy, standing: Sta
   })
 
   if (fatal.length > 0) return decided("block", blocking[0]?.rule.level ?? "deny", fatal)
-  const waivedBy = waiver(policy, standing)
+  const waivedBy = waiver(policy, sessionApprovals)
   if (waivedBy !== undefined) return decided("allow", waivedBy)
   const isListed = policy.allowlist(analysis)
   const unlisted = risky.filter((finding) => !isListed(finding))
-  const open = unlisted.filter(({ rule }) => !standing.grants.has(rule.id))
+  const open = unlisted.filter(({ rule }) => !sessionApprovals.grants.has(rule.id))
   if (open.length === 0) return decided("allow", unlisted.length === 0 ? "allowlist" : "session")
   return {
     ...decided("ask", "nobody", open.map(concernOf)),

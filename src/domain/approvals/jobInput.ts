@@ -1,7 +1,7 @@
 /** Text for a job's input is judged by what the job does with it. A shell gets whole commands only. */
 import * as Either from "effect/Either"
 import { parse } from "unbash"
-import type { Surroundings } from "../shell/Fact.js"
+import type { ShellContext } from "../shell/Fact.js"
 import { wouldStallParser } from "../shell/walk/limits.js"
 import { refusalOf } from "../terminal/Command.js"
 import { CommandRefused } from "../terminal/errors.js"
@@ -60,7 +60,7 @@ const rememberLine = (earlier: ReadonlyArray<string>, text: string): Array<strin
 }
 
 /** Where the shell that reads the job's input starts, if there is one. */
-const shellOf = (job: string, around: Surroundings): string | undefined =>
+const shellOf = (job: string, around: ShellContext): string | undefined =>
   analyse(job, { ...around, input: `${marker}\n` }).calls.find((call) => call.program === marker || opensShell(call))
     ?.cwd
 
@@ -105,7 +105,7 @@ const shellSubject = (text: string, earlier: string, cwd: string): Subject => ({
   judge: (around, decide) => {
     const start = { ...around, cwd, complete: false }
     // A shell may have been left or replaced since, so the text is also judged with nothing assumed.
-    const alone = analyse(text, earlier === "" ? start : { ...start, cwd: marks.tame })
+    const alone = analyse(text, earlier === "" ? start : { ...start, cwd: marks.plainText })
     const at = rewriteIn(text, alone.calls)
     const unknown = at < 0 ? [] : unknownCommand.map((rule) => ({ rule, start: at, end: at + 1, calls: [undefined] }))
     const decision = decide({ ...alone, findings: [...alone.findings, ...unknown] })
@@ -139,8 +139,8 @@ const forShell = (typed: Typed, data: string, cwd: string): Either.Either<Delive
   })
 }
 
-const forProgram = (job: string, typed: Typed, data: string, around: Surroundings, deny: DenyList): Delivery => {
-  const readings = (now: Surroundings): Array<Analysis> => {
+const forProgram = (job: string, typed: Typed, data: string, around: ShellContext, deny: DenyList): Delivery => {
+  const readings = (now: ShellContext): Array<Analysis> => {
     const unfed = analyse(job, { ...now, input: "" })
     // A statement may be split over writes, and an earlier write may have opened a comment.
     return [...new Set([data, typed.earlier.join("") + data])].map((input) =>
@@ -163,7 +163,7 @@ export const planInput = (
   job: string,
   typed: Typed,
   data: string,
-  around: Surroundings,
+  around: ShellContext,
   deny: DenyList
 ): Either.Either<Delivery, CommandRefused> => {
   const refusal = refusalOf(typed.held + data)

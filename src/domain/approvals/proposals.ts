@@ -1,6 +1,6 @@
 /** Turns the commands that a person approved into entries for `command_allowlist`. */
 import { mask } from "../config/secrets/redact.js"
-import type { Surroundings } from "../shell/Fact.js"
+import type { ShellContext } from "../shell/Fact.js"
 import type { ApprovalPolicy } from "./ApprovalPolicy.js"
 import { allowlistOf } from "./allowlist.js"
 import type { Analysis } from "./analyse.js"
@@ -23,7 +23,7 @@ const longestExample = 100
 const groups = /^(compose|container|pod|services|rollout|stash|adm|worktree|submodule|run-all)$/
 
 /** The program and its verb, for a simple command that starts with those. */
-const globFor = (analysis: Analysis, redacted: string, around: Surroundings): string | undefined => {
+const globFor = (analysis: Analysis, redacted: string, around: ShellContext): string | undefined => {
   const words = redacted.trim().split(/\s+/)
   const head = words.slice(0, groups.test(words[1] ?? "") ? 3 : 2)
   const isSimple = analysis.calls.length === 1 && analysis.texts.length === 1 && !/[<>&]/.test(redacted)
@@ -42,7 +42,7 @@ const globFor = (analysis: Analysis, redacted: string, around: Surroundings): st
 export const proposalsFrom = (
   commands: ReadonlyArray<string>,
   policy: ApprovalPolicy,
-  around: Surroundings,
+  around: ShellContext,
   redact: (text: string) => string
 ): Array<Proposal> => {
   const counts = new Map<string, number>()

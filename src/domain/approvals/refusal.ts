@@ -2,7 +2,7 @@ import type { RuleSource } from "../config/RuleSource.js"
 import { describeSource } from "../config/RuleSource.js"
 import { CommandRefused } from "../terminal/errors.js"
 import type { ApprovalPolicy } from "./ApprovalPolicy.js"
-import { standIns } from "./ApprovalPolicy.js"
+import { fallbackModes } from "./ApprovalPolicy.js"
 import type { Decision } from "./decide.js"
 import type { Decider } from "./Verdict.js"
 
@@ -23,8 +23,8 @@ const mostReasons = 3
 
 /** The setting behind a refusal. A built-in rule, a model or a person has none. */
 export const sourceOfRefusal = ({ open }: Decision, by: Decider, policy: ApprovalPolicy): RuleSource | undefined => {
-  const standIn = standIns.find((name) => name === by)
-  return standIn === undefined ? (by === "deny" ? open[0]?.source : undefined) : policy.sourceOf(standIn)
+  const fallbackMode = fallbackModes.find((name) => name === by)
+  return fallbackMode === undefined ? (by === "deny" ? open[0]?.source : undefined) : policy.sourceOf(fallbackMode)
 }
 
 const nobodyToAsk = (by: Decider, source: RuleSource | undefined): string =>

@@ -1,6 +1,6 @@
 /** Every rule, and which of them a fact matches. */
 import { has, mayHave, names } from "../shell/commands/options.js"
-import type { Call, Surroundings } from "../shell/Fact.js"
+import type { Call, ShellContext } from "../shell/Fact.js"
 import type { Pattern, Rule } from "./Rule.js"
 import { cloud } from "./rules/cloud.js"
 import { code } from "./rules/code.js"
@@ -96,7 +96,7 @@ const isHarmless = (call: Call, { level }: Rule): boolean => {
   )
 }
 
-const fits = (entry: Entry, call: Call, line: string, around: Surroundings): boolean => {
+const fits = (entry: Entry, call: Call, line: string, around: ShellContext): boolean => {
   const { operands, anyFlag, noFlag, test } = entry.pattern
   if (operands !== undefined) {
     entry.operands ??= new RegExp(`^(?:${operands})(?: |$)`)
@@ -122,7 +122,7 @@ const lineOf = (operands: ReadonlyArray<string>): string => {
   return line
 }
 
-export const rulesForCall = (call: Call, around: Surroundings): Array<Rule> => {
+export const rulesForCall = (call: Call, around: ShellContext): Array<Rule> => {
   const { program } = call
   const family = program.startsWith("mkfs.") ? "mkfs" : program.startsWith("newfs_") ? "newfs" : program
   const entries = entriesFor(family)

@@ -1,21 +1,21 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
-export class AuditLogUnreadable extends Schema.TaggedError<AuditLogUnreadable>()("AuditLogUnreadable", {
-  path: Schema.String,
-  reason: Schema.String
-}) {
+export class AuditLogUnreadable extends Data.TaggedError("AuditLogUnreadable")<{
+  readonly path: string
+  readonly reason: string
+}> {
   override get message(): string {
     return `Cannot read the audit log ${this.path}: ${this.reason}. Fix that and retry.`
   }
 }
 
-/** The original's session database gave no history. */
-export class HistoryUnreadable extends Schema.TaggedError<HistoryUnreadable>()("HistoryUnreadable", {
-  path: Schema.String,
-  fault: Schema.Literal("missing", "not SQLite", "other schema", "unreadable"),
+/** Hermes Agent's session database gave no history. */
+export class HistoryUnreadable extends Data.TaggedError("HistoryUnreadable")<{
+  readonly path: string
+  readonly fault: "missing" | "not SQLite" | "other schema" | "unreadable"
   /** What the system or SQLite said. */
-  detail: Schema.optional(Schema.String)
-}) {
+  readonly detail?: string | undefined
+}> {
   override get message(): string {
     const fix = "Name a state.db that Hermes Agent wrote, such as ~/.hermes/state.db."
     const messages: Record<typeof this.fault, string> = {

@@ -1,4 +1,4 @@
-/** How the original's session database records commands. */
+/** How Hermes Agent's session database records commands. */
 import * as Option from "effect/Option"
 import { isRecord } from "effect/Predicate"
 

@@ -1,4 +1,4 @@
-/** Something that a home of the original can hold and that does not work here, and the ways to find it. */
+/** Something that a home of Hermes Agent can hold and that does not work here, and the ways to find it. */
 import * as Redacted from "effect/Redacted"
 import { placeOf } from "../config/ConfigLayer.js"
 import type { Value } from "../config/files/ConfigNode.js"
@@ -37,7 +37,7 @@ interface Spot {
   readonly line?: number | undefined
 }
 
-/** The original saves its defaults too, and most of those are empty or off. */
+/** Hermes Agent saves its defaults too, and most of those are empty or off. */
 export const isInUse = (value: unknown): boolean =>
   [value]
     .flat()

@@ -1,4 +1,4 @@
-/** What does not carry over from a home of the original. docs/reference/compatibility.md gives the reasons. */
+/** What does not carry over from a home of Hermes Agent. docs/reference/compatibility.md gives the reasons. */
 import * as Either from "effect/Either"
 import { resolveModel, resolveOtherModel } from "../agent/resolveModel.js"
 import { enabledPlugins } from "../config/plugins.js"
@@ -17,7 +17,7 @@ const anyOf = (names: string): string => `(${names.trim().split(/\s+/).join("|")
 const platforms = anyOf(`signal matrix mattermost homeassistant sms dingtalk feishu wecom wecom_callback weixin
   bluebubbles qqbot yuanbao msgraph_webhook relay buzz whatsapp`)
 
-/** Each starts a platform's bot in the original. */
+/** Each starts a platform's bot in Hermes Agent. */
 const platformVariables = anyOf(`SIGNAL_HTTP_URL MATRIX_ACCESS_TOKEN MATRIX_PASSWORD MATTERMOST_TOKEN HASS_TOKEN
   TWILIO_ACCOUNT_SID DINGTALK_CLIENT_ID FEISHU_APP_ID WECOM_BOT_ID WECOM_CALLBACK_CORP_ID WEIXIN_TOKEN BLUEBUBBLES_SERVER_URL
   QQ_APP_ID YUANBAO_APP_ID MSGRAPH_WEBHOOK_ENABLED GATEWAY_RELAY_URL WHATSAPP_ENABLED`)
@@ -87,7 +87,7 @@ const warnings: ReadonlyArray<Omit<Gap, "status">> = [
   variable(new RegExp(`^(TELEGRAM|DISCORD|SLACK)_${chatEntrances}$`, "i"), noEntrance),
   setting(new RegExp(`^((gateway\\.)?platforms\\.)?${platforms}\\.enabled$`), noPlatform),
   variable(new RegExp(`^${platformVariables}$`), noPlatform),
-  // The original's gateway exports the scalars at the top of config.yaml, and its /sethome used to write one there.
+  // Hermes Agent's gateway exports the scalars at the top of config.yaml, and its /sethome used to write one there.
   setting(
     /^(?!TERMINAL_|GATEWAY_(ALLOW_ALL_USERS|MULTIPLEX_PROFILES)$)[A-Z][A-Z0-9_]*$/,
     "config.yaml sets no variable. Move each to the .env beside it.",
@@ -136,7 +136,7 @@ const warnings: ReadonlyArray<Omit<Gap, "status">> = [
 ]
 
 const notes: ReadonlyArray<Omit<Gap, "status">> = [
-  files(["state.db", "sessions/sessions.json"], "The original's sessions stay untouched, and cannot be resumed here."),
+  files(["state.db", "sessions/sessions.json"], "Hermes Agent's sessions stay untouched, and cannot be resumed here."),
   files(pythonPlugins, "Python plugins do not load.", (path, home) => !isEnabled(path, home)),
   files(["memories/MEMORY.md", "memories/USER.md"], "The model does not get memories. Copy what it needs to SOUL.md."),
   setting(new RegExp(`^${features}(?=\\.|$)`), "This agent has no such feature."),

@@ -1,4 +1,4 @@
-/** A profile's `auth.json`, in the original's format. */
+/** A profile's `auth.json`, in Hermes Agent's format. */
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import type { Format } from "./files/SourceFile.js"
@@ -14,7 +14,7 @@ export interface Credential {
   readonly type: string
   readonly source: string
   readonly priority: number
-  /** The server that the original saved it for. */
+  /** The server that Hermes Agent saved it for. */
   readonly baseUrl: string
   /** Present for an API key that the user added. Other entries are logins, or copies of what a variable held. */
   readonly key: Redacted.Redacted<string> | undefined

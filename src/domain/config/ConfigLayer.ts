@@ -232,7 +232,7 @@ export const writtenLayer = (source: Source, file: string, root: MapNode, refere
       })
     )
     if (isPlaceholder(setting, node)) return
-    // Older versions of the original saved a list given on the command line as the text of its JSON.
+    // Older versions of Hermes Agent saved a list given on the command line as the text of its JSON.
     const meant = declared && node.kind === "scalar" && node.text !== null ? nodeFromText(key, node.text) : node
     if (meant.kind === "list" && node.kind === "scalar" && setting?.lenient === true && !setting.variableWins)
       warnings.push({

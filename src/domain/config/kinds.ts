@@ -105,7 +105,7 @@ export const amount: Kind<number> = numeric(
   "a number, 0 or more"
 )
 
-/** An amount where 0 means no limit, which the original also spells as a word or a negative number. */
+/** An amount where 0 means no limit, which Hermes Agent also spells as a word or a negative number. */
 export const limit: Kind<number> = {
   ...amount,
   coerce: (node) =>

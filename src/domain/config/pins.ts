@@ -1,4 +1,4 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 import type { Leaf } from "./ConfigLayer.js"
 import { misspelling, placeOf, policySlip } from "./ConfigLayer.js"
 import { closureOf, describeClosure, keyNamed } from "./closedKeys.js"
@@ -11,15 +11,15 @@ import { isVariableKey, isWithin, owningKey, settingsByKey } from "./settings.js
 import { suggestVariable } from "./suggest.js"
 
 /** An attempt to change what the administrator pinned. */
-export class SettingPinned extends Schema.TaggedError<SettingPinned>()("SettingPinned", {
-  key: Schema.String,
+export class SettingPinned extends Data.TaggedError("SettingPinned")<{
+  readonly key: string
   /** The managed file that holds the pin. */
-  file: Schema.String,
+  readonly file: string
   /** The flag that tried, if one did. */
-  via: Schema.optional(Schema.String),
+  readonly via?: string | undefined
   /** The pin that closes the key, where the key itself is not pinned. */
-  closedBy: Schema.optional(Schema.String)
-}) {
+  readonly closedBy?: string | undefined
+}> {
   override get message(): string {
     const refusal =
       this.closedBy === undefined

@@ -1,11 +1,11 @@
-/** The platforms on which people chat, under the original's names. `whatsapp_cloud` is WhatsApp's Cloud API. */
+/** The platforms on which people chat, under Hermes Agent's names. `whatsapp_cloud` is WhatsApp's Cloud API. */
 export const chatPlatforms = ["telegram", "discord", "slack", "email", "whatsapp_cloud"] as const
 
 export type ChatPlatform = (typeof chatPlatforms)[number]
 
 export type PlatformName = ChatPlatform | "webhook"
 
-/** The original also has a WhatsApp bridge, named `whatsapp`. What is set for it counts for the Cloud API too. */
+/** Hermes Agent also has a WhatsApp bridge, named `whatsapp`. What is set for it counts for the Cloud API too. */
 export const namesOf = (platform: string): ReadonlyArray<string> =>
   platform === "whatsapp_cloud" ? [platform, "whatsapp"] : [platform]
 

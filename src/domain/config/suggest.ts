@@ -2,7 +2,7 @@ import { closest } from "../text/closest.js"
 import { keysByVariable, owningKey, sections, settingsByKey } from "./settings.js"
 import { platformSpelling, standardKey } from "./spellings.js"
 
-/** Real keys of the original that happen to look like ours. */
+/** Real keys of Hermes Agent that happen to look like ours. */
 const lookalikes: ReadonlySet<string> = new Set([
   "models",
   "modal",
@@ -20,7 +20,7 @@ const namesIn = (section: string): Array<string> =>
     .filter((key) => key.startsWith(`${section}.`))
     .map((key) => key.slice(section.length + 1))
 
-/** The settings whose loss lets more through. The original's other keys share the names of the rest. */
+/** The settings whose loss lets more through. Hermes Agent's other keys share the names of the rest. */
 const guards: ReadonlyArray<string> = Array.from(settingsByKey.keys()).filter(
   (key) =>
     settingsByKey.get(key)?.grows === true ||
@@ -59,7 +59,7 @@ const misplaced = (key: string): string | undefined => {
   return meant === undefined || standardKey(key) === meant ? undefined : meant
 }
 
-/** The setting that an undeclared key was probably meant to be. The original's other keys get no suggestion. */
+/** The setting that an undeclared key was probably meant to be. Hermes Agent's other keys get no suggestion. */
 export const suggestKey = (written: string): string | undefined => {
   const key = platformSpelling(written)?.key ?? written
   if (key !== written && owningKey(key) !== undefined) return undefined

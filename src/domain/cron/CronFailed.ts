@@ -1,10 +1,10 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
 /** A job, a schedule or the file of jobs cannot be used as it is. */
-export class CronFailed extends Schema.TaggedError<CronFailed>()("CronFailed", {
+export class CronFailed extends Data.TaggedError("CronFailed")<{
   /** The cause, then the fix. */
-  reason: Schema.String
-}) {
+  readonly reason: string
+}> {
   override get message(): string {
     return this.reason
   }

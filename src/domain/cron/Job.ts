@@ -79,7 +79,7 @@ const shapes: ReadonlyArray<readonly [keys: string, fits: (value: unknown) => bo
   ["limited_to_surfaces", (value) => Array.isArray(value) && value.every(isSurface), "a list of surfaces"]
 ]
 
-/** Fields that hold a job back in the original or its forks. Running without them would do more than was meant. */
+/** Fields that hold a job back in Hermes Agent or its forks. Running without them would do more than was meant. */
 const restrictions =
   /^(monitor_(script|url)|profile|timezone|(allowed|disabled|denied)_\w+|max_\w+|(\w+_)?timeout(_seconds)?|expires_at)$/
 

@@ -38,7 +38,7 @@ const storedOrigin = ({ platform, chat, thread, user, parentChat, guild, isRoute
   ...(isRouted && { routed_by: { user_id: user, parent_chat_id: parentChat ?? null, guild_id: guild ?? null } })
 })
 
-/** The original's fields, in its order. */
+/** Hermes Agent's fields, in its order. */
 export const blankJob = (id: string, chat: Origin | undefined, { now, zone }: Moment): Fields => ({
   ...{ id, name: null, prompt: "", skills: [], skill: null, model: null, provider: null, base_url: null },
   ...{ script: null, no_agent: false, context_from: null, schedule: null, schedule_display: null },

@@ -29,7 +29,7 @@ const fields: ReadonlyArray<readonly [first: number, last: number, names?: strin
   [0, 6, "sun mon tue wed thu fri sat"]
 ]
 
-/** The original takes a range that wraps, such as `22-2` or `fri-mon`, and `croner` does not. */
+/** Hermes Agent takes a range that wraps, such as `22-2` or `fri-mon`, and `croner` does not. */
 const unwrapped = (field: string, at: number): string => {
   const [first, last, names = ""] = fields[at] ?? [0, 0]
   const numberOf = (word: string): number =>
@@ -41,7 +41,7 @@ const unwrapped = (field: string, at: number): string => {
   )
 }
 
-/** On the left, why it is none. A sixth field is the second, as in the original. */
+/** On the left, why it is none. A sixth field is the second, as in Hermes Agent. */
 export const parseExpression = (text: string): Either.Either<Expression, string> => {
   const words = (nicknames.get(text.trim().toLowerCase()) ?? text).trim().toLowerCase().split(/\s+/)
   const [second = "0", ...excess] = words.slice(5)

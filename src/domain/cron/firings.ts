@@ -12,7 +12,7 @@ import { minute, readTime, showTime, wallTimeIn } from "./zones.js"
 /** Whether the holder of a claim is still at work. `undefined` means that this machine cannot tell for sure. */
 export type Liveness = (holder: string) => boolean | undefined
 
-export interface Situation extends Moment {
+export interface SchedulerState extends Moment {
   readonly lives: Liveness
 }
 
@@ -28,7 +28,7 @@ export interface Ending {
   readonly deliveryError: string | undefined
 }
 
-/** The original's figures: a holder renews its claim each minute, and one that is silent for five is dead. */
+/** Hermes Agent's figures: a holder renews its claim each minute, and one that is silent for five is dead. */
 export const renewalMillis: number = minute
 const claimMillis: number = 5 * minute
 
@@ -37,7 +37,7 @@ export const graceMillis: number = 2 * minute
 
 export const cutShort = "The run was cut short, since its process ended. It is not repeated."
 
-export const claimOf = ({ fields }: Job, { now, zone, lives }: Situation): "none" | "live" | "dead" => {
+export const claimOf = ({ fields }: Job, { now, zone, lives }: SchedulerState): "none" | "live" | "dead" => {
   if (!fields.fire_claim) return "none"
   const { at, by } = fieldsOf(fields.fire_claim)
   return (lives(textOf(by) ?? "") ?? Math.abs(now - (readTime(at, zone) ?? 0)) < claimMillis) ? "live" : "dead"
@@ -63,7 +63,7 @@ export const dueAt = (job: Job, { now, zone }: Moment): number | undefined => {
   return nextRunAt !== undefined && holds(nextRunAt) ? nextRunAt : nextRun(schedule, { now, zone })
 }
 
-/** Later than half its period, within the original's bounds. */
+/** Later than half its period, within Hermes Agent's bounds. */
 const isMissed = (schedule: Schedule, due: number, { now, zone }: Moment): boolean => {
   const following = nextRun(schedule, { now: due, zone })
   return following !== undefined && now - due > Math.max(graceMillis, Math.min((following - due) / 2, 120 * minute))
@@ -102,7 +102,7 @@ const requested = (job: Job): Job => {
   }
 }
 
-export interface Look {
+export interface DueJobs {
   readonly firing: Firing | undefined
   /** When there is next something to do, if the file stays as it is. */
   readonly wakeAt: number
@@ -113,9 +113,9 @@ export interface Look {
 export const claimNext = (
   before: ReadonlyArray<unknown>,
   holder: string,
-  situation: Situation,
+  situation: SchedulerState,
   { catchesUp, takes }: { readonly catchesUp: boolean; readonly takes: (job: Job) => boolean }
-): readonly [Look, ReadonlyArray<unknown>] => {
+): readonly [DueJobs, ReadonlyArray<unknown>] => {
   const { now, zone } = situation
   const jobs = readJobs(before, zone)
   const refused = jobs.filter(({ fault, state }) => fault !== undefined && state === "scheduled")

@@ -52,7 +52,7 @@ export const parseJobs = (bytes: Uint8Array): Either.Either<JobsFile, string> =>
   })
 }
 
-/** `mark` is a word that the file does not hold. The original reads only UTF-8, so the old encoding is not kept. */
+/** `mark` is a word that the file does not hold. Hermes Agent reads only UTF-8, so the old encoding is not kept. */
 export const showJobs = ({ rest, entries }: JobsFile, now: number, mark: string): string => {
   const file = { ...rest, jobs: entries, updated_at: showTime(now, "UTC") }
   const text = JSON.stringify(file, (_, value: unknown) => (typeof value === "bigint" ? mark + value : value), 2)

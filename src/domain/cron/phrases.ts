@@ -1,4 +1,4 @@
-/** Schedules in words, as the original spells them. The text is in lower case. */
+/** Schedules in words, as Hermes Agent spells them. The text is in lower case. */
 
 /** `30m`, `2 hours` or `day`. */
 export const minutesIn = (text: string): number | undefined => {

@@ -1,5 +1,5 @@
 /** A job as people, scripts and models are shown it. */
-import type { Situation } from "./firings.js"
+import type { SchedulerState } from "./firings.js"
 import { claimOf, cutShort, dueAt } from "./firings.js"
 import type { Job } from "./Job.js"
 import { fieldsOf, textOf } from "./Job.js"
@@ -14,7 +14,7 @@ export type JobView = Readonly<Record<"job_id" | "name" | "prompt" | "schedule" 
     readonly no_agent: boolean
   }
 
-export const viewOf = (job: Job, situation: Situation): JobView => {
+export const viewOf = (job: Job, situation: SchedulerState): JobView => {
   const { fields, fault, times, completed } = job
   const text = (key: string): string | null => textOf(fields[key]) ?? null
   const time = (at: number | undefined): string | null => (at === undefined ? null : showTime(at, situation.zone))

@@ -20,7 +20,7 @@ export interface Found {
 }
 
 /** The machine, or the container, that a path is on. */
-export interface Site {
+export interface FileSystemLayout {
   readonly cwd: string
   /** `HOME`, which a command can change, and the home in the user database. Empty means unknown. */
   readonly home: string
@@ -32,12 +32,12 @@ export interface Site {
 }
 
 export interface Survey {
-  readonly site: Site
+  readonly site: FileSystemLayout
   readonly found: ReadonlyArray<Found>
 }
 
 /** The places that the policy knows by name, and so must know the whereabouts of. A `*` stands for each entry. */
-export interface Landmarks {
+export interface KnownPlaces {
   readonly absolute: ReadonlyArray<string>
   /** Besides the site's own two. */
   readonly homes: ReadonlyArray<string>

@@ -1,11 +1,11 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 import type { FilePolicy } from "./FilePolicy.js"
 import type { Access, Denial } from "./judgePath.js"
 import type { Found } from "./Survey.js"
 import { maxTransferBytes } from "./Survey.js"
 
 /** The path policy, or whoever was asked, said no. Nothing was read or written. */
-export class FileRefused extends Schema.TaggedError<FileRefused>()("FileRefused", { reason: Schema.String }) {
+export class FileRefused extends Data.TaggedError("FileRefused")<{ readonly reason: string }> {
   override get message(): string {
     return this.reason
   }
@@ -24,12 +24,12 @@ const faults = {
 }
 
 /** A file could not be used. No part of it was delivered or left in place. */
-export class FileFailed extends Schema.TaggedError<FileFailed>()("FileFailed", {
-  path: Schema.String,
-  fault: Schema.Literal(...(Object.keys(faults) as Array<keyof typeof faults>)),
+export class FileFailed extends Data.TaggedError("FileFailed")<{
+  readonly path: string
+  readonly fault: keyof typeof faults
   /** Words that follow the path, in place of the usual ones. */
-  detail: Schema.optional(Schema.String)
-}) {
+  readonly detail?: string | undefined
+}> {
   override get message(): string {
     return `'${this.path}' ${this.detail ?? faults[this.fault]}`
   }

@@ -6,7 +6,7 @@ import { isInstructionFile } from "../shell/Protection.js"
 import { isInside, resolvePath } from "../text/paths.js"
 import type { FilePolicy } from "./FilePolicy.js"
 import { inHome, inProfile, inSystem, notSystem } from "./protectedPlaces.js"
-import type { Found, Site } from "./Survey.js"
+import type { FileSystemLayout, Found } from "./Survey.js"
 
 export type Access = "read" | "write" | "deliver"
 
@@ -59,7 +59,7 @@ const below = (path: string, directories: ReadonlyArray<string>): Array<string> 
   )
 
 /** A file has the name of each landmark that leads to it. */
-const namesOf = ({ written, real }: Pick<Found, "written" | "real">, { links }: Site): Array<string> => {
+const namesOf = ({ written, real }: Pick<Found, "written" | "real">, { links }: FileSystemLayout): Array<string> => {
   const names = new Set([normal(written), normal(real)])
   const folded = links.map(({ path, real: target }) => [normal(path), normal(target)] as const)
   for (let round = 0; round < 3; round++) {
@@ -77,7 +77,7 @@ const afterUsualHome =
 const isKnown = (home: string): boolean => home.startsWith("/") && home !== "/"
 
 /** The path below each home that it lies in. Where the site's own home is unknown, any directory may be that. */
-const inHomes = (path: string, site: Site, policy: FilePolicy): Array<string> => {
+const inHomes = (path: string, site: FileSystemLayout, policy: FilePolicy): Array<string> => {
   if (!isKnown(site.home) && !isKnown(site.accountHome))
     return path.split("/").map((_, at, parts) => parts.slice(at + 1).join("/"))
   const homes = [site.home, site.accountHome, ...site.homes, ...policy.homes].filter(isKnown).map(normal)
@@ -107,7 +107,7 @@ const judgeName = (
   access: Access,
   path: string,
   found: Judged,
-  site: Site,
+  site: FileSystemLayout,
   policy: FilePolicy
 ): Denial | Question | undefined => {
   const homely = inHomes(path, site, policy)
@@ -144,18 +144,18 @@ const judgeName = (
 }
 
 /** Whether a file lives in one of these directories. This widens, so only where both really are counts. */
-export const livesIn = (real: string, directories: ReadonlyArray<string>, { links }: Site): boolean =>
+export const livesIn = (real: string, directories: ReadonlyArray<string>, { links }: FileSystemLayout): boolean =>
   directories.some((directory) => isInside(real, links.find(({ path }) => path === directory)?.real ?? directory))
 
 export const cachesOf = ({ profile }: FilePolicy): Array<string> =>
   inProfile.caches.map((cache) => `${profile}/${cache}`)
 
 /** The caches, and the directories that the operator allows. */
-export const isTrusted = (real: string, site: Site, policy: FilePolicy): boolean =>
+export const isTrusted = (real: string, site: FileSystemLayout, policy: FilePolicy): boolean =>
   livesIn(real, [...cachesOf(policy), ...policy.allowedDirectories], site)
 
 /** The site's own home is no system directory, though it may lie in one. A command can change `HOME`, so that counts only as /root. */
-const isSystem = (path: string, { home, accountHome, links }: Site): boolean => {
+const isSystem = (path: string, { home, accountHome, links }: FileSystemLayout): boolean => {
   const own = [home === "/root" ? home : "", accountHome]
     .flatMap((each) => [each, links.find((link) => link.path === each)?.real ?? ""])
     .filter(isKnown)
@@ -165,7 +165,7 @@ const isSystem = (path: string, { home, accountHome, links }: Site): boolean => 
 }
 
 /** The strictest verdict on any of its names. */
-export const judgePath = (access: Access, found: Judged, site: Site, policy: FilePolicy): PathVerdict => {
+export const judgePath = (access: Access, found: Judged, site: FileSystemLayout, policy: FilePolicy): PathVerdict => {
   const names = namesOf(found, site)
   const reasons = names.flatMap((name) => judgeName(access, name, found, site, policy) ?? [])
   const denials = reasons.filter((reason): reason is Denial => !questions.includes(reason as Question))

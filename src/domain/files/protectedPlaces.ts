@@ -2,7 +2,7 @@
 import { agentExtensions, agentSettings, instructionFiles, startupFiles } from "../host/agentFiles.js"
 import { homeSecrets, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
 import type { FilePolicy } from "./FilePolicy.js"
-import type { Landmarks } from "./Survey.js"
+import type { KnownPlaces } from "./Survey.js"
 
 const list = (names: string): ReadonlyArray<string> => names.trim().split(/\s+/)
 
@@ -66,7 +66,7 @@ const inProfiles: ReadonlyArray<string> = withParents([
   "mcp-tokens/*"
 ])
 
-export const landmarksOf = (policy: FilePolicy): Landmarks => ({
+export const landmarksOf = (policy: FilePolicy): KnownPlaces => ({
   absolute: [
     ...new Set([
       ...Object.values(inSystem).flat(),

@@ -3,7 +3,7 @@
  * path is only ever a quoted word, and each command runs in a subshell, so the session's state stays as it was.
  */
 import { fromBytes, quote } from "../text/shellWords.js"
-import type { FileKind, Found, Landmarks, Site, Survey } from "./Survey.js"
+import type { FileKind, FileSystemLayout, Found, KnownPlaces, Survey } from "./Survey.js"
 
 /** Exit statuses of our own. Any other failure has its cause on stderr. */
 export const statuses = { changed: 70, incomplete: 71 } as const
@@ -59,7 +59,7 @@ const globs = (base: string, names: ReadonlyArray<string>): string =>
   names.map((name) => (/^[\w./-]+\*?$/.test(name) ? `${base}/${name}` : `${base}/${quote(name)}`)).join(" ")
 
 /** Prints records of five fields, each ended by NUL. `__hermes_home` is the `HOME` that the channel's shell started with. */
-export const surveyScript = (paths: ReadonlyArray<string>, landmarks: Landmarks): string =>
+export const surveyScript = (paths: ReadonlyArray<string>, landmarks: KnownPlaces): string =>
   script(
     basics,
     `say() { printf '%s\\0' "$1" "$2" "$3" "$4" "$5"; }
@@ -120,7 +120,7 @@ export const parseSurvey = (paths: ReadonlyArray<string>, output: string): Surve
   const isSound = ({ kind, real, size, mode }: Found): boolean =>
     kinds.includes(kind) && real.startsWith("/") && Number.isSafeInteger(size) && size >= 0 && mode >= 0
   if (cwd === undefined || found.length !== paths.length || !found.every(isSound)) return undefined
-  const links: Site["links"] = of("link").map(([path = "", real = ""]) => ({ path, real }))
+  const links: FileSystemLayout["links"] = of("link").map(([path = "", real = ""]) => ({ path, real }))
   return { found, site: { cwd, home, accountHome, homes: of("home").map(([path = ""]) => path), links } }
 }
 

@@ -1,18 +1,18 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
 /** The gateway did not start. */
-export class GatewayRefused extends Schema.TaggedError<GatewayRefused>()("GatewayRefused", {
+export class GatewayRefused extends Data.TaggedError("GatewayRefused")<{
   /** The cause, then the fix. */
-  reason: Schema.String,
+  readonly reason: string
   /** The settings rule it out, so a supervisor must not try again. */
-  isLasting: Schema.Boolean
-}) {
+  readonly isLasting: boolean
+}> {
   override get message(): string {
     return this.reason
   }
 }
 
-/** The exit status for that: `EX_CONFIG`, as in the original. */
+/** The exit status for that: `EX_CONFIG`, as in Hermes Agent. */
 export const misconfigured = 78
 
 /** The status that asks a supervisor for a restart: `EX_TEMPFAIL`. */

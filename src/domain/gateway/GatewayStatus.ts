@@ -15,13 +15,13 @@ export interface GatewayStatus {
   readonly activeTurns: number
 }
 
-/** The gateway that holds a profile's home. It may be the original's. */
+/** The gateway that holds a profile's home. It may be Hermes Agent's. */
 export interface Holder {
   /** Absent where it cannot be told from here, as for one in another container. Then it must not be signalled. */
   readonly pid: number | undefined
   /** The profile that it was started for. */
   readonly launchProfile: string
   readonly isSupervised: boolean
-  /** Absent for the original's. */
+  /** Absent for Hermes Agent's. */
   readonly status: GatewayStatus | undefined
 }

@@ -1,10 +1,10 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
-export class PairingFailed extends Schema.TaggedError<PairingFailed>()("PairingFailed", {
-  path: Schema.String,
+export class PairingFailed extends Data.TaggedError("PairingFailed")<{
+  readonly path: string
   /** The cause, then the fix. */
-  reason: Schema.String
-}) {
+  readonly reason: string
+}> {
   override get message(): string {
     return `Cannot use the pairing store ${this.path}: ${this.reason}`
   }

@@ -1,4 +1,4 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 import type { PlatformName } from "../config/platformNames.js"
 
 /** A place that a bot can write to, in the platform's own ids. */
@@ -40,13 +40,13 @@ export interface Origin extends Address {
   readonly isRouted?: boolean | undefined
 }
 
-export class PlatformFailed extends Schema.TaggedError<PlatformFailed>()("PlatformFailed", {
-  platform: Schema.String,
+export class PlatformFailed extends Data.TaggedError("PlatformFailed")<{
+  readonly platform: string
   /** The cause, then the fix. It holds no token. */
-  reason: Schema.String,
+  readonly reason: string
   /** Trying again cannot help until a setting changes, as with a revoked token. */
-  isLasting: Schema.optional(Schema.Boolean)
-}) {
+  readonly isLasting?: boolean | undefined
+}> {
   override get message(): string {
     return `${this.platform}: ${this.reason}`
   }

@@ -19,9 +19,9 @@ export const addressOf = (resolution: Resolution, { platform, chat, thread }: Ta
 }
 
 /** `never`: not even when it is named there. `when named`: a mention, a reply, a command or an answer. */
-export type Attention = "never" | "when named" | "always"
+export type ListenMode = "never" | "when named" | "always"
 
-export const attentionIn = (resolution: Resolution, { platform, chat, parentChat, isDirect }: Origin): Attention => {
+export const listenModeIn = (resolution: Resolution, { platform, chat, parentChat, isDirect }: Origin): ListenMode => {
   if (platform === "webhook") return "always"
   const listed = (kind: "allowed" | "ignored" | "free_response"): Array<string> => [
     ...chatSetting(resolution, platform, `${kind}_channels`),

@@ -1,4 +1,4 @@
-/** Pairing by code, on the original's files. Times are seconds since the epoch. Fields that we do not know are kept. */
+/** Pairing by code, on Hermes Agent's files. Times are seconds since the epoch. Fields that we do not know are kept. */
 import * as Predicate from "effect/Predicate"
 import { plainId, sameId } from "./identity.js"
 

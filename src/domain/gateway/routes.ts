@@ -16,7 +16,7 @@ export const multiplexes = ({ settings, leaves }: Resolution, name: string): boo
   return settings["gateway.multiplex_profiles"] && isChosen
 }
 
-export interface Route {
+export interface ProfileRoute {
   readonly platform: string
   readonly profile: string
   readonly user: string | undefined
@@ -29,13 +29,13 @@ const textOf = (value: Value | undefined): string | undefined =>
   value === undefined || value === null ? undefined : String(value).trim()
 
 /** Each part outweighs all those after it. */
-const weightOf = ({ user, thread, chat, guild }: Route): number =>
+const weightOf = ({ user, thread, chat, guild }: ProfileRoute): number =>
   [user, thread, chat, guild].reduce((weight, part) => 2 * weight + (part === undefined ? 0 : 1), 0)
 
 export const routesKey = "gateway.profile_routes"
 
 /** The most specific first. A route that names no usable profile stays, so that its chats reach no other. */
-export const routesOf = ({ settings, leaves }: Resolution): Array<Route> => {
+export const routesOf = ({ settings, leaves }: Resolution): Array<ProfileRoute> => {
   const listed = leaves.get(routesKey)?.value
   if (!settings["gateway.multiplex_profiles"] || !Array.isArray(listed)) return []
   return (listed as ReadonlyArray<Value>)
@@ -54,7 +54,7 @@ export const routesOf = ({ settings, leaves }: Resolution): Array<Route> => {
 
 type Place = Pick<Origin, "platform" | "chat" | "thread"> & Routing
 
-export const routeFor = (routes: ReadonlyArray<Route>, place: Place): Route | undefined => {
+export const routeFor = (routes: ReadonlyArray<ProfileRoute>, place: Place): ProfileRoute | undefined => {
   const holds = (wanted: string | undefined, ...found: ReadonlyArray<string | undefined>): boolean =>
     wanted === undefined || found.some((each) => each !== undefined && sameId(place.platform, wanted, each))
   return routes.find(

@@ -1,5 +1,5 @@
 /**
- * The files with which a supervisor runs a gateway, under the original's service names. Each starts it again after a
+ * The files with which a supervisor runs a gateway, under Hermes Agent's service names. Each starts it again after a
  * failure, and leaves it down after a stop. systemd and s6 also leave it down when its settings rule it out.
  */
 import { defaultProfile } from "../host/Profile.js"
@@ -28,7 +28,7 @@ export interface ServiceFile {
   readonly mode: number
 }
 
-/** It tells our files from the original's, and from a person's. */
+/** It tells our files from Hermes Agent's, and from a person's. */
 export const signature = "Written by `hermes gateway`, which may write it again."
 
 const argvOf = ({ program, profile }: Service): Array<string> => [...program, "-p", profile, "gateway", "run"]

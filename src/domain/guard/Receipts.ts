@@ -5,13 +5,18 @@
 import * as Schema from "effect/Schema"
 
 /** Turns the text that an uninstall leaves into the one that the install found. */
-const Mend = Schema.Struct({ digest: Schema.Number, at: Schema.Number, length: Schema.Number, text: Schema.String })
+const UninstallPatch = Schema.Struct({
+  digest: Schema.Number,
+  at: Schema.Number,
+  length: Schema.Number,
+  text: Schema.String
+})
 
-export type Mend = typeof Mend.Type
+export type Mend = typeof UninstallPatch.Type
 
 export const Receipts = Schema.Struct({
   /** By file. */
-  mends: Schema.Record({ key: Schema.String, value: Mend }),
+  mends: Schema.Record({ key: Schema.String, value: UninstallPatch }),
   /** The files whose hook only `--sandbox` has asked for. */
   forSandbox: Schema.Array(Schema.String)
 })

@@ -1,4 +1,4 @@
-/** The `hooks:` block of a config, in the original's format. */
+/** The `hooks:` block of a config, in Hermes Agent's format. */
 import { placeOf } from "../config/ConfigLayer.js"
 import type { Value } from "../config/files/ConfigNode.js"
 import { isValueMap } from "../config/files/ConfigNode.js"

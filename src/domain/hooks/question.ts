@@ -28,6 +28,6 @@ export const approvalsFor = ({ isManaged }: Hook, approvals: ApprovalPolicy): Ap
     yolo: "forbidden",
     allowlist: () => () => false,
     allowlistIsPinned: true,
-    standIns: { single_query_mode: "pinned deny", cron_mode: "pinned deny", unattended_mode: "pinned deny" }
+    fallbackModes: { single_query_mode: "pinned deny", cron_mode: "pinned deny", unattended_mode: "pinned deny" }
   })
 })

@@ -1,4 +1,4 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 import { didYouMean } from "../text/closest.js"
 
 export interface Profile {
@@ -35,10 +35,10 @@ export const splitHome = (home: string): { readonly root: string; readonly profi
   return named ? { root, profile: name } : { root: home, profile: undefined }
 }
 
-export class ProfileNotFound extends Schema.TaggedError<ProfileNotFound>()("ProfileNotFound", {
-  profile: Schema.String,
-  suggestion: Schema.optional(Schema.String)
-}) {
+export class ProfileNotFound extends Data.TaggedError("ProfileNotFound")<{
+  readonly profile: string
+  readonly suggestion?: string | undefined
+}> {
   override get message(): string {
     const name = profileName(this.profile)
     if (name === undefined)
@@ -48,10 +48,10 @@ export class ProfileNotFound extends Schema.TaggedError<ProfileNotFound>()("Prof
   }
 }
 
-export class ProfileRefused extends Schema.TaggedError<ProfileRefused>()("ProfileRefused", {
-  profile: Schema.String,
-  reason: Schema.Literal("invalid name", "exists", "is default", "not confirmed")
-}) {
+export class ProfileRefused extends Data.TaggedError("ProfileRefused")<{
+  readonly profile: string
+  readonly reason: "invalid name" | "exists" | "is default" | "not confirmed"
+}> {
   override get message(): string {
     const messages: Record<typeof this.reason, string> = {
       "invalid name": `${JSON.stringify(this.profile)} cannot name a profile. Use up to 64 letters, digits, - and _.`,

@@ -1,7 +1,8 @@
 /** A tool of an MCP server, and how it and its answers reach a model. */
+
+import * as Data from "effect/Data"
 import * as Hash from "effect/Hash"
 import { isRecord } from "effect/Predicate"
-import * as Schema from "effect/Schema"
 import { mask, redactCommand } from "../config/secrets/redact.js"
 
 export interface RemoteTool {
@@ -18,7 +19,7 @@ export interface RemoteResult {
 }
 
 /** The reason is the server's or the system's, and may hold a secret. */
-export class ServerFailed extends Schema.TaggedError<ServerFailed>()("ServerFailed", { reason: Schema.String }) {}
+export class ServerFailed extends Data.TaggedError("ServerFailed")<{ readonly reason: string }> {}
 
 /** The most that the model APIs take. */
 const longestName = 64

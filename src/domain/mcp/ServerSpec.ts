@@ -15,7 +15,7 @@ import { outboundOf } from "../web/Outbound.js"
 
 type Pairs = Readonly<Record<string, string>>
 
-export type Way =
+export type ServerTransport =
   | {
       readonly kind: "stdio"
       readonly argv: ReadonlyArray<string>
@@ -28,7 +28,7 @@ export type Way =
 
 export interface ServerSpec {
   readonly name: string
-  readonly way: Way
+  readonly way: ServerTransport
   readonly connectSeconds: number
   readonly callSeconds: number
   /** Whether a tool of the server may be offered. */
@@ -99,7 +99,7 @@ const specOf = (
   }
   const [include, exclude] = [matcher("include"), matcher("exclude")]
   const isTrusted = String(field("trust") ?? "full").toLowerCase() === "full"
-  const using = (way: Way): Either.Either<ServerSpec> =>
+  const using = (way: ServerTransport): Either.Either<ServerSpec> =>
     Either.right({
       name,
       way,

@@ -81,7 +81,7 @@ export const decide = (
   const { verdict, concerns } = decideOn(analysis[inner], policy[inner], {
     yolo,
     grants: new Set(),
-    standIn: undefined
+    fallbackMode: undefined
   })
   return { verdict, findings: concerns }
 }

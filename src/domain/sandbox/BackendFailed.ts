@@ -1,11 +1,11 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
 /** The sandbox could not be reached or started. The command did not run, there or anywhere else. */
-export class BackendFailed extends Schema.TaggedError<BackendFailed>()("BackendFailed", {
-  backend: Schema.String,
+export class BackendFailed extends Data.TaggedError("BackendFailed")<{
+  readonly backend: string
   /** The cause, then the fix. */
-  reason: Schema.String
-}) {
+  readonly reason: string
+}> {
   override get message(): string {
     return `${this.backend} backend failed: ${this.reason}`
   }

@@ -1,4 +1,4 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
 /** A directory on the host that holds a sandbox's `workspace` and `home`, and outlives it. */
 export interface Workspace {
@@ -8,11 +8,11 @@ export interface Workspace {
   readonly path: string
 }
 
-export class WorkspaceFailed extends Schema.TaggedError<WorkspaceFailed>()("WorkspaceFailed", {
-  path: Schema.String,
-  doing: Schema.Literal("list", "delete"),
-  reason: Schema.String
-}) {
+export class WorkspaceFailed extends Data.TaggedError("WorkspaceFailed")<{
+  readonly path: string
+  readonly doing: "list" | "delete"
+  readonly reason: string
+}> {
   override get message(): string {
     return this.doing === "list"
       ? `The workspaces in ${this.path} cannot be listed (${this.reason}). Check its permissions.`
@@ -20,7 +20,7 @@ export class WorkspaceFailed extends Schema.TaggedError<WorkspaceFailed>()("Work
   }
 }
 
-/** Whose a folder is by its name alone. Any other is named after one of the original's tasks, or `default`. */
+/** Whose a folder is by its name alone. Any other is named after one of Hermes Agent's tasks, or `default`. */
 export const ownerInName = (folder: string): string | undefined => {
   const [, kind, name = ""] = /^(shared|profile)_(.+)$/s.exec(folder) ?? []
   if (kind !== "shared") return kind && name

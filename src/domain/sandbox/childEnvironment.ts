@@ -113,7 +113,7 @@ export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
     backend === "docker" ? [...settings["terminal.docker_forward_env"], ...forwardedByFlags(input.resolution)] : []
   for (const name of [...settings["terminal.env_passthrough"], ...forwarded]) {
     const variable = variables.get(name)
-    // A grant beats a `docker_env` entry, as in the original, unless that entry is pinned.
+    // A grant beats a `docker_env` entry, as in Hermes Agent, unless that entry is pinned.
     const taken =
       Object.hasOwn(fixed, name) && (backend === "local" || isPinned(input.resolution, `terminal.docker_env.${name}`))
     if (variable === undefined || taken || (isOfBuzz(name) && child.has(name))) continue

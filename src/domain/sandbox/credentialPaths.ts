@@ -6,7 +6,7 @@ export const credentialLimits = { files: 64, bytes: 1_048_576 } as const
 /** In the `~/.hermes` of a remote sandbox: the record of what was put there. */
 export const remoteRecords = ".synced"
 
-/** What hermes and the original keep for themselves. `sandboxes` and `runtime` hold what sandboxes write and mount. */
+/** What hermes and Hermes Agent keep for themselves. `sandboxes` and `runtime` hold what sandboxes write and mount. */
 export const ownStores: ReadonlyArray<string> = [
   ...profileSecrets,
   ..."config.yaml auth.lock state.db platforms whatsapp sessions logs backups state-snapshots sandboxes runtime".split(

@@ -11,7 +11,7 @@ export type Limit = `terminal.container_${"cpu" | "memory" | "disk"}`
 export const textOf = ({ resolution }: PolicyInput, name: string): string | undefined =>
   variableText(resolution.variables, name)?.trim() || undefined
 
-/** The original writes its defaults into `config.yaml`, so only another value is a choice. */
+/** Hermes Agent writes its defaults into `config.yaml`, so only another value is a choice. */
 export const isChosen = ({ resolution }: PolicyInput, key: Limit): boolean =>
   resolution.settings[key] !== settings[key].default
 

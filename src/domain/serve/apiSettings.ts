@@ -21,7 +21,7 @@ export const apiSettings = ({ settings }: Resolution): ApiSettings => ({
   requestsPerMinute: orUnlimited(settings["api_server.rate_limit"])
 })
 
-/** A `weak` key counts only on loopback. The original's manual prints some, and its users have copied them. */
+/** A `weak` key counts only on loopback. Hermes Agent's manual prints some, and its users have copied them. */
 export const strengthOf = (key: string | undefined): "none" | "weak" | "good" =>
   key === undefined || !/^[ -~]{8,}$/.test(key) || isUnfilled(key)
     ? "none"

@@ -18,7 +18,7 @@ export interface Word extends Span {
 }
 
 /** How a command comes to run. */
-export interface Manner {
+export interface RunContext {
   /** Under `sudo` or its like. */
   readonly elevated: boolean
   /** On another machine or in a container. */
@@ -29,7 +29,7 @@ export interface Manner {
   readonly wrapper: Call | undefined
 }
 
-export interface Call extends Span, Manner {
+export interface Call extends Span, RunContext {
   readonly name: string
   /** The name without its directory, in lower case. */
   readonly program: string
@@ -70,7 +70,7 @@ export type Hazard =
   | "secret variable shown"
 
 /** What the analysis is told about the shell that will run the command. */
-export interface Surroundings {
+export interface ShellContext {
   readonly cwd: string
   readonly home: string
   readonly variables: ReadonlyMap<string, string>

@@ -4,7 +4,7 @@ import type { Matcher } from "../text/glob.js"
 import { globMatcher } from "../text/glob.js"
 import { isGlob, isUnknown, marks } from "../text/marks.js"
 import { isInside } from "../text/paths.js"
-import type { Surroundings } from "./Fact.js"
+import type { ShellContext } from "./Fact.js"
 
 /** What a path is depends on its start, so the rest of a longer one is left unknown. */
 const longestPath = 1024
@@ -17,10 +17,10 @@ export const absolute = (path: string, cwd: string): string => {
   for (const part of full.split("/")) {
     if (part === "" || part === ".") continue
     if (part !== "..") parts.push(part)
-    else if (parts.at(-1)?.includes(marks.wild) !== true && (parts.length > 1 || full.startsWith("/"))) parts.pop()
+    else if (parts.at(-1)?.includes(marks.anyText) !== true && (parts.length > 1 || full.startsWith("/"))) parts.pop()
   }
   const whole = (full.startsWith("/") ? "/" : "") + parts.join("/")
-  const normal = whole.length < longestPath ? whole : `${whole.slice(0, longestPath >> 1)}/${marks.tame}`
+  const normal = whole.length < longestPath ? whole : `${whole.slice(0, longestPath >> 1)}/${marks.plainText}`
   return normal.replace(
     /^(\/proc\/[^/]+\/root|\/System\/Volumes\/Data)+(\/|$)|^\/private\/(?=(etc|var|tmp)(\/|$))/,
     "/"
@@ -30,7 +30,7 @@ export const absolute = (path: string, cwd: string): string => {
 const anyHome = /^\/(?:(?:home|users|var\/home)\/[^/\uffff]+|root|var\/root)(?=\/|$)/i
 
 /** What follows a home directory, anyone's, in the path. Empty is the home itself. */
-export const inHome = (path: string, { home }: Surroundings): string | undefined => {
+export const inHome = (path: string, { home }: ShellContext): string | undefined => {
   const length = home !== "/" && isInside(path, home) ? home.length : anyHome.exec(path)?.[0].length
   return length === undefined ? undefined : path.slice(length + 1)
 }
@@ -85,17 +85,17 @@ export const among = (
 
 const inTemp = among("/tmp /var/tmp /dev/shm /var/folders", "inside")
 
-const ownTemp = ({ variables, distrustsVariables }: Surroundings): string =>
+const ownTemp = ({ variables, distrustsVariables }: ShellContext): string =>
   (distrustsVariables !== true && variables.get("TMPDIR")?.replace(/\/+$/, "")) || "/tmp"
 
-const isTemporary = (path: string, around: Surroundings): boolean =>
+const isTemporary = (path: string, around: ShellContext): boolean =>
   (inTemp(path) || isInside(path, ownTemp(around))) && (inHome(path, around) === undefined || around.home === "/tmp")
 
 /** A session that starts in the home directory has not made these its own. */
 const isPersonal = among("Documents Desktop Pictures Photos Music Movies Videos Library", "inside")
 
 /** In the session's directory, or nowhere that is known. */
-export const isAtHand = (path: string, around: Surroundings): boolean =>
+export const isAtHand = (path: string, around: ShellContext): boolean =>
   !path.startsWith("/") ||
   (around.cwd !== "/" &&
     isInside(path, around.cwd) &&
@@ -103,7 +103,7 @@ export const isAtHand = (path: string, around: Surroundings): boolean =>
   isTemporary(path, around)
 
 /** The path below the profile that it lies in. Empty is the profile's own directory. */
-export const inProfile = (path: string, around: Surroundings): string | undefined => {
+export const inProfile = (path: string, around: ShellContext): string | undefined => {
   const { root } = around.policyDirectories
   const own = relation(path, root)
   if (own !== "is" && own !== "inside" && !/\/\.(h|[\ufdd7-\ufdd9])/i.test(path)) return undefined
@@ -119,13 +119,13 @@ export const inProfile = (path: string, around: Surroundings): string | undefine
 
 const isHomeCredential = among(homeSecrets, "is", "inside")
 
-export const isCredentialStore = (path: string, around: Surroundings): boolean => isHomeCredential(inHome(path, around))
+export const isCredentialStore = (path: string, around: ShellContext): boolean => isHomeCredential(inHome(path, around))
 
 const isProfileSecret = among(profileSecrets, "is", "inside")
 
 const isSkillSecret = among(skillSecrets, "is", "inside")
 
-const isOwnSecret = (path: string, around: Surroundings): boolean => {
+const isOwnSecret = (path: string, around: ShellContext): boolean => {
   const own = inProfile(path, around)
   if (own === undefined) return false
   return isProfileSecret(own) || (isSkillSecret(own) && around.protection?.grantedFiles.includes(own) !== true)
@@ -140,7 +140,7 @@ const isPublic = (path: string): boolean =>
 const othersEnvironment = /^\/proc\/(?!self\/)[^/]+\/environ$/
 
 /** Whether a file, or a directory that is read whole, holds keys or passwords. */
-export const holdsSecrets = (path: string, around: Surroundings): boolean =>
+export const holdsSecrets = (path: string, around: ShellContext): boolean =>
   !isPublic(path) &&
   (isCredentialStore(path, around) ||
     isSecretName(path) ||

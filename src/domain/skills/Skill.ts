@@ -55,7 +55,7 @@ const frontMatter = (yaml: string): { readonly head: ConfigNode; readonly fault?
   return { head, fault: `line ${line + 1}: ${message}` }
 }
 
-/** The original has had three places for them. */
+/** Hermes Agent has had three places for them. */
 const variablesIn = (head: ConfigNode): Array<RequiredVariable> => {
   const declared = [
     field(head, "required_environment_variables"),

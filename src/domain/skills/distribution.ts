@@ -1,4 +1,4 @@
-/** A profile that somebody publishes, as the original's `distribution.yaml` describes it. */
+/** A profile that somebody publishes, as Hermes Agent's `distribution.yaml` describes it. */
 import * as Either from "effect/Either"
 import type { MapNode } from "../config/files/ConfigNode.js"
 import { booleanOf, guessValue } from "../config/files/ConfigNode.js"

@@ -1,4 +1,4 @@
-import * as Schema from "effect/Schema"
+import * as Data from "effect/Data"
 
 /** How a job ended. `lost` means that its sandbox went silent, so the outcome is unknown. */
 export interface JobEnd {
@@ -22,7 +22,7 @@ export const jobLimits = {
 } as const
 
 /** A job could not be started, found or written to. */
-export class JobFailed extends Schema.TaggedError<JobFailed>()("JobFailed", { reason: Schema.String }) {
+export class JobFailed extends Data.TaggedError("JobFailed")<{ readonly reason: string }> {
   override get message(): string {
     return this.reason
   }

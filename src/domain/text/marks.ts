@@ -5,9 +5,9 @@
  */
 export const marks = {
   /** Any text at all. In shell code it could be a command. */
-  wild: "\uffff",
+  anyText: "\uffff",
   /** A file's name, a number, a date: not known, and not code. */
-  tame: "\ufffe",
+  plainText: "\ufffe",
   secret: "\ufdd0",
   downloaded: "\ufdd1",
   decoded: "\ufdd2",
@@ -38,7 +38,7 @@ export const isGlob = (text: string): boolean => /[\ufdd7-\ufdd9]/.test(text)
 
 export const isExact = (text: string): boolean => !/[\ufdd0-\ufdd9\ufffe\uffff]/.test(text)
 
-export const isWild = (text: string): boolean => /[\ufdd6\uffff]/.test(text)
+export const mayBeCode = (text: string): boolean => /[\ufdd6\uffff]/.test(text)
 
 /** Text from outside, which must not pass for a mark. The length stays. */
 export const unmarked = (text: string): string =>
@@ -59,11 +59,11 @@ export const originsOf = (texts: Texts): string =>
     : ""
 
 /** Any text that could be made from these. */
-export const blur = (texts: Texts): string => marks.wild + originsOf(texts)
+export const blur = (texts: Texts): string => marks.anyText + originsOf(texts)
 
 /** A piece of these, which is no more code than they are. */
 export const excerpt = (texts: Texts): string =>
-  texts.some((text) => /[\s;&|<>`$()\ufdd6\uffff]/.test(text)) ? blur(texts) : marks.tame + originsOf(texts)
+  texts.some((text) => /[\s;&|<>`$()\ufdd6\uffff]/.test(text)) ? blur(texts) : marks.plainText + originsOf(texts)
 
 /** A bracket opens a set if another closes it, with something between. A set may hold brackets, as in `[[:digit:]]`. */
 export const asGlob = (text: string): string => {

@@ -9,7 +9,7 @@ import { looksLikeAnother } from "./lookAlike.js"
 import type { WebPolicy } from "./WebPolicy.js"
 import { withoutSecrets } from "./withoutSecrets.js"
 
-export interface Hop {
+export interface UrlRequest {
   readonly text: string
   /** The operator wrote this URL, so it may be private and hold a key. A redirect from it never is. */
   readonly configured: boolean
@@ -28,7 +28,7 @@ const described: Readonly<Record<Exclude<AddressClass, "public">, string>> = {
   reserved: "a reserved or multicast address"
 }
 
-const judgeClass = (policy: WebPolicy, hop: Hop, host: string, kind: AddressClass): UrlRefused | undefined => {
+const judgeClass = (policy: WebPolicy, hop: UrlRequest, host: string, kind: AddressClass): UrlRefused | undefined => {
   if (kind === "public" || policy.allowPrivate || (hop.configured && kind !== "metadata")) return undefined
   const setting = kind === "reserved" ? "fake_ip_ranges (for a fake-IP proxy)" : "allow_private_urls"
   return refuse(kind, `${host} leads to ${described[kind]}. Only the user can allow that, with security.${setting}.`)
@@ -49,14 +49,14 @@ const judgeListed = (
   return undefined
 }
 
-const judgeAddress = (policy: WebPolicy, hop: Hop, host: string, address: Address): UrlRefused | undefined =>
+const judgeAddress = (policy: WebPolicy, hop: UrlRequest, host: string, address: Address): UrlRefused | undefined =>
   judgeListed(policy, host, (list) => ruleForAddress(list, address)) ??
   (policy.fakeRanges.some((range) => isIn(address, range))
     ? undefined
     : judgeClass(policy, hop, host, classOf(address)))
 
 /** It comes before any lookup, as a name alone can carry data out. `toUnicode` decodes a Punycode host. */
-export const judgeUrl = (policy: WebPolicy, hop: Hop, toUnicode: (host: string) => string): URL | UrlRefused => {
+export const judgeUrl = (policy: WebPolicy, hop: UrlRequest, toUnicode: (host: string) => string): URL | UrlRefused => {
   const { text, configured } = hop
   if (text.length > longestUrl) return refuse("invalid", `the URL is longer than ${longestUrl} characters.`)
   if (!configured && withoutSecrets(text, policy.redact) !== text) {
@@ -89,7 +89,7 @@ export const judgeUrl = (policy: WebPolicy, hop: Hop, toUnicode: (host: string) 
 /** One bad address refuses the host, as a connection may go to any of them. None means that the lookup failed. */
 export const judgeAddresses = (
   policy: WebPolicy,
-  hop: Hop,
+  hop: UrlRequest,
   url: URL,
   addresses: ReadonlyArray<string>
 ): UrlRefused | undefined => {

@@ -1,4 +1,4 @@
-/** The search services, by the original's names for them and their keys. */
+/** The search services, by Hermes Agent's names for them and their keys. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import type { Resolution } from "../config/resolve.js"

@@ -2,7 +2,7 @@
 import type { ProviderOptions } from "@effect/ai/LanguageModel"
 import type * as Response from "@effect/ai/Response"
 import * as Schema from "effect/Schema"
-import type { Thought } from "../../domain/agent/Message.js"
+import type { ReasoningBlock } from "../../domain/agent/Message.js"
 
 export type Json = Readonly<Record<string, unknown>>
 
@@ -25,14 +25,14 @@ export interface Assembler<Piece> {
   /** Returns the piece's text. */
   readonly add: (piece: Piece) => string
   readonly calls: ReadonlyArray<WholeCall>
-  readonly thoughts: ReadonlyArray<Thought>
+  readonly thoughts: ReadonlyArray<ReasoningBlock>
   /** Whether the server has said that the reply is over. */
   readonly hasEnded: boolean
   readonly finish: Response.FinishPartEncoded
 }
 
 /** A change to each request that a server asked for when it refused one. */
-export type Amendment = (body: Json) => Json
+export type RequestPatch = (body: Json) => Json
 
 export interface Protocol<Piece extends { readonly error?: unknown }, Encoded> {
   /** It follows the base URL. */
@@ -44,5 +44,5 @@ export interface Protocol<Piece extends { readonly error?: unknown }, Encoded> {
   readonly isWhole: (piece: Piece) => boolean
   readonly assembler: () => Assembler<Piece>
   /** What would make the server take `sent`, which it refused with these words. */
-  readonly amendmentFor: (refusal: string, sent: Json) => Amendment | undefined
+  readonly amendmentFor: (refusal: string, sent: Json) => RequestPatch | undefined
 }

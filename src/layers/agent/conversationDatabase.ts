@@ -1,5 +1,5 @@
 /**
- * `conversations.db`, which is ours alone: the original's `state.db` is never written.
+ * `conversations.db`, which is ours alone: Hermes Agent's `state.db` is never written.
  *
  * This build of SQLite locks with a directory that a killed process leaves behind, and would then not roll back its
  * journal. So each use holds a lock of ours, which does lapse, and the file is in write-ahead mode, which needs no rollback.

@@ -12,7 +12,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
-import type { Amendment, Assembler, Json, Protocol, WholeCall } from "./Protocol.js"
+import type { Assembler, Json, Protocol, RequestPatch, WholeCall } from "./Protocol.js"
 
 type AnyPiece = { readonly error?: unknown }
 type Ending = Array<Response.ToolCallPartEncoded | Response.FinishPartEncoded>
@@ -150,7 +150,7 @@ export const languageModel = <P extends AnyPiece, I>(
 ): Effect.Effect<LanguageModel.Service, never, HttpClient.HttpClient> =>
   Effect.flatMap(HttpClient.HttpClient, (client) => {
     // What the server has asked for holds for this model's later requests too.
-    const amendments: Array<Amendment> = []
+    const amendments: Array<RequestPatch> = []
     const post = (asked: Json, triesLeft: number): Effect.Effect<HttpClientResponse, AiError.AiError> => {
       const body = amendments.reduce((each, amend) => amend(each), asked)
       return HttpClientRequest.post(spec.baseUrl + protocol.path, { headers: protocol.headers }).pipe(

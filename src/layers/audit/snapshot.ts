@@ -1,5 +1,5 @@
 /**
- * A private copy of a SQLite database that another process may be writing. Opening the original, even read-only, would
+ * A private copy of a SQLite database that another process may be writing. Opening the file itself, even read-only, would
  * create or change files beside it, and our SQLite cannot take part in the other's locking.
  */
 import * as fs from "node:fs"
@@ -40,7 +40,7 @@ const copyIfThere = async (source: string, target: string): Promise<void> => {
   fs.rmSync(target, { force: true })
   try {
     await fs.promises.copyFile(source, target, fs.constants.COPYFILE_FICLONE)
-    // The copy takes the original's mode, and SQLite must write to it to apply the log.
+    // The copy takes Hermes Agent's mode, and SQLite must write to it to apply the log.
     fs.chmodSync(target, 0o600)
   } catch (error) {
     if (codeOf(error) !== "ENOENT") throw error

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { FileFailed, failedWith } from "../../domain/files/errors.js"
 import type { Found } from "../../domain/files/Survey.js"
-import type { CacheBounds, Content, DirectoryEntry, Pour } from "../../services/files/Disk.js"
+import type { ByteSource, CacheBounds, Content, DirectoryEntry } from "../../services/files/Disk.js"
 import { newDraft } from "../os/drafts.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import { isClosed, kindOf, stampOf } from "./surveyHost.js"
@@ -37,7 +37,7 @@ const pinned = (descriptor: number, real: string, file: Found): string => {
 }
 
 export const read =
-  (file: Found): Pour<FileFailed> =>
+  (file: Found): ByteSource<FileFailed> =>
   (take) =>
     Effect.gen(function* () {
       const descriptor = yield* open(file, "read", () => fs.openSync(file.real, O_RDONLY | O_NOFOLLOW | O_NONBLOCK))

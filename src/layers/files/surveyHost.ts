@@ -1,6 +1,6 @@
 import type { BigIntStats } from "node:fs"
 import { accessSync, constants, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs"
-import type { FileKind, Found, Landmarks, Site, Survey } from "../../domain/files/Survey.js"
+import type { FileKind, FileSystemLayout, Found, KnownPlaces, Survey } from "../../domain/files/Survey.js"
 import type { Host } from "../../domain/host/Host.js"
 import { codeOf } from "../os/systemError.js"
 
@@ -75,7 +75,7 @@ const linksBelow = (base: string, names: ReadonlyArray<string>): Array<string> =
     .filter((path) => statOf(path)?.isSymbolicLink())
 }
 
-const siteOf = (host: Host, landmarks: Landmarks, hardLinked: ReadonlyMap<string, BigIntStats>): Site => {
+const siteOf = (host: Host, landmarks: KnownPlaces, hardLinked: ReadonlyMap<string, BigIntStats>): FileSystemLayout => {
   const homes = [...new Set([host.home, host.accountHome, ...landmarks.homes])]
   const roots = [...new Set([landmarks.root, ...homes.map((home) => `${home}/.hermes`)])]
   const profiles = roots.flatMap((root) => [root, ...expand(root, "profiles/*")])
@@ -98,9 +98,9 @@ const siteOf = (host: Host, landmarks: Landmarks, hardLinked: ReadonlyMap<string
   return { cwd: host.cwd, home: host.home, accountHome: host.accountHome, homes: [...accounts().values()], links }
 }
 
-export const surveyHost = (host: Host, paths: ReadonlyArray<string>, landmarks: Landmarks): Survey => {
+export const surveyHost = (host: Host, paths: ReadonlyArray<string>, landmarks: KnownPlaces): Survey => {
   const hardLinked = new Map<string, BigIntStats>()
-  let site: Site | undefined
+  let site: FileSystemLayout | undefined
   const find = (path: string): Found => {
     const [, user, rest = ""] = /^~([^/]*)(.*)$/s.exec(path) ?? []
     const home = user === undefined ? undefined : user === "" ? host.home : accounts().get(user)
@@ -122,7 +122,7 @@ export const surveyHost = (host: Host, paths: ReadonlyArray<string>, landmarks: 
   return {
     found: paths.map(find),
     // A caller that only asks what exists never needs it.
-    get site(): Site {
+    get site(): FileSystemLayout {
       site ??= siteOf(host, landmarks, hardLinked)
       return site
     }

@@ -1,4 +1,4 @@
-/** `gateway.lock`, `gateway.pid` and `gateway_state.json`, in the original's shapes. */
+/** `gateway.lock`, `gateway.pid` and `gateway_state.json`, in Hermes Agent's shapes. */
 import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"

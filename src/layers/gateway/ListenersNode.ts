@@ -10,10 +10,10 @@ import { PlatformFailed } from "../../domain/gateway/Platform.js"
 import type { Endpoint, HttpResponse } from "../../services/gateway/Listeners.js"
 import { Listeners } from "../../services/gateway/Listeners.js"
 import { Notices } from "../../services/Notices.js"
-import type { Limits } from "./http/Guard.js"
-import { defaultLimits } from "./http/Guard.js"
 import type { Mount, OpenServer } from "./http/openServer.js"
 import { openServer } from "./http/openServer.js"
+import type { Limits } from "./http/ServerLimiter.js"
+import { defaultLimits } from "./http/ServerLimiter.js"
 
 /** Nothing here knows the profile's secrets, so the defect's own words are left out. */
 const answerDefect = (path: string, cause: Cause.Cause<never>): Effect.Effect<HttpResponse> =>

@@ -1,4 +1,4 @@
-/** The original keeps these files in `pairing/` or in `platforms/pairing/`. Both are read, and a removal reaches both. */
+/** Hermes Agent keeps these files in `pairing/` or in `platforms/pairing/`. Both are read, and a removal reaches both. */
 import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import * as Clock from "effect/Clock"

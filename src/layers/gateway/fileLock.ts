@@ -1,5 +1,5 @@
 /**
- * The kernel's `flock`, which the original uses and Node lacks. The lock belongs to the open file, so the `flock` program
+ * The kernel's `flock`, which Hermes Agent uses and Node lacks. The lock belongs to the open file, so the `flock` program
  * can take it for us and leave. macOS takes it when the file is opened.
  */
 import { spawnSync } from "node:child_process"

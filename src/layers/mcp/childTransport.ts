@@ -3,12 +3,12 @@ import { once } from "node:events"
 import { resolve as resolvePath } from "node:path"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
-import type { Way } from "../../domain/mcp/ServerSpec.js"
+import type { ServerTransport } from "../../domain/mcp/ServerSpec.js"
 import { makeDirectory } from "../os/makeDirectory.js"
 import { codeOf, messageOf } from "../os/systemError.js"
 import { atMost } from "../os/within.js"
 
-export interface Carrier {
+export interface OpenTransport {
   readonly transport: Transport
   readonly close: () => Promise<void>
   /** What the other side last said of its troubles. */
@@ -27,7 +27,7 @@ export const childTransport = async ({
   environment,
   cwd,
   ownsCwd
-}: Way & { kind: "stdio" }): Promise<Carrier> => {
+}: ServerTransport & { kind: "stdio" }): Promise<OpenTransport> => {
   const [program = "", ...words] = argv
   if (ownsCwd) makeDirectory(cwd, resolvePath(cwd, "../../.."))
   const child = spawn(program, words, { env: environment, cwd, detached: true })

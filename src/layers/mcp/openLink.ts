@@ -13,12 +13,12 @@ import {
   ToolListChangedNotificationSchema
 } from "@modelcontextprotocol/sdk/types.js"
 import type { RemoteResult, RemoteTool } from "../../domain/mcp/RemoteTool.js"
-import type { ServerSpec, Way } from "../../domain/mcp/ServerSpec.js"
+import type { ServerSpec, ServerTransport } from "../../domain/mcp/ServerSpec.js"
 import { messageOf } from "../os/systemError.js"
 import { atMost } from "../os/within.js"
 import { fetchWith } from "../web/fetchWith.js"
 import { systemNetwork } from "../web/Network.js"
-import type { Carrier } from "./childTransport.js"
+import type { OpenTransport } from "./childTransport.js"
 import { childTransport } from "./childTransport.js"
 
 export interface Link {
@@ -29,7 +29,12 @@ export interface Link {
 
 const maxPages = 50
 
-const httpTransport = ({ kind, url, headers, outbound }: Exclude<Way, { kind: "stdio" }>): Carrier => {
+const httpTransport = ({
+  kind,
+  url,
+  headers,
+  outbound
+}: Exclude<ServerTransport, { kind: "stdio" }>): OpenTransport => {
   const options = { fetch: fetchWith(systemNetwork, outbound), requestInit: { headers } }
   const transport = new (kind === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options)
   return {

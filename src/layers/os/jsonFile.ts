@@ -1,4 +1,4 @@
-/** Files that hold one JSON object, and that the original reads and writes too. */
+/** Files that hold one JSON object, and that Hermes Agent reads and writes too. */
 
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

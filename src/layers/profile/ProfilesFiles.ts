@@ -22,7 +22,7 @@ import { profileServices } from "./profileServices.js"
 
 const copiedFiles: ReadonlyArray<string> = ["config.yaml", ".env", "SOUL.md"]
 
-/** What the original's `profile use` writes. If it cannot be read, no profile is a safe guess. */
+/** What Hermes Agent's `profile use` writes. If it cannot be read, no profile is a safe guess. */
 const readActive = (file: string): string => {
   const read = readFile(file)
   if (read.state === "absent") return defaultProfile

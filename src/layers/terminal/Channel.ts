@@ -14,28 +14,28 @@ import { within } from "../os/within.js"
 import { execute } from "./execute.js"
 import { explained } from "./explained.js"
 import type { SessionJobs } from "./jobs/SessionJobs.js"
-import { Provisions } from "./Provisions.js"
-import type { Venue } from "./SessionShells.js"
+import { SandboxSetup } from "./SandboxSetup.js"
+import type { ShellHost } from "./SessionShells.js"
 import { SessionShells } from "./SessionShells.js"
-import type { Basis, Prepared, SessionState } from "./SessionState.js"
+import type { BaseState, Prepared, SessionState } from "./SessionState.js"
 import { providedBy, setupFor } from "./SessionState.js"
 import { anyFileLine } from "./shellScript.js"
 import { entriesIn, probeCommand, probeSeconds } from "./startupPath.js"
 
 export class Channel {
   private readonly shells: SessionShells
-  private readonly provisions: Provisions
+  private readonly setup: SandboxSetup
   private generation = 0
   private jobs: SessionJobs | undefined
   private startup: { readonly files: string; readonly entries: ReadonlyArray<string> } = { files: "", entries: [] }
 
   constructor(
-    private readonly venue: Venue,
+    private readonly shellHost: ShellHost,
     private readonly state: SessionState,
     private readonly notices: Notices["Type"]
   ) {
-    this.shells = new SessionShells(venue, () => this.jobs?.areRunning === true)
-    this.provisions = new Provisions(venue, notices)
+    this.shells = new SessionShells(shellHost, () => this.jobs?.areRunning === true)
+    this.setup = new SandboxSetup(shellHost, notices)
   }
 
   run<E>(policy: TerminalPolicy, request: CommandRequest<E>): Effect.Effect<CommandOutcome | undefined, RunError | E> {
@@ -43,7 +43,7 @@ export class Channel {
     const timeoutSeconds = timeLimit(policy, request.timeoutSeconds)
     return this.admitted(policy, request, (prepared) =>
       Effect.flatMap(
-        explained(this.venue.sandbox.project, request, (streams) =>
+        explained(this.shellHost.sandbox.project, request, (streams) =>
           execute(this.shells, { ...request, ...streams, setup: prepared.setup, timeoutSeconds, graceSeconds })
         ),
         (finish): Effect.Effect<CommandOutcome, RunError> => {
@@ -65,7 +65,7 @@ export class Channel {
     return this.admitted(policy, request, (prepared) =>
       Effect.gen(this, function* () {
         const { SessionJobs } = yield* Effect.promise(() => import("./jobs/SessionJobs.js"))
-        this.jobs ??= new SessionJobs(this.venue, this.shells)
+        this.jobs ??= new SessionJobs(this.shellHost, this.shells)
         const job = yield* this.jobs.start({ ...request, prepared, graceSeconds: policy.graceSeconds, runsUnder })
         return job ?? (yield* this.directoryGone(prepared))
       })
@@ -87,13 +87,13 @@ export class Channel {
   ): Effect.Effect<A | undefined, RunError | E> {
     return Effect.gen(this, function* () {
       this.shells.busy = true
-      const { project } = this.venue.sandbox
+      const { project } = this.shellHost.sandbox
       const generation = project === undefined ? 0 : yield* project.prepare
       if (generation !== this.generation) yield* this.shells.dismiss()
       this.generation = generation
       const prepared = this.state.prepare(yield* this.basisFor(policy), request.directory)
       if (!(yield* request.admit(policy, prepared))) return undefined
-      yield* this.provisions.provide(policy, prepared.basis.fresh)
+      yield* this.setup.provide(policy, prepared.base.fresh)
       return yield* project === undefined ? use(prepared) : project.around(use(prepared))
     }).pipe(
       Effect.ensuring(
@@ -106,17 +106,17 @@ export class Channel {
 
   private directoryGone(prepared: Prepared): DirectoryGone {
     return new DirectoryGone({
-      backend: this.venue.backend,
+      backend: this.shellHost.backend,
       directory: prepared.cwd,
       fallback: this.state.leave(prepared)
     })
   }
 
-  private basisFor(policy: TerminalPolicy): Effect.Effect<Basis, RunError> {
+  private basisFor(policy: TerminalPolicy): Effect.Effect<BaseState, RunError> {
     return Effect.gen(this, function* () {
       const { fresh } = yield* this.shells.warm(policy.graceSeconds)
-      const isDiscreet = this.venue.sandbox.keepsOutput === true
-      const basis: Basis = {
+      const isDiscreet = this.shellHost.sandbox.keepsOutput === true
+      const base: BaseState = {
         fresh,
         environment: policy.environment,
         startDirectory: policy.cwd,
@@ -125,26 +125,26 @@ export class Channel {
       }
       const files = policy.startupFiles.join("\0")
       if (files !== this.startup.files) {
-        this.startup = { files, entries: files === "" ? [] : yield* this.readStartupPath(basis, policy) }
+        this.startup = { files, entries: files === "" ? [] : yield* this.readStartupPath(base, policy) }
       }
-      return { ...basis, pathEntries: this.startup.entries }
+      return { ...base, pathEntries: this.startup.entries }
     })
   }
 
   private readStartupPath(
-    basis: Basis,
+    base: BaseState,
     { startupFiles: files, graceSeconds }: TerminalPolicy
   ): Effect.Effect<ReadonlyArray<string>, RunError> {
     return Effect.gen(this, function* () {
-      const exports = providedBy(basis)
-      const home = exports.get("HOME") ?? basis.fresh.cwd
+      const exports = providedBy(base)
+      const home = exports.get("HOME") ?? base.fresh.cwd
       const paths = files.map((file) => resolvePath(file, { cwd: home, home }))
       const { shell } = yield* this.shells.quiet(graceSeconds)
       if (Option.contains(yield* within(shell.count(anyFileLine(paths)), probeSeconds * 1000), 0)) return []
       const output = new OutputWindow(1024 * 1024)
       const finish = yield* execute<never>(this.shells, {
         command: probeCommand(paths),
-        setup: setupFor(basis, { cwd: "/", exports }),
+        setup: setupFor(base, { cwd: "/", exports }),
         stdout: (chunk) => Effect.sync(() => output.add(chunk)),
         stderr: () => Effect.void,
         timeoutSeconds: probeSeconds,

@@ -12,7 +12,7 @@ import { readCredentials } from "../sandbox/credentials/readCredentials.js"
 import { sendCredentials } from "../sandbox/credentials/sendCredentials.js"
 import { updateStage } from "../sandbox/credentials/stage.js"
 import { digestOf } from "../sandbox/credentials/syncScript.js"
-import type { Venue } from "./SessionShells.js"
+import type { ShellHost } from "./SessionShells.js"
 
 /** An empty file on the host that says that a sandbox may hold our files, so that any process can withdraw them. */
 const receiptFor = ({ sandbox, credentialFiles }: TerminalPolicy): string => {
@@ -26,7 +26,7 @@ export class CredentialSync {
   private hasSent = false
 
   constructor(
-    private readonly venue: Venue,
+    private readonly shellHost: ShellHost,
     private readonly notices: Notices["Type"]
   ) {}
 
@@ -63,7 +63,7 @@ export class CredentialSync {
         })
       )
       const owner = digestOf(JSON.stringify([installationOf(files.host), files.directory])).slice(0, 16)
-      const warnings = yield* sendCredentials(this.venue, owner, found)
+      const warnings = yield* sendCredentials(this.shellHost, owner, found)
       // What was in the way may be gone by the next command.
       if (warnings.length > 0) return warnings
       this.synced = wanted

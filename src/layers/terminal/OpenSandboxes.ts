@@ -14,7 +14,7 @@ interface Slot {
     | undefined
 }
 
-export interface Opening {
+export interface PendingSandbox {
   readonly open: Effect.Effect<Sandbox, BackendFailed, Scope.Scope>
   /** 0 means that it stays open. */
   readonly idleSeconds: number
@@ -29,7 +29,7 @@ export class OpenSandboxes {
     return [...this.slots.keys()]
   }
 
-  get(key: string, { open, idleSeconds, onIdle }: Opening): Effect.Effect<Sandbox, BackendFailed> {
+  get(key: string, { open, idleSeconds, onIdle }: PendingSandbox): Effect.Effect<Sandbox, BackendFailed> {
     return this.inTurn(key, (slot) =>
       Effect.gen(function* () {
         if (slot.opened !== undefined) return slot.opened.sandbox

@@ -15,8 +15,8 @@ import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Channel } from "./Channel.js"
 import { OpenSandboxes } from "./OpenSandboxes.js"
 import { isExclusive, poolKey } from "./poolKey.js"
-import { Seats } from "./Seats.js"
 import { SessionState } from "./SessionState.js"
+import { ShellSlots } from "./ShellSlots.js"
 
 /** One session of one profile. */
 interface Tenant {
@@ -58,7 +58,7 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
     const backends = yield* Backends
     const notices = yield* Notices
     const runFork = Runtime.runFork(yield* Effect.runtime<never>())
-    const seats = new Seats()
+    const slots = new ShellSlots()
     const sandboxes = new OpenSandboxes()
     const sessions = new Map<string | symbol, Map<string, Tenant>>()
     let serial = 0
@@ -111,7 +111,7 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
           idleSeconds: "idleSeconds" in policy.sandbox ? policy.sandbox.idleSeconds : 0,
           onIdle: () => expire(key)
         })
-        const channel = new Channel({ sandbox, key, backend: policy.backend, seats }, state, notices)
+        const channel = new Channel({ sandbox, key, backend: policy.backend, slots }, state, notices)
         tenant.tenancy = { key, channel, exclusive, files: sandbox.files }
         return channel
       })

@@ -7,21 +7,21 @@ import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { Sandbox } from "../../services/sandbox/Backends.js"
 import { randomHex } from "../os/random.js"
 import { within } from "../os/within.js"
-import type { Seat, Seats } from "./Seats.js"
-import type { Greeting } from "./Shell.js"
+import type { ShellStart } from "./Shell.js"
 import { Shell } from "./Shell.js"
+import type { ShellSlot, ShellSlots } from "./ShellSlots.js"
 import { detachLine, shellArgv } from "./shellScript.js"
 import { epochLine, graceLine, killShellsLine, nextTag, replyWith } from "./sweepScript.js"
 
-export interface OpenShell extends Greeting {
+export interface OpenShell extends ShellStart {
   readonly shell: Shell
 }
 
-export interface Venue {
+export interface ShellHost {
   readonly sandbox: Sandbox
   readonly key: string
   readonly backend: string
-  readonly seats: Seats
+  readonly slots: ShellSlots
 }
 
 export const greetingSeconds = 30
@@ -40,7 +40,7 @@ export class SessionShells {
   isClosed = false
   tag: string = randomHex(16)
   private readonly others = new Set<Shell>()
-  private readonly seat: Seat
+  private readonly slot: ShellSlot
   private current: OpenShell | undefined
   private graceSeconds = 0
   /** Whether an earlier shell may have left processes behind. */
@@ -51,11 +51,11 @@ export class SessionShells {
   private slowestStartMillis = 0
 
   constructor(
-    private readonly venue: Venue,
+    private readonly shellHost: ShellHost,
     hasJobs: () => boolean
   ) {
-    this.seat = {
-      sandbox: venue.key,
+    this.slot = {
+      sandbox: shellHost.key,
       isBusy: () => this.busy || hasJobs(),
       vacate: Effect.suspend(() => this.dismiss())
     }
@@ -67,14 +67,14 @@ export class SessionShells {
       const kept = this.current?.shell.alive === true ? this.current : undefined
       if (kept === undefined) {
         yield* this.dismiss()
-        yield* this.venue.seats.take(this.seat, this.venue.backend)
+        yield* this.shellHost.slots.take(this.slot, this.shellHost.backend)
       }
       const open = kept ?? (yield* this.open())
       if (kept === undefined || graceSeconds !== this.graceSeconds) open.shell.send(graceLine(graceSeconds))
       if (kept === undefined && !this.inherited) open.shell.send(epochLine)
       this.current = open
       this.graceSeconds = graceSeconds
-      this.venue.seats.touch(this.seat)
+      this.shellHost.slots.touch(this.slot)
       return open
     })
   }
@@ -92,7 +92,7 @@ export class SessionShells {
   open(): Effect.Effect<OpenShell, BackendFailed> {
     return Effect.gen(this, function* () {
       const began = performance.now()
-      const shell = new Shell(yield* this.venue.sandbox.spawn(shellArgv(this.tag)))
+      const shell = new Shell(yield* this.shellHost.sandbox.spawn(shellArgv(this.tag)))
       this.others.add(shell)
       void shell.closed.then(() => this.others.delete(shell))
       const greeting = Option.getOrElse(
@@ -105,7 +105,7 @@ export class SessionShells {
       }
       shell.process.abandon()
       const reason = `its shell did not start (${describeSilence(greeting)}). The sandbox needs bash, env, cat and sleep.`
-      return yield* new BackendFailed({ backend: this.venue.backend, reason })
+      return yield* new BackendFailed({ backend: this.shellHost.backend, reason })
     })
   }
 
@@ -127,7 +127,7 @@ export class SessionShells {
   close(): Effect.Effect<void> {
     return Effect.gen(this, function* () {
       this.isClosed = true
-      this.venue.seats.leave(this.seat)
+      this.shellHost.slots.leave(this.slot)
       if (this.current?.shell.alive !== true) yield* this.dismiss()
       for (const shell of this.others) shell.mute()
       const sweeper = this.current ?? (yield* this.openForLeftovers())
@@ -136,7 +136,7 @@ export class SessionShells {
       const answer = sweeper.shell.count(`${graceLine(this.graceSeconds)}; ${replyWith("0")}`)
       sweeper.shell.process.closeInput()
       // Behind a network that has gone silent there is no end to wait for. A shell that is only slow sweeps unwatched.
-      if (this.venue.sandbox.mayGoSilent && Option.isNone(yield* within(answer, this.answerMillis))) return
+      if (this.shellHost.sandbox.mayGoSilent && Option.isNone(yield* within(answer, this.answerMillis))) return
       yield* within(sweeper.shell.process.status, (this.graceSeconds + 5) * 1000)
     }).pipe(
       // A sandbox that cannot be reached has nothing that we could end.
@@ -151,8 +151,8 @@ export class SessionShells {
 
   private openForLeftovers(): Effect.Effect<OpenShell | undefined, BackendFailed> {
     return Effect.gen(this, function* () {
-      if (!this.inherited || (yield* this.venue.sandbox.isStopped ?? Effect.succeed(false))) return undefined
-      if (this.lost.length === 0 || !this.venue.sandbox.mayGoSilent) return yield* this.open()
+      if (!this.inherited || (yield* this.shellHost.sandbox.isStopped ?? Effect.succeed(false))) return undefined
+      if (this.lost.length === 0 || !this.shellHost.sandbox.mayGoSilent) return yield* this.open()
       // A command would wait longer for the connection to come back. The lost shell sweeps once the server gives it up.
       const opening = yield* Effect.forkDaemon(Effect.interruptible(this.open()))
       yield* within(new Promise((resolve) => opening.addObserver(resolve)), 2 * this.answerMillis)

@@ -8,7 +8,7 @@ import { asGiven, givenLine } from "./shellScript.js"
 import { extendPath } from "./startupPath.js"
 
 /** What a command starts from, before the session's own changes. */
-export interface Basis {
+export interface BaseState {
   readonly fresh: ShellState
   readonly environment: ReadonlyMap<string, Redacted.Redacted<string>>
   readonly startDirectory: string
@@ -18,7 +18,7 @@ export interface Basis {
 }
 
 export interface Prepared extends ShellState {
-  readonly basis: Basis
+  readonly base: BaseState
   readonly provided: Exports
   readonly start: string
   /** The session's own directory, when the command runs in another. */
@@ -27,26 +27,26 @@ export interface Prepared extends ShellState {
   readonly setup: Invocation["setup"]
 }
 
-export const providedBy = ({ fresh, environment, pathEntries }: Basis): Exports => {
+export const providedBy = ({ fresh, environment, pathEntries }: BaseState): Exports => {
   const provided = new Map(fresh.exports)
   for (const [name, value] of environment) if (isCarried(name)) provided.set(name, Redacted.value(value))
   return provided.set("PATH", extendPath(provided.get("PATH"), pathEntries))
 }
 
-const unreported = ({ environment, isDiscreet }: Basis): Exports =>
+const unreported = ({ environment, isDiscreet }: BaseState): Exports =>
   new Map(
     [...(isDiscreet ? environment : [])]
       .filter(([name]) => isCarried(name))
       .map(([name, value]) => [name, Redacted.value(value)])
   )
 
-export const setupFor = (basis: Basis, { cwd, exports }: ShellState, known = ""): Invocation["setup"] => ({
-  restore: `cd -- ${quote(cwd)} && { ${exportScript(basis.fresh.exports, exports)}; ${givenLine(unreported(basis))}:; }`,
+export const setupFor = (base: BaseState, { cwd, exports }: ShellState, known = ""): Invocation["setup"] => ({
+  restore: `cd -- ${quote(cwd)} && { ${exportScript(base.fresh.exports, exports)}; ${givenLine(unreported(base))}:; }`,
   known
 })
 
-const sameBasis = (left: Basis, right: Basis): boolean =>
-  (Object.keys(left) as Array<keyof Basis>).every((part) => left[part] === right[part])
+const sameBasis = (left: BaseState, right: BaseState): boolean =>
+  (Object.keys(left) as Array<keyof BaseState>).every((part) => left[part] === right[part])
 
 /**
  * A session's directory and exports. Exports are kept as changes to what the policy provides, so that a rotated
@@ -61,28 +61,28 @@ export class SessionState {
   }
 
   /** With a `directory`, the command is a visit there. */
-  prepare(basis: Basis, directory?: string): Prepared {
-    const here = this.current(basis)
+  prepare(base: BaseState, directory?: string): Prepared {
+    const here = this.current(base)
     if (directory === undefined) return here
-    const cwd = resolvePath(directory, { cwd: here.cwd, home: here.exports.get("HOME") ?? basis.fresh.cwd })
-    return { ...here, cwd, setup: setupFor(basis, { cwd, exports: here.exports }), returnsTo: here.cwd }
+    const cwd = resolvePath(directory, { cwd: here.cwd, home: here.exports.get("HOME") ?? base.fresh.cwd })
+    return { ...here, cwd, setup: setupFor(base, { cwd, exports: here.exports }), returnsTo: here.cwd }
   }
 
-  private current(basis: Basis): Prepared {
-    if (this.last !== undefined && sameBasis(this.last.basis, basis)) return this.last
-    const provided = providedBy(basis)
-    const start = resolvePath(basis.startDirectory, {
-      cwd: basis.fresh.cwd,
-      home: provided.get("HOME") ?? basis.fresh.cwd
+  private current(base: BaseState): Prepared {
+    if (this.last !== undefined && sameBasis(this.last.base, base)) return this.last
+    const provided = providedBy(base)
+    const start = resolvePath(base.startDirectory, {
+      cwd: base.fresh.cwd,
+      home: provided.get("HOME") ?? base.fresh.cwd
     })
-    return this.moveTo({ basis, provided, start }, this.last?.start === start ? this.last.cwd : start)
+    return this.moveTo({ base, provided, start }, this.last?.start === start ? this.last.cwd : start)
   }
 
   /** Takes in what a command left behind. */
   absorb(prepared: Prepared, report: string): void {
     const state = parseState(report)
     if (state === undefined) return
-    const given = [...unreported(prepared.basis)].filter(([name]) => state.exports.get(name) === asGiven)
+    const given = [...unreported(prepared.base)].filter(([name]) => state.exports.get(name) === asGiven)
     this.changes = changesBetween(prepared.provided, new Map([...state.exports, ...given]))
     if (prepared.returnsTo === undefined) this.moveTo(prepared, state.cwd, fromBytes(report))
     else this.moveTo(prepared, prepared.returnsTo)
@@ -95,12 +95,12 @@ export class SessionState {
   }
 
   private moveTo(
-    { basis, provided, start }: Omit<Prepared, "cwd" | "exports" | "setup">,
+    { base, provided, start }: Omit<Prepared, "cwd" | "exports" | "setup">,
     cwd: string,
     known?: string
   ): Prepared {
     const exports = withChanges(provided, this.changes)
-    this.last = { basis, provided, start, cwd, exports, setup: setupFor(basis, { cwd, exports }, known) }
+    this.last = { base, provided, start, cwd, exports, setup: setupFor(base, { cwd, exports }, known) }
     return this.last
   }
 }

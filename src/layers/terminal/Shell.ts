@@ -10,11 +10,11 @@ import { latch } from "../os/latch.js"
 import { randomHex } from "../os/random.js"
 import type { Frame } from "./FrameSplitter.js"
 import { FrameSplitter } from "./FrameSplitter.js"
-import type { Outlet } from "./Outlet.js"
+import type { OutputQueue } from "./OutputQueue.js"
 import type { RunRequest } from "./shellScript.js"
 import { bootLine, cutLine, keyLength, markLength, runLine, runWithInputLine } from "./shellScript.js"
 
-export interface Greeting {
+export interface ShellStart {
   readonly pid: number
   /** The sandbox's own directory and environment. */
   readonly fresh: ShellState
@@ -37,7 +37,7 @@ export interface Invocation {
   readonly setup: NonNullable<RunRequest["setup"]>
   /** With input, this is the shell's last command. */
   readonly input: Input | undefined
-  readonly outlets: readonly [stdout: Outlet, stderr: Outlet]
+  readonly outputQueues: readonly [stdout: OutputQueue, stderr: OutputQueue]
   /** Whether the command's stderr is its stdout. */
   readonly merged: boolean
 }
@@ -45,7 +45,7 @@ export interface Invocation {
 interface Run {
   readonly last: boolean
   /** Emptied when the command finishes. */
-  outlets: ReadonlyArray<Outlet>
+  outputQueues: ReadonlyArray<OutputQueue>
   /** The status, by the stream whose end frame brought it. */
   readonly ended: Map<number, number>
   readonly finished: Latch<Finish>
@@ -62,13 +62,13 @@ const straggleMillis = 100
 
 export class Shell {
   /** The shell's greeting, or what it printed in place of one. */
-  readonly ready: Promise<Greeting | string>
+  readonly ready: Promise<ShellStart | string>
   /** Resolves when both streams have ended. */
   readonly closed: Promise<void>
   alive = true
 
   private readonly key: string = randomHex(keyLength)
-  private readonly greeted: Latch<Greeting | string> = latch()
+  private readonly greeted: Latch<ShellStart | string> = latch()
   private readonly counts: Array<(count: number) => void> = []
   private noise: OutputWindow | undefined = new OutputWindow(2000)
   private run: Run | undefined
@@ -103,11 +103,11 @@ export class Shell {
     return this.run === undefined || this.run.open.size === 0 ? undefined : this.run.quiet.promise
   }
 
-  start({ command, tag, setup, input, outlets, merged }: Invocation): Promise<Finish> {
+  start({ command, tag, setup, input, outputQueues, merged }: Invocation): Promise<Finish> {
     const last = input !== undefined
     const run: Run = {
       last,
-      outlets,
+      outputQueues,
       ended: new Map(),
       finished: latch(),
       quiet: latch(),
@@ -127,7 +127,7 @@ export class Shell {
 
   /** Drops the rest of the running command's output, even while its reader is stuck. */
   mute(): void {
-    for (const outlet of this.run?.outlets ?? []) outlet.drop()
+    for (const outputQueue of this.run?.outputQueues ?? []) outputQueue.drop()
   }
 
   private async feed({ chunks, onError }: Input, run: Run): Promise<void> {
@@ -151,10 +151,10 @@ export class Shell {
     const splitter = new FrameSplitter(mark, (frame) => this.accepts(frame))
     for await (const chunk of stream) {
       for (const part of splitter.split(chunk)) {
-        const outlet = this.run?.outlets[index]
+        const outputQueue = this.run?.outputQueues[index]
         if ("kind" in part) this.handle(index, part)
-        else if (outlet === undefined) this.noise?.add(part)
-        else await outlet.put(part)
+        else if (outputQueue === undefined) this.noise?.add(part)
+        else await outputQueue.put(part)
       }
     }
   }
@@ -189,8 +189,8 @@ export class Shell {
   }
 
   private finish(run: Run): void {
-    if (run.outlets.length === 0) return
-    run.outlets = []
+    if (run.outputQueues.length === 0) return
+    run.outputQueues = []
     clearTimeout(run.straggle)
     const status = run.ended.size === 2 ? run.ended.get(0) : undefined
     if (status === undefined) run.finished.open({ kind: "lost" })

@@ -12,7 +12,7 @@ import { randomHex } from "../os/random.js"
 import { causeOf } from "../os/systemError.js"
 import { within } from "../os/within.js"
 import { endCommand } from "./endCommand.js"
-import { Outlet } from "./Outlet.js"
+import { OutputQueue } from "./OutputQueue.js"
 import type { SessionShells } from "./SessionShells.js"
 import type { Finish, Invocation } from "./Shell.js"
 import { runnerPid } from "./shellScript.js"
@@ -43,8 +43,8 @@ export const execute = <E>(
     const runFork = Runtime.runFork(yield* Effect.runtime<never>())
     const writing = new Set<Fiber.RuntimeFiber<void, E>>()
 
-    const outletFor = (write: CommandStreams<E>["stdout"]): Outlet =>
-      new Outlet(
+    const outletFor = (write: CommandStreams<E>["stdout"]): OutputQueue =>
+      new OutputQueue(
         (chunk) =>
           new Promise((resolve) => {
             const fiber = runFork(Effect.interruptible(Effect.suspend(() => write(chunk))))
@@ -56,7 +56,7 @@ export const execute = <E>(
             })
           })
       )
-    const outlets = [outletFor(step.stdout), outletFor(step.stderr ?? step.stdout)] as const
+    const outputQueues = [outletFor(step.stdout), outletFor(step.stderr ?? step.stdout)] as const
 
     /** The promise's value, unless the time passes or a stream fails first. */
     const wait = <A>(promise: Promise<A>, millis: number): Effect.Effect<Option.Option<A>, E | InputFailed> =>
@@ -65,7 +65,7 @@ export const execute = <E>(
       )
 
     const drain = (millis: number): Effect.Effect<unknown, E | InputFailed> =>
-      Effect.suspend(() => wait(Promise.all(outlets.map((outlet) => outlet.drain())), millis))
+      Effect.suspend(() => wait(Promise.all(outputQueues.map((outputQueue) => outputQueue.drain())), millis))
 
     const stop = (finished: Promise<Finish>): Effect.Effect<void> =>
       Effect.gen(function* () {
@@ -86,8 +86,8 @@ export const execute = <E>(
       Effect.gen(function* () {
         let finish = yield* wait(finished, step.timeoutSeconds * 1000)
         if (Option.isNone(finish)) {
-          const wasBehind = outlets.some((outlet) => outlet.isBehind)
-          for (const outlet of outlets) outlet.loosen()
+          const wasBehind = outputQueues.some((outputQueue) => outputQueue.isBehind)
+          for (const outputQueue of outputQueues) outputQueue.loosen()
           if (wasBehind) finish = yield* wait(finished, catchUpMillis)
         }
         if (Option.isNone(finish) || (finish.value.kind === "lost" && warm.shell.alive)) yield* stop(finished)
@@ -98,10 +98,12 @@ export const execute = <E>(
     const onInputError = (error: unknown): void => failure.open(Exit.fail(new InputFailed({ reason: causeOf(error) })))
     const input = stdin === undefined ? undefined : { chunks: stdin, onError: onInputError }
     return yield* Effect.acquireUseRelease(
-      Effect.sync(() => runner.shell.start({ command, tag, setup, input, outlets, merged: step.stderr === undefined })),
+      Effect.sync(() =>
+        runner.shell.start({ command, tag, setup, input, outputQueues, merged: step.stderr === undefined })
+      ),
       follow,
       (finished, exit) => {
-        for (const outlet of outlets) outlet.drop()
+        for (const outputQueue of outputQueues) outputQueue.drop()
         for (const fiber of writing) fiber.unsafeInterruptAsFork(fiber.id())
         return Exit.isFailure(exit) ? stop(finished) : Effect.void
       }

@@ -20,7 +20,7 @@ import { readBody } from "./body.js"
 import { addressesOf, exchange, headersOf } from "./exchange.js"
 import type { Network } from "./Network.js"
 
-export interface Guard {
+export interface FetchContext {
   readonly network: Network
   readonly policy: WebPolicy
   readonly outbound: Outbound
@@ -35,7 +35,7 @@ type Guarded<A> = Effect.Effect<A, UrlRefused | WebFailed | CommandRefused, Audi
 
 const methodOf = ({ body }: WebRequest): string => (body === undefined ? "GET" : "POST")
 
-const admit = ({ network, policy, outbound }: Guard, request: WebRequest): Effect.Effect<Admitted, UrlRefused> =>
+const admit = ({ network, policy, outbound }: FetchContext, request: WebRequest): Effect.Effect<Admitted, UrlRefused> =>
   Effect.gen(function* () {
     const hop = { text: request.url, configured: request.configured === true }
     const url = judgeUrl(policy, hop, domainToUnicode)
@@ -48,7 +48,7 @@ const admit = ({ network, policy, outbound }: Guard, request: WebRequest): Effec
   })
 
 const record = (
-  { policy }: Guard,
+  { policy }: FetchContext,
   request: WebRequest,
   refusal?: UrlRefused
 ): Guarded<(outcome: Outcome) => Effect.Effect<void>> =>
@@ -82,7 +82,7 @@ const describeFailure = (error: unknown, { host }: URL): WebFailed => {
   return new WebFailed({ reason: `The request to ${host} failed (${cause}). ${fix}` })
 }
 
-const perform = (guard: Guard, request: WebRequest, to: Admitted, maxBytes: number): Guarded<WebResponse> =>
+const perform = (guard: FetchContext, request: WebRequest, to: Admitted, maxBytes: number): Guarded<WebResponse> =>
   Effect.tryPromise({
     try: async (signal) => {
       const headers = { accept: "*/*", ...request.headers, "accept-encoding": "gzip, br" }
@@ -105,7 +105,7 @@ const perform = (guard: Guard, request: WebRequest, to: Admitted, maxBytes: numb
     catch: (error) => describeFailure(error, to.url)
   })
 
-const follow = (guard: Guard, request: WebRequest, maxBytes: number, redirects: number): Guarded<WebResponse> =>
+const follow = (guard: FetchContext, request: WebRequest, maxBytes: number, redirects: number): Guarded<WebResponse> =>
   Effect.gen(function* () {
     const admitted = yield* admit(guard, request).pipe(
       Effect.tapError((refusal) => record(guard, request, refusal)),
@@ -133,7 +133,7 @@ const follow = (guard: Guard, request: WebRequest, maxBytes: number, redirects: 
     return yield* next instanceof WebFailed ? next : follow(guard, next, maxBytes, redirects + 1)
   })
 
-export const guardedFetch = (guard: Guard, request: WebRequest): Guarded<WebResponse> => {
+export const guardedFetch = (guard: FetchContext, request: WebRequest): Guarded<WebResponse> => {
   const { maxBytes = 5 * 1024 * 1024, seconds = 60 } = request
   return follow(guard, request, maxBytes, 0).pipe(
     Effect.timeoutFail({

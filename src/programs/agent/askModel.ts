@@ -7,13 +7,13 @@ import * as Effect from "effect/Effect"
 import * as ParseResult from "effect/ParseResult"
 import * as Stream from "effect/Stream"
 import { fitHistory } from "../../domain/agent/history.js"
-import type { Message, Reasoning, Thought, ToolCall } from "../../domain/agent/Message.js"
+import type { Message, Reasoning, ReasoningBlock, ToolCall } from "../../domain/agent/Message.js"
 import { ModelFailed, mapTexts } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import { isOverflow } from "../../domain/agent/overflow.js"
 import type { Redactor } from "../../domain/config/secrets/redact.js"
 import { describeModelError } from "../approvals/describeModelError.js"
-import type { Offer } from "../tools/Tool.js"
+import type { OfferedTool } from "../tools/Tool.js"
 import { thinkerOf, toAiTool, toPromptMessage } from "./toPrompt.js"
 
 export interface Question {
@@ -21,7 +21,7 @@ export interface Question {
   readonly spec: ModelSpec
   readonly system: string
   readonly messages: ReadonlyArray<Message>
-  readonly tools: ReadonlyArray<Offer>
+  readonly tools: ReadonlyArray<OfferedTool>
   /** What the server takes: so many characters of messages, and its reasoning back. A refusal lowers it, for later questions too. */
   readonly budget: { characters: number; withThoughts: boolean }
   readonly redact: Redactor
@@ -111,7 +111,7 @@ const attempt = (question: Question, extra: ReadonlyArray<Message>): Effect.Effe
       ...messages.map((each) => toPromptMessage(each, spec, budget.withThoughts))
     ]
     const calls: Array<ToolCall> = []
-    const thoughts = new Map<string, Thought>()
+    const thoughts = new Map<string, ReasoningBlock>()
     let text = ""
     let finish: string | undefined
     const parts = model.streamText({ prompt, toolkit, disableToolCallResolution: true }) as Stream.Stream<

@@ -10,7 +10,7 @@ export const uniqueDigits: Effect.Effect<string> = Effect.map(Random.nextIntBetw
   number.toString(16).padStart(10, "0")
 )
 
-/** As the original names them, with more digits, since a gateway starts many in a second. */
+/** As Hermes Agent names them, with more digits, since a gateway starts many in a second. */
 export const newConversationId: Effect.Effect<string> = Effect.zipWith(
   Clock.currentTimeMillis,
   uniqueDigits,

@@ -21,7 +21,7 @@ import { withHooks } from "../hooks/withHooks.js"
 import type { RemoteServices } from "../mcp/remoteTools.js"
 import { remoteTools } from "../mcp/remoteTools.js"
 import { traced } from "../telemetry/metrics.js"
-import type { Offer, ToolResult } from "../tools/Tool.js"
+import type { OfferedTool, ToolResult } from "../tools/Tool.js"
 import type { Reply } from "./askModel.js"
 import { askModel } from "./askModel.js"
 import { systemPrompt } from "./systemPrompt.js"
@@ -53,7 +53,7 @@ export const endings: Readonly<Record<Turn["ending"], string | undefined>> = {
 export type TurnServices = RemoteServices | HookServices | Conversations
 
 /** Ours, and then those of the MCP servers. */
-export const agentTools: Effect.Effect<ReadonlyArray<Offer>, never, RemoteServices> = Effect.zipWith(
+export const agentTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, RemoteServices> = Effect.zipWith(
   offeredTools,
   remoteTools,
   (own, remote) => [...own, ...remote]
@@ -96,7 +96,7 @@ const faultOf = (call: ToolCall, { calls, ending }: Reply): string | undefined =
 }
 
 const perform = (
-  tools: ReadonlyArray<Offer>,
+  tools: ReadonlyArray<OfferedTool>,
   { name, input }: ToolCall,
   fault: string | undefined,
   mutations: Array<Mutation>

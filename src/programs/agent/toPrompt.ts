@@ -5,7 +5,7 @@ import { isRecord } from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type { Message } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
-import type { Offer } from "../tools/Tool.js"
+import type { OfferedTool } from "../tools/Tool.js"
 
 /** A model's reasoning means nothing to another, which may refuse it. */
 export const thinkerOf = ({ baseUrl, model }: ModelSpec): string => `${new URL(baseUrl).host} ${model}`
@@ -43,5 +43,5 @@ export const toPromptMessage = (message: Message, spec: ModelSpec, withThoughts:
 }
 
 /** Any arguments pass here, so that the tool itself can tell the model what is wrong with them. */
-export const toAiTool = ({ name, description, inputSchema }: Offer): AiTool.Any =>
+export const toAiTool = ({ name, description, inputSchema }: OfferedTool): AiTool.Any =>
   AiTool.make(name, { description }).setParameters(Schema.Unknown.annotations({ jsonSchema: inputSchema }) as never)

@@ -6,12 +6,12 @@ import { executeCode } from "../tools/executeCode.js"
 import { fileTools } from "../tools/files.js"
 import { process } from "../tools/process.js"
 import { skillTools } from "../tools/skills.js"
-import type { Offer, Tool, ToolResult, ToolServices } from "../tools/Tool.js"
+import type { OfferedTool, Tool, ToolResult, ToolServices } from "../tools/Tool.js"
 import { mayUse } from "../tools/Tool.js"
 import { terminal } from "../tools/terminal.js"
 import { webTools } from "../tools/web.js"
 
-/** Names and arguments are the original's, so that its skills keep working. */
+/** Names and arguments are Hermes Agent's, so that its skills keep working. */
 export const tools: ReadonlyArray<Tool> = [
   terminal,
   process,
@@ -22,7 +22,7 @@ export const tools: ReadonlyArray<Tool> = [
   cronjobManage
 ]
 
-export const inputSchemaOf = ({ parameters }: Tool): Offer["inputSchema"] => {
+export const inputSchemaOf = ({ parameters }: Tool): OfferedTool["inputSchema"] => {
   const { $schema, ...schema } = JSONSchema.make(Schema.typeSchema(parameters))
   return schema
 }
@@ -30,7 +30,7 @@ export const inputSchemaOf = ({ parameters }: Tool): Offer["inputSchema"] => {
 /** Ours that this session's surface has. A broken policy hides none: it is calling one that fails. */
 export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices> = Effect.filter(tools, mayUse)
 
-const offers: ReadonlyArray<Offer> = tools.map((tool) => ({
+const offers: ReadonlyArray<OfferedTool> = tools.map((tool) => ({
   name: tool.name,
   description: tool.description,
   inputSchema: inputSchemaOf(tool),
@@ -38,7 +38,10 @@ const offers: ReadonlyArray<Offer> = tools.map((tool) => ({
 }))
 
 /** What the agent loop offers its model. */
-export const offeredTools: Effect.Effect<ReadonlyArray<Offer>, never, ToolServices> = Effect.filter(offers, mayUse)
+export const offeredTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, ToolServices> = Effect.filter(
+  offers,
+  mayUse
+)
 
 /** Calls a tool with the arguments that a model sent. It never fails: a refusal or a failure is the result's `error`. */
 export const callTool = (name: string, input: unknown): Effect.Effect<ToolResult, never, ToolServices> =>

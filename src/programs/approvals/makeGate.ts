@@ -2,7 +2,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { Surface } from "../../domain/approvals/Approval.js"
-import type { StandIn } from "../../domain/approvals/ApprovalPolicy.js"
+import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
 import type { Concern, Decision } from "../../domain/approvals/decide.js"
 import { decide } from "../../domain/approvals/decide.js"
 import { refusalFor, sourceOfRefusal } from "../../domain/approvals/refusal.js"
@@ -21,7 +21,7 @@ import type { Admit } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { countDecision, traced } from "../telemetry/metrics.js"
-import type { ApprovalServices, Ruling } from "./seekApproval.js"
+import type { ApprovalOutcome, ApprovalServices } from "./seekApproval.js"
 import { seekApproval } from "./seekApproval.js"
 
 export type GateServices = ApprovalServices | AuditLog | TerminalScope | SecretScope
@@ -39,7 +39,7 @@ interface Judged {
 }
 
 /** On any other surface, nobody to ask means no. */
-export const standIns: Readonly<Partial<Record<Surface, StandIn>>> = {
+export const fallbackBySurface: Readonly<Partial<Record<Surface, FallbackMode>>> = {
   exec: "single_query_mode",
   chat: "single_query_mode",
   cron: "cron_mode",
@@ -50,7 +50,7 @@ export const standIns: Readonly<Partial<Record<Surface, StandIn>>> = {
 
 /** An approval holds for these findings, in this place, under these modes. */
 const termsOf = ({ sandbox, cwd, approvals }: TerminalPolicy, { rule, start, end }: Concern): string =>
-  JSON.stringify([sandbox, cwd, approvals.mode, approvals.standIns, rule, start, end])
+  JSON.stringify([sandbox, cwd, approvals.mode, approvals.fallbackModes, rule, start, end])
 
 export const recordDecision = (audit: AuditLog["Type"], decided: Decided): ReturnType<AuditLog["Type"]["record"]> =>
   Effect.zipRight(
@@ -64,13 +64,13 @@ const gateFor = (subject: Subject, services: Context.Context<GateServices>): Gat
   const session = Context.get(services, Session)
   const audit = Context.get(services, AuditLog)
   const { ask } = Context.get(services, Approver)
-  const standIn = ask === undefined ? standIns[session.surface] : undefined
-  let approval: { readonly ruling: Ruling; readonly terms: ReadonlySet<string> } | undefined
+  const fallbackMode = ask === undefined ? fallbackBySurface[session.surface] : undefined
+  let approval: { readonly ruling: ApprovalOutcome; readonly terms: ReadonlySet<string> } | undefined
   /** The decision to run, until it is written. */
   let pending: Decided | undefined
   let recordOutcome: Gate["close"] | undefined
 
-  const entryFor = ({ policy, cwd, decision: { verdict, concerns } }: Judged, ruling: Ruling): Decided => ({
+  const entryFor = ({ policy, cwd, decision: { verdict, concerns } }: Judged, ruling: ApprovalOutcome): Decided => ({
     user: session.user,
     surface: session.surface,
     session: typeof session.id === "string" ? session.id : null,
@@ -90,13 +90,13 @@ const gateFor = (subject: Subject, services: Context.Context<GateServices>): Gat
       Context.get(services, Grants).of(session.id, policy.profile),
       (gatewayPids, grants) => {
         const around = policy.approvals.surroundings(state, { hasInput, gatewayPids, directory })
-        const standing = { yolo: session.yolo, grants, standIn }
-        const decision = subject.judge(around, (analysis) => decide(analysis, policy.approvals, standing))
+        const sessionApprovals = { yolo: session.yolo, grants, fallbackMode }
+        const decision = subject.judge(around, (analysis) => decide(analysis, policy.approvals, sessionApprovals))
         return { policy, cwd: around.cwd, decision }
       }
     )
 
-  const refuse = (judged: Judged, ruling: Ruling): Effect.Effect<never, CommandRefused> =>
+  const refuse = (judged: Judged, ruling: ApprovalOutcome): Effect.Effect<never, CommandRefused> =>
     Effect.gen(function* () {
       pending = undefined
       const source = sourceOfRefusal(judged.decision, ruling.by, judged.policy.approvals)
@@ -109,13 +109,13 @@ const gateFor = (subject: Subject, services: Context.Context<GateServices>): Gat
   const seek = (judged: Judged, terms: ReadonlyArray<string>): Effect.Effect<boolean, CommandRefused> =>
     Effect.gen(function* () {
       const { profile, backend, approvals } = judged.policy
-      const unanswered: Ruling = { allowed: false, by: ask === undefined ? "nobody" : "human" }
+      const unanswered: ApprovalOutcome = { allowed: false, by: ask === undefined ? "nobody" : "human" }
       pending = undefined
       const ruling = yield* seekApproval(
         { command, profile, backend, cwd: judged.cwd },
         judged.decision,
         approvals,
-        standIn
+        fallbackMode
       ).pipe(
         Effect.provide(services),
         traced("approval"),

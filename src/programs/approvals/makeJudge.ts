@@ -4,7 +4,7 @@ import { approvalPolicy } from "../../domain/approvals/ApprovalPolicy.js"
 import { analyse } from "../../domain/approvals/analyse.js"
 import type { Decision } from "../../domain/approvals/decide.js"
 import { decide } from "../../domain/approvals/decide.js"
-import type { Surroundings } from "../../domain/shell/Fact.js"
+import type { ShellContext } from "../../domain/shell/Fact.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
@@ -16,7 +16,7 @@ export type JudgeServices = ProfileConfig | TerminalScope | Launch | Profiles
 
 /** The policy that a new session's first command would meet. It needs no backend that works. */
 export const currentApprovals: Effect.Effect<
-  { readonly policy: ApprovalPolicy; readonly around: Surroundings },
+  { readonly policy: ApprovalPolicy; readonly around: ShellContext },
   PolicyUnavailable,
   JudgeServices
 > = Effect.gen(function* () {
@@ -39,5 +39,5 @@ export const makeJudge = (
     currentApprovals,
     ({ policy, around }) =>
       (command) =>
-        decide(analyse(command, around), policy, { yolo, grants: new Set(), standIn: undefined })
+        decide(analyse(command, around), policy, { yolo, grants: new Set(), fallbackMode: undefined })
   )

@@ -38,7 +38,7 @@ const approvedSince = (since: number): Effect.Effect<Array<string>, AuditLogUnre
   }).pipe(Effect.scoped)
 
 /**
- * What a person has let run: the audit log's approvals, and every command that ran in the original's sessions, which do
+ * What a person has let run: the audit log's approvals, and every command that ran in Hermes Agent's sessions, which do
  * not record who allowed it. Only a database that was asked for by name is an error; another broken source warns.
  */
 export const readHistory = ({

@@ -2,7 +2,7 @@ import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Answer, ApprovalRequest } from "../../domain/approvals/Approval.js"
-import type { ApprovalPolicy, StandIn } from "../../domain/approvals/ApprovalPolicy.js"
+import type { ApprovalPolicy, FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
 import type { Decision } from "../../domain/approvals/decide.js"
 import type { Decider } from "../../domain/approvals/Verdict.js"
 import type { Models } from "../../services/agent/Models.js"
@@ -15,7 +15,7 @@ import { Session } from "../../services/terminal/Session.js"
 import { addToAllowlist } from "./addToAllowlist.js"
 import { reviewCommand } from "./reviewCommand.js"
 
-export interface Ruling {
+export interface ApprovalOutcome {
   readonly allowed: boolean
   readonly by: Decider
 }
@@ -47,7 +47,7 @@ const remember = (
       )
   })
 
-const askPerson = (ask: Ask, request: ApprovalRequest): Effect.Effect<Ruling, never, ApprovalServices> =>
+const askPerson = (ask: Ask, request: ApprovalRequest): Effect.Effect<ApprovalOutcome, never, ApprovalServices> =>
   Effect.gen(function* () {
     const { warn } = yield* Notices
     const { redact } = yield* (yield* ProfileConfig).resolution
@@ -78,10 +78,10 @@ export const seekApproval = (
   subject: Pick<ApprovalRequest, "command" | "profile" | "backend" | "cwd">,
   { open, needsPerson }: Decision,
   policy: ApprovalPolicy,
-  standIn: StandIn | undefined
-): Effect.Effect<Ruling, never, ApprovalServices> =>
+  fallbackMode: FallbackMode | undefined
+): Effect.Effect<ApprovalOutcome, never, ApprovalServices> =>
   Effect.gen(function* () {
-    const setting = standIn === undefined ? undefined : policy.standIns[standIn]
+    const setting = fallbackMode === undefined ? undefined : policy.fallbackModes[fallbackMode]
     if (policy.mode === "smart" && setting !== "pinned deny") {
       const review = yield* reviewCommand(
         subject.command,
@@ -92,7 +92,7 @@ export const seekApproval = (
         return { allowed: review === "approve", by: "model" }
     }
     const { ask } = yield* Approver
-    if (ask === undefined) return { allowed: setting === "approve", by: standIn ?? "nobody" }
+    if (ask === undefined) return { allowed: setting === "approve", by: fallbackMode ?? "nobody" }
     const choices: Array<Answer> = policy.allowlistIsPinned
       ? ["once", "session", "deny"]
       : ["once", "session", "always", "deny"]

@@ -12,7 +12,7 @@ import { widensReach } from "../../domain/policy/jobPolicy.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import { makeGate, standIns } from "../approvals/makeGate.js"
+import { fallbackBySurface, makeGate } from "../approvals/makeGate.js"
 import type { ToolServices } from "../tools/Tool.js"
 import { mayUse } from "../tools/Tool.js"
 import { currentChat } from "./findJobs.js"
@@ -76,8 +76,8 @@ const arms = (action: string, job: Job): Checked =>
   Effect.gen(function* () {
     yield* requireReach(job.workdir)
     const { policy } = yield* TerminalScope
-    const answers = (yield* policy).approvals.standIns
-    const own = (yield* Approver).ask === undefined ? standIns[(yield* Session).surface] : undefined
+    const answers = (yield* policy).approvals.fallbackModes
+    const own = (yield* Approver).ask === undefined ? fallbackBySurface[(yield* Session).surface] : undefined
     // A pinned `deny` holds against smart mode's model and YOLO, and a `cron_mode` that is not pinned does not.
     const escapesPin = own !== undefined && answers[own] === "pinned deny" && answers.cron_mode !== "pinned deny"
     const asks = answers.cron_mode === "approve" || escapesPin

@@ -7,7 +7,7 @@ import type { Changes } from "../../domain/cron/edits.js"
 import { blankJob, edited, newPromptFault, paused, resumed } from "../../domain/cron/edits.js"
 import type { Fields, Job } from "../../domain/cron/Job.js"
 import { fieldsOf, listOf, readJob, readJobs, textOf } from "../../domain/cron/Job.js"
-import { withNewJob } from "../../domain/cron/room.js"
+import { withNewJob } from "../../domain/cron/jobLimits.js"
 import type { Moment } from "../../domain/cron/Schedule.js"
 import { deliveryFault } from "../../domain/cron/targets.js"
 import type { JobView } from "../../domain/cron/view.js"
@@ -19,7 +19,7 @@ import type { ToolServices } from "../tools/Tool.js"
 import type { Author, Explained } from "./authors.js"
 import { currentChat, pickJob, showJobs } from "./findJobs.js"
 import { readScript } from "./runScript.js"
-import { situation } from "./situation.js"
+import { schedulerState } from "./schedulerState.js"
 
 type Changing<A = JobView> = Effect.Effect<A, Explained, ToolServices>
 
@@ -30,7 +30,12 @@ const explained = <A>(made: Either.Either<A, string>): Either.Either<A, ReturnTy
 
 const findJob = (reference: string): Changing<Job> =>
   Effect.gen(function* () {
-    return yield* pickJob(yield* (yield* CronStore).entries, reference, yield* currentChat, (yield* situation)().zone)
+    return yield* pickJob(
+      yield* (yield* CronStore).entries,
+      reference,
+      yield* currentChat,
+      (yield* schedulerState)().zone
+    )
   })
 
 /** Refuses now what would fail at each run. Other jobs come back under their ids. */
@@ -59,7 +64,7 @@ const ordersOf = ({ prompt, script, skills, workdir, deliver, toolsets }: Job): 
 /** Replaces the entry of `found`, which was read earlier. */
 const update = (found: Job, change: (job: Job, moment: Moment) => Either.Either<Fields, string>): Changing =>
   Effect.gen(function* () {
-    const present = yield* situation
+    const present = yield* schedulerState
     const job = yield* (yield* CronStore).change((entries) => {
       const moment = present()
       const old = readJobs(entries, moment.zone).find(
@@ -78,7 +83,7 @@ const update = (found: Job, change: (job: Job, moment: Moment) => Either.Either<
 export const createJob = (author: Author, asked: Changes, pause?: string): Changing =>
   Effect.gen(function* () {
     if (textOf(asked.schedule) === undefined) return yield* cronFailed("A job needs a schedule, such as 'every 2h'.")
-    const [chat, present] = [yield* currentChat, yield* situation]
+    const [chat, present] = [yield* currentChat, yield* schedulerState]
     const id = crypto.randomUUID().replace("-", "").slice(0, 12)
     const blank = (moment: Moment): Job => readJob(blankJob(id, chat, moment), 0, moment.zone)
     yield* author.mayOrder(asked)
@@ -105,7 +110,7 @@ export const editJob = (author: Author, reference: string, asked: Changes): Chan
       return yield* cronFailed("Say what to change, such as the schedule or the prompt.")
     yield* author.mayOrder({ ...asked, script: asked.script ?? found.script })
     const changes = yield* checked(asked)
-    yield* author.arms("update", yield* explained(edited(found, changes, (yield* situation)())))
+    yield* author.arms("update", yield* explained(edited(found, changes, (yield* schedulerState)())))
     const chat = yield* currentChat
     // Its orders are now this user's, so it must end with their access.
     const adopted = ({ fields }: Job): Fields =>
@@ -139,7 +144,7 @@ export const requestRun = (author: Author, reference: string, prompt?: string): 
 
 export const removeJob = (reference: string): Changing =>
   Effect.gen(function* () {
-    const [chat, { zone }] = [yield* currentChat, (yield* situation)()]
+    const [chat, { zone }] = [yield* currentChat, (yield* schedulerState)()]
     const removed = yield* (yield* CronStore).change((entries) =>
       Either.map(pickJob(entries, reference, chat, zone), (job) => [job, entries.toSpliced(job.index, 1)] as const)
     )

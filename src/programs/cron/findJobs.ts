@@ -16,8 +16,8 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { CronStore } from "../../services/cron/CronStore.js"
 import { ChatOrigin } from "../../services/gateway/ChatOrigin.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { StoreServices } from "./situation.js"
-import { situation } from "./situation.js"
+import type { StoreServices } from "./schedulerState.js"
+import { schedulerState } from "./schedulerState.js"
 
 export type StoreError = CronFailed | WriteFailed
 
@@ -49,12 +49,12 @@ export const pickJob = (
 
 export const showJobs = (jobs: ReadonlyArray<Job>): Effect.Effect<Array<JobView>, never, StoreServices> =>
   Effect.gen(function* () {
-    const [{ redact }, present] = [yield* (yield* ProfileConfig).resolution, yield* situation]
+    const [{ redact }, present] = [yield* (yield* ProfileConfig).resolution, yield* schedulerState]
     return jobs.map((job) => mapTexts(viewOf(job, present()), redact))
   })
 
 export const listJobs: Effect.Effect<Array<JobView>, CronFailed, StoreServices> = Effect.gen(function* () {
-  const [chat, { zone }] = [yield* currentChat, (yield* situation)()]
+  const [chat, { zone }] = [yield* currentChat, (yield* schedulerState)()]
   return yield* showJobs(readJobs(yield* (yield* CronStore).entries, zone).filter((job) => isOfChat(job, chat)))
 })
 

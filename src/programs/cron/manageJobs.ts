@@ -8,7 +8,7 @@ import type { Explained } from "./authors.js"
 import { model } from "./authors.js"
 import { createJob, editJob, pauseJob, removeJob, requestRun, resumeJob } from "./changeJobs.js"
 import { gatewayNote, listJobs } from "./findJobs.js"
-import { situation } from "./situation.js"
+import { schedulerState } from "./schedulerState.js"
 import type { CronInput } from "./toolParameters.js"
 
 /** Models fill in arguments that they mean to leave out. Blank means nothing for these four. */
@@ -33,7 +33,7 @@ export const manageJobs = (input: CronInput): Effect.Effect<ToolResult, Explaine
   Effect.gen(function* () {
     const { action, job_id: reference = "" } = input
     const author = yield* model
-    const [{ zone }, note] = [(yield* situation)(), yield* gatewayNote]
+    const [{ zone }, note] = [(yield* schedulerState)(), yield* gatewayNote]
     const common = { success: true, timezone: zone, ...(note !== undefined && { warning: note }) }
     if (action === "list") {
       const jobs = (yield* listJobs).filter(

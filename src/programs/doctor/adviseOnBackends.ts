@@ -6,7 +6,7 @@ import { checks } from "../../domain/config/Check.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { builtInBackends } from "../../domain/config/sections/terminal.js"
 import { sandboxSpec } from "../../domain/policy/TerminalPolicy.js"
-import { closingPins, openings } from "../../domain/sandbox/openings.js"
+import { closingPins, openKeys } from "../../domain/sandbox/openKeys.js"
 import type { PolicyInput } from "../../domain/terminal/PolicyInput.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
@@ -42,7 +42,7 @@ const line = (backend: string, missing: ReadonlyArray<string>): string =>
   `${backend}: ${missing.join(" Also, ") || "ready, as far as can be told without starting it."}`
 
 const leftOpen = (resolution: Resolution): Advice => {
-  const found = openings(resolution)
+  const found = openKeys(resolution)
   if (found.length === 0) return { unpinned: null, checks: [] }
   return {
     unpinned: { keys: found.map(({ key }) => key), ...closingPins(found) },

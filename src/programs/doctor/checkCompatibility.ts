@@ -1,4 +1,4 @@
-/** `doctor`'s lines on what a home of the original holds that does not work here. */
+/** `doctor`'s lines on what a home of Hermes Agent holds that does not work here. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { gaps } from "../../domain/compat/gaps.js"
@@ -39,7 +39,7 @@ const skillFaultsOf = (jobs: ReadonlyArray<Job>): Effect.Effect<Map<string, stri
     return new Map(faults)
   })
 
-export const checkOriginal: Effect.Effect<Array<Check>, never, CronStore | Launch | SkillServices> = Effect.gen(
+export const checkCompatibility: Effect.Effect<Array<Check>, never, CronStore | Launch | SkillServices> = Effect.gen(
   function* () {
     const { profile, resolution: current } = yield* ProfileConfig
     const [resolution, { host }] = [yield* current, yield* Launch]

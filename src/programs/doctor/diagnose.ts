@@ -25,7 +25,7 @@ import { runAdmitted, unjudged } from "../terminal/runCommand.js"
 import { withSession } from "../terminal/withSession.js"
 import { checkApprovals } from "./checkApprovals.js"
 
-export interface Landing {
+export interface ProbeResult {
   readonly hostname: string
   readonly user: string
   readonly cwd: string
@@ -44,7 +44,7 @@ export interface Diagnosis {
     readonly pinned: ReadonlyArray<string>
   } | null
   /** Where the probe ran, if it did. */
-  readonly probe: Landing | null
+  readonly probe: ProbeResult | null
   readonly checks: ReadonlyArray<Check>
 }
 

@@ -5,10 +5,10 @@ import { joinPath } from "../../domain/files/mounts.js"
 import type { Found } from "../../domain/files/Survey.js"
 import { smallFileBytes } from "../../domain/files/Survey.js"
 import { baseName } from "../../domain/text/paths.js"
-import type { Pour } from "../../services/files/Disk.js"
+import type { ByteSource } from "../../services/files/Disk.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { Filed, FileError, Judged, Side } from "./Side.js"
-import { hostSide, judge, judgeAll, sandboxSide, unwritable, whenAllowed } from "./Side.js"
+import type { FileEffect, FileError, FileSystem, Judged } from "./FileSystem.js"
+import { hostFileSystem, judge, judgeAll, sandboxFileSystem, unwritable, whenAllowed } from "./FileSystem.js"
 
 export interface CopyRequest {
   readonly direction: "in" | "out"
@@ -45,7 +45,7 @@ const isLight = ({ from, to }: Pair): boolean =>
   from.found.size <= smallFileBytes &&
   [from, to].every(({ verdict }) => verdict.verdict === "allow")
 
-const pairsBelow = (from: Side, to: Side, source: Found, target: Found): Filed<Array<Pair>> =>
+const pairsBelow = (from: FileSystem, to: FileSystem, source: Found, target: Found): FileEffect<Array<Pair>> =>
   Effect.gen(function* () {
     const names = yield* from.disk.list(source)
     if (names.length > mostEntries)
@@ -72,10 +72,10 @@ const pairsBelow = (from: Side, to: Side, source: Found, target: Found): Filed<A
   })
 
 /** As `cp -R` does: a destination that is a directory gets the source under its own name, and `folder/.` means its content. */
-export const copyFiles = ({ direction, source, destination, onProgress }: CopyRequest): Filed<CopyReport> =>
+export const copyFiles = ({ direction, source, destination, onProgress }: CopyRequest): FileEffect<CopyReport> =>
   Effect.gen(function* () {
     const policy = yield* (yield* TerminalScope).policy
-    const [host, sandbox] = [yield* hostSide(policy), yield* sandboxSide(policy)]
+    const [host, sandbox] = [yield* hostFileSystem(policy), yield* sandboxFileSystem(policy)]
     const [from, to] = direction === "in" ? [host, sandbox] : [sandbox, host]
     const origin = yield* judge(from, "read", source)
     const isFolder = origin.found.kind === "directory"
@@ -101,11 +101,11 @@ export const copyFiles = ({ direction, source, destination, onProgress }: CopyRe
     }
 
     let done = 0
-    const transfer = ({ from: { found: file }, to: { found: copy } }: Pair): Filed<void> =>
+    const transfer = ({ from: { found: file }, to: { found: copy } }: Pair): FileEffect<void> =>
       Effect.gen(function* () {
         if (file.kind === "directory")
           return copy.kind === "directory" ? undefined : yield* to.disk.makeDirectory(copy, (file.mode & 0o077) === 0)
-        const pour: Pour<FileError> = (take) =>
+        const pour: ByteSource<FileError> = (take) =>
           from.disk.read(file)((chunk) => {
             done += chunk.length
             return Effect.zipRight(take(chunk), onProgress?.({ path: file.path, done, total }) ?? Effect.void)
@@ -114,12 +114,12 @@ export const copyFiles = ({ direction, source, destination, onProgress }: CopyRe
         report.files++
         report.bytes += file.size
       })
-    const copy = (pair: Pair): Filed<void> =>
+    const copy = (pair: Pair): FileEffect<void> =>
       pair.isLink
         ? failedWith(pair.from.found.path, "is a link, or would be written through one.")
         : whenAllowed(from, "cp", pair.from, whenAllowed(to, "cp", pair.to, transfer(pair)))
 
-    const copyOrSkip = (pair: Pair): Filed<void> =>
+    const copyOrSkip = (pair: Pair): FileEffect<void> =>
       Effect.catchIf(
         copy(pair),
         (error) => pair !== pairs[0] && (error._tag === "FileRefused" || error._tag === "FileFailed"),

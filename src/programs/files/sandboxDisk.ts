@@ -94,7 +94,7 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
     const inCompany = (path: string, script: string): Effect.Effect<string | undefined, FileFailed | CommandError> =>
       Effect.catchTag(shared(script), "FileFailed", ({ fault, detail }) => new FileFailed({ path, fault, detail }))
 
-    const passageFor = (path: string, verb: string, size: number): Effect.Effect<Staged.Passage | undefined> =>
+    const passageFor = (path: string, verb: string, size: number): Effect.Effect<Staged.Transfer | undefined> =>
       Effect.gen(function* () {
         if (size < stagedBytes) return undefined
         const lookUp = (yield* SandboxPool).fileCalls((yield* Session).id, (yield* TerminalScope).profile, policy)

@@ -6,8 +6,8 @@ import { candidatesScript, linesScript, mostCandidates, searchFault } from "../.
 import { maxModelCharacters } from "../../domain/terminal/forModel.js"
 import { fromBytes } from "../../domain/text/shellWords.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
-import type { Filed, Side } from "./Side.js"
-import { currentSandbox, judge, judgeAll, whenAllowed } from "./Side.js"
+import type { FileEffect, FileSystem } from "./FileSystem.js"
+import { currentSandbox, judge, judgeAll, whenAllowed } from "./FileSystem.js"
 import type { SandboxDisk } from "./sandboxDisk.js"
 
 export interface SearchRequest {
@@ -38,11 +38,11 @@ const longestLine = 500
 const wellFormed = (text: string): string => text.replace(/\p{Cs}/gu, "\ufffd")
 
 const linesIn = (
-  { disk }: Side<SandboxDisk>,
+  { disk }: FileSystem<SandboxDisk>,
   files: ReadonlyArray<Found>,
   pattern: string,
   most: number
-): Filed<Array<Match>> =>
+): FileEffect<Array<Match>> =>
   Effect.gen(function* () {
     const answer = yield* disk.ask(files[0]?.path ?? "", "searched", linesScript(files, pattern, most), searchSeconds)
     const parts = (yield* (yield* SecretScope).redact(fromBytes(answer))).split("\0")
@@ -67,7 +67,7 @@ export const searchFiles = ({
   path = ".",
   glob,
   limit = 50
-}: SearchRequest): Filed<SearchResult> =>
+}: SearchRequest): FileEffect<SearchResult> =>
   Effect.gen(function* () {
     const side = yield* currentSandbox
     const judged = yield* judge(side, "read", path)

@@ -15,7 +15,7 @@ import type { CommandError } from "../terminal/runCommand.js"
 type Failure = FileFailed | CommandError
 
 /** The way to one file's sandbox. */
-export interface Passage {
+export interface Transfer {
   readonly path: string
   /** How long the whole transfer may take. */
   readonly seconds: number
@@ -35,7 +35,7 @@ const sumOf = (bytes: Uint8Array): Effect.Effect<string> =>
   )
 
 const brokenOff =
-  ({ path, redact }: Passage) =>
+  ({ path, redact }: Transfer) =>
   ({ reason }: BackendFailed): Effect.Effect<never, FileFailed> =>
     Effect.flatMap(
       redact(reason),
@@ -54,7 +54,7 @@ interface Stage {
 
 /** There is none where the sandbox lacks the room or the tools. */
 const openStage = (
-  { ask, isOpen }: Passage,
+  { ask, isOpen }: Transfer,
   scriptFor: (name: string) => string
 ): Effect.Effect<Stage | undefined, Failure, Scope.Scope> =>
   Effect.gen(function* () {
@@ -82,7 +82,7 @@ const openStage = (
 
 /** False means that the calls are of no use here, and that `take` has had nothing. */
 export const download = (
-  passage: Passage,
+  passage: Transfer,
   file: Found,
   take: (chunk: Uint8Array) => Effect.Effect<void>
 ): Effect.Effect<boolean, Failure> =>
@@ -107,7 +107,7 @@ export type Next = Effect.Effect<Uint8Array | undefined>
 /** `source` is shell text that prints the content, and is good while the scope is. Else `unsent` is what was taken from `next`. */
 export type Upload = { readonly source: string } | { readonly unsent: ReadonlyArray<Uint8Array> }
 
-export const upload = (passage: Passage, size: number, next: Next): Effect.Effect<Upload, Failure, Scope.Scope> =>
+export const upload = (passage: Transfer, size: number, next: Next): Effect.Effect<Upload, Failure, Scope.Scope> =>
   Effect.gen(function* () {
     const stage = yield* openStage(passage, (name) => Staging.stageScript(name, size, passage.seconds))
     if (stage === undefined) return { unsent: [] }

@@ -14,8 +14,8 @@ import { headAndTail } from "../../domain/terminal/forModel.js"
 import { joinChunks } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Session } from "../../services/terminal/Session.js"
-import type { Filed, Judged, Side } from "./Side.js"
-import { currentSandbox, judge, unwritable, whenAllowed } from "./Side.js"
+import type { FileEffect, FileSystem, Judged } from "./FileSystem.js"
+import { currentSandbox, judge, unwritable, whenAllowed } from "./FileSystem.js"
 import { noteMutation } from "./turn.js"
 
 const tooLarge = (path: string): FileFailed =>
@@ -26,7 +26,7 @@ const tooLarge = (path: string): FileFailed =>
   })
 
 /** There is none for a binary file. */
-const load = ({ disk }: Side, file: Found): Filed<TextFile | undefined> =>
+const load = ({ disk }: FileSystem, file: Found): FileEffect<TextFile | undefined> =>
   Effect.gen(function* () {
     if (file.kind !== "file") return yield* new FileFailed({ path: file.path, fault: file.kind })
     if (file.size > maxTextBytes) return yield* tooLarge(file.path)
@@ -35,7 +35,7 @@ const load = ({ disk }: Side, file: Found): Filed<TextFile | undefined> =>
     return toTextFile(joinChunks(chunks))
   })
 
-const loadText = (side: Side, file: Found): Filed<TextFile> =>
+const loadText = (side: FileSystem, file: Found): FileEffect<TextFile> =>
   Effect.flatMap(load(side, file), (text) =>
     text
       ? Effect.succeed(text)
@@ -49,7 +49,7 @@ const loadText = (side: Side, file: Found): Filed<TextFile> =>
 export const readFile = (
   path: string,
   { offset = 1, limit = 2000 }: { readonly offset?: number | undefined; readonly limit?: number | undefined } = {}
-): Filed<Excerpt> =>
+): FileEffect<Excerpt> =>
   Effect.gen(function* () {
     const side = yield* currentSandbox
     const judged = yield* judge(side, "read", path)
@@ -60,7 +60,7 @@ export const readFile = (
 /** A model may call several tools at once, and each edit must see the one before it. */
 const queues = new Map<string | symbol, { readonly lock: Effect.Semaphore; waiting: number }>()
 
-const inOrder = <A>(edit: Filed<A>): Filed<A> =>
+const inOrder = <A>(edit: FileEffect<A>): FileEffect<A> =>
   Effect.flatMap(Session, ({ id }) => {
     const queue = queues.get(id) ?? { lock: Effect.unsafeMakeSemaphore(1), waiting: 0 }
     queues.set(id, queue)
@@ -71,7 +71,11 @@ const inOrder = <A>(edit: Filed<A>): Filed<A> =>
     )
   })
 
-const editing = <A>(tool: string, path: string, edit: (side: Side, judged: Judged) => Filed<A>): Filed<A> =>
+const editing = <A>(
+  tool: string,
+  path: string,
+  edit: (side: FileSystem, judged: Judged) => FileEffect<A>
+): FileEffect<A> =>
   Effect.suspend(() => {
     let place = path
     const attempt = Effect.gen(function* () {
@@ -83,11 +87,11 @@ const editing = <A>(tool: string, path: string, edit: (side: Side, judged: Judge
     return noteMutation(tool, () => place, inOrder(attempt))
   })
 
-const isReadable = ({ policy }: Side, { found, site }: Judged): boolean =>
+const isReadable = ({ policy }: FileSystem, { found, site }: Judged): boolean =>
   judgePath("read", found, site, policy.files).verdict !== "block"
 
 /** `old` is absent where the file's text is not known. */
-const save = (side: Side, judged: Judged, text: string, old: TextFile | undefined): Filed<number> =>
+const save = (side: FileSystem, judged: Judged, text: string, old: TextFile | undefined): FileEffect<number> =>
   Effect.gen(function* () {
     const { found } = judged
     const masks = (within: string): number => within.split(mask).length
@@ -104,7 +108,7 @@ const save = (side: Side, judged: Judged, text: string, old: TextFile | undefine
   })
 
 /** Gives the number of bytes written. A file that exists keeps its mode, encoding, BOM and line endings. */
-export const writeFile = (path: string, content: string): Filed<number> =>
+export const writeFile = (path: string, content: string): FileEffect<number> =>
   editing("write_file", path, (side, judged) => {
     const { found } = judged
     const old = found.kind === "file" && found.size <= maxTextBytes ? load(side, found) : Effect.succeed(undefined)
@@ -118,7 +122,7 @@ const diffOf = (path: string, before: string, after: string, context: number): s
   ) ?? "The change is too large to show."
 
 /** Gives a unified diff. Of a file that may not be read, it shows no more than was given. */
-export const patchFile = (path: string, patch: Patch): Filed<string> =>
+export const patchFile = (path: string, patch: Patch): FileEffect<string> =>
   editing("patch", path, (side, judged) =>
     Effect.gen(function* () {
       const old = yield* loadText(side, judged.found)

@@ -10,10 +10,10 @@ import type { Listeners } from "../../services/gateway/Listeners.js"
 import type { BotPlan } from "../../services/gateway/Platforms.js"
 import { Platforms } from "../../services/gateway/Platforms.js"
 import { withProfile } from "../profile/withProfile.js"
-import type { Desk } from "./dispatch.js"
+import type { Dispatcher } from "./dispatch.js"
+import type { GatewayServices } from "./RoutedMessage.js"
 import type { BotSlot } from "./runBot.js"
 import { report, runBot } from "./runBot.js"
-import type { GatewayServices } from "./Visit.js"
 
 export interface Bots {
   /** With `retries`, a bot that is down starts again at once. */
@@ -46,7 +46,7 @@ const withoutTwins = (wanted: ReadonlyArray<Wanted>): Array<Wanted> => {
 const isDown = ({ status }: BotSlot): boolean => status.state === "failed" || status.state === "retrying"
 
 export const makeBots = (
-  desk: Desk
+  dispatcher: Dispatcher
 ): Effect.Effect<Bots, never, GatewayServices | Platforms | Listeners | Scope.Scope> =>
   Effect.gen(function* () {
     const platforms = yield* Platforms
@@ -96,7 +96,7 @@ export const makeBots = (
         })
         slots.set(key, slot)
         if (typeof plan === "string") return report(slot, "failed", plan)
-        return Effect.sync(() => void fork(key, Effect.scoped(runBot(desk, slot, plan, deaf.await))))
+        return Effect.sync(() => void fork(key, Effect.scoped(runBot(dispatcher, slot, plan, deaf.await))))
       })
 
     return {

@@ -10,7 +10,7 @@ import type { Ask } from "../../services/approvals/Approver.js"
 import type { InboundMessage } from "../../services/gateway/Adapter.js"
 import type { Line } from "../../services/gateway/Outbox.js"
 import { uniqueDigits } from "../agent/conversations.js"
-import type { Visit } from "./Visit.js"
+import type { RoutedMessage } from "./RoutedMessage.js"
 
 type Reply = Answer | "timeout"
 
@@ -29,13 +29,13 @@ interface Open {
 }
 
 /** A button names its question. */
-export type Proof = { readonly id: string } | Dated
+export type AnswerReference = { readonly id: string } | Dated
 
 export interface Questions {
-  readonly approverFor: (visit: Visit, redact: (text: string) => string) => Ask
-  readonly isOpen: (visit: Visit) => boolean
+  readonly approverFor: (routed: RoutedMessage, redact: (text: string) => string) => Ask
+  readonly isOpen: (routed: RoutedMessage) => boolean
   /** False when it is no answer to the question that is open. */
-  readonly answer: (visit: Visit, answer: string, proof: Proof) => Effect.Effect<boolean>
+  readonly answer: (routed: RoutedMessage, answer: string, proof: AnswerReference) => Effect.Effect<boolean>
   /** Nobody listens any more, so no question can be answered. */
   readonly close: Effect.Effect<void>
 }
@@ -77,50 +77,51 @@ export const makeQuestions = (): Questions => {
   /** When each conversation's last question went unanswered. */
   const lapsed = new Map<string, number>()
   let isClosed = false
-  const keyOf = ({ profile, chat }: Visit): string => `${profile} ${chat}`
+  const keyOf = ({ profile, chat }: RoutedMessage): string => `${profile} ${chat}`
 
-  const lapse = (visit: Visit): Effect.Effect<void> =>
+  const lapse = (routed: RoutedMessage): Effect.Effect<void> =>
     Effect.flatMap(Clock.currentTimeMillis, (now) => {
-      lapsed.delete(keyOf(visit))
-      lapsed.set(keyOf(visit), now)
+      lapsed.delete(keyOf(routed))
+      lapsed.set(keyOf(routed), now)
       for (const key of lapsed.keys()) if (lapsed.size <= mostRemembered || !lapsed.delete(key)) break
-      const { connection, address } = visit.line
+      const { connection, address } = routed.line
       return briefly(connection.send(address, "That question is closed, and the command did not run."))
     })
 
   return {
-    approverFor: (visit, redact) => (request) =>
+    approverFor: (routed, redact) => (request) =>
       Effect.gen(function* () {
         // A yes that is meant for the lapsed question may be on its way. So only a later message can raise another.
-        if (isClosed || open.has(keyOf(visit)) || (lapsed.get(keyOf(visit)) ?? 0) >= visit.receivedAt) return "timeout"
+        if (isClosed || open.has(keyOf(routed)) || (lapsed.get(keyOf(routed)) ?? 0) >= routed.receivedAt)
+          return "timeout"
         const [id, reply] = [yield* uniqueDigits, yield* Deferred.make<Reply>()]
         const question: Open = { id, reply, choices: request.choices, askedAt: yield* Clock.currentTimeMillis }
         let withdraw: Effect.Effect<void> = Effect.void
         return yield* Effect.acquireUseRelease(
-          Effect.sync(() => open.set(keyOf(visit), question)),
+          Effect.sync(() => open.set(keyOf(routed), question)),
           () =>
             Effect.gen(function* () {
-              withdraw = yield* Effect.orDie(show(visit.line, id, request, shownCommand(redact(request.command))))
+              withdraw = yield* Effect.orDie(show(routed.line, id, request, shownCommand(redact(request.command))))
               question.shownAt = yield* Clock.currentTimeMillis
               if (question.early && follows(question.early[1], question))
                 yield* Deferred.succeed(reply, question.early[0])
               else if (question.early)
-                yield* Effect.forkDaemon(briefly(visit.line.connection.send(visit.line.address, notAnAnswer)))
+                yield* Effect.forkDaemon(briefly(routed.line.connection.send(routed.line.address, notAnAnswer)))
               return yield* Deferred.await(reply)
             }),
           (_, exit) =>
             Effect.gen(function* () {
-              open.delete(keyOf(visit))
+              open.delete(keyOf(routed))
               // An answer must not wait for the buttons to go, or it could miss its deadline.
               yield* Effect.forkDaemon(briefly(withdraw))
-              if (exit._tag === "Failure" || exit.value === "timeout") yield* lapse(visit)
+              if (exit._tag === "Failure" || exit.value === "timeout") yield* lapse(routed)
             })
         )
       }),
-    isOpen: (visit) => open.has(keyOf(visit)),
-    answer: (visit, given, proof) =>
+    isOpen: (routed) => open.has(keyOf(routed)),
+    answer: (routed, given, proof) =>
       Effect.suspend(() => {
-        const question = open.get(keyOf(visit))
+        const question = open.get(keyOf(routed))
         const answer = question?.choices.find((choice) => choice === given)
         if (question === undefined || answer === undefined) return Effect.succeed(false)
         if (!("id" in proof ? proof.id === question.id : follows(proof, question))) return Effect.succeed(false)

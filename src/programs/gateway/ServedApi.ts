@@ -9,9 +9,9 @@ import type { Listeners } from "../../services/gateway/Listeners.js"
 import { resolutionOf } from "../profile/servedProfiles.js"
 import type { Api } from "../serve/mountApi.js"
 import { mountApi } from "../serve/mountApi.js"
+import type { GatewayServices } from "./RoutedMessage.js"
 import type { BotSlot } from "./runBot.js"
 import { report } from "./runBot.js"
-import type { GatewayServices } from "./Visit.js"
 
 export interface ServedApi {
   /** With `retries`, one that could not start tries again. */

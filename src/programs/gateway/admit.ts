@@ -1,6 +1,6 @@
 /** Whether a sender may talk, and what a stranger is told. It runs before any download, command or model call. */
 import * as Effect from "effect/Effect"
-import type { Applicant } from "../../domain/gateway/authorize.js"
+import type { AccessContext } from "../../domain/gateway/authorize.js"
 import { authorize, strangerPolicy } from "../../domain/gateway/authorize.js"
 import type { Origin } from "../../domain/gateway/Platform.js"
 import { declineOnce, requestCode } from "../../domain/gateway/pairing.js"
@@ -9,12 +9,12 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import { Pairings } from "../../services/gateway/Pairings.js"
 import type { Profiles } from "../../services/profile/Profiles.js"
-import type { Visit } from "./Visit.js"
+import type { RoutedMessage } from "./RoutedMessage.js"
 
 type Admitting<A> = Effect.Effect<A, never, ProfileConfig | Profiles | Pairings | GatewayLog>
 
 /** The files are read each time, so a revocation counts at once. A store that cannot be read lets nobody in. */
-export const applicantFor = (platform: string): Admitting<Applicant> =>
+export const accessContextFor = (platform: string): Admitting<AccessContext> =>
   Effect.gen(function* () {
     const { resolution } = yield* ProfileConfig
     const { warn } = yield* GatewayLog
@@ -31,14 +31,18 @@ export const applicantFor = (platform: string): Admitting<Applicant> =>
 /** A refusal is logged. */
 export const admit = ({ platform, user, userName, chat }: Origin): Admitting<boolean> =>
   Effect.gen(function* () {
-    if (authorize(yield* applicantFor(platform), user) !== undefined) return true
+    if (authorize(yield* accessContextFor(platform), user) !== undefined) return true
     const who = `${user} (${JSON.stringify(userName.slice(0, 80))})`
     yield* (yield* GatewayLog).warn(`Unauthorized user ${who} on ${platform}, in chat ${chat}.`)
     return false
   })
 
 /** The code goes to the stranger alone, and into no log. */
-export const greetStranger = ({ profile, origin: { platform, user, userName }, line }: Visit): Admitting<void> =>
+export const greetStranger = ({
+  profile,
+  origin: { platform, user, userName },
+  line
+}: RoutedMessage): Admitting<void> =>
   Effect.gen(function* () {
     const resolution = yield* (yield* ProfileConfig).resolution
     const { change } = yield* Pairings

@@ -8,10 +8,10 @@ import type { Line } from "../../services/gateway/Outbox.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { TurnEvent, TurnServices } from "../agent/runTurn.js"
 import { endings, runTurn } from "../agent/runTurn.js"
-import type { FileServices } from "../files/Side.js"
+import type { FileServices } from "../files/FileSystem.js"
 import { placeAttachment } from "../media/placeAttachment.js"
 import { sendDelivered, sendReply, sendText } from "../media/sendReply.js"
-import type { Visit } from "./Visit.js"
+import type { RoutedMessage } from "./RoutedMessage.js"
 
 const mostFiles = 10
 
@@ -38,8 +38,8 @@ const takeFiles = (line: Line, files: ReadonlyArray<InboundFile>): Effect.Effect
     return [...notes, yield* tell(line, `A message can bring ${mostFiles} files, so the last ${rest} not received.`)]
   })
 
-/** What hooks are told of a chat, under the original's names. */
-export const hookContext = ({ origin, chat }: Visit, id: string): Readonly<Record<string, unknown>> => ({
+/** What hooks are told of a chat, under Hermes Agent's names. */
+export const hookContext = ({ origin, chat }: RoutedMessage, id: string): Readonly<Record<string, unknown>> => ({
   platform: origin.platform,
   user_id: origin.user,
   chat_id: origin.chat,
@@ -49,20 +49,20 @@ export const hookContext = ({ origin, chat }: Visit, id: string): Readonly<Recor
 })
 
 export const answerMessage = (
-  visit: Visit,
+  routed: RoutedMessage,
   id: string,
   message: InboundMessage
 ): Effect.Effect<void, { readonly message: string }, TurnServices | GatewayHooks> =>
   Effect.gen(function* () {
     const { emit } = yield* GatewayHooks
     const services = yield* Effect.context<TurnServices>()
-    const typing = Effect.suspend(() => visit.line.connection.typing?.(visit.line.address) ?? Effect.void)
+    const typing = Effect.suspend(() => routed.line.connection.typing?.(routed.line.address) ?? Effect.void)
     yield* Effect.forkScoped(Effect.repeat(typing, Schedule.spaced("5 seconds")))
 
-    const notes = yield* takeFiles(visit.line, message.files)
-    const speaker = visit.origin.isDirect ? "" : `[${JSON.stringify(visit.origin.userName.slice(0, 80))} writes] `
+    const notes = yield* takeFiles(routed.line, message.files)
+    const speaker = routed.origin.isDirect ? "" : `[${JSON.stringify(routed.origin.userName.slice(0, 80))} writes] `
     const text = speaker + [message.text, ...notes].join("\n").trim()
-    const context = { ...hookContext(visit, id), message: text.slice(0, 500) }
+    const context = { ...hookContext(routed, id), message: text.slice(0, 500) }
     let iteration = 0
     const onEvent = (event: TurnEvent): Effect.Effect<void, unknown, TurnServices> => {
       if (event.type === "call")
@@ -71,17 +71,17 @@ export const answerMessage = (
         return Effect.void
       const { path, caption = "" } = event.result
       const source = (event.call.input as { readonly path: string }).path
-      return Effect.zipRight(sendDelivered(visit.line, String(path), source), sendText(visit.line, String(caption)))
+      return Effect.zipRight(sendDelivered(routed.line, String(path), source), sendText(routed.line, String(caption)))
     }
 
     yield* emit("agent:start", context)
     const follow = (event: TurnEvent): Effect.Effect<void> =>
       event.type === "text" ? Effect.void : Effect.ignore(Effect.provide(onEvent(event), services))
-    const setting = `You are talking on ${visit.origin.platform}, which shows your replies as plain text. Write no Markdown.`
+    const setting = `You are talking on ${routed.origin.platform}, which shows your replies as plain text. Write no Markdown.`
     const turn = yield* runTurn(id, text, follow, [setting])
-    yield* sendReply(visit.line, turn.reply)
+    yield* sendReply(routed.line, turn.reply)
     const isBlank = turn.reply.trim() === "" && turn.ending === "done"
     const remarks = [isBlank ? "The model answered with nothing." : endings[turn.ending], turn.footer]
-    yield* sendText(visit.line, remarks.filter((remark) => remark !== undefined).join("\n\n"))
+    yield* sendText(routed.line, remarks.filter((remark) => remark !== undefined).join("\n\n"))
     yield* emit("agent:end", { ...context, response: turn.reply.slice(0, 500) })
   }).pipe(Effect.scoped)

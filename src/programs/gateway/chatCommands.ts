@@ -6,12 +6,12 @@ import type { ChatState } from "../../services/agent/Conversations.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import { findConversation, newConversationId } from "../agent/conversations.js"
+import { describeAgent, describeYolo, whyYoloIsFixed } from "../agent/describeAgent.js"
 import type { TurnServices } from "../agent/runTurn.js"
-import { describeAgent, describeYolo, whyYoloIsFixed } from "../agent/standing.js"
 import { cronCommand } from "../cron/cronCommand.js"
 import { endSession } from "../terminal/withSession.js"
 import { hookContext } from "./answerMessage.js"
-import type { InProfile, Visit } from "./Visit.js"
+import type { InProfile, RoutedMessage } from "./RoutedMessage.js"
 
 type Answered = Effect.Effect<string, { readonly message: string }, TurnServices | InProfile>
 
@@ -20,46 +20,46 @@ export interface ChatCommand {
   readonly argument?: string
   readonly help: string
   /** Absent for those that do not wait their turn, which the dispatcher handles. */
-  readonly run?: (visit: Visit, state: ChatState, argument: string) => Answered
+  readonly run?: (routed: RoutedMessage, state: ChatState, argument: string) => Answered
 }
 
 /** The old session's approvals, jobs, shell and YOLO end with it. */
 const switchTo = (
-  visit: Visit,
+  routed: RoutedMessage,
   from: ChatState,
   id: string
 ): Effect.Effect<void, { readonly message: string }, InProfile> =>
   Effect.gen(function* () {
-    yield* (yield* Conversations).setChat(visit.chat, { id, yolo: false })
+    yield* (yield* Conversations).setChat(routed.chat, { id, yolo: false })
     yield* endSession(from.id)
-    yield* (yield* GatewayHooks).emit("session:end", hookContext(visit, from.id))
+    yield* (yield* GatewayHooks).emit("session:end", hookContext(routed, from.id))
   })
 
-const startAnew = (visit: Visit, state: ChatState): Answered =>
+const startAnew = (routed: RoutedMessage, state: ChatState): Answered =>
   Effect.gen(function* () {
     const { emit } = yield* GatewayHooks
     const id = yield* newConversationId
-    yield* switchTo(visit, state, id)
-    for (const event of ["session:reset", "session:start"]) yield* emit(event, hookContext(visit, id))
+    yield* switchTo(routed, state, id)
+    for (const event of ["session:reset", "session:start"]) yield* emit(event, hookContext(routed, id))
     return `New session.${state.yolo ? " Approvals are on again." : ""} /resume lists the earlier ones.`
   })
 
-const resume = (visit: Visit, state: ChatState, wanted: string): Answered =>
+const resume = (routed: RoutedMessage, state: ChatState, wanted: string): Answered =>
   Effect.gen(function* () {
     if (wanted === "") {
-      const recent = (yield* (yield* Conversations).list(visit.chat)).slice(0, 15)
+      const recent = (yield* (yield* Conversations).list(routed.chat)).slice(0, 15)
       const lines = recent.map(({ id, title }) => `${id}${id === state.id ? " (this one)" : ""}: ${title}`)
       return lines.length === 0
         ? "No session is stored yet."
         : [...lines, "Give /resume the start of an id."].join("\n")
     }
-    const { id, title } = yield* findConversation(wanted, visit.chat)
-    yield* switchTo(visit, state, id)
+    const { id, title } = yield* findConversation(wanted, routed.chat)
+    yield* switchTo(routed, state, id)
     return `Resumed ${id}: ${title}${state.yolo ? "\nApprovals are on again." : ""}`
   })
 
 /** It can always be turned off, whatever has become of the policy. */
-const toggleYolo = ({ chat }: Visit, { id, yolo }: ChatState): Answered =>
+const toggleYolo = ({ chat }: RoutedMessage, { id, yolo }: ChatState): Answered =>
   Effect.gen(function* () {
     const { setChat } = yield* Conversations
     if (yolo) yield* setChat(chat, { id, yolo: false })
@@ -68,7 +68,7 @@ const toggleYolo = ({ chat }: Visit, { id, yolo }: ChatState): Answered =>
     return fixed ?? describeYolo(!yolo)
   })
 
-const status = ({ profile }: Visit, { id, yolo }: ChatState): Answered =>
+const status = ({ profile }: RoutedMessage, { id, yolo }: ChatState): Answered =>
   Effect.gen(function* () {
     const fixed = yield* Effect.orElseSucceed(whyYoloIsFixed, () => "")
     const approvals = fixed ?? (yolo ? describeYolo(true) : "")

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { Entrance } from "../../domain/gateway/authorize.js"
+import type { AccessRule } from "../../domain/gateway/authorize.js"
 import { authorize } from "../../domain/gateway/authorize.js"
 import { sameId } from "../../domain/gateway/identity.js"
 import { revokeUser } from "../../domain/gateway/pairing.js"
@@ -12,10 +12,10 @@ export interface Revocation {
   /** `pairing`, and the variables that named the user. */
   readonly removedFrom: ReadonlyArray<string>
   /** What lets the user in all the same. */
-  readonly remaining: Entrance | undefined
+  readonly remaining: AccessRule | undefined
 }
 
-/** The original copies each paired user into the platform's allowlist, so the pairing file alone would not be enough. */
+/** Hermes Agent copies each paired user into the platform's allowlist, so the pairing file alone would not be enough. */
 export const revokeAccess = (
   platform: string,
   user: string

@@ -9,10 +9,10 @@ import type { Connection, Inbound } from "../../services/gateway/Adapter.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import type { Listeners } from "../../services/gateway/Listeners.js"
 import type { BotPlan } from "../../services/gateway/Platforms.js"
-import type { Desk, Receiving } from "./dispatch.js"
+import type { Dispatcher, Receiving } from "./dispatch.js"
 import { dispatch, screen } from "./dispatch.js"
+import type { GatewayServices } from "./RoutedMessage.js"
 import { inProfile } from "./takeTurn.js"
-import type { GatewayServices } from "./Visit.js"
 
 /** A profile's place on a platform. It outlasts the connections that a reload puts in it. */
 export interface BotSlot {
@@ -45,7 +45,7 @@ export const report = (
 
 /** After `deaf` it no longer receives, and still sends. It never ends by itself. */
 export const runBot = (
-  desk: Desk,
+  dispatcher: Dispatcher,
   slot: BotSlot,
   plan: BotPlan,
   deaf: Effect.Effect<void>
@@ -64,7 +64,7 @@ export const runBot = (
         const id = inbound.kind === "press" ? undefined : `${place} ${inbound.id}`
         if (id !== undefined && slot.seen.size === slot.seen.add(id).size) return true
         for (const oldest of slot.seen) if (slot.seen.size <= mostSeen || !slot.seen.delete(oldest)) break
-        const isTaken = yield* dispatch(desk, botOn(connection), inbound)
+        const isTaken = yield* dispatch(dispatcher, botOn(connection), inbound)
         if (id !== undefined && !isTaken) slot.seen.delete(id)
         return isTaken
       })
@@ -74,7 +74,7 @@ export const runBot = (
       opened = slot.connection = connection
       return yield* connection.listen({
         receive: (inbound) => Effect.uninterruptible(Effect.provide(receive(connection, inbound), services)),
-        admits: (origin) => Effect.provide(screen(desk, botOn(connection), origin), services),
+        admits: (origin) => Effect.provide(screen(dispatcher, botOn(connection), origin), services),
         warn: (text) =>
           Effect.provide(
             inProfile(

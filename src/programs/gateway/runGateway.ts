@@ -18,13 +18,13 @@ import { Profiles } from "../../services/profile/Profiles.js"
 import { refuseIfMultiplexed, resolutionOf } from "../profile/servedProfiles.js"
 import { runScheduler } from "../scheduler/runScheduler.js"
 import { makeBots } from "./Bots.js"
-import { makeLanes } from "./Lanes.js"
+import { describeHolder, makeHeldProfiles } from "./HeldProfiles.js"
 import { makeLiveSessions } from "./LiveSessions.js"
 import { makeQuestions } from "./Questions.js"
+import { makeQueues } from "./Queues.js"
+import type { GatewayServices } from "./RoutedMessage.js"
 import { makeServedApi } from "./ServedApi.js"
-import { describeHolder, makeTenants } from "./Tenants.js"
 import { inProfile } from "./takeTurn.js"
-import type { GatewayServices } from "./Visit.js"
 import { makeAccessWatch } from "./warnOfAccess.js"
 
 export interface GatewayControls {
@@ -61,8 +61,8 @@ export const runGateway = ({
     const home = yield* find(launchProfile)
     const stopping = yield* Effect.forkScoped(stop)
     yield* claimHome(home)
-    const tenants = yield* makeTenants(launchProfile)
-    const [turns, remarks] = [yield* makeLanes<GatewayServices>(), yield* makeLanes<GatewayServices>()]
+    const heldProfiles = yield* makeHeldProfiles(launchProfile)
+    const [turns, remarks] = [yield* makeQueues<GatewayServices>(), yield* makeQueues<GatewayServices>()]
     const questions = makeQuestions()
     const bots = yield* makeBots({
       turns,
@@ -70,7 +70,7 @@ export const runGateway = ({
       questions,
       sessions: makeLiveSessions(),
       banners: new Map(banner === undefined ? [] : [[launchProfile, banner]]),
-      serves: tenants.has
+      serves: heldProfiles.has
     })
     const api = yield* makeServedApi(launchProfile)
     const watchAccess = makeAccessWatch()
@@ -82,7 +82,7 @@ export const runGateway = ({
       Effect.suspend(() => {
         const status = {
           state,
-          profiles: tenants.names(),
+          profiles: heldProfiles.names(),
           bots: [...bots.statuses(), ...api.statuses()],
           activeTurns: turns.busyCount()
         }
@@ -93,10 +93,10 @@ export const runGateway = ({
 
     const sync = (retries: boolean, starting: ReadonlyArray<string> = []): Effect.Effect<void, never, GatewayNeeds> =>
       Effect.gen(function* () {
-        const added = [...starting, ...(yield* tenants.sync)]
-        yield* bots.sync(tenants.names(), retries)
+        const added = [...starting, ...(yield* heldProfiles.sync)]
+        yield* bots.sync(heldProfiles.names(), retries)
         yield* api.sync(retries)
-        yield* watchAccess(tenants.names(), bots.statuses())
+        yield* watchAccess(heldProfiles.names(), bots.statuses())
         for (const name of added) {
           const platforms = bots.statuses().flatMap(({ profile, platform }) => (profile === name ? [platform] : []))
           yield* inProfile(name, log.inform(`Serving ${[...platforms, "cron jobs"].join(", ")}.`))
@@ -107,7 +107,7 @@ export const runGateway = ({
 
     if (banner !== undefined) yield* inProfile(launchProfile, log.warn(banner))
     yield* sync(false, [launchProfile])
-    const jobs = yield* Effect.forkScoped(runScheduler(Effect.sync(tenants.names), Fiber.join(stopping)))
+    const jobs = yield* Effect.forkScoped(runScheduler(Effect.sync(heldProfiles.names), Fiber.join(stopping)))
     const asked = yield* Effect.makeLatch()
     yield* Effect.forkScoped(Effect.forever(Effect.zipRight(reload, asked.open)))
     const follow = Effect.timeoutOption(Effect.zipRight(asked.await, asked.close), Duration.seconds(lookSeconds)).pipe(

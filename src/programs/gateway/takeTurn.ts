@@ -23,7 +23,7 @@ import { answerMessage, hookContext } from "./answerMessage.js"
 import type { Invocation } from "./chatCommands.js"
 import type { LiveSessions } from "./LiveSessions.js"
 import type { Questions } from "./Questions.js"
-import type { GatewayServices, InProfile, Visit } from "./Visit.js"
+import type { GatewayServices, InProfile, RoutedMessage } from "./RoutedMessage.js"
 
 /** Whatever goes wrong is logged, and ends only this work. A profile that was deleted meanwhile gets nothing done. */
 export const inProfile = (
@@ -40,36 +40,36 @@ export const inProfile = (
     Effect.ignore
   )
 
-const stateOf = (visit: Visit): Effect.Effect<ChatState, ConversationsFailed, InProfile> =>
+const stateOf = (routed: RoutedMessage): Effect.Effect<ChatState, ConversationsFailed, InProfile> =>
   Effect.gen(function* () {
     const { ofChat, setChat } = yield* Conversations
-    const stored = yield* ofChat(visit.chat)
+    const stored = yield* ofChat(routed.chat)
     if (stored !== undefined) return stored
     const state = { id: yield* newConversationId, yolo: false }
-    yield* setChat(visit.chat, state)
-    yield* (yield* GatewayHooks).emit("session:start", hookContext(visit, state.id))
+    yield* setChat(routed.chat, state)
+    yield* (yield* GatewayHooks).emit("session:start", hookContext(routed, state.id))
     return state
   })
 
 export const takeTurn = (
   { questions, sessions }: { readonly questions: Questions; readonly sessions: LiveSessions },
-  visit: Visit,
+  routed: RoutedMessage,
   message: InboundMessage,
   invocation: Invocation | undefined
 ): Effect.Effect<void, { readonly message: string }, InProfile> =>
   Effect.gen(function* () {
-    const { origin } = visit
+    const { origin } = routed
     // The sender may have lost their access while this waited.
     if (!(yield* admit(origin))) return
-    const state = yield* stateOf(visit)
+    const state = yield* stateOf(routed)
     const { redact } = yield* (yield* ProfileConfig).resolution
     const work = Effect.gen(function* () {
-      if (invocation?.command.run === undefined) return yield* answerMessage(visit, state.id, message)
+      if (invocation?.command.run === undefined) return yield* answerMessage(routed, state.id, message)
       const { command, argument } = invocation
       const [name] = command.names
-      const context = { ...hookContext(visit, state.id), command: name, args: argument }
+      const context = { ...hookContext(routed, state.id), command: name, args: argument }
       yield* (yield* GatewayHooks).emit(`command:${name}`, context)
-      yield* sendText(visit.line, yield* invocation.command.run(visit, state, argument))
+      yield* sendText(routed.line, yield* invocation.command.run(routed, state, argument))
     })
     yield* work.pipe(
       Effect.provideService(ChatOrigin, origin),
@@ -77,11 +77,11 @@ export const takeTurn = (
         ...state,
         surface: origin.platform,
         user: `${origin.platform}:${origin.user}`,
-        approver: questions.approverFor(visit, redact)
+        approver: questions.approverFor(routed, redact)
       }),
       sessions.using(state.id)
     )
-  }).pipe(Effect.tapError(({ message }) => Effect.ignore(sendText(visit.line, `⚠ ${message}`))))
+  }).pipe(Effect.tapError(({ message }) => Effect.ignore(sendText(routed.line, `⚠ ${message}`))))
 
 /** A webhook has no conversation, and nobody to ask. */
 export const takeEvent = ({

@@ -10,9 +10,9 @@ import { defaultProfile } from "../../domain/host/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import { defaultResolution } from "../profile/servedProfiles.js"
-import { applicantFor } from "./admit.js"
+import { accessContextFor } from "./admit.js"
+import type { GatewayServices } from "./RoutedMessage.js"
 import { inProfile } from "./takeTurn.js"
-import type { GatewayServices } from "./Visit.js"
 
 export const makeAccessWatch = (): ((
   profiles: ReadonlyArray<string>,
@@ -37,7 +37,7 @@ export const makeAccessWatch = (): ((
         ...resolution.problems.map(
           (problem) => `Its tools are refused until this is fixed: ${describeProblem(problem)}`
         ),
-        ...(yield* Effect.forEach(platforms, applicantFor)).flatMap((applicant) => accessWarning(applicant) ?? []),
+        ...(yield* Effect.forEach(platforms, accessContextFor)).flatMap((access) => accessWarning(access) ?? []),
         ...routeWarnings(resolution, profile, served)
       ]
       last.set(profile, { resolution, around, said })

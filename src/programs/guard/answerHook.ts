@@ -3,10 +3,10 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Agent } from "../../domain/guard/Agent.js"
+import type { HookVerdict } from "../../domain/guard/hookVerdicts.js"
+import { goesAhead } from "../../domain/guard/hookVerdicts.js"
 import { readCall, readFields, sampleField, senderOf } from "../../domain/guard/readCall.js"
 import { failureReply, replyTo } from "../../domain/guard/replies.js"
-import type { Ruling } from "../../domain/guard/rulings.js"
-import { goesAhead } from "../../domain/guard/rulings.js"
 import type { HookReply, ToolCall } from "../../domain/guard/ToolCall.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
@@ -23,7 +23,7 @@ import { judgeCall } from "./judgeCall.js"
 const record = (
   agent: Agent,
   call: ToolCall | undefined,
-  ruling: Ruling
+  ruling: HookVerdict
 ): Effect.Effect<void, CommandRefused, AuditLog> =>
   Effect.flatMap(AuditLog, (audit) =>
     audit.record({
@@ -69,7 +69,8 @@ export const answerHook = (
     if (call?.actions.length === 0) return Effect.succeed(replyTo(agent, { verdict: "allow" }))
 
     const isSample = Either.getOrUndefined(fields)?.[sampleField] === true
-    const log = (ruling: Ruling): ReturnType<typeof record> => (isSample ? Effect.void : record(agent, call, ruling))
+    const log = (ruling: HookVerdict): ReturnType<typeof record> =>
+      isSample ? Effect.void : record(agent, call, ruling)
 
     const judged = Effect.gen(function* () {
       const valid = yield* Either.mapLeft(read, (fault) => ({ message: `the hook's input ${fault}.` }))

@@ -6,12 +6,12 @@ import type { HookStatus, SandboxStatus } from "../../domain/guard/HookStatus.js
 import { inheritedBy, isInstalledHook, runsGuard, sandboxedBy } from "../../domain/guard/hookCommand.js"
 import { entryVariables } from "../../domain/guard/hookEnvironment.js"
 import { hooksIn, unmatchedTools } from "../../domain/guard/hookSettings.js"
+import { shellDeniedLead } from "../../domain/guard/hookVerdicts.js"
 import type { AgentView, Obstacle } from "../../domain/guard/loading/AgentView.js"
 import { off } from "../../domain/guard/loading/AgentView.js"
 import { obstacles } from "../../domain/guard/loading/obstacles.js"
 import { sampleField, toolEvents } from "../../domain/guard/readCall.js"
 import { replyTo } from "../../domain/guard/replies.js"
-import { turnedAwayLead } from "../../domain/guard/rulings.js"
 import { installedServer } from "../../domain/guard/serverSettings.js"
 import { serverFiles, systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
@@ -45,7 +45,7 @@ const faultOf = (agent: Agent, [safe, risky]: ReadonlyArray<HookReply | undefine
     return `${effect}. It says: ${said.replace(/ Tell the user.*/, "").replace(/\.?$/, ".")}`
   }
   if (!risky.stdout.includes(':"deny"')) return "lets a blocked command through."
-  const passes = safe.stdout === replyTo(agent, { verdict: "allow" }).stdout || safe.stdout.includes(turnedAwayLead)
+  const passes = safe.stdout === replyTo(agent, { verdict: "allow" }).stdout || safe.stdout.includes(shellDeniedLead)
   return passes ? undefined : `refuses \`${harmless}\`.`
 }
 

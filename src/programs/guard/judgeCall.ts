@@ -5,11 +5,17 @@ import { decide } from "../../domain/approvals/decide.js"
 import type { FileFailed } from "../../domain/files/errors.js"
 import { filePolicy } from "../../domain/files/FilePolicy.js"
 import type { Agent } from "../../domain/guard/Agent.js"
+import type { HookVerdict } from "../../domain/guard/hookVerdicts.js"
+import {
+  hookVerdictOn,
+  hostApprovals,
+  sessionApprovals,
+  strictest,
+  whyShellIsDenied
+} from "../../domain/guard/hookVerdicts.js"
 import { patchActions } from "../../domain/guard/patchActions.js"
-import type { Ruling } from "../../domain/guard/rulings.js"
-import { hostApprovals, rulingOn, standing, strictest, turnedAway } from "../../domain/guard/rulings.js"
 import type { FileAction, ToolCall } from "../../domain/guard/ToolCall.js"
-import type { Surroundings } from "../../domain/shell/Fact.js"
+import type { ShellContext } from "../../domain/shell/Fact.js"
 import { protectionOf } from "../../domain/shell/Protection.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { resolvePath } from "../../domain/text/paths.js"
@@ -55,7 +61,7 @@ export const judgeCall = (
   agent: Agent,
   call: ToolCall,
   { sandboxed, environment }: HookContext
-): Effect.Effect<Ruling, PolicyUnavailable | FileFailed, JudgeCallServices> =>
+): Effect.Effect<HookVerdict, PolicyUnavailable | FileFailed, JudgeCallServices> =>
   Effect.gen(function* () {
     const { host } = yield* Launch
     const { profile } = yield* ProfileConfig
@@ -65,7 +71,7 @@ export const judgeCall = (
     const input = { resolution, profile, host: { ...host, cwd }, isLaunchProfile: true }
     const approvals = hostApprovals(input)
     const exports = new Map(Object.entries(environment))
-    const at = (directory = "."): Surroundings => ({
+    const at = (directory = "."): ShellContext => ({
       ...approvals.surroundings(
         { cwd: resolvePath(directory, { cwd, home: host.home }), exports },
         { hasInput: false, gatewayPids }
@@ -77,15 +83,19 @@ export const judgeCall = (
     })
     const places =
       sandboxed.length === 0 ? [] : yield* withRealPaths([cwd, ...call.roots, environment.CLAUDE_PROJECT_DIR || cwd])
-    const rulings: Array<Ruling> = []
+    const rulings: Array<HookVerdict> = []
     const fileActions = call.actions.filter((action) => action.kind === "file" || action.kind === "search")
 
     for (const { command, directory } of call.actions.filter((action) => action.kind === "shell")) {
       const around = at(directory)
       const analysis = analyse(command, around)
-      const ruling = { command, cwd: around.cwd, ...rulingOn(decide(analysis, approvals, standing), call.canAsk) }
+      const ruling = {
+        command,
+        cwd: around.cwd,
+        ...hookVerdictOn(decide(analysis, approvals, sessionApprovals), call.canAsk)
+      }
       // What is blocked anyway would be blocked in the sandbox too, so the agent is not sent there.
-      const reason = ruling.verdict === "block" ? undefined : turnedAway(agent, resolution, places, sandboxed)
+      const reason = ruling.verdict === "block" ? undefined : whyShellIsDenied(agent, resolution, places, sandboxed)
       rulings.push(reason === undefined ? ruling : { ...ruling, verdict: "block", by: "sandbox", reason })
       fileActions.push(...patchesIn(analysis, host.home))
     }

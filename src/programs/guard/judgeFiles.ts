@@ -8,11 +8,11 @@ import { judgePath } from "../../domain/files/judgePath.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
 import { fileSubject } from "../../domain/files/questions.js"
 import type { Survey } from "../../domain/files/Survey.js"
+import type { HookVerdict } from "../../domain/guard/hookVerdicts.js"
+import { hookVerdictOn, sessionApprovals } from "../../domain/guard/hookVerdicts.js"
 import { findsALine, letsIn, reachOf, readingsOf, storesBelow } from "../../domain/guard/reach.js"
-import type { Ruling } from "../../domain/guard/rulings.js"
-import { rulingOn, standing } from "../../domain/guard/rulings.js"
 import type { FileAction, SearchAction, ToolCall } from "../../domain/guard/ToolCall.js"
-import type { Surroundings } from "../../domain/shell/Fact.js"
+import type { ShellContext } from "../../domain/shell/Fact.js"
 import { resolvePath } from "../../domain/text/paths.js"
 import { HostDisk } from "../../services/files/Disk.js"
 import { SearchedFiles } from "../../services/guard/SearchedFiles.js"
@@ -29,7 +29,7 @@ export interface Policies {
 const secretShownBy = (
   search: SearchAction,
   trees: ReadonlyArray<string>,
-  around: Surroundings
+  around: ShellContext
 ): Effect.Effect<string | undefined, never, SearchedFiles> =>
   Effect.gen(function* () {
     if (search.shows === undefined) return undefined
@@ -46,9 +46,9 @@ const secretShownBy = (
 export const judgeFiles = (
   { tool, canAsk }: ToolCall,
   actions: ReadonlyArray<FileAction | SearchAction>,
-  around: Surroundings,
+  around: ShellContext,
   { approvals, files }: Policies
-): Effect.Effect<Array<Ruling>, FileFailed, HostDisk | SearchedFiles> =>
+): Effect.Effect<Array<HookVerdict>, FileFailed, HostDisk | SearchedFiles> =>
   Effect.gen(function* () {
     const disk = yield* HostDisk
     const survey = (paths: ReadonlyArray<string>): Effect.Effect<Survey, FileFailed> =>
@@ -67,10 +67,10 @@ export const judgeFiles = (
     if (paths.length > mostPaths) return yield* failedWith(tool, `names more than ${mostPaths} paths. Split the call.`)
     const { site, found } = yield* survey(paths)
     const byPath = new Map(found.map((each) => [each.path, each]))
-    const rulings: Array<Ruling> = []
+    const rulings: Array<HookVerdict> = []
     for (const { action, access, shown, named, trees } of uses) {
       const subject = { command: `${tool} ${shown}`, cwd: around.cwd }
-      const denied = (reason: string): Ruling => ({
+      const denied = (reason: string): HookVerdict => ({
         ...subject,
         verdict: "block",
         by: "paths",
@@ -82,8 +82,8 @@ export const judgeFiles = (
         if (judged.verdict === "block") rulings.push(denied(describeDenial(access, each.path, judged.why, files)))
         else {
           const asked = fileSubject(subject.command, judged.verdict === "ask" ? judged.why : undefined)
-          const decision = asked.judge(around, (analysis) => decide(analysis, approvals, standing))
-          rulings.push({ ...subject, ...rulingOn(decision, canAsk) })
+          const decision = asked.judge(around, (analysis) => decide(analysis, approvals, sessionApprovals))
+          rulings.push({ ...subject, ...hookVerdictOn(decision, canAsk) })
         }
       }
       // A home may itself lie behind a link, so a tree also has the names of the landmarks that lead into it.

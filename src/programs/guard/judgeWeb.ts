@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { Ruling } from "../../domain/guard/rulings.js"
+import type { HookVerdict } from "../../domain/guard/hookVerdicts.js"
 import type { WebAction } from "../../domain/guard/ToolCall.js"
 import { UrlRefused } from "../../domain/web/errors.js"
 import { withoutSecrets } from "../../domain/web/withoutSecrets.js"
@@ -11,7 +11,7 @@ export const judgeWeb = (
   tool: string,
   { kind, text }: WebAction,
   cwd: string
-): Effect.Effect<Ruling, never, ProfileConfig | WebClient> =>
+): Effect.Effect<HookVerdict, never, ProfileConfig | WebClient> =>
   Effect.gen(function* () {
     const shown = withoutSecrets(text, (yield* (yield* ProfileConfig).resolution).redact)
     const refusal =

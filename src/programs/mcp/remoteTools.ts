@@ -11,14 +11,14 @@ import { Launch } from "../../services/Launch.js"
 import { ToolServers } from "../../services/mcp/ToolServers.js"
 import { Notices } from "../../services/Notices.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { Offer, ToolResult, ToolServices } from "../tools/Tool.js"
+import type { OfferedTool, ToolResult, ToolServices } from "../tools/Tool.js"
 import { asToolCall, forModel, mayUse } from "../tools/Tool.js"
 
 export type RemoteServices = ToolServices | ToolServers | Launch
 
 export interface ServerState {
   readonly name: string
-  readonly offers: ReadonlyArray<Offer>
+  readonly offers: ReadonlyArray<OfferedTool>
   /** Why it has none. */
   readonly fault?: string
 }
@@ -55,7 +55,7 @@ const callRemote = (
     asToolCall(`mcp:${server}`)
   )
 
-const offersOf = (spec: ServerSpec): Effect.Effect<ReadonlyArray<Offer>, ServerFailed, RemoteServices> =>
+const offersOf = (spec: ServerSpec): Effect.Effect<ReadonlyArray<OfferedTool>, ServerFailed, RemoteServices> =>
   Effect.gen(function* () {
     const { name: server, admits } = spec
     const { profile, resolution } = yield* ProfileConfig
@@ -63,7 +63,7 @@ const offersOf = (spec: ServerSpec): Effect.Effect<ReadonlyArray<Offer>, ServerF
     const [servers, launch] = [yield* ToolServers, yield* Launch]
     const tools = yield* (yield* servers.connect(profile.name, spec)).tools
     const offers = tools.filter(admits).map(
-      (tool): Offer => ({
+      (tool): OfferedTool => ({
         name: offeredName(server, tool.name),
         server,
         description: redact(tool.description).slice(0, longestDescription),
@@ -107,9 +107,9 @@ export const reloadServers: Effect.Effect<ReadonlyArray<ServerState>, never, Rem
 })
 
 /** A server that fails costs a warning and its own tools, never the turn. */
-export const remoteTools: Effect.Effect<ReadonlyArray<Offer>, never, RemoteServices> = Effect.gen(function* () {
+export const remoteTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, RemoteServices> = Effect.gen(function* () {
   const { warn } = yield* Notices
-  const named = new Map<string, Offer>()
+  const named = new Map<string, OfferedTool>()
   for (const { name, offers, fault } of yield* serverStates) {
     if (fault !== undefined) yield* warn(fault)
     for (const offer of offers) {

@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import { joinChunks, toLatin1 } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { FileServices } from "../files/Side.js"
-import { hostSide, judge } from "../files/Side.js"
+import type { FileServices } from "../files/FileSystem.js"
+import { hostFileSystem, judge } from "../files/FileSystem.js"
 
 /**
  * The bytes of a file that `send_file` has put on the host. A client shows them to its model, so there are none for a
@@ -14,7 +14,7 @@ export const sentContent = (
   maxBytes: number
 ): Effect.Effect<Uint8Array | undefined, never, FileServices> =>
   Effect.gen(function* () {
-    const host = yield* hostSide(yield* (yield* TerminalScope).policy)
+    const host = yield* hostFileSystem(yield* (yield* TerminalScope).policy)
     const { found, verdict } = yield* judge(host, "deliver", path)
     if (verdict.verdict !== "allow" || found.kind !== "file" || found.size > maxBytes) return undefined
     const chunks: Array<Uint8Array> = []

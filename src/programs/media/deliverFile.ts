@@ -4,29 +4,29 @@ import * as Effect from "effect/Effect"
 import { unreadable } from "../../domain/files/errors.js"
 import { cachesOf, isTrusted, judgePath, livesIn } from "../../domain/files/judgePath.js"
 import { joinPath, mountedAt } from "../../domain/files/mounts.js"
-import type { Site } from "../../domain/files/Survey.js"
+import type { FileSystemLayout } from "../../domain/files/Survey.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { baseName, isInside, resolvePath } from "../../domain/text/paths.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { Filed, Judged, Side } from "../files/Side.js"
-import { hostSide, judge, judgeAll, refuse, sandboxSide, whenAllowed } from "../files/Side.js"
+import type { FileEffect, FileSystem, Judged } from "../files/FileSystem.js"
+import { hostFileSystem, judge, judgeAll, refuse, sandboxFileSystem, whenAllowed } from "../files/FileSystem.js"
 import { keepInCache, uniqueName } from "./documentCache.js"
 
 /** A file that has been found and judged, and not touched yet. */
 export interface Located {
-  readonly side: Side
+  readonly side: FileSystem
   readonly judged: Judged
   /** Whether the user gets a copy. Only a file that no sandbox can swap for another is handed over as it is. */
   readonly isCopied: boolean
 }
 
-const container: Site = { cwd: "/workspace", home: "/root", accountHome: "/root", homes: [], links: [] }
+const container: FileSystemLayout = { cwd: "/workspace", home: "/root", accountHome: "/root", homes: [], links: [] }
 
 const first = (located: ReadonlyArray<Located>): Located =>
   located.find(({ judged }) => judged.found.kind === "file") ?? (located[0] as Located)
 
 /** A file that the host itself made for this profile. Any other file of the host is not the one that a remote session means. */
-const inHostCache = (host: Side, path: string): Filed<Located | undefined> =>
+const inHostCache = (host: FileSystem, path: string): FileEffect<Located | undefined> =>
   Effect.gen(function* () {
     const caches = cachesOf(host.policy.files)
     if (!caches.some((cache) => isInside(path, cache))) return undefined
@@ -37,7 +37,7 @@ const inHostCache = (host: Side, path: string): Filed<Located | undefined> =>
   })
 
 /** A link that leaves its mount means one thing to the host and another to the sandbox, which must then be asked. */
-const throughMount = (host: Side, path: string): Filed<Located | undefined> =>
+const throughMount = (host: FileSystem, path: string): FileEffect<Located | undefined> =>
   Effect.gen(function* () {
     const { sandbox, files } = host.policy
     const mounted =
@@ -62,9 +62,9 @@ const notFetched =
   "is not on this machine, and strict mode (HERMES_MEDIA_DELIVERY_STRICT) fetches nothing from a sandbox."
 
 /** The first of these paths that is a file, or else the first. */
-export const locateFile = (policy: TerminalPolicy, paths: readonly [string, ...Array<string>]): Filed<Located> =>
+export const locateFile = (policy: TerminalPolicy, paths: readonly [string, ...Array<string>]): FileEffect<Located> =>
   Effect.gen(function* () {
-    const host = yield* hostSide(policy)
+    const host = yield* hostFileSystem(policy)
     if (policy.backend !== "local") {
       for (const path of paths) {
         const located = (yield* inHostCache(host, path)) ?? (yield* throughMount(host, path))
@@ -75,13 +75,15 @@ export const locateFile = (policy: TerminalPolicy, paths: readonly [string, ...A
     }
     // On the local backend too, only the session knows its directory and its home.
     const side =
-      policy.backend === "local" && paths.every((path) => path.startsWith("/")) ? host : yield* sandboxSide(policy)
+      policy.backend === "local" && paths.every((path) => path.startsWith("/"))
+        ? host
+        : yield* sandboxFileSystem(policy)
     const all = yield* judgeAll(side, "deliver", paths)
     return first(all.map((judged) => ({ side, judged, isCopied: policy.backend !== "local" })))
   })
 
 /** Gives the path on the host. */
-export const deliverLocated = ({ side, judged, isCopied }: Located): Filed<string> =>
+export const deliverLocated = ({ side, judged, isCopied }: Located): FileEffect<string> =>
   Effect.gen(function* () {
     const { found, site, verdict } = judged
     const { files } = side.policy
@@ -109,7 +111,7 @@ export const deliverLocated = ({ side, judged, isCopied }: Located): Filed<strin
   })
 
 /** Gives the path on the host of a file that the session names, fetching it where need be. */
-export const deliverFile = (path: string): Filed<string> =>
+export const deliverFile = (path: string): FileEffect<string> =>
   TerminalScope.pipe(
     Effect.flatMap(({ policy }) => policy),
     Effect.flatMap((policy) => locateFile(policy, [path])),

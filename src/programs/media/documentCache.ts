@@ -5,16 +5,16 @@ import { safeName } from "../../domain/media/safeName.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { CacheBounds, Content } from "../../services/files/Disk.js"
 import { HostDisk } from "../../services/files/Disk.js"
-import type { Filed, FileError } from "../files/Side.js"
+import type { FileEffect, FileError } from "../files/FileSystem.js"
 
 const bounds: CacheBounds = { ageSeconds: 24 * 3600, bytes: 1024 ** 3 }
 
-/** A name that no other file has, as the original makes them. */
+/** A name that no other file has, as Hermes Agent makes them. */
 export const uniqueName = (prefix: "remote" | "doc", name: string): string =>
   `${prefix}_${crypto.randomUUID().slice(-12)}_${safeName(name)}`
 
 /** Keeps a private copy in the profile's `cache/documents/`, and gives its path. */
-export const keepInCache = ({ files }: TerminalPolicy, name: string, content: Content<FileError>): Filed<string> =>
+export const keepInCache = ({ files }: TerminalPolicy, name: string, content: Content<FileError>): FileEffect<string> =>
   Effect.gen(function* () {
     const host = yield* HostDisk
     const directory = `${files.profile}/cache/documents`

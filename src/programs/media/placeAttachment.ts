@@ -6,8 +6,8 @@ import { maxTransferBytes } from "../../domain/files/Survey.js"
 import { script } from "../../domain/files/scripts.js"
 import { fromBytes } from "../../domain/text/shellWords.js"
 import type { Content } from "../../services/files/Disk.js"
-import type { Filed } from "../files/Side.js"
-import { currentSandbox } from "../files/Side.js"
+import type { FileEffect } from "../files/FileSystem.js"
+import { currentSandbox } from "../files/FileSystem.js"
 import { keepInCache, uniqueName } from "./documentCache.js"
 
 /** Prints a private directory: in the home, which outlasts an idle container, or else in /tmp. It clears out what is a week old. */
@@ -22,7 +22,7 @@ const inboxScript = script(
 )
 
 /** Puts a file from the user where the session's commands can open it, under a safe name, and gives that path. */
-export const placeAttachment = (name: string, bytes: Uint8Array): Filed<string> =>
+export const placeAttachment = (name: string, bytes: Uint8Array): FileEffect<string> =>
   Effect.gen(function* () {
     const { disk, policy } = yield* currentSandbox
     if (bytes.length > maxTransferBytes) return yield* new FileFailed({ path: name, fault: "too large" })

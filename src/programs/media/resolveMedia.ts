@@ -3,7 +3,7 @@ import type { MediaTag } from "../../domain/media/mediaTags.js"
 import { findMediaTags, mostTags, withoutSpans } from "../../domain/media/mediaTags.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { FileServices } from "../files/Side.js"
+import type { FileServices } from "../files/FileSystem.js"
 import { deliverLocated, locateFile } from "./deliverFile.js"
 
 export interface ResolvedMedia {

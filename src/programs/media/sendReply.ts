@@ -6,8 +6,8 @@ import { SecretScope } from "../../services/config/SecretScope.js"
 import type { Line } from "../../services/gateway/Outbox.js"
 import { Outbox } from "../../services/gateway/Outbox.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { FileServices } from "../files/Side.js"
-import { hostSide, judge } from "../files/Side.js"
+import type { FileServices } from "../files/FileSystem.js"
+import { hostFileSystem, judge } from "../files/FileSystem.js"
 import { resolveMedia } from "./resolveMedia.js"
 
 type Sending = Effect.Effect<void, PlatformFailed, FileServices>
@@ -26,7 +26,7 @@ export const sendText = (
 /** `path` is on the host, from `deliverFile`. It is judged again, since it may have been swapped since. */
 export const sendDelivered = (line: Line, path: string, source: string): Sending =>
   Effect.gen(function* () {
-    const host = yield* hostSide(yield* (yield* TerminalScope).policy)
+    const host = yield* hostFileSystem(yield* (yield* TerminalScope).policy)
     const { found, verdict } = yield* judge(host, "deliver", path)
     if (verdict.verdict !== "allow") return yield* Effect.fail({ message: "it changed after it was checked." })
     const chunks: Array<Uint8Array> = []

@@ -6,7 +6,7 @@ import { Backends } from "../../services/sandbox/Backends.js"
 import { SandboxFiles } from "../../services/sandbox/SandboxFiles.js"
 import type { Outcome } from "./Outcome.js"
 import { attempt } from "./Outcome.js"
-import type { Found, Survey, Visit } from "./surveySandboxes.js"
+import type { BackendListing, Found, SandboxListing } from "./surveySandboxes.js"
 
 /** What holds files that exist nowhere else. */
 export interface Losses {
@@ -32,7 +32,7 @@ const isAt = (a: Place) => (b: Place) => a.backend === b.backend && a.owner === 
 
 const deleteWorkspace = (
   item: Workspace,
-  { visits, troubles }: Survey
+  { visits, troubles }: SandboxListing
 ): Effect.Effect<Outcome<Workspace>, never, SandboxFiles | Backends> =>
   Effect.gen(function* () {
     const files = yield* SandboxFiles
@@ -43,7 +43,8 @@ const deleteWorkspace = (
       const error = `The workspace ${item.path} was kept: its sandboxes cannot be listed, so one may be using it.`
       return { item, result: "failed", error } as const
     }
-    const asked: ReadonlyArray<Visit> = own.length > 0 ? own : visits.filter(({ backend }) => backend === item.backend)
+    const asked: ReadonlyArray<BackendListing> =
+      own.length > 0 ? own : visits.filter(({ backend }) => backend === item.backend)
     const inventory = asked.find((visit) => visit.inventory !== undefined)?.inventory
     // The question may have waited for long, and a command may have started meanwhile.
     const records = yield* Effect.either(inventory?.list ?? Effect.succeed([]))
@@ -60,7 +61,7 @@ const deleteWorkspace = (
 
 /** Removes the sandboxes that no live process holds, and on request the workspaces that none is left to use. */
 export const pruneSandboxes = (
-  survey: Survey,
+  survey: SandboxListing,
   { dryRun, confirm, ...options }: PruneOptions
 ): Effect.Effect<Pruned, never, Backends | SandboxFiles> =>
   Effect.gen(function* () {

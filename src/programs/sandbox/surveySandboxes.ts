@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
 import type { ProfileNotFound } from "../../domain/host/Profile.js"
-import type { Site } from "../../domain/policy/sandboxSites.js"
-import { sandboxSites } from "../../domain/policy/sandboxSites.js"
+import type { SandboxLocation } from "../../domain/policy/sandboxLocations.js"
+import { sandboxLocations } from "../../domain/policy/sandboxLocations.js"
 import type { SandboxRecord } from "../../domain/sandbox/SandboxRecord.js"
 import type { Workspace } from "../../domain/sandbox/Workspace.js"
 import { ownerInName } from "../../domain/sandbox/Workspace.js"
@@ -23,7 +23,7 @@ export interface Found {
   readonly inventory: Inventory
 }
 
-export interface Trouble {
+export interface ListingFault {
   readonly profile: string
   /** Absent when it is the profile that is broken. */
   readonly backend: string | undefined
@@ -33,22 +33,27 @@ export interface Trouble {
 }
 
 /** A backend that was asked for an owner's sandboxes. There is no inventory if it did not answer. */
-export interface Visit {
+export interface BackendListing {
   readonly backend: string
   readonly owner: string
   readonly inventory: Inventory | undefined
 }
 
-export interface Survey {
+export interface SandboxListing {
   readonly sandboxes: Array<Found>
   readonly workspaces: Array<Workspace>
-  readonly troubles: Array<Trouble>
-  readonly visits: Array<Visit>
+  readonly troubles: Array<ListingFault>
+  readonly visits: Array<BackendListing>
 }
 
 type Needs = Backends | SandboxFiles | Launch | Profiles | Scope.Scope
 
-const visit = (site: Site, profile: string, all: boolean, survey: Survey): Effect.Effect<void, never, Needs> =>
+const visit = (
+  site: SandboxLocation,
+  profile: string,
+  all: boolean,
+  survey: SandboxListing
+): Effect.Effect<void, never, Needs> =>
   Effect.gen(function* () {
     const backends = yield* Backends
     const files = yield* SandboxFiles
@@ -79,7 +84,7 @@ const visit = (site: Site, profile: string, all: boolean, survey: Survey): Effec
 
 const visitProfile = (
   all: boolean,
-  survey: Survey
+  survey: SandboxListing
 ): Effect.Effect<void, never, Needs | ProfileConfig | TerminalScope> =>
   Effect.gen(function* () {
     const { profile, resolution } = yield* ProfileConfig
@@ -90,7 +95,7 @@ const visitProfile = (
     }
     const { host } = yield* Launch
     const isLaunchProfile = profile.name === (yield* Profiles).launchProfile
-    for (const site of sandboxSites({ resolution: yield* resolution, profile, host, isLaunchProfile }))
+    for (const site of sandboxLocations({ resolution: yield* resolution, profile, host, isLaunchProfile }))
       yield* visit(site, profile.name, all, survey)
   })
 
@@ -98,10 +103,10 @@ const visitProfile = (
  * The launch profile's sandboxes and workspaces, or with `all` the whole installation's, those of deleted profiles too.
  * What cannot be reached is a trouble, and hides nothing else. The scope keeps the inventories open.
  */
-export const surveySandboxes = (all: boolean): Effect.Effect<Survey, ProfileNotFound, Needs> =>
+export const surveySandboxes = (all: boolean): Effect.Effect<SandboxListing, ProfileNotFound, Needs> =>
   Effect.gen(function* () {
     const profiles = yield* Profiles
-    const survey: Survey = { sandboxes: [], workspaces: [], troubles: [], visits: [] }
+    const survey: SandboxListing = { sandboxes: [], workspaces: [], troubles: [], visits: [] }
     for (const name of all ? (yield* profiles.list).map((profile) => profile.name) : [profiles.launchProfile])
       yield* withProfile(name)(visitProfile(all, survey))
     return {

@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
-import type { Firing, Look } from "../../domain/cron/firings.js"
+import type { DueJobs, Firing } from "../../domain/cron/firings.js"
 import { claimed, claimNext, claimOf } from "../../domain/cron/firings.js"
 import type { Job } from "../../domain/cron/Job.js"
 import { withFields } from "../../domain/cron/Job.js"
@@ -11,15 +11,15 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { CronStore } from "../../services/cron/CronStore.js"
 import type { StoreError } from "../cron/findJobs.js"
 import { pickJob } from "../cron/findJobs.js"
-import type { StoreServices } from "../cron/situation.js"
-import { situation } from "../cron/situation.js"
+import type { StoreServices } from "../cron/schedulerState.js"
+import { schedulerState } from "../cron/schedulerState.js"
 
 type Claiming<A> = Effect.Effect<A & { readonly holder: string }, StoreError, StoreServices | Scope.Scope>
 
 /** The claim lasts as long as the scope. `takes` is asked last, with the lock held. */
-export const claimDue = (takes: (job: Job) => boolean): Claiming<Look> =>
+export const claimDue = (takes: (job: Job) => boolean): Claiming<DueJobs> =>
   Effect.gen(function* () {
-    const [store, present] = [yield* CronStore, yield* situation]
+    const [store, present] = [yield* CronStore, yield* schedulerState]
     const catchesUp = (yield* (yield* ProfileConfig).resolution).settings["cron.catch_up_missed"]
     const holder = yield* store.holder
     const look = yield* store.change((entries) =>
@@ -31,7 +31,7 @@ export const claimDue = (takes: (job: Job) => boolean): Claiming<Look> =>
 /** A run beside the schedule. It leaves the next time, the count and a pause as they are. */
 export const claimNow = (reference: string): Claiming<{ readonly firing: Firing }> =>
   Effect.gen(function* () {
-    const [store, present] = [yield* CronStore, yield* situation]
+    const [store, present] = [yield* CronStore, yield* schedulerState]
     const holder = yield* store.holder
     const job = yield* store.change((entries) =>
       Either.flatMap(pickJob(entries, reference, undefined, present().zone), (job) => {

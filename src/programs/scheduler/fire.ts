@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
-import type { Ending, Firing, Situation } from "../../domain/cron/firings.js"
+import type { Ending, Firing, SchedulerState } from "../../domain/cron/firings.js"
 import { cutShort, release, renew, renewalMillis } from "../../domain/cron/firings.js"
 import type { Job } from "../../domain/cron/Job.js"
 import { fieldsOf, listOf, textOf } from "../../domain/cron/Job.js"
@@ -18,8 +18,8 @@ import type { Pairings } from "../../services/gateway/Pairings.js"
 import { Notices } from "../../services/Notices.js"
 import type { Profiles } from "../../services/profile/Profiles.js"
 import type { TurnServices } from "../agent/runTurn.js"
-import type { StoreServices } from "../cron/situation.js"
-import { situation } from "../cron/situation.js"
+import type { StoreServices } from "../cron/schedulerState.js"
+import { schedulerState } from "../cron/schedulerState.js"
 import { deliverReply, sendText } from "../media/sendReply.js"
 import { forModel } from "../tools/Tool.js"
 import { checkedOrigin } from "./checkedOrigin.js"
@@ -79,7 +79,7 @@ const inform = (job: Job, text: string): Effect.Effect<void, never, StoreService
     yield* (yield* Notices).inform(line.split("\n", 1)[0] ?? "")
   })
 
-const perform = ({ job, wasCutShort }: Firing, { now, zone }: Situation): Sending<Fired> =>
+const perform = ({ job, wasCutShort }: Firing, { now, zone }: SchedulerState): Sending<Fired> =>
   Effect.gen(function* () {
     const store = yield* CronStore
     const revoked = yield* whyRevoked(job)
@@ -116,7 +116,7 @@ export const fire = (firing: Firing, holder: string): Effect.Effect<Fired, never
   Effect.uninterruptibleMask((restore) =>
     Effect.gen(function* () {
       const { job } = firing
-      const [store, present] = [yield* CronStore, yield* situation]
+      const [store, present] = [yield* CronStore, yield* schedulerState]
       const write = (
         change: (entries: ReadonlyArray<unknown>) => ReadonlyArray<unknown>
       ): Effect.Effect<void, never, StoreServices> =>

@@ -3,7 +3,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
-import type { Look } from "../../domain/cron/firings.js"
+import type { DueJobs } from "../../domain/cron/firings.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { CronStore } from "../../services/cron/CronStore.js"
 import { Notices } from "../../services/Notices.js"
@@ -43,7 +43,7 @@ const complain = (watch: Watch, text: string): Effect.Effect<void, never, Notice
     return isNew ? inform(`Cron of profile '${watch.name}': ${text}`) : Effect.void
   })
 
-const describeRefused = ({ refused }: Look): string =>
+const describeRefused = ({ refused }: DueJobs): string =>
   refused
     .slice(0, 5)
     .map(({ id, fault }) => `The job '${id.slice(0, 80)}' does not run. ${fault}`)

@@ -11,10 +11,10 @@ export const whyRevoked = ({ origin }: Job): Effect.Effect<string | undefined, n
     const [platform, user] = [chatPlatformNamed(origin?.platform ?? ""), origin?.user]
     if (platform === undefined || user === undefined) return undefined
     const config = yield* ProfileConfig
-    const applicant = { resolution: yield* config.resolution, platform }
-    if (authorize({ ...applicant, paired: [] }, user) !== undefined) return undefined
+    const access = { resolution: yield* config.resolution, platform }
+    if (authorize({ ...access, paired: [] }, user) !== undefined) return undefined
     const paired = (yield* (yield* Pairings).approved(platform)).map((each) => each.user)
-    return authorize({ ...applicant, paired }, user) === undefined
+    return authorize({ ...access, paired }, user) === undefined
       ? `Its user ${user} on ${platform} may no longer talk to this profile. Let them back in, or remove the job.`
       : undefined
   }).pipe(Effect.catchTag("PairingFailed", ({ message }) => Effect.succeed(message)))

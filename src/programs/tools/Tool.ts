@@ -12,7 +12,7 @@ import type { CronStore } from "../../services/cron/CronStore.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { WebClient } from "../../services/web/WebClient.js"
-import type { FileServices } from "../files/Side.js"
+import type { FileServices } from "../files/FileSystem.js"
 import { countToolCall, traced } from "../telemetry/metrics.js"
 
 /** One JSON object. `error` tells the model what went wrong and what to do next. */
@@ -31,14 +31,14 @@ interface Description {
 type Parameters<A, I> = Schema.Schema<A, I> & { readonly fields: Schema.Struct.Fields }
 
 /** A tool as a model is offered it: one of ours, or one of an MCP server's. */
-export interface Offer extends NamedTool {
+export interface OfferedTool extends NamedTool {
   readonly description: string
   readonly inputSchema: Readonly<Record<string, unknown>>
   /** Takes the arguments as a model sent them. */
   readonly call: (input: unknown) => Effect.Effect<ToolResult, never, ToolServices>
 }
 
-export interface Tool extends Description, Pick<Offer, "call"> {
+export interface Tool extends Description, Pick<OfferedTool, "call"> {
   readonly parameters: Schema.Schema.AnyNoContext & { readonly fields: Schema.Struct.Fields }
 }
 

@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { HistoryUnreadable } from "../../domain/audit/errors.js"
 
-/** The session database that the original product keeps. It is only ever read, and nothing here judges a command. */
+/** The session database that Hermes Agent keeps. It is only ever read, and nothing here judges a command. */
 export class SessionHistory extends Context.Tag("hermes/SessionHistory")<
   SessionHistory,
   {

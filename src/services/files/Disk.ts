@@ -1,14 +1,14 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { FileFailed } from "../../domain/files/errors.js"
-import type { Found, Landmarks, Survey } from "../../domain/files/Survey.js"
+import type { Found, KnownPlaces, Survey } from "../../domain/files/Survey.js"
 
 /** Hands a file's bytes on, in order and at the taker's pace. If it fails, they were not the whole file. */
-export type Pour<E> = (take: (chunk: Uint8Array) => Effect.Effect<void>) => Effect.Effect<void, E>
+export type ByteSource<E> = (take: (chunk: Uint8Array) => Effect.Effect<void>) => Effect.Effect<void, E>
 
 export interface Content<E> {
   readonly size: number
-  readonly pour: Pour<E>
+  readonly pour: ByteSource<E>
   /** For a new file. Absent means the usual one, and a file that is replaced keeps its own. */
   readonly mode?: number | undefined
 }
@@ -18,8 +18,8 @@ export interface Content<E> {
  * has come to mean anything else since, so what was checked is what is used.
  */
 export interface Disk<E = never> {
-  readonly survey: (paths: ReadonlyArray<string>, landmarks: Landmarks) => Effect.Effect<Survey, FileFailed | E>
-  readonly read: (file: Found) => Pour<FileFailed | E>
+  readonly survey: (paths: ReadonlyArray<string>, landmarks: KnownPlaces) => Effect.Effect<Survey, FileFailed | E>
+  readonly read: (file: Found) => ByteSource<FileFailed | E>
   /** Whole or not at all. It makes the directories that are missing. */
   readonly write: <F>(target: Found, content: Content<F>) => Effect.Effect<void, FileFailed | E | F>
   readonly makeDirectory: (target: Found, isPrivate: boolean) => Effect.Effect<void, FileFailed | E>

@@ -5,7 +5,7 @@ import type { WriteFailed } from "../../domain/config/errors.js"
 import type { GatewayStatus, Holder } from "../../domain/gateway/GatewayStatus.js"
 import type { Profile } from "../../domain/host/Profile.js"
 
-/** Which process serves a profile. It uses the original's lock and files, so neither product starts beside the other. */
+/** Which process serves a profile. It uses Hermes Agent's lock and files, so neither product starts beside the other. */
 export class GatewayHomes extends Context.Tag("hermes/GatewayHomes")<
   GatewayHomes,
   {

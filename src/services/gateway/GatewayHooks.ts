@@ -6,7 +6,7 @@ import type { ProfileConfig } from "../config/ProfileConfig.js"
 export class GatewayHooks extends Context.Tag("hermes/GatewayHooks")<
   GatewayHooks,
   {
-    /** `event` and the keys of `context` are the original's. A handler's fault is logged, and harms no turn. */
+    /** `event` and the keys of `context` are Hermes Agent's. A handler's fault is logged, and harms no turn. */
     readonly emit: (
       event: string,
       context: Readonly<Record<string, unknown>>

@@ -10,7 +10,7 @@ type Stored<A> = Effect.Effect<A, PairingFailed, ProfileConfig>
 export class Pairings extends Context.Tag("hermes/Pairings")<
   Pairings,
   {
-    /** Those that have a file, also ones that only the original serves. */
+    /** Those that have a file, also ones that only Hermes Agent serves. */
     readonly platforms: Stored<ReadonlyArray<string>>
     readonly approved: (platform: string) => Stored<ReadonlyArray<Paired>>
     /** No other process changes the files meanwhile. The change is on disk when it returns. */

@@ -193,8 +193,8 @@ describe("questions are skipped", () => {
     ["yolo", { shell: { HERMES_YOLO_MODE: "1" } }],
     ["yolo", { env: "HERMES_YOLO_MODE=true" }],
     ["yolo", { yolo: true, managedConfig: "approvals: {cron_mode: deny}" }],
-    ["yolo", { yolo: true, standIn: "cron_mode" }],
-    ["off", { managedConfig: "approvals: {mode: off, cron_mode: deny}", standIn: "cron_mode" }],
+    ["yolo", { yolo: true, fallbackMode: "cron_mode" }],
+    ["off", { managedConfig: "approvals: {mode: off, cron_mode: deny}", fallbackMode: "cron_mode" }],
     ["session", { grants: ["git.force-push"] }],
     ["container", docker({})],
     ["container", docker({ docker_extra_args: ["--cpus=2", "--network=none", "-v", "/data:/data:ro"] })],
@@ -217,7 +217,7 @@ describe("questions are skipped", () => {
       yolo: true,
       config: "approvals: {mode: off}",
       managedConfig: "approvals: {cron_mode: deny}",
-      standIn: "cron_mode"
+      fallbackMode: "cron_mode"
     },
     { grants: ["git.reset-hard"] },
     { config: "terminal: {backend: ssh}" },

@@ -6,7 +6,7 @@ import { resolveFrom } from "../../support/resolution.js"
 
 const { approvals } = resolveFrom({}).policy
 const around = approvals.surroundings(undefined, { hasInput: false, gatewayPids: [] })
-const standing = { yolo: false, grants: new Set(), standIn: undefined }
+const sessionApprovals = { yolo: false, grants: new Set(), fallbackMode: undefined }
 
 /** The verdict on each write. One that asks counts as approved. */
 const verdicts = (job, writes) => {
@@ -16,7 +16,7 @@ const verdicts = (job, writes) => {
       const plan = planInput(job, typed, data, around, approvals.deny)
       if (plan._tag === "Left") return "refused"
       const { subject } = plan.right
-      const decision = subject?.judge(around, (analysis) => decide(analysis, approvals, standing))
+      const decision = subject?.judge(around, (analysis) => decide(analysis, approvals, sessionApprovals))
       for (const { start, end } of decision?.concerns ?? []) expect(subject.command.slice(start, end)).not.toBe("")
       if (decision?.verdict !== "block") typed = plan.right.typed
       return decision?.verdict ?? "data"

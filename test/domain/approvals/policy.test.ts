@@ -7,12 +7,12 @@ import { commandSubject } from "../../../src/domain/approvals/Subject.js"
 import { fileSubject } from "../../../src/domain/files/questions.js"
 import {
   goesAhead,
+  hookVerdictOn,
   hostApprovals,
-  rulingOn,
-  standing,
+  sessionApprovals,
   strictest,
-  turnedAway
-} from "../../../src/domain/guard/rulings.js"
+  whyShellIsDenied
+} from "../../../src/domain/guard/hookVerdicts.js"
 import { addGrants, withGrants } from "../../../src/domain/policy/grants.js"
 import * as standalone from "../../../src/domain/policy/standalone.js"
 import { around, judgeWith } from "../../support/judge.js"
@@ -25,16 +25,16 @@ describe("a profile's approvals", () => {
   const denying = { single_query_mode: "deny", cron_mode: "deny", unattended_mode: "deny" }
 
   it.each([
-    [{}, { standIns: denying, yolo: "optional", allowlistIsPinned: false }],
+    [{}, { fallbackModes: denying, yolo: "optional", allowlistIsPinned: false }],
     [{ config: "approvals: {timeout: 7}" }, { timeoutSeconds: 7 }],
     [{ managedConfig: "command_allowlist: []" }, { allowlistIsPinned: true }],
     [{ managedConfig: "approvals: {mode: manual}" }, { yolo: "forbidden" }],
     [{ managedConfig: "approvals: {mode: manual}", env: "HERMES_YOLO_MODE=1" }, { yolo: "refused" }],
     ...Object.keys(denying).flatMap((name) => [
-      [{ config: `approvals: {${name}: approve}` }, { standIns: { ...denying, [name]: "approve" } }],
+      [{ config: `approvals: {${name}: approve}` }, { fallbackModes: { ...denying, [name]: "approve" } }],
       [
         { managedConfig: `approvals: {mode: manual, ${name}: deny}` },
-        { standIns: { ...denying, [name]: "pinned deny" } }
+        { fallbackModes: { ...denying, [name]: "pinned deny" } }
       ]
     ])
   ])("under %j have %j", (files, expected) => expect(resolveFrom(files).approvals).toMatchObject(expected))
@@ -93,7 +93,7 @@ describe("the analysis is told", () => {
 
 describe("a subject", () => {
   const judged = (subject, config) =>
-    subject.judge(around, (analysis) => decide(analysis, resolveFrom({ config }).approvals, standing))
+    subject.judge(around, (analysis) => decide(analysis, resolveFrom({ config }).approvals, sessionApprovals))
 
   it("that is a command is analysed", () => {
     const subject = commandSubject(risky, true, "a")
@@ -170,12 +170,12 @@ describe("outside a profile", () => {
 })
 
 describe("another agent's hook", () => {
-  const ruling = (command, canAsk, setup) => rulingOn(judgeWith(setup)(command), canAsk)
+  const ruling = (command, canAsk, setup) => hookVerdictOn(judgeWith(setup)(command), canAsk)
   const denying = { config: "approvals: {deny: [ls]}" }
 
   it("asks though the profile's own commands run in a container", () => {
     const approvals = hostApprovals(resolveFrom({ config: "terminal: {backend: docker}" }).input)
-    const decision = commandSubject(risky).judge(around, (analysis) => decide(analysis, approvals, standing))
+    const decision = commandSubject(risky).judge(around, (analysis) => decide(analysis, approvals, sessionApprovals))
     expect([decision.verdict, approvals.surroundings(undefined, { gatewayPids: [] }).cwd]).toEqual(["ask", "/project"])
   })
 
@@ -200,7 +200,7 @@ describe("another agent's hook", () => {
 
   it("gives three reasons at most", () => {
     const open = ["a", "b", "c", "d"].map((key) => ({ key, reason: "Why." }))
-    expect(rulingOn({ verdict: "ask", concerns: open, open }, true).reason).toMatch(/a: Why\. b: Why\. c: Why\.$/)
+    expect(hookVerdictOn({ verdict: "ask", concerns: open, open }, true).reason).toMatch(/a: Why\. b: Why\. c: Why\.$/)
   })
 
   it("takes the first of the strictest rulings", () => {
@@ -218,7 +218,9 @@ describe("another agent's hook", () => {
     [{ config: "terminal: {backend: docker}" }, ["/other"], /^open$/],
     [{}, ["/other", "/work"], /^BLOCKED.* in \/work\. Use/]
   ])("under %j, with %j sandboxed, finds the agent's own shell %s", (files, sandboxed, reason) => {
-    expect(turnedAway("claude", resolveFrom(files).resolution, ["/a", "/work/b"], sandboxed) ?? "open").toMatch(reason)
+    expect(whyShellIsDenied("claude", resolveFrom(files).resolution, ["/a", "/work/b"], sandboxed) ?? "open").toMatch(
+      reason
+    )
   })
 })
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as fc from "effect/FastCheck"
 import { entriesIn } from "../../../src/domain/config/kinds.js"
-import { accessWarning, authorize, describeEntrance, strangerPolicy } from "../../../src/domain/gateway/authorize.js"
-import { addressOf, attentionIn, chatKey, isSwitchedOff } from "../../../src/domain/gateway/bots.js"
+import { accessWarning, authorize, describeAccessRule, strangerPolicy } from "../../../src/domain/gateway/authorize.js"
+import { addressOf, chatKey, isSwitchedOff, listenModeIn } from "../../../src/domain/gateway/bots.js"
 import { invalidSetting } from "../../../src/domain/gateway/platformSettings.js"
 import { multiplexes, routeFor, routesOf } from "../../../src/domain/gateway/routes.js"
 import { resolveFrom } from "../../support/resolution.js"
@@ -143,7 +143,7 @@ describe("authorization", () => {
   })
 
   it("names pairing without a file", () => {
-    expect(describeEntrance(authorize(applicant({ paired: ["7"] }), "7"))).toBe("pairing")
+    expect(describeAccessRule(authorize(applicant({ paired: ["7"] }), "7"))).toBe("pairing")
   })
 
   it("warns of open and of shut access, and of nothing between", () => {
@@ -265,7 +265,7 @@ describe("a bot", () => {
     [{ config: "discord:\n  dm_policy: disabled" }, { isDirect: true }, "never"],
     [{ config: "discord:\n  group_policy: Disabled" }, {}, "never"]
   ])("with %j listens in %j %s", (texts, place, attention) => {
-    expect(attentionIn(resolutionOf(texts), { ...room, ...place })).toBe(attention)
+    expect(listenModeIn(resolutionOf(texts), { ...room, ...place })).toBe(attention)
   })
 
   it("shares a conversation in a thread, and not in a group", () => {

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest"
 import { mailboxIn, plainAddress } from "../../../src/domain/gateway/email/address.js"
 import { whyUnauthenticated } from "../../../src/domain/gateway/email/authentication.js"
 import { emailSpec, emailWarnings } from "../../../src/domain/gateway/email/EmailSpec.js"
-import { readLetter } from "../../../src/domain/gateway/email/Letter.js"
+import { readMail } from "../../../src/domain/gateway/email/IncomingMail.js"
 import { ownWords } from "../../../src/domain/gateway/email/ownWords.js"
 import { fileParts, textParts } from "../../../src/domain/gateway/email/parts.js"
 import { idsIn, oneLine, ownId, threadHeaders } from "../../../src/domain/gateway/email/threading.js"
@@ -178,7 +178,7 @@ describe("a letter", () => {
   const read = (lines, from = ann, arrivedAt = now) => {
     const head = `Authentication-Results: mx;\r\n\t${pass}\r\nFrom: ${from}\r\n${lines}\r\n\r\n`
     const delivery = { head, arrivedAt, now, decode: (text) => text, timeOf: Date.parse }
-    return readLetter(delivery, { address: "Bot@example.org", serverId: "mx" })
+    return readMail(delivery, { address: "Bot@example.org", serverId: "mx" })
   }
 
   it.each([

@@ -2,7 +2,7 @@
 import { describe, expect, it } from "vitest"
 import { mailboxIn, plainAddress } from "../../../src/domain/gateway/email/address.js"
 import { whyUnauthenticated } from "../../../src/domain/gateway/email/authentication.js"
-import { readLetter } from "../../../src/domain/gateway/email/Letter.js"
+import { readMail } from "../../../src/domain/gateway/email/IncomingMail.js"
 
 const ann = "ann@example.org"
 const pass = "dmarc=pass header.from=example.org"
@@ -81,7 +81,7 @@ describe("a mail", () => {
   const from = `From: ${ann}`
   const results = `Authentication-Results: mx.test; ${pass}`
   const read = (lines, arrivedAt = now) =>
-    readLetter(
+    readMail(
       { head: lines.join("\n"), arrivedAt, now, decode: (text) => text, timeOf: Date.parse },
       { address: "bot@example.org", serverId: "mx.test" }
     )

@@ -6,7 +6,7 @@ import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import { expect, it, onTestFinished } from "vitest"
 import { makeRates } from "../../../src/domain/gateway/makeRates.js"
-import { defaultLimits } from "../../../src/layers/gateway/http/Guard.js"
+import { defaultLimits } from "../../../src/layers/gateway/http/ServerLimiter.js"
 import { make } from "../../../src/layers/gateway/ListenersNode.js"
 import { eventually } from "../../support/world.js"
 

@@ -4,7 +4,7 @@ import * as fc from "effect/FastCheck"
 import * as Fiber from "effect/Fiber"
 import * as TestClock from "effect/TestClock"
 import { FrameSplitter } from "../../../src/layers/terminal/FrameSplitter.js"
-import { Seats } from "../../../src/layers/terminal/Seats.js"
+import { ShellSlots } from "../../../src/layers/terminal/ShellSlots.js"
 
 describe("FrameSplitter", () => {
   const mark = "0123456789abcdef"
@@ -43,37 +43,37 @@ describe("FrameSplitter", () => {
 describe("Seats", () => {
   const setUp = () => {
     const vacated = []
-    const seat = (name, sandbox, busy = false) => ({
+    const slot = (name, sandbox, busy = false) => ({
       sandbox,
       isBusy: () => busy,
       vacate: Effect.sync(() => vacated.push(name))
     })
-    return { seats: new Seats({ perSandbox: 2, perProcess: 3, waitSeconds: 30 }), seat, vacated }
+    return { slots: new ShellSlots({ perSandbox: 2, perProcess: 3, waitSeconds: 30 }), slot, vacated }
   }
 
   it.effect("closes the longest idle shell of a full sandbox, then of a full process", () =>
     Effect.gen(function* () {
-      const { seats, seat, vacated } = setUp()
-      const [b1, a1, a2] = [seat("b1", "b"), seat("a1", "a"), seat("a2", "a")]
-      for (const each of [b1, a1, a2]) yield* seats.take(each, "local")
-      seats.touch(a1)
-      yield* seats.take(seat("a3", "a"), "local")
-      yield* seats.take(seat("c1", "c"), "local")
+      const { slots, slot, vacated } = setUp()
+      const [b1, a1, a2] = [slot("b1", "b"), slot("a1", "a"), slot("a2", "a")]
+      for (const each of [b1, a1, a2]) yield* slots.take(each, "local")
+      slots.touch(a1)
+      yield* slots.take(slot("a3", "a"), "local")
+      yield* slots.take(slot("c1", "c"), "local")
       expect(vacated).toEqual(["a2", "b1"])
     })
   )
 
   it.effect("waits while all are busy, and names the limit after 30 s", () =>
     Effect.gen(function* () {
-      const { seats, seat } = setUp()
-      const busy = [seat("a1", "a", true), seat("a2", "a", true)]
-      for (const each of busy) yield* seats.take(each, "local")
-      const patient = yield* Effect.fork(seats.take(seat("a3", "a", true), "local"))
+      const { slots, slot } = setUp()
+      const busy = [slot("a1", "a", true), slot("a2", "a", true)]
+      for (const each of busy) yield* slots.take(each, "local")
+      const patient = yield* Effect.fork(slots.take(slot("a3", "a", true), "local"))
       yield* TestClock.adjust("1 second")
-      seats.leave(busy[0])
+      slots.leave(busy[0])
       yield* TestClock.adjust("1 second")
       yield* Fiber.join(patient)
-      const late = yield* Effect.fork(Effect.flip(seats.take(seat("a4", "a"), "local")))
+      const late = yield* Effect.fork(Effect.flip(slots.take(slot("a4", "a"), "local")))
       yield* TestClock.adjust("31 seconds")
       expect((yield* Fiber.join(late)).message).toContain("2 per sandbox")
     })

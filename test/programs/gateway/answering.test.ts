@@ -18,14 +18,14 @@ const outcome = (delay, at, proof, sent = []) =>
         Effect.sleep(delay)
       )
     const line = { address: { chat: "1" }, connection: { send } }
-    const visit = { profile: "default", chat: "1", line, receivedAt: askedAt }
+    const routed = { profile: "default", chat: "1", line, receivedAt: askedAt }
     yield* TestClock.setTime(askedAt)
-    const asking = yield* Effect.fork(questions.approverFor(visit, (text) => text)(request))
-    while (!questions.isOpen(visit)) yield* Effect.yieldNow()
+    const asking = yield* Effect.fork(questions.approverFor(routed, (text) => text)(request))
+    while (!questions.isOpen(routed)) yield* Effect.yieldNow()
     yield* TestClock.adjust(at)
-    yield* questions.answer(visit, "once", { sentAt: askedAt + at, ...proof })
+    yield* questions.answer(routed, "once", { sentAt: askedAt + at, ...proof })
     yield* TestClock.adjust(600_000)
-    yield* questions.answer(visit, "deny", { sentAt: askedAt + at + 600_000 })
+    yield* questions.answer(routed, "deny", { sentAt: askedAt + at + 600_000 })
     return yield* Fiber.join(asking)
   }).pipe(Effect.provide(TestContext.TestContext), Effect.runPromise)
 

@@ -1,12 +1,12 @@
 import { has, valuesOf } from "../../shell/commands/options.js"
-import type { Call, Surroundings } from "../../shell/Fact.js"
+import type { Call, ShellContext } from "../../shell/Fact.js"
 import { absolute, holdsSecrets, inHome } from "../../shell/places.js"
 import type { Rule } from "../Rule.js"
 
 const engines = "docker podman nerdctl"
 const compose = "docker-compose podman-compose"
 
-const reachesHost = ({ options, cwd }: Call, around: Surroundings): boolean => {
+const reachesHost = ({ options, cwd }: Call, around: ShellContext): boolean => {
   const sources = [
     ...valuesOf(options, "-v --volume").map((volume) => volume.split(":")[0] ?? ""),
     ...valuesOf(options, "--mount").map((mount) => /(?:^|,)(?:source|src)=([^,]*)/.exec(mount)?.[1] ?? "")

@@ -1,18 +1,18 @@
-import type { FileUse, Surroundings } from "../../shell/Fact.js"
+import type { FileUse, ShellContext } from "../../shell/Fact.js"
 import { inHome, isAtHand, isHarmlessDevice } from "../../shell/places.js"
 import { marks } from "../../text/marks.js"
 import { isInside } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
 
 /** What `mktemp` made in the same command is the command's own to remove. */
-const isOwn = ({ path }: FileUse): boolean => path.startsWith(`/tmp/${marks.ownTemp}`) && !path.includes(marks.wild)
+const isOwn = ({ path }: FileUse): boolean => path.startsWith(`/tmp/${marks.ownTemp}`) && !path.includes(marks.anyText)
 
 const byFind = ({ call }: FileUse): boolean => call?.program === "find"
 
 const isFed = (use: FileUse, feeder: string): boolean =>
   use.action === "delete" && use.call?.feeder === feeder && !isOwn(use)
 
-const isElsewhere = ({ path, call }: FileUse, around: Surroundings): boolean =>
+const isElsewhere = ({ path, call }: FileUse, around: ShellContext): boolean =>
   !isAtHand(path, around) &&
   !isHarmlessDevice(path) &&
   !/^(\.cache|Library\/Caches)\//.test(inHome(path, around) ?? "") &&

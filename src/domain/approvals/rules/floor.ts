@@ -1,7 +1,7 @@
 /** The hardline floor: what nothing lets through. */
 import { has, valuesOf } from "../../shell/commands/options.js"
 import { killTargets } from "../../shell/commands/processes.js"
-import type { Call, FileUse, Surroundings } from "../../shell/Fact.js"
+import type { Call, FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inHome, isDisk, relation } from "../../shell/places.js"
 import { asTyped, isUnknown, marks } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
@@ -22,7 +22,7 @@ const isSystemFolder = among(
   "is"
 )
 
-const wipesHome = (use: FileUse, around: Surroundings): boolean => {
+const wipesHome = (use: FileUse, around: ShellContext): boolean => {
   const directory = wiped(use)
   if (directory === undefined || directory === "/" || isSystemFolder(directory)) return false
   return inHome(directory, around) === "" || /^(is|holds)$/.test(relation(directory, around.home) ?? "")
@@ -32,7 +32,7 @@ const onDisk = ({ args }: Call): boolean => args.some(isDisk)
 
 const matchesAll = (pattern: string): boolean => /^\^?(\.[*+]?)?$/.test(asTyped(pattern))
 
-const killsEverything = (call: Call, { variables }: Surroundings): boolean => {
+const killsEverything = (call: Call, { variables }: ShellContext): boolean => {
   const { options, program } = call
   const users = valuesOf(options, "-u -U --user --euid --uid")
   const isOurs = (user: string): boolean => /^(root|0)$/.test(user) || isUnknown(user) || user === variables.get("USER")

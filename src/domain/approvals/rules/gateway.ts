@@ -3,14 +3,14 @@
  * turn, for ever. So there these rules block.
  */
 import { killTargets, picksOwnProcess } from "../../shell/commands/processes.js"
-import type { Call, Surroundings } from "../../shell/Fact.js"
+import type { Call, ShellContext } from "../../shell/Fact.js"
 import { marks } from "../../text/marks.js"
 import type { Rule } from "../Rule.js"
 
 const namesGateway = ({ options, remote }: Call): boolean =>
   !remote && options.operands.some((operand) => /hermes[-_.]?(gateway|[*\ufdd7])|^hermes(\.service)?$/i.test(operand))
 
-const killsOwnId = (call: Call, { own }: Surroundings): boolean =>
+const killsOwnId = (call: Call, { own }: ShellContext): boolean =>
   !call.remote &&
   own.pids.length > 0 &&
   (call.program === "kill" ? killTargets(call) : call.args).some(

@@ -3,7 +3,7 @@
 import { isAgentSetting } from "../../host/agentFileKind.js"
 import { agentFolders, agentSettings } from "../../host/agentFiles.js"
 import { fixedAgentSettings } from "../../host/agentSettingsPlaces.js"
-import type { FileUse, Surroundings } from "../../shell/Fact.js"
+import type { FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inProfile, relation } from "../../shell/places.js"
 import { baseName } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
@@ -17,7 +17,7 @@ const isPolicyFile = among(
   "holds"
 )
 
-const changesPolicy = (use: FileUse, around: Surroundings): boolean => {
+const changesPolicy = (use: FileUse, around: ShellContext): boolean => {
   if (!use.path.startsWith("/")) return false
   const managed = [around.policyDirectories.managed, "/etc/hermes"].map((directory) => relation(use.path, directory))
   const own = inProfile(use.path, around)
@@ -30,7 +30,7 @@ const changesPolicy = (use: FileUse, around: Surroundings): boolean => {
 const isAgentFile = among(agentSettings, "is")
 const isAgentDirectory = among(agentFolders, "is")
 
-const changesAgentSettings = ({ path, action }: FileUse, { variables }: Surroundings): boolean => {
+const changesAgentSettings = ({ path, action }: FileUse, { variables }: ShellContext): boolean => {
   const name = baseName(path)
   if (isAgentSetting(path) || isAgentFile(name) || isAgentFile(path.split("/").slice(-2).join("/"))) return true
   if (isAgentDirectory(name) && action !== "write") return true

@@ -2,7 +2,7 @@
 import { isAgentExtension, isGitHook, isInHermesFolder } from "../../host/agentFileKind.js"
 import { instructionFiles } from "../../host/agentFiles.js"
 import { has, valuesOf } from "../../shell/commands/options.js"
-import type { Call, FileUse, Surroundings } from "../../shell/Fact.js"
+import type { Call, FileUse, ShellContext } from "../../shell/Fact.js"
 import { defaultProtection, isInstructionFile } from "../../shell/Protection.js"
 import { absolute, among, inProfile } from "../../shell/places.js"
 import { baseName } from "../../text/paths.js"
@@ -17,7 +17,7 @@ const fitsAnInstruction = among(
 const aimsAtAnInstruction = (path: string): boolean =>
   /^[\w.]{4,}[\ufdd7-\ufdd9]/.test(baseName(path)) && fitsAnInstruction(baseName(path))
 
-const isInstruction = (path: string, around: Surroundings): boolean => {
+const isInstruction = (path: string, around: ShellContext): boolean => {
   const { instructions } = around.protection ?? defaultProtection
   return (
     isInstructionFile(path, instructions) ||
@@ -32,7 +32,7 @@ const isBelowABackup = ({ path, call }: FileUse): boolean =>
   /\.(md|txt|bak|orig|old|backup|tmp)$|~$/.test(call?.options.operands.at(-1) ?? "") &&
   path.endsWith(`/${baseName(call?.options.operands.at(-1) ?? "")}/${baseName(path)}`)
 
-const movedByGit = (isProtected: (path: string, around: Surroundings) => boolean): Pattern => ({
+const movedByGit = (isProtected: (path: string, around: ShellContext) => boolean): Pattern => ({
   programs: "git",
   operands: "mv|rm",
   noFlag: "--cached -n",

@@ -1,5 +1,5 @@
 /** System files and settings. */
-import type { FileUse, Surroundings } from "../../shell/Fact.js"
+import type { FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inHome } from "../../shell/places.js"
 import { marks } from "../../text/marks.js"
 import { isInside } from "../../text/paths.js"
@@ -12,10 +12,10 @@ const isSystem = among(
   "inside"
 )
 
-const isSystemChange = (use: FileUse, around: Surroundings): boolean => {
+const isSystemChange = (use: FileUse, around: ShellContext): boolean => {
   const { path, action, call } = use
   if (action === "empty" || !path.startsWith("/")) return false
-  if (path === `/${marks.tame}`) return call?.program === "tar" && around.cwd !== "/"
+  if (path === `/${marks.plainText}`) return call?.program === "tar" && around.cwd !== "/"
   if (!isSystem(path)) return action === "move" && /^\/(usr|var|home|opt|srv|Users)$/.test(path)
   // Services and build agents have their homes and workspaces in /var/lib.
   const isOwn = inHome(path, around) !== undefined || (around.cwd.startsWith("/var/lib/") && isInside(path, around.cwd))
@@ -27,7 +27,7 @@ const writers = /^(tee|cp|mv|install|ln|sed|perl|ruby)$/
 
 const by =
   (programs: RegExp) =>
-  (use: FileUse, around: Surroundings): boolean =>
+  (use: FileUse, around: ShellContext): boolean =>
     programs.test(use.call?.program ?? "") && isSystemChange(use, around)
 
 const reason = "Changes a system file."

@@ -41,7 +41,7 @@ export const isNull = (node: ConfigNode): boolean => node.kind === "scalar" && n
 export const isValueMap = (value: Value | undefined): value is ValueMap =>
   typeof value === "object" && value !== null && !Array.isArray(value)
 
-/** YAML 1.1 booleans, as the original's files have them. */
+/** YAML 1.1 booleans, as Hermes Agent's files have them. */
 export const booleanOf = (text: string): boolean | undefined =>
   /^(true|yes|on)$/i.test(text) ? true : /^(false|no|off)$/i.test(text) ? false : undefined
 

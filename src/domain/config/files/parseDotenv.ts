@@ -81,7 +81,7 @@ const readValue = (text: string, start: number): Read | undefined => {
   return { value, end: start + value.length }
 }
 
-/** Parses a `.env` file. As in the original, a line that does not parse is skipped and the rest still loads. */
+/** Parses a `.env` file. As in Hermes Agent, a line that does not parse is skipped and the rest still loads. */
 export const parseDotenv = (file: string, text: string): Dotenv => {
   const lineAt = lineFinder(text)
   const entries: Array<DotenvEntry> = []

@@ -1,6 +1,6 @@
 /** What we read of the gateway's events. A thread is a chat of its own. */
-import type { Heard, Pressed } from "../bot/Heard.js"
-import { forwarded } from "../bot/Heard.js"
+import type { Pressed, ReceivedMessage } from "../bot/ReceivedMessage.js"
+import { forwarded } from "../bot/ReceivedMessage.js"
 import type { Origin } from "../Platform.js"
 
 interface User {
@@ -73,7 +73,7 @@ const originOf = (chat: string, guild: string | undefined, { id, username }: Use
 /** An id starts with its time, in milliseconds since 2015. */
 const timeOf = (id: string): number => Number(BigInt(id) >> 22n) + 1_420_070_400_000
 
-export const readMessage = (message: Message, me: string): Heard<Attachment> | undefined => {
+export const readMessage = (message: Message, me: string): ReceivedMessage<Attachment> | undefined => {
   const { id, type, author } = message
   if (author.bot || author.system || message.webhook_id !== undefined || (type !== plain && type !== reply)) return
   const { content = "", attachments = [] } = message.message_snapshots?.[0]?.message ?? {}

@@ -21,7 +21,7 @@ export interface EmailSpec {
   /** The name that the receiving server gives itself in `Authentication-Results`. */
   readonly serverId: string | undefined
   readonly skipsAttachments: boolean
-  /** The original's switch to believe any `From`. It only earns a warning. */
+  /** Hermes Agent's switch to believe any `From`. It only earns a warning. */
   readonly asksForTrust: boolean
   readonly extraCaFile: string | undefined
 }

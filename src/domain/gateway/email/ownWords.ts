@@ -3,7 +3,7 @@
  * be the whole message, that errs towards approving nothing.
  */
 import { answerIn } from "../questions.js"
-import type { Letter } from "./Letter.js"
+import type { IncomingMail } from "./IncomingMail.js"
 
 type Lines = ReadonlyArray<string>
 
@@ -68,7 +68,7 @@ const withoutSignature = (lines: Lines): Lines => {
 }
 
 /** What the gateway gets. A forward stays whole, since what it quotes is what it is about. */
-export const ownWords = (body: string, { subject, isReply }: Pick<Letter, "subject" | "isReply">): string => {
+export const ownWords = (body: string, { subject, isReply }: Pick<IncomingMail, "subject" | "isReply">): string => {
   const lines = body.replaceAll("\u00a0", " ").split(/\r\n|[\r\n]/)
   const heading = subject === "" ? "" : `[Subject: ${subject}]\n\n`
   if (/^(fwd?|wg|tr):/i.test(subject)) return `${heading}${lines.join("\n").trim()}`.trim()

@@ -1,5 +1,5 @@
 /** What we read of Socket Mode's payloads. */
-import type { Heard, Pressed } from "../bot/Heard.js"
+import type { Pressed, ReceivedMessage } from "../bot/ReceivedMessage.js"
 import type { Origin } from "../Platform.js"
 
 export interface SlackFile {
@@ -84,7 +84,7 @@ const originOf = (chat: string, guild: string | undefined, user: string, name: s
 const personsSubtypes: ReadonlyArray<string | undefined> = [undefined, "file_share", "thread_broadcast"]
 
 /** A mention may come as both kinds of event, which get one id. */
-export const readEvent = ({ event, team_id }: EventPayload, reader: Reader): Heard<SlackFile> | undefined => {
+export const readEvent = ({ event, team_id }: EventPayload, reader: Reader): ReceivedMessage<SlackFile> | undefined => {
   const { me, repliesInThread, hasWrittenIn } = reader
   const { type, channel, ts, thread_ts, user, text: written = "", files = [] } = event
   if ((type !== "message" && type !== "app_mention") || !personsSubtypes.includes(event.subtype)) return
@@ -104,7 +104,7 @@ export const readEvent = ({ event, team_id }: EventPayload, reader: Reader): Hea
 }
 
 /** A slash command has no time of its own, and no thread. */
-export const readCommand = (payload: CommandPayload, me: string, now: number): Heard<SlackFile> => ({
+export const readCommand = (payload: CommandPayload, me: string, now: number): ReceivedMessage<SlackFile> => ({
   id: payload.trigger_id,
   origin: originOf(payload.channel_id, payload.team_id, payload.user_id, payload.user_name),
   text: plainText(`${payload.command} ${payload.text}`, me),

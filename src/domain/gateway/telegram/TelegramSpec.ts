@@ -19,7 +19,7 @@ export const telegramSpec = (resolution: Resolution): Either.Either<TelegramSpec
     const { settings } = resolution
     const { "telegram.token": token, "telegram.proxy_url": address } = settings
     if (token === undefined) return undefined
-    // The original's value ends in /bot. The server's bare address is taken too.
+    // Hermes Agent's value ends in /bot. The server's bare address is taken too.
     const root = settings["telegram.base_url"].replace(/(?<!\/)\/bot$/, "")
     return {
       token: yield* checkToken(token, "TELEGRAM_BOT_TOKEN"),

@@ -1,6 +1,6 @@
 /** What we read of the Bot API's updates. */
-import type { Heard } from "../bot/Heard.js"
-import { forwarded } from "../bot/Heard.js"
+import type { ReceivedMessage } from "../bot/ReceivedMessage.js"
+import { forwarded } from "../bot/ReceivedMessage.js"
 import type { Origin } from "../Platform.js"
 
 export interface User {
@@ -71,7 +71,7 @@ const filesOf = (message: Message): Array<TelegramFile> =>
 const telegramItself = 777_000
 
 /** `undefined` for what no person wrote, and for another bot's command. */
-export const readMessage = (message: Message, me: User): Heard<TelegramFile> | undefined => {
+export const readMessage = (message: Message, me: User): ReceivedMessage<TelegramFile> | undefined => {
   const { from, reply_to_message: replied } = message
   // With `sender_chat`, `from` is a placeholder that all anonymous admins or all channels share.
   if (from === undefined || from.is_bot || from.id === telegramItself || message.sender_chat !== undefined) return

@@ -1,6 +1,6 @@
 /** What Meta posts to the webhook. */
 import { isRecord } from "effect/Predicate"
-import { forwarded } from "../bot/Heard.js"
+import { forwarded } from "../bot/ReceivedMessage.js"
 import type { Origin } from "../Platform.js"
 import { extensionOf } from "./media.js"
 

@@ -11,7 +11,7 @@ export interface Entry {
   readonly isDirectory: boolean
 }
 
-export interface Survey {
+export interface HostLayout {
   /** Where commands start. */
   readonly directory: Entry
   /** The project's root, and then the other paths that commands can change. */
@@ -48,7 +48,7 @@ const shows = (mounts: ReadonlyArray<Mount>, path: string): boolean => {
 }
 
 /** What goes on top of the read-only host. `own` is the project's mounts and its caches. */
-export const mountsFor = (survey: Survey, own: ReadonlyArray<Mount>): ReadonlyArray<Mount> => {
+export const mountsFor = (survey: HostLayout, own: ReadonlyArray<Mount>): ReadonlyArray<Mount> => {
   const { directory, writable, scratch, kept, hidden, staged } = survey
   const isWritable = (path: string): boolean => writable.some((entry) => isInside(path, entry.path))
   const rescued = kept.filter(({ path }) => scratch.some((place) => isBelow(path, place.path)) && !isWritable(path))

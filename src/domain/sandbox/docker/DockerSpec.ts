@@ -79,7 +79,7 @@ export interface DockerClient {
 export const mountsAt = ({ volumes, tmpfs }: Pick<DockerSpec, "volumes" | "tmpfs">, path: string): boolean =>
   Object.hasOwn(tmpfs, path) || volumes.some(({ target }) => mountPoint(target) === path)
 
-/** The host directories behind a persistent workspace, in the original's layout. */
+/** The host directories behind a persistent workspace, in Hermes Agent's layout. */
 export const storageVolumes = (spec: DockerSpec): Array<Volume> =>
   spec.storage === undefined
     ? []

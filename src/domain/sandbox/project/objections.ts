@@ -1,7 +1,7 @@
 /** Which directories of the host may not be a project. Every path here has its links resolved. */
 import { isInside } from "../../text/paths.js"
 
-export interface Landmarks {
+export interface ForbiddenPlaces {
   /** The user's own, and every other in the usual places. */
   readonly homes: ReadonlyArray<string>
   /** The profiles, the managed directory and the credential stores. */
@@ -18,7 +18,7 @@ const homeFolder = /^\/(home|Users|var\/home)(\/[^/]+)?$|^(\/private)?(\/var)?\/
 /** Why commands may not write `directory`, if they may not. It completes "cannot work in …:". */
 export const objectionTo = (
   directory: string,
-  { homes, hidden, workspace, isPinned }: Landmarks
+  { homes, hidden, workspace, isPinned }: ForbiddenPlaces
 ): string | undefined => {
   if (homeFolder.test(directory) || homes.some((home) => isInside(home, directory)))
     return "it is a home directory or holds one, and commands could change what runs at the next login"

@@ -8,7 +8,7 @@ import type { SshSpec } from "./SshSpec.js"
 import type { SshFiles, Target } from "./selectDirectives.js"
 import { selectDirectives } from "./selectDirectives.js"
 
-export interface Route {
+export interface SshRoute {
   /** In the order that they are dialled. */
   readonly jumps: ReadonlyArray<Hop>
   readonly destination: Hop
@@ -27,7 +27,7 @@ const jumpTarget = (line: Directive, text: string, index: number): Read<Target> 
     : Either.right({ host, user, port, isRouted: index > 0, isPinned: false })
 }
 
-const routeTo = (target: Target, files: SshFiles, local: Local, depth: number): Read<Route> =>
+const routeTo = (target: Target, files: SshFiles, local: Local, depth: number): Read<SshRoute> =>
   Either.gen(function* () {
     const selection = yield* selectDirectives(target, files, local)
     const destination = yield* toHop(target, selection, local)
@@ -50,7 +50,11 @@ const routeTo = (target: Target, files: SshFiles, local: Local, depth: number): 
   })
 
 /** The settings win over the file, and concern the destination alone. */
-export const planRoute = (spec: SshSpec, files: SshFiles, machine: Omit<Local, "home" | "variables">): Read<Route> => {
+export const planRoute = (
+  spec: SshSpec,
+  files: SshFiles,
+  machine: Omit<Local, "home" | "variables">
+): Read<SshRoute> => {
   const { host, user, key, home, variables } = spec
   const target = {
     host,

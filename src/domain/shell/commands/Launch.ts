@@ -1,4 +1,4 @@
-import type { Call, Manner, Span, Word } from "../Fact.js"
+import type { Call, RunContext, Span, Word } from "../Fact.js"
 import type { Language } from "./code/languages.js"
 import type { Flag } from "./options.js"
 import { names } from "./options.js"
@@ -12,7 +12,7 @@ export type Payload =
 
 export type Launch = Payload & {
   readonly elevated?: boolean
-  readonly feeder?: Manner["feeder"]
+  readonly feeder?: RunContext["feeder"]
   /** It runs on another machine, or in a container. */
   readonly elsewhere?: "host" | "container"
   readonly cwd?: string | undefined
@@ -26,12 +26,12 @@ export type Launch = Payload & {
 }
 
 /** What a launcher may need to know besides its arguments. */
-export interface Knowledge {
+export interface LauncherContext {
   variable(name: string): string
   read(path: string): string
 }
 
-export type Launcher = (call: Call, knowledge: Knowledge) => ReadonlyArray<Launch>
+export type Launcher = (call: Call, knowledge: LauncherContext) => ReadonlyArray<Launch>
 
 export const wordAt = (text: string, { start, end }: Span): Word => ({ text, start, end })
 

@@ -2,7 +2,7 @@
 
 import { asTyped } from "../../text/marks.js"
 import type { Call } from "../Fact.js"
-import type { Knowledge } from "./Launch.js"
+import type { LauncherContext } from "./Launch.js"
 import { names } from "./options.js"
 
 const clients = `psql pgcli mysql mariadb mycli mysqlsh sqlite sqlite3 litecli duckdb sqlcmd sqlplus sql usql isql cqlsh
@@ -17,7 +17,7 @@ export const isDatabaseClient = ({ program, args }: Call): boolean =>
     args.some((arg) => /^(pg:psql|db|dbconsole|rds-data|redshift-data|athena)$/.test(arg)))
 
 /** Every text that the client may take for SQL. A name that is none matches no rule. */
-export const queriesOf = ({ args, stdin }: Call, { read }: Knowledge): Array<string> => [
+export const queriesOf = ({ args, stdin }: Call, { read }: LauncherContext): Array<string> => [
   stdin,
   ...args.map((arg) => {
     const text = arg.replace(/^--[\w-]+=|^-[a-zA-Z](?=\w+\s)/, "")

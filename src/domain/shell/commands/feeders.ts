@@ -1,6 +1,6 @@
 /** Programs that run a command on each item of a list: `xargs`, `find` and their like. */
 
-import { asGlob, blur, isWild, marks } from "../../text/marks.js"
+import { asGlob, blur, marks, mayBeCode } from "../../text/marks.js"
 import { quotePosix } from "../../text/shellWords.js"
 import type { Call, Word } from "../Fact.js"
 import type { Launch, Launcher } from "./Launch.js"
@@ -22,11 +22,15 @@ const itemsOf = (input: string, separator: string | undefined, byLine: boolean):
         ).map(unquoted)
   return items
     .filter((item) => item !== "")
-    .map((item) => (isWild(item) && !item.includes(marks.everyProcess) ? blur([item]) : item))
+    .map((item) => (mayBeCode(item) && !item.includes(marks.everyProcess) ? blur([item]) : item))
 }
 
 const bounded = (items: ReadonlyArray<string>): Array<string> =>
-  items.length > mostRuns ? [...items.slice(0, mostRuns), blur(items)] : items.length === 0 ? [marks.tame] : [...items]
+  items.length > mostRuns
+    ? [...items.slice(0, mostRuns), blur(items)]
+    : items.length === 0
+      ? [marks.plainText]
+      : [...items]
 
 const filled = (words: ReadonlyArray<Word>, place: string | RegExp, item: string): Array<Word> =>
   words.map((word) => ({ ...word, text: word.text.replaceAll(place, () => item) }))
@@ -42,7 +46,7 @@ const xargs: Launcher = (call, { read }) => {
   const input = file === undefined ? call.stdin : read(file)
   // A listing is one mark, however its names are separated.
   const items = itemsOf(
-    input.includes(marks.tame) ? input.trimEnd() : input,
+    input.includes(marks.plainText) ? input.trimEnd() : input,
     separator || undefined,
     place !== undefined
   )
@@ -52,17 +56,19 @@ const xargs: Launcher = (call, { read }) => {
     stdin: file === undefined ? "" : call.stdin
   })
   if (place !== undefined) return bounded(items).map((item) => launch(filled(command, place, item)))
-  const words = (items.length === 0 ? [marks.tame] : items).map((item) => ({
+  const words = (items.length === 0 ? [marks.plainText] : items).map((item) => ({
     ...wordAt(item, call),
     start: call.end,
-    splits: isWild(item)
+    splits: mayBeCode(item)
   }))
   if (!has(options, "-n --max-args -L -l --max-lines -s --max-chars"))
     return [launch([...command, ...words]), ...(items.length === 0 ? [launch(command)] : [])]
   // Any item may come first in a batch.
   const size = Number(lastValue(options, "-n --max-args")) || mostRuns
   const batches = bounded(items).map((item, at) =>
-    at < mostRuns && at < words.length ? words.slice(at, at + size) : [{ ...wordAt(item, call), splits: isWild(item) }]
+    at < mostRuns && at < words.length
+      ? words.slice(at, at + size)
+      : [{ ...wordAt(item, call), splits: mayBeCode(item) }]
   )
   return batches
     .filter((_, at) => size === mostRuns || at % size === 0 || at === mostRuns)
@@ -76,14 +82,14 @@ const parallel: Launcher = (call) => {
     cut < 0
       ? itemsOf(call.stdin, "\n", true)
       : words[cut]?.text.startsWith("::::")
-        ? [marks.wild]
+        ? [marks.anyText]
         : words.slice(cut + 1).map(({ text }) => text)
   const template = together(cut < 0 ? words : words.slice(0, cut))
   const place = /\{[\d./#%]*\}/g
   return bounded(given.filter((item) => !item.startsWith(":::"))).map((item) => {
     if (template.text === "") return asScript(wordAt(item, call))
     // It quotes each item, so none is code.
-    const quoted = quotePosix(item.replaceAll(marks.wild, marks.tame))
+    const quoted = quotePosix(item.replaceAll(marks.anyText, marks.plainText))
     const text =
       template.text.search(place) < 0 ? `${template.text} ${quoted}` : template.text.replace(place, () => quoted)
     return { ...asScript(wordAt(text, template)), feeder: "xargs" }
@@ -138,7 +144,7 @@ export const searchOf = ({ words, args }: Call): Search => {
   const below = isRootOnly
     ? ""
     : isSelective
-      ? `/${marks.tame}/${name === undefined || name.startsWith("*") ? marks.tame : asGlob(name)}`
+      ? `/${marks.plainText}/${name === undefined || name.startsWith("*") ? marks.plainText : asGlob(name)}`
       : `/${marks.star}`
   return { found: (roots.length > 0 ? roots : ["."]).map((root) => root + below), deletes, commands, outputs }
 }
@@ -159,7 +165,7 @@ const fd: Launcher = ({ words, args }) => {
   const command = at < 0 ? [] : words.slice(at + 1, args.includes(";", at) ? args.indexOf(";", at) : undefined)
   const last = command.at(-1)
   if (last === undefined) return []
-  const item = `./${marks.tame}`
+  const item = `./${marks.plainText}`
   const place = /\{[./]*\}/g
   const hasPlace = command.some(({ text }) => text.search(place) >= 0)
   return [{ argv: hasPlace ? filled(command, place, item) : [...command, wordAt(item, last)], feeder: "find" }]

@@ -7,7 +7,7 @@ import { searchOf } from "./feeders.js"
 import { byName, has, lastValue, mayHave, parseOptions, valuesOf } from "./options.js"
 import { syntaxOf } from "./syntax.js"
 
-export interface Touch {
+export interface FileOperation {
   readonly action: FileAction
   readonly path: string
   /** What a written file will hold: the program's output, or the same as another file. */
@@ -15,9 +15,13 @@ export interface Touch {
   readonly append?: boolean | undefined
 }
 
-type Touches = (call: Call) => ReadonlyArray<Touch>
+type Touches = (call: Call) => ReadonlyArray<FileOperation>
 
-const each = (action: FileAction, paths: ReadonlyArray<string | undefined>, more?: Partial<Touch>): Array<Touch> =>
+const each = (
+  action: FileAction,
+  paths: ReadonlyArray<string | undefined>,
+  more?: Partial<FileOperation>
+): Array<FileOperation> =>
   paths
     .filter((path): path is string => path !== undefined && path !== "" && path !== "-")
     .map((path) => ({ action, path, content: more?.content, append: more?.append }))
@@ -37,7 +41,7 @@ const rm: Touches = ({ options }) => {
 const isRemote = (path: string): boolean => /^[^/]*:/.test(path)
 
 /** The last operand may be a directory or the new name, so both count. */
-const transfer = (call: Call, action: FileAction | undefined, given = call.options.operands): Array<Touch> => {
+const transfer = (call: Call, action: FileAction | undefined, given = call.options.operands): Array<FileOperation> => {
   const directory = lastValue(call.options, "-t --target-directory")
   const sources = directory === undefined ? given.slice(0, -1) : given
   const target = directory ?? given.at(-1) ?? ""
@@ -96,7 +100,7 @@ const tar: Touches = (call) => {
   )
   const options = parseOptions(args, syntaxOf("tar", args))
   const directory = lastValue(options, "-C --directory")
-  if (has(options, "-x --extract")) return each("write", [`${directory ?? "."}/${marks.tame}`])
+  if (has(options, "-x --extract")) return each("write", [`${directory ?? "."}/${marks.plainText}`])
   if (!has(options, "-c --create -r -u")) return []
   const members = options.operands.map((path) =>
     directory === undefined || path.startsWith("/") ? path : `${directory}/${path}`
@@ -234,7 +238,7 @@ const table = byName<Touches>({
   unzip: ({ options }) =>
     each(
       "write",
-      valuesOf(options, "-d").map((directory) => `${directory}/${marks.tame}`)
+      valuesOf(options, "-d").map((directory) => `${directory}/${marks.plainText}`)
     ),
   openssl: (call) => [
     ...(/^(enc|base64|rsa|ec|pkey)$/.test(call.args[0] ?? "") &&
@@ -255,4 +259,4 @@ const table = byName<Touches>({
   find
 })
 
-export const touchesOf = (call: Call): ReadonlyArray<Touch> => table.get(call.program)?.(call) ?? []
+export const touchesOf = (call: Call): ReadonlyArray<FileOperation> => table.get(call.program)?.(call) ?? []

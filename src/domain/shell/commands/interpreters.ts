@@ -1,6 +1,6 @@
 /** Shells and interpreters: where each takes its program from. */
 
-import { isWild, marks } from "../../text/marks.js"
+import { marks, mayBeCode } from "../../text/marks.js"
 import type { Call, Word } from "../Fact.js"
 import type { Language } from "./code/languages.js"
 import type { Launch, Launcher } from "./Launch.js"
@@ -27,8 +27,8 @@ const shell =
     if (first === undefined || has(options, "-s"))
       return [{ file: wordAt("-", call), language, parameters: ["sh", ...given.map(({ text }) => text)] }]
     // An unknown word here could be `-c`.
-    if (isWild(first.text.charAt(0)) && (first.splits || rest.length > 0))
-      return [{ code: wordAt(marks.wild, first), language }]
+    if (mayBeCode(first.text.charAt(0)) && (first.splits || rest.length > 0))
+      return [{ code: wordAt(marks.anyText, first), language }]
     return [{ file: first, language, parameters: [first.text, ...texts] }]
   }
 
@@ -74,7 +74,7 @@ const deno: Launcher = (call) => {
   const [verb] = call.options.operands
   if (first === undefined || (verb !== "eval" && verb !== "run")) return []
   if (/^https?:/.test(first.text))
-    return [{ code: wordAt(marks.wild + marks.downloaded, first), language: "javascript" }]
+    return [{ code: wordAt(marks.anyText + marks.downloaded, first), language: "javascript" }]
   return [verb === "eval" ? { code: first, language: "javascript" } : { file: first, language: "javascript" }]
 }
 
@@ -85,7 +85,7 @@ const powershell: Launcher = (call) => {
     return call.args.length === 0 || at >= 0 ? [{ file: wordAt("-", call), language: "other shell" }] : []
   return [
     {
-      code: /^-e/i.test(call.args[at] ?? "") ? wordAt(marks.wild + marks.decoded, code) : code,
+      code: /^-e/i.test(call.args[at] ?? "") ? wordAt(marks.anyText + marks.decoded, code) : code,
       language: "other shell"
     }
   ]

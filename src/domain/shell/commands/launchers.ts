@@ -160,7 +160,7 @@ const sed: Launcher = (call) =>
       const [, code] = /^\s*(?:\d+|\$)?\s*e\s+(.*)$/m.exec(word.text.slice(0, 4096)) ?? []
       // The `e` flag runs each line that it has changed.
       const runsInput = /^s(\W)(?:(?!\1).)*\1(?:(?!\1).)*\1[gipm\d]*e[gipm\d]*$|^e$/s.test(word.text.slice(0, 4096))
-      return code !== undefined || runsInput ? asScript(wordAt(code ?? marks.wild, word)) : []
+      return code !== undefined || runsInput ? asScript(wordAt(code ?? marks.anyText, word)) : []
     }
   )
 

@@ -1,25 +1,25 @@
 /** What a program prints, as far as that can be known. */
 import { isSecretName } from "../../config/secrets/classify.js"
 import type { Texts } from "../../text/marks.js"
-import { blur, excerpt, isExact, isWild, marks, nothing, originsOf, unmarked } from "../../text/marks.js"
+import { blur, excerpt, isExact, marks, mayBeCode, nothing, originsOf, unmarked } from "../../text/marks.js"
 import { baseName } from "../../text/paths.js"
-import type { Call, Surroundings } from "../Fact.js"
+import type { Call, ShellContext } from "../Fact.js"
 import { searchOf } from "./feeders.js"
 import { byName, has, lastValue } from "./options.js"
 import { echoed, formatted } from "./printing.js"
 import { patternHits, picksOwnProcess } from "./processes.js"
 
 export interface Inputs {
-  readonly around: Surroundings
+  readonly around: ShellContext
   /** What the files that it reads hold. */
   readonly contents: ReadonlyArray<string>
 }
 
 type Output = (call: Call, inputs: Inputs) => Texts | undefined
 
-const tame: Texts = [`${marks.tame}\n`]
+const plainText: Texts = [`${marks.plainText}\n`]
 
-const opened = (text: string): string => text.replaceAll(marks.onDisk, marks.wild)
+const opened = (text: string): string => text.replaceAll(marks.onDisk, marks.anyText)
 
 const cat: Output = ({ options, stdin }, { contents }) => {
   if (options.flags.length > 0) return undefined
@@ -34,7 +34,7 @@ const filter: Output = ({ stdin, args, program, options }, { contents, around })
     isSearch && options.operands.some((pattern) => patternHits(pattern, around.own.commandLines))
       ? marks.ownProcess
       : ""
-  const isListing = contents.length === 0 && !isExact(stdin) && !isWild(stdin)
+  const isListing = contents.length === 0 && !isExact(stdin) && !mayBeCode(stdin)
   return [(isListing ? `${excerpt([stdin.trim()])}\n` : blur([stdin, ...args, ...contents])) + own]
 }
 
@@ -52,7 +52,7 @@ const decoder =
       ? [blur([stdin, ...contents]) + marks.decoded, ...decode(contents[0] ?? stdin)]
       : undefined
 
-const downloaded: Texts = [marks.wild + marks.downloaded]
+const downloaded: Texts = [marks.anyText + marks.downloaded]
 
 const ofOperand =
   (change: (path: string, call: Call) => string): Output =>
@@ -63,7 +63,7 @@ const ofOperand =
   }
 
 const lookedUp: Output = ({ options: { operands } }) =>
-  operands.length === 1 && /^[\w.+-]+$/.test(operands[0] ?? "") ? [`/${marks.tame}/${operands[0]}\n`] : tame
+  operands.length === 1 && /^[\w.+-]+$/.test(operands[0] ?? "") ? [`/${marks.plainText}/${operands[0]}\n`] : plainText
 
 const table = byName<Output>({
   echo: ({ args }) => echoed(args),
@@ -73,25 +73,25 @@ const table = byName<Output>({
   tee: ({ stdin }) => [opened(stdin)],
   "true false : sleep mkdir touch": () => nothing,
   "grep egrep fgrep sort uniq head tail cut": filter,
-  rg: (call, inputs) => (has(call.options, "-l --files --files-with-matches") ? tame : filter(call, inputs)),
+  rg: (call, inputs) => (has(call.options, "-l --files --files-with-matches") ? plainText : filter(call, inputs)),
   pwd: ({ cwd }) => [`${cwd}\n`],
   ls: ({ options: { operands, flags } }) =>
     flags.every(([name]) => /^-[aA1]$/.test(name)) && operands.length === 0
       ? [`${marks.star}\n`]
       : flags.some(([name]) => name === "-d") && flags.every(([name]) => /^-[d1]$/.test(name)) && operands.length > 0
         ? [`${operands.join("\n")}\n`]
-        : tame,
-  "whoami id hostname uname nproc arch seq wc fd fdfind tty uuidgen logname getconf": () => tame,
+        : plainText,
+  "whoami id hostname uname nproc arch seq wc fd fdfind tty uuidgen logname getconf": () => plainText,
   date: ({ args }) => [`${excerpt(args.filter((arg) => arg.startsWith("+")).map((arg) => arg.replace(/ /g, "")))}\n`],
   git: ({ options: { operands }, args }) =>
     /^(rev-parse|describe|ls-files|merge-base|symbolic-ref)$/.test(operands[0] ?? "") ||
     args.some((arg) => /^--(name-only|show-current)$/.test(arg))
-      ? tame
+      ? plainText
       : undefined,
   mktemp: ({ options, args }) => {
     const elsewhere =
       lastValue(options, "--tmpdir") ?? args.find((arg) => arg.includes("/") && !arg.startsWith("/tmp/"))
-    return elsewhere === undefined ? [`/tmp/${marks.ownTemp}\n`] : tame
+    return elsewhere === undefined ? [`/tmp/${marks.ownTemp}\n`] : plainText
   },
   "which type command": lookedUp,
   basename: ofOperand((path) => baseName(path.replace(/\/+$/, ""))),
@@ -115,11 +115,11 @@ const table = byName<Output>({
     isExact(input) ? [input.replace(/[^\n]+/g, (line) => [...line].reverse().join(""))] : []
   ),
   "pgrep pidof": (call, { around }) => [
-    marks.tame + marks.processes + (picksOwnProcess(call, around) ? marks.ownProcess : "")
+    marks.plainText + marks.processes + (picksOwnProcess(call, around) ? marks.ownProcess : "")
   ],
-  "lsof fuser": () => [marks.tame + marks.processes],
+  "lsof fuser": () => [marks.plainText + marks.processes],
   ps: ({ args }) => [
-    marks.wild + marks.processes + (/^(-[a-z]*[eA]|-?[a-z]*(ax|aux))/.test(args[0] ?? "") ? marks.everyProcess : "")
+    marks.anyText + marks.processes + (/^(-[a-z]*[eA]|-?[a-z]*(ax|aux))/.test(args[0] ?? "") ? marks.everyProcess : "")
   ],
   // One column of every line is all of them still.
   "awk tr": (call, { contents }) => {
@@ -129,10 +129,10 @@ const table = byName<Output>({
         (keepsAll && call.stdin.includes(marks.everyProcess) ? marks.everyProcess : "")
     ]
   },
-  "env set export declare": () => [marks.wild + marks.secret],
+  "env set export declare": () => [marks.anyText + marks.secret],
   printenv: ({ args }) =>
-    args.length === 0 ? [marks.wild + marks.secret] : args.some(isSecretName) ? [marks.secret] : undefined
+    args.length === 0 ? [marks.anyText + marks.secret] : args.some(isSecretName) ? [marks.secret] : undefined
 })
 
 export const outputOf = (call: Call, inputs: Inputs): Texts =>
-  table.get(call.program)?.(call, inputs) ?? [marks.wild + originsOf([call.stdin, ...call.args, ...inputs.contents])]
+  table.get(call.program)?.(call, inputs) ?? [marks.anyText + originsOf([call.stdin, ...call.args, ...inputs.contents])]

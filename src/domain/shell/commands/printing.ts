@@ -10,7 +10,7 @@ const unescaped = (text: string, octal: RegExp): string =>
       if (digits !== undefined) return String.fromCharCode(Number.parseInt(digits, 8) & 0xff)
       if (byte !== undefined || unit !== undefined)
         return unmarked(String.fromCharCode(Number.parseInt(byte ?? unit, 16)))
-      return other === "\\" ? other : (controls[other] ?? (/[cU"'?]/.test(other) ? marks.wild : whole))
+      return other === "\\" ? other : (controls[other] ?? (/[cU"'?]/.test(other) ? marks.anyText : whole))
     }
   )
 
@@ -44,9 +44,9 @@ export const formatted = (given: ReadonlyArray<string>): string => {
       else
         text +=
           /[diouf]$/.test(piece) && !piece.includes("*")
-            ? marks.tame
+            ? marks.plainText
             : isExact(arg) && /^%-?\d+s$/.test(piece)
-              ? arg + marks.wild
+              ? arg + marks.anyText
               : blur([arg])
     }
   } while (used > 0 && used < args.length && text.length < longest && used * pieces.length < longest)

@@ -3,7 +3,7 @@
 import { globMatcher } from "../../text/glob.js"
 import { asTyped, isUnknown, marks } from "../../text/marks.js"
 import { baseName } from "../../text/paths.js"
-import type { Call, Surroundings } from "../Fact.js"
+import type { Call, ShellContext } from "../Fact.js"
 import { has } from "./options.js"
 
 /** A glob that matches at least what the regular expression does. Running the expression itself could take for ever. */
@@ -23,11 +23,11 @@ export const patternHits = (pattern: string, texts: ReadonlyArray<string>): bool
     .split(/\\?\|/)
     .some((branch) => texts.some(globMatcher(asLooseGlob(branch), { ignoreCase: true })))
 
-const ownNames = ({ own }: Surroundings): Array<string> =>
+const ownNames = ({ own }: ShellContext): Array<string> =>
   own.commandLines.map((line) => baseName(line.split(" ")[0] ?? ""))
 
 /** Whether `pkill`, `pgrep`, `killall`, `pidof` or a Windows tool would pick `hermes` itself. */
-export const picksOwnProcess = ({ program, options, args, remote }: Call, around: Surroundings): boolean => {
+export const picksOwnProcess = ({ program, options, args, remote }: Call, around: ShellContext): boolean => {
   const names = ownNames(around)
   if (remote) return false
   if (program === "pkill" || program === "pgrep" || has(options, "-r --regexp -m")) {

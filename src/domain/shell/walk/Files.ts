@@ -1,7 +1,7 @@
 import { globMatcher } from "../../text/glob.js"
 import type { Texts } from "../../text/marks.js"
 import { anyOf, concat, isGlob, marks } from "../../text/marks.js"
-import type { Surroundings } from "../Fact.js"
+import type { ShellContext } from "../Fact.js"
 import { absolute, holdsSecrets, isHarmlessDevice } from "../places.js"
 
 const mostLinks = 32
@@ -14,7 +14,7 @@ export class Files {
   private readonly links = new Map<string, string>()
   private pipes = 0
 
-  constructor(private readonly surroundings: Surroundings) {}
+  constructor(private readonly surroundings: ShellContext) {}
 
   /** With `followLast`, a path that is itself a link means its target. */
   resolve(path: string, cwd: string, followLast = true): string {
@@ -35,7 +35,7 @@ export class Files {
     if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return
     const earlier = this.written.get(path) ?? []
     // What is added to a file on disk is only a part of it, and need not parse alone.
-    const latest = append ? concat(earlier.length > 0 ? earlier : [`#${marks.tame}\n`], content) : content
+    const latest = append ? concat(earlier.length > 0 ? earlier : [`#${marks.plainText}\n`], content) : content
     this.written.set(path, anyOf(append ? latest : [...latest, ...earlier]))
   }
 
@@ -53,9 +53,9 @@ export class Files {
       isGlob(path) && this.written.size < 256 ? [...this.written].filter(([each]) => globMatcher(path)(each)) : []
     if (matches.length > 0) return anyOf([marks.onDisk, ...matches.flatMap(([, content]) => content)])
     if (path === "/dev/null") return [""]
-    if (/^\/dev\/(tcp|udp)\//.test(path)) return [marks.wild + marks.downloaded]
-    if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return [marks.wild]
-    if (path === ownEnvironment) return [marks.wild + marks.secret + marks.environment]
+    if (/^\/dev\/(tcp|udp)\//.test(path)) return [marks.anyText + marks.downloaded]
+    if (isHarmlessDevice(path) && !path.startsWith("/dev/shm/")) return [marks.anyText]
+    if (path === ownEnvironment) return [marks.anyText + marks.secret + marks.environment]
     if (path.endsWith("/gateway.pid")) return [marks.onDisk + marks.ownProcess]
     const isSecret = path === "/etc/passwd" || holdsSecrets(path, this.surroundings)
     return [isSecret ? marks.onDisk + marks.secret : marks.onDisk]

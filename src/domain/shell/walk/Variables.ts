@@ -9,7 +9,7 @@ export type Values = ReadonlyArray<Value>
 export type Changes = ReadonlyMap<string, Values>
 
 export const unset: Values = [[]]
-export const anything: Values = [[marks.wild]]
+export const anything: Values = [[marks.anyText]]
 export const scalar = (text: string): Values => [[text]]
 
 /** The rest of a shell's state is kept under names that no variable can have, so that it branches and joins alike. */

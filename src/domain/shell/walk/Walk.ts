@@ -2,7 +2,7 @@
 import type { Function as FunctionNode, ParsedScript, SyntaxNode } from "unbash"
 import type { Texts } from "../../text/marks.js"
 import type { ShellLanguage } from "../commands/code/languages.js"
-import type { Hazard, Manner, Observer, Span, Surroundings, Word } from "../Fact.js"
+import type { Hazard, Observer, RunContext, ShellContext, Span, Word } from "../Fact.js"
 import type { Files } from "./Files.js"
 import type { Values, Variables } from "./Variables.js"
 
@@ -49,7 +49,7 @@ export interface Frame {
   mayHaveLeft: boolean
 }
 
-export interface Context extends Manner {
+export interface Context extends RunContext {
   readonly walk: Walk
   readonly source: Source
   /** What it means when the source does not parse. */
@@ -72,7 +72,7 @@ export interface Context extends Manner {
 export interface Walk {
   /** The whole command line. */
   readonly line: string
-  readonly surroundings: Surroundings
+  readonly surroundings: ShellContext
   readonly observer: Observer
   readonly files: Files
   readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }

@@ -1,7 +1,7 @@
 /** The builtins that change the shell's state, or run text. */
 
 import type { Texts } from "../../text/marks.js"
-import { blur, isExact, isUnknown, isWild, marks, nothing } from "../../text/marks.js"
+import { blur, isExact, isUnknown, marks, mayBeCode, nothing } from "../../text/marks.js"
 import { together } from "../commands/Launch.js"
 import { has, lastValue, parseOptions } from "../commands/options.js"
 import { formatted } from "../commands/printing.js"
@@ -67,7 +67,7 @@ const changeDirectory: Builtin = (call, context) => {
     "PWD",
     directories(context).map((cwd) => [cwd])
   )
-  return call.program === "cd" && target !== "-" ? nothing : [marks.tame]
+  return call.program === "cd" && target !== "-" ? nothing : [marks.plainText]
 }
 
 const declare: Builtin = (call, context) => {
@@ -90,7 +90,7 @@ const declare: Builtin = (call, context) => {
       const before = actualValues(name, context)
       frame.hidden.set(name, before)
       // A `local` that may not have run leaves the function's assignments to the caller.
-      if (context.conditions > frame.context.conditions) frame.hidden.set(name, union(before, scalar(marks.wild)))
+      if (context.conditions > frame.context.conditions) frame.hidden.set(name, union(before, scalar(marks.anyText)))
       if (operator === undefined) assign(name, unset, call, context)
     }
     const isParsedAgain = /[aA]/.test(flags) && value.startsWith("(")
@@ -165,7 +165,7 @@ const set: Builtin = ({ args }, { shell }) => {
 const shift: Builtin = ({ args: [count = "1"] }, { shell: { variables } }) => {
   const shifted = variables.get(keys.parameters).map((list) => {
     if (!/^\d+$/.test(count)) return [blur(list)]
-    const open = list.slice(0, Number(count)).filter((element) => isWild(element) || element.includes(marks.star))
+    const open = list.slice(0, Number(count)).filter((element) => mayBeCode(element) || element.includes(marks.star))
     return open.length === 0 && Number(count) > list.length ? list : [...open, ...list.slice(Number(count))]
   })
   variables.set(keys.parameters, shifted)
@@ -280,12 +280,13 @@ const table: Readonly<Record<string, Builtin>> = {
     return nothing
   },
   getopts: (call, context) => {
-    store(call.args[1] ?? "", scalar(marks.tame), call, context)
-    store("OPTARG", scalar(marks.wild), call, context)
+    store(call.args[1] ?? "", scalar(marks.plainText), call, context)
+    store("OPTARG", scalar(marks.anyText), call, context)
     return nothing
   },
   wait: (call, context) => {
-    if (call.args.includes("-p")) store(call.args[call.args.indexOf("-p") + 1] ?? "", scalar(marks.tame), call, context)
+    if (call.args.includes("-p"))
+      store(call.args[call.args.indexOf("-p") + 1] ?? "", scalar(marks.plainText), call, context)
     return nothing
   }
 }

@@ -194,7 +194,7 @@ const forEach = (node: For | Select, context: Context): Texts => {
     if (done === items.length) return printed
   }
   if (node.type === "Select") shell.variables.set("REPLY", anything)
-  const values = areNumbers ? [marks.tame] : items.slice(done)
+  const values = areNumbers ? [marks.plainText] : items.slice(done)
   const rest = repeat(context, () => turn(node.type === "Select" ? [...values, ""] : values, conditional(context)))
   return followedBy(context, printed, rest)
 }
@@ -235,14 +235,14 @@ const nested = (node: SyntaxNode, context: Context): Texts => {
     case "Function":
       return define(node, context)
     case "Coproc":
-      if (node.name !== undefined) shell.variables.set(node.name.value, scalar(marks.tame))
+      if (node.name !== undefined) shell.variables.set(node.name.value, scalar(marks.plainText))
       apart(context, () =>
-        walk.node(node.body, amend(context, { stdin: [marks.wild], isTaken: true, forks: context.forks + 1 }))
+        walk.node(node.body, amend(context, { stdin: [marks.anyText], isTaken: true, forks: context.forks + 1 }))
       )
       return nothing
     default:
       walk.observer.hazard("unknown command", context.source.locate(node))
-      return [marks.wild]
+      return [marks.anyText]
   }
 }
 

@@ -78,7 +78,7 @@ export const listEnvironment = (call: Call, context: Context): Texts | undefined
   if (!listsAll(call)) return undefined
   if (walk.environment === "unlisted") walk.environment = "listed"
   if (!isTaken && showsSecrets(context)) report(call, context)
-  return [marks.wild + marks.secret + marks.environment]
+  return [marks.anyText + marks.secret + marks.environment]
 }
 
 const keepsOnlyNames = ({ program, args, options }: Call): boolean => {

@@ -2,7 +2,7 @@
 import type { ParameterExpansionPart, ParsedScript, SyntaxNode, Word as WordNode, WordPart } from "unbash"
 import { forEachChild, parse } from "unbash"
 import type { Texts } from "../../text/marks.js"
-import { anyOf, asGlob, asTyped, blur, isUnknown, isWild, marks, unmarked } from "../../text/marks.js"
+import { anyOf, asGlob, asTyped, blur, isUnknown, marks, mayBeCode, unmarked } from "../../text/marks.js"
 import type { Span, Word } from "../Fact.js"
 import { expandBraces } from "./braces.js"
 import { assumeFilled } from "./guards.js"
@@ -46,7 +46,7 @@ const fromValues = (values: Values, list: "@" | "*" | undefined, quoted: boolean
     )
   if (list === "*" && quoted)
     return fromTexts(
-      values.map((value) => value.join(separators(context)?.charAt(0) ?? marks.wild)),
+      values.map((value) => value.join(separators(context)?.charAt(0) ?? marks.anyText)),
       true
     )
   return values.map((value) =>
@@ -61,7 +61,7 @@ const substitute = (
   changes: Partial<Context>
 ): Texts => {
   if (script === undefined) context.walk.observer.hazard("malformed", context.source.locate(at))
-  if (script === undefined) return [marks.wild]
+  if (script === undefined) return [marks.anyText]
   const span = context.source.locate(at)
   const source = script.source === undefined ? context.source : { text: script.source, locate: () => span }
   const inner = deeper(context, { ...changes, source, wrapper: undefined })
@@ -99,7 +99,7 @@ export const walkArithmetic = (root: SyntaxNode | undefined, context: Context): 
     if (isChange && target?.type === "ArithmeticWord") {
       const name = /^\w+/.exec(target.value)?.[0]
       if (name === undefined) context.shell.lostTrack = true
-      else context.shell.variables.set(name, union(context.shell.variables.get(name), scalar(marks.tame)))
+      else context.shell.variables.set(name, union(context.shell.variables.get(name), scalar(marks.plainText)))
     }
     forEachChild(node, (child) => pending.push(child))
   }
@@ -117,10 +117,10 @@ const defaultWays = (part: ParameterExpansionPart, values: Values, quoted: boole
   if (operator.endsWith("+")) return [...(present.length > 0 ? other : []), ...(mayLack ? fromTexts([""], quoted) : [])]
   const own = fromValues(present, isList(part), quoted, context)
   if (operator === ":?" && part.prefix === undefined && part.index === undefined) assumeFilled(part.parameter, context)
-  if (operator.endsWith("?")) return own.length > 0 ? own : fromTexts([marks.tame], quoted)
+  if (operator.endsWith("?")) return own.length > 0 ? own : fromTexts([marks.plainText], quoted)
   if (operator.endsWith("=") && mayLack) {
     const given = other.map((pieces) => [joined(pieces)])
-    const all = part.index === undefined ? union(present, given) : scalar(marks.wild)
+    const all = part.index === undefined ? union(present, given) : scalar(marks.anyText)
     assign(part.parameter, all, context.source.locate(part), context)
   }
   return mayLack ? [...own, ...other] : own
@@ -161,13 +161,13 @@ const partWays = (part: WordPart, quoted: boolean, context: Context, bare: Piece
       return fromTexts(substitute(part.script, part, context, captured).map(withoutLastNewlines), quoted)
     case "ArithmeticExpansion": {
       walkArithmetic(part.expression, context)
-      return fixed(/^\$\(\(\s*(-?[1-9]\d*|0)\s*\)\)$/.exec(part.text)?.[1] ?? marks.tame)
+      return fixed(/^\$\(\(\s*(-?[1-9]\d*|0)\s*\)\)$/.exec(part.text)?.[1] ?? marks.plainText)
     }
     case "ProcessSubstitution": {
       const isRead = part.operator === "<"
       const changes: Partial<Context> = isRead ? { isTaken: true } : { stdin: [blur(context.stdin)] }
       const printed = substitute(part.script, part, context, { ...changes, forks: context.forks + 1 })
-      return fixed(context.walk.files.pipe(isRead ? printed : [marks.wild]))
+      return fixed(context.walk.files.pipe(isRead ? printed : [marks.anyText]))
     }
   }
 }
@@ -190,7 +190,7 @@ const sequenceOf = (each: ReadonlyArray<Ways>, quoted: boolean, context: Context
 
 const homeFor = (user: string, context: Context): Texts => {
   if (user === "+") return directories(context)
-  if (user === "-") return valuesOf("OLDPWD", context).map(([text = marks.tame]) => text)
+  if (user === "-") return valuesOf("OLDPWD", context).map(([text = marks.plainText]) => text)
   if (user !== "") return [user === "root" ? "/root" : `/home/${user}`]
   return context.shell.variables.get("HOME").map(([home = context.walk.surroundings.home]) => home)
 }
@@ -234,7 +234,7 @@ const fieldsOf = (pieces: ReadonlyArray<Piece>, { start, end }: Span, context: C
         if (at > 0) close()
         offset += chunk.length + 1
         if (chunk !== "") field = (field ?? "") + asGlob(chunk)
-        splits ||= isWild(chunk)
+        splits ||= mayBeCode(chunk)
       }
     }
   }
@@ -267,7 +267,7 @@ const expandBraced = (text: string, span: Span, context: Context): Array<Array<W
   const word = command?.type === "Command" && command.suffix.length === 1 ? command.suffix[0] : undefined
   if (word?.type !== "Word") {
     context.walk.observer.hazard("unknown command", span)
-    return [[{ text: marks.wild, ...span, splits: true }]]
+    return [[{ text: marks.anyText, ...span, splits: true }]]
   }
   const inner = amend(context, { source: { text: code, locate: () => span } })
   return wordWays(word, false, inner).map((pieces) => fieldsOf(pieces, span, context))

@@ -51,7 +51,7 @@ const call = (definition: Definition, parameters: Texts, context: Context): Text
     if (isCertain || ((++running.forks > 1 || isInLoop) && parameters.length === 0 && !running.mayHaveLeft))
       context.walk.observer.hazard("fork bomb", definition.context.source.locate(definition.node))
   }
-  if (outer !== undefined) return [marks.wild]
+  if (outer !== undefined) return [marks.anyText]
   // One more walk stands for all deeper ones, with everything unknown that the first has changed.
   const { variables } = context.shell
   if (running.context.shell === context.shell) {
@@ -83,7 +83,7 @@ export const walkUncalled = (definitions: ReadonlyArray<Definition>): void => {
     context.shell.complete = false
     apart(context, () => {
       define(definition.node, context)
-      return enter(definition, [marks.wild], amend(context, { frame: undefined }))
+      return enter(definition, [marks.anyText], amend(context, { frame: undefined }))
     })
   }
 }

@@ -10,7 +10,7 @@ export const assumeFilled = (name: string, context: Context): void => {
   const values = actualValues(name, context)
   const filled = values.filter((value) => value.join("") !== "")
   if (filled.length < values.length && /^[A-Za-z_]/.test(name))
-    context.shell.variables.set(name, filled.length > 0 ? filled : scalar(marks.tame))
+    context.shell.variables.set(name, filled.length > 0 ? filled : scalar(marks.plainText))
 }
 
 const guard = /^(! +)?(\[\[?|test) +(! +)?(-[nzdef] +)?("?)\$(?:(\w+)|\{(\w+)(?::?-)?\})\5(?: +\]\]?)?$/

@@ -1,13 +1,13 @@
 /** Reading and assigning variables, and what a new shell starts with. */
 import { isSecretName } from "../../config/secrets/classify.js"
-import { blur, isGlob, isWild, marks, unmarked } from "../../text/marks.js"
-import type { Span, Surroundings } from "../Fact.js"
+import { blur, isGlob, marks, mayBeCode, unmarked } from "../../text/marks.js"
+import type { ShellContext, Span } from "../Fact.js"
 import type { Value, Values } from "./Variables.js"
 import { anything, keys, scalar, union, unset, Variables } from "./Variables.js"
 import type { Context, Shell } from "./Walk.js"
 import { apart, deeper } from "./Walk.js"
 
-const tame: Values = scalar(marks.tame)
+const plainText: Values = scalar(marks.plainText)
 
 /** What bash sets by itself. */
 const automatic = (name: string): Values | undefined => {
@@ -16,7 +16,7 @@ const automatic = (name: string): Values | undefined => {
   if (/^(_|FUNCNAME|DIRSTACK|COPROC|BASH_(?!SOURCE$|VERSI|ENV$).*)$/.test(name)) return anything
   const isSet =
     /^([$!?#-]|E?UID|PPID|S?RANDOM|SECONDS|LINENO|OPTIND|SHLVL|PIPESTATUS|GROUPS|HOSTNAME|(OS|HOST|MACH)TYPE|EPOCH\w+|BASH(PID|_SOURCE|_VERSI\w+))$/
-  return isSet.test(name) ? tame : undefined
+  return isSet.test(name) ? plainText : undefined
 }
 
 /** A name in lower case, such as a loop's `key`, is the script's own business. */
@@ -33,7 +33,7 @@ const newShell = (inherited: (name: string) => Values | undefined, complete: boo
   traps: []
 })
 
-export const sessionShell = ({ cwd, home, variables, complete }: Surroundings): Shell =>
+export const sessionShell = ({ cwd, home, variables, complete }: ShellContext): Shell =>
   newShell((name) => {
     if (name === keys.stdin) return undefined
     if (name === keys.cwd) return scalar(cwd)
@@ -62,11 +62,11 @@ export const childShell = (parent: Shell, mayBeCleared: boolean): Shell => {
 }
 
 export const directories = ({ shell }: Context): Array<string> =>
-  shell.variables.get(keys.cwd).map(([cwd = marks.wild]) => cwd)
+  shell.variables.get(keys.cwd).map(([cwd = marks.anyText]) => cwd)
 
 /** An element that stands for any number of them leaves the place of the next ones open. */
 export const elementAt = (value: Value, index: number): Values => {
-  const open = value.slice(0, index < 0 ? undefined : index).find((element) => isWild(element) || isGlob(element))
+  const open = value.slice(0, index < 0 ? undefined : index).find((element) => mayBeCode(element) || isGlob(element))
   const element = value.at(index)
   const known: Values = element === undefined ? unset : scalar(element)
   return open === undefined ? known : union(element === undefined ? scalar(open) : known, scalar(blur([open])))
@@ -81,7 +81,7 @@ export const actualValues = (name: string, context: Context): Values => {
       .get(keys.parameters)
       .reduce<Values>((all, list) => union(all, elementAt(list, Number(name) - 1)), [])
   const found = variables.find(name) ?? (name === "PWD" ? variables.get(keys.cwd) : automatic(name))
-  const values = found ?? (complete || name === keys.parameters ? unset : union(tame, unset))
+  const values = found ?? (complete || name === keys.parameters ? unset : union(plainText, unset))
   return lostTrack || variables.has(keys.special(name)) ? union(values, anything) : values
 }
 
@@ -95,9 +95,9 @@ export const valuesOf = (name: string, context: Context): Values => {
   if (name === keys.parameters || name === "*") return values
   const isSecret = namesASecret(name)
   if (variables.find(name) === undefined && !complete && values.length > 1)
-    return union(scalar(isSecret ? marks.secret : marks.tame), context.shell.lostTrack ? anything : [])
+    return union(scalar(isSecret ? marks.secret : marks.plainText), context.shell.lostTrack ? anything : [])
   if (isSecret) return union(values, scalar(marks.secret))
-  return values.every((value) => value.length === 0) ? union(values, tame) : values
+  return values.every((value) => value.length === 0) ? union(values, plainText) : values
 }
 
 /** Walks text that bash expands once more, as it does a prompt or an array subscript. */

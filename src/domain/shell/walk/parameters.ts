@@ -95,7 +95,7 @@ export const selected = (part: ParameterExpansionPart, context: Context, operand
     if (part.index !== undefined) operand(part.index)
     return values.reduce<Values>((all, [name = ""]) => {
       const isPlain = /^\w+$/.test(name) && part.index === undefined && part.operation?.type !== "Names"
-      return union(all, isPlain ? read(name, context).map((value) => value.slice(0, 1)) : scalar(marks.wild))
+      return union(all, isPlain ? read(name, context).map((value) => value.slice(0, 1)) : scalar(marks.anyText))
     }, [])
   }
   if (isList(part) !== undefined) return part.index === undefined ? values : actualValues(part.parameter, context)
@@ -109,7 +109,7 @@ export const selected = (part: ParameterExpansionPart, context: Context, operand
 /** Applies any operator but those that choose a default, whose operand keeps its own quoting. */
 export const operate = (part: ParameterExpansionPart, values: Values, context: Context, operand: Operand): Values => {
   const { operation } = part
-  if (part.prefix === "#") return scalar(marks.tame)
+  if (part.prefix === "#") return scalar(marks.plainText)
   if (operation === undefined) return values
   const expanded = operandsOf(operation).map(operand)
   const operands = expanded.map(only)

@@ -37,7 +37,8 @@ export const redirect = (redirections: ReadonlyArray<Redirection>, outer: Contex
 
   for (const node of redirections) {
     const { descriptor, operator } = node
-    if (descriptor?.type === "FileDescriptorVariable") outer.shell.variables.set(descriptor.name, scalar(marks.tame))
+    if (descriptor?.type === "FileDescriptorVariable")
+      outer.shell.variables.set(descriptor.name, scalar(marks.plainText))
     const number =
       descriptor === undefined ? (operator.startsWith("<") ? 0 : 1) : "value" in descriptor ? descriptor.value : -1
     const feed = (texts: Texts): void => {
@@ -53,7 +54,7 @@ export const redirect = (redirections: ReadonlyArray<Redirection>, outer: Contex
     }
     const targets = chained(expandWord(node.target, outer)).map(({ text }) => text)
     if (operator.endsWith("&") && targets.every((text) => /^(\d+-?|-|\ufffe)$/.test(text))) {
-      feed([marks.wild])
+      feed([marks.anyText])
       // Descriptors are not followed: what is printed may be more, or less, than it seems.
       mixed ||= number === 1 || targets[0] === "1"
       continue

@@ -6,10 +6,10 @@ import { baseName } from "../../text/paths.js"
 import { quotePosix } from "../../text/shellWords.js"
 import { escapesIn, isDatabaseClient, queriesOf, statementsOf } from "../commands/databases.js"
 import { feeders } from "../commands/feeders.js"
-import type { Touch } from "../commands/files.js"
+import type { FileOperation } from "../commands/files.js"
 import { touchesOf } from "../commands/files.js"
 import { interpreters } from "../commands/interpreters.js"
-import type { Knowledge, Launch } from "../commands/Launch.js"
+import type { Launch, LauncherContext } from "../commands/Launch.js"
 import { asScript, fromOperand, together, wordAt } from "../commands/Launch.js"
 import { guessedLaunches, launchers } from "../commands/launchers.js"
 import { byName, has, parseOptions } from "../commands/options.js"
@@ -55,9 +55,9 @@ const callOf = (name: Word, words: ReadonlyArray<Word>, context: Context): Call 
   }
 }
 
-const knowledgeOf = (call: Call, context: Context): Knowledge => ({
+const knowledgeOf = (call: Call, context: Context): LauncherContext => ({
   variable: (name) => one(actualValues(name, context).map(([text = ""]) => text)),
-  read: (path) => context.walk.files.read(context.walk.files.resolve(path, call.cwd))[0] ?? marks.wild
+  read: (path) => context.walk.files.read(context.walk.files.resolve(path, call.cwd))[0] ?? marks.anyText
 })
 
 const launchesOf = (call: Call, context: Context): ReadonlyArray<Launch> => {
@@ -69,7 +69,7 @@ const launchesOf = (call: Call, context: Context): ReadonlyArray<Launch> => {
 }
 
 const noteContent = (
-  { content, append }: Touch,
+  { content, append }: FileOperation,
   path: string,
   printed: Texts,
   call: Call,

@@ -50,7 +50,7 @@ const runForeignCode = (
       inner,
       false
     )
-  return [marks.wild]
+  return [marks.anyText]
 }
 
 const runCode = (code: Word, language: Language, delivery: Delivery, call: Call, context: Context): Texts => {
@@ -62,7 +62,7 @@ const runCode = (code: Word, language: Language, delivery: Delivery, call: Call,
       : undefined
   const whole = { start: Math.min(code.start, call.start), end: Math.max(code.end, call.end) }
   if (hazard !== undefined) walk.observer.hazard(hazard, whole)
-  if (hazard !== undefined && /^[\s\ufdd0-\uffff]*$/.test(code.text)) return [marks.wild]
+  if (hazard !== undefined && /^[\s\ufdd0-\uffff]*$/.test(code.text)) return [marks.anyText]
   return isShell(language)
     ? walk.script(code, context, language)
     : runForeignCode(code, language, delivery, call, context)
@@ -78,7 +78,7 @@ export const runFile = (file: Word, call: Call, context: Context, language?: Lan
   const isInput = file.text === "-" || /^\/(dev\/stdin|(dev|proc\/self)\/fd\/0)$/.test(path)
   const delivery = isInput ? "stdin" : /^\/(dev|proc)\/(?!shm\/)/.test(path) ? "pipe file" : "file"
   const contents = (isInput ? context.stdin : files.read(path)).filter((content) => !content.startsWith(marks.onDisk))
-  if (contents.length === 0) return [marks.wild]
+  if (contents.length === 0) return [marks.anyText]
   // Its commands must not read the script itself as their input.
   const inner = deeper(context, { wrapper: undefined, stdin: isInput ? nothing : context.stdin })
   // A script that starts itself twice.
@@ -89,7 +89,7 @@ export const runFile = (file: Word, call: Call, context: Context, language?: Lan
   )
 }
 
-const homeElsewhere = `/home/${marks.tame}`
+const homeElsewhere = `/home/${marks.plainText}`
 
 export const runLaunch = (launch: Launch, call: Call, outer: Context): Texts => {
   const { walk } = outer
@@ -97,7 +97,7 @@ export const runLaunch = (launch: Launch, call: Call, outer: Context): Texts => 
   const shell =
     elsewhere === undefined
       ? childShell(outer.shell, launch.cleared === true)
-      : distantShell(elsewhere === "host" ? homeElsewhere : marks.tame, homeElsewhere)
+      : distantShell(elsewhere === "host" ? homeElsewhere : marks.plainText, homeElsewhere)
   const context = deeper(outer, {
     shell,
     elevated: outer.elevated || launch.elevated === true,
@@ -110,7 +110,7 @@ export const runLaunch = (launch: Launch, call: Call, outer: Context): Texts => 
   })
   const { variables } = shell
   if (launch.cwd !== undefined) {
-    const cwd = walk.files.resolve(launch.cwd, elsewhere === undefined ? call.cwd : marks.tame)
+    const cwd = walk.files.resolve(launch.cwd, elsewhere === undefined ? call.cwd : marks.plainText)
     for (const name of [keys.cwd, "PWD"]) variables.set(name, scalar(cwd))
   }
   for (const pair of launch.env ?? []) {

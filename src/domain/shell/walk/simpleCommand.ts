@@ -1,6 +1,6 @@
 import type { Assignment, Command, Word as WordNode } from "unbash"
 import type { Texts } from "../../text/marks.js"
-import { anyOf, asTyped, blur, isWild, marks, nothing } from "../../text/marks.js"
+import { anyOf, asTyped, blur, marks, mayBeCode, nothing } from "../../text/marks.js"
 import type { Word } from "../Fact.js"
 import { argumentLists, expandWhole, expandWord } from "./expand.js"
 import { actualValues, assign, directories } from "./lookup.js"
@@ -101,7 +101,7 @@ const withAssignments = (
 const runEach = (lists: ReadonlyArray<ReadonlyArray<Word>>, context: Context): Texts => {
   const { walk, shell } = context
   const places = directories(context)
-  const replaced = shell.variables.has(keys.stdin) ? [...context.stdin, marks.wild] : context.stdin
+  const replaced = shell.variables.has(keys.stdin) ? [...context.stdin, marks.anyText] : context.stdin
   if (lists.length === 1 && places.length === 1 && replaced.length === 1) return walk.run(lists[0] ?? [], context, true)
   const cases = lists.flatMap((words) => places.flatMap((cwd) => replaced.map((stdin) => ({ words, cwd, stdin }))))
   return anyOf(
@@ -132,7 +132,7 @@ export const simpleCommand = (node: Command, outer: Context): Texts => {
     if (lists.some(({ length }) => length > 0)) shell.variables.mayStopSince(point)
     // `$(<file)` gives the file.
     if (node.name === undefined && context.stdin !== outer.stdin)
-      printed = context.stdin.map((text) => (isWild(text) ? blur([text]) : text))
+      printed = context.stdin.map((text) => (mayBeCode(text) ? blur([text]) : text))
   }
   if (lists.some(({ length }) => length > 0)) {
     const run = (): Texts => runEach(lists, context)

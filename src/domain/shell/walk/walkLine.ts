@@ -1,9 +1,9 @@
 import type { ParsedScript } from "unbash"
 import { parse } from "unbash"
 import type { Texts } from "../../text/marks.js"
-import { isUnknown, isWild, marks, nothing, unmarked } from "../../text/marks.js"
+import { isUnknown, marks, mayBeCode, nothing, unmarked } from "../../text/marks.js"
 import type { ShellLanguage } from "../commands/code/languages.js"
-import type { Observer, Surroundings, Word } from "../Fact.js"
+import type { Observer, ShellContext, Word } from "../Fact.js"
 import { sequence, walkNode } from "./compound.js"
 import { Files } from "./Files.js"
 import { walkUncalled } from "./functions.js"
@@ -41,9 +41,9 @@ const script = (code: Word, context: Context, language: ShellLanguage = "shell")
   const { text } = code
   walk.spend(1 + (text.length >> 3))
   walk.observer.text(text, code)
-  if (isWild(text) || (language === "posix shell" && readsOtherwise.test(text)))
+  if (mayBeCode(text) || (language === "posix shell" && readsOtherwise.test(text)))
     walk.observer.hazard("unknown command", code)
-  if (isWild(text) && text.trim().length === 1) return [marks.wild]
+  if (mayBeCode(text) && text.trim().length === 1) return [marks.anyText]
   const unparsed =
     language === "keystrokes"
       ? undefined
@@ -54,7 +54,7 @@ const script = (code: Word, context: Context, language: ShellLanguage = "shell")
 }
 
 /** Tells the observer all that a command line would do. */
-export const walkLine = (line: string, surroundings: Surroundings, observer: Observer): void => {
+export const walkLine = (line: string, surroundings: ShellContext, observer: Observer): void => {
   let work = workFor(line)
   const checked = (context: Context): Context => {
     if (context.depth > maxDepth || --work < 0) throw new TooComplex()
@@ -84,7 +84,7 @@ export const walkLine = (line: string, surroundings: Surroundings, observer: Obs
     source: { text: line, locate: ({ pos, end }) => ({ start: pos, end }) },
     unparsed: "malformed",
     shell: sessionShell(surroundings),
-    stdin: surroundings.hasInput ? [marks.wild] : surroundings.input ? [unmarked(surroundings.input)] : nothing,
+    stdin: surroundings.hasInput ? [marks.anyText] : surroundings.input ? [unmarked(surroundings.input)] : nothing,
     input: undefined,
     stage: undefined,
     frame: undefined,

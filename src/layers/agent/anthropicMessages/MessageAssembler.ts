@@ -1,5 +1,5 @@
 import type * as Response from "@effect/ai/Response"
-import type { Thought } from "../../../domain/agent/Message.js"
+import type { ReasoningBlock } from "../../../domain/agent/Message.js"
 import type { Assembler, Json, WholeCall } from "../Protocol.js"
 import { count } from "../Protocol.js"
 import type { Event, Part } from "./Event.js"
@@ -21,7 +21,7 @@ const finishReasons: ReadonlyMap<string | undefined, Response.FinishReason> = ne
   ["refusal", "content-filter"]
 ])
 
-const thoughtIn = ({ start: { type, data }, thinking, signature }: Block): Array<Thought> => {
+const thoughtIn = ({ start: { type, data }, thinking, signature }: Block): Array<ReasoningBlock> => {
   if (type === "redacted_thinking") return [{ text: "", options: { anthropic: { type, redactedData: data } } }]
   return type === "thinking" ? [{ text: thinking, options: { anthropic: { type, signature } } }] : []
 }
@@ -58,7 +58,7 @@ export class MessageAssembler implements Assembler<Event> {
     )
   }
 
-  get thoughts(): Array<Thought> {
+  get thoughts(): Array<ReasoningBlock> {
     return this.blocks.flatMap(thoughtIn)
   }
 

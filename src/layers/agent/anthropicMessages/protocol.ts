@@ -2,7 +2,7 @@
  * The Messages API, as Anthropic and compatible servers speak it. `@effect/ai-anthropic` takes a call to `web_search`
  * for Anthropic's own tool, and fails on any block, event or stop reason that its schema lacks.
  */
-import type { Amendment, Json, Protocol } from "../Protocol.js"
+import type { Json, Protocol, RequestPatch } from "../Protocol.js"
 import { Event } from "./Event.js"
 import { MessageAssembler } from "./MessageAssembler.js"
 import { toRequest } from "./request.js"
@@ -21,7 +21,7 @@ const lowerLimit = (refusal: string, sent: number): number | undefined => {
   )
 }
 
-const amendmentFor = (refusal: string, sent: Json): Amendment | undefined => {
+const amendmentFor = (refusal: string, sent: Json): RequestPatch | undefined => {
   const max_tokens = /max[ _]tokens/i.test(refusal) ? lowerLimit(refusal, Number(sent.max_tokens)) : undefined
   return max_tokens === undefined ? undefined : (body) => ({ ...body, max_tokens })
 }

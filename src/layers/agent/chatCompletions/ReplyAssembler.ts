@@ -1,5 +1,5 @@
 import type * as Response from "@effect/ai/Response"
-import type { Thought } from "../../../domain/agent/Message.js"
+import type { ReasoningBlock } from "../../../domain/agent/Message.js"
 import type { Assembler, WholeCall } from "../Protocol.js"
 import type { Reply, ToolCall } from "./Reply.js"
 import { finishPart, textIn } from "./Reply.js"
@@ -29,7 +29,7 @@ export class ReplyAssembler implements Assembler<Reply> {
     return textIn(message)
   }
 
-  get thoughts(): Array<Thought> {
+  get thoughts(): Array<ReasoningBlock> {
     const options = toMetadata({ fields: this.reasoningFields, extras: this.calls.map(({ extra }) => extra) })
     return options === undefined ? [] : [{ text: "", options }]
   }

@@ -1,15 +1,15 @@
 /** Chat Completions. `@effect/ai-openai` speaks the Responses API, which compatible servers lack. */
 import { isRecord } from "effect/Predicate"
-import type { Amendment, Protocol } from "../Protocol.js"
+import type { Protocol, RequestPatch } from "../Protocol.js"
 import { Reply } from "./Reply.js"
 import { ReplyAssembler } from "./ReplyAssembler.js"
 import { toRequest } from "./request.js"
 
 /** OpenAI's GPT-5.6 reasons by default, and then takes no tools on this API. */
-const withoutReasoning: Amendment = (body) => ({ ...body, reasoning_effort: "none" })
+const withoutReasoning: RequestPatch = (body) => ({ ...body, reasoning_effort: "none" })
 
 /** DeepSeek and Kimi want the field also where another model wrote the message, and take no empty one. */
-const withBlankReasoning: Amendment = (body) => ({
+const withBlankReasoning: RequestPatch = (body) => ({
   ...body,
   messages: [body.messages]
     .flat()
@@ -20,7 +20,7 @@ const withBlankReasoning: Amendment = (body) => ({
     )
 })
 
-const amendments: ReadonlyArray<readonly [refusal: RegExp, Amendment]> = [
+const amendments: ReadonlyArray<readonly [refusal: RegExp, RequestPatch]> = [
   [/tools with reasoning_effort|reasoning_effort\W+to\W+none/i, withoutReasoning],
   [/reasoning_content.{0,60}(passed back|is missing)|missing\W+reasoning_content/i, withBlankReasoning]
 ]

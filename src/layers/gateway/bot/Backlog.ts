@@ -5,7 +5,7 @@ import * as Queue from "effect/Queue"
 import type { Inbound, Receiver } from "../../../services/gateway/Adapter.js"
 import { Notices } from "../../../services/Notices.js"
 
-export interface Arrival {
+export interface BacklogItem {
   /** It runs once. `undefined` is nothing for the gateway. */
   readonly read: Effect.Effect<Inbound | undefined, { readonly message: string }>
   /** Runs once the item needs no second delivery. */
@@ -13,7 +13,7 @@ export interface Arrival {
 }
 
 export interface Backlog {
-  readonly push: (arrival: Arrival) => void
+  readonly push: (arrival: BacklogItem) => void
   readonly drain: (receiver: Receiver) => Effect.Effect<never>
 }
 
@@ -22,11 +22,11 @@ const capacity = 500
 export const makeBacklog = (platform: string): Effect.Effect<Backlog, never, Notices> =>
   Effect.gen(function* () {
     const { inform } = yield* Notices
-    const arrivals = yield* Queue.dropping<Arrival>(capacity)
-    const held = new Map<Inbound, Arrival>()
+    const arrivals = yield* Queue.dropping<BacklogItem>(capacity)
+    const held = new Map<Inbound, BacklogItem>()
     let dropped = 0
 
-    const hold = (arrival: Arrival): Effect.Effect<void> =>
+    const hold = (arrival: BacklogItem): Effect.Effect<void> =>
       arrival.read.pipe(
         Effect.andThen((item) => {
           if (item === undefined) arrival.settle?.()

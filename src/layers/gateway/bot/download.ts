@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import { tooLarge } from "../../../domain/gateway/bot/files.js"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import { joinChunks } from "../../../domain/text/bytes.js"
-import type { Fetch, Wire } from "./Wire.js"
-import { Throttled, transferSeconds } from "./Wire.js"
+import type { BotHttp, Fetch } from "./BotHttp.js"
+import { Throttled, transferSeconds } from "./BotHttp.js"
 
 export interface Download {
   readonly url: string
@@ -23,7 +23,7 @@ const originOf = (url: string): string | undefined => (URL.canParse(url) ? new U
 
 /** No request leaves the first one's origin, since a token may be in its path or its headers. */
 export const download = (
-  { attempt, failed }: Wire,
+  { attempt, failed }: BotHttp,
   { url, hosts, headers, size = 0, maxBytes, fix = "Send it again." }: Download
 ): Effect.Effect<Uint8Array, PlatformFailed> => {
   const origin = originOf(url)

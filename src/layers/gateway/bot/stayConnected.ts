@@ -1,14 +1,14 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
-import type { Wire } from "./Wire.js"
+import type { BotHttp } from "./BotHttp.js"
 
 /**
  * `session` succeeds when a socket that worked has closed, which both platforms cause routinely, so the next opens at
  * once. Two short sessions in a row fail, and leave the waiting to the gateway. `drain` runs meanwhile.
  */
 export const stayConnected = (
-  { failed, stopped }: Wire,
+  { failed, stopped }: BotHttp,
   session: Effect.Effect<void, PlatformFailed>,
   drain: Effect.Effect<never>
 ): Effect.Effect<never, PlatformFailed> =>

@@ -8,7 +8,7 @@ import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.j
 import type { Adapter, Button, Connection } from "../../../services/gateway/Adapter.js"
 import { askInParts, briefly } from "../bot/askInParts.js"
 import { makeBacklog } from "../bot/Backlog.js"
-import { openWire } from "../bot/Wire.js"
+import { openBotHttp } from "../bot/BotHttp.js"
 import { loadLibrary } from "../loadLibrary.js"
 import type { DiscordBot } from "./makeListen.js"
 import { makeListen } from "./makeListen.js"
@@ -21,7 +21,7 @@ const maxUpload = 100 * 2 ** 20
 const perRow = 5
 
 const connect = (bot: DiscordBot): Connection => {
-  const { discord, wire, call } = bot
+  const { discord, http, call } = bot
   const quiet = { allowed_mentions: { parse: [] }, flags: discord.MessageFlags.SuppressEmbeds }
 
   /** An id becomes part of a URL, and a cron job's target is a model's text. */
@@ -31,7 +31,7 @@ const connect = (bot: DiscordBot): Connection => {
   ): Effect.Effect<A, PlatformFailed> =>
     /^\d+$/.test(id)
       ? use(`/channels/${id}`)
-      : Effect.fail(wire.failed("a channel's id is a number. Copy it in Discord."))
+      : Effect.fail(http.failed("a channel's id is a number. Copy it in Discord."))
 
   const rowsOf = (to: Address, buttons: ReadonlyArray<Button>): Array<object> => {
     const all = buttons.map(({ label, value }) => ({
@@ -59,7 +59,7 @@ const connect = (bot: DiscordBot): Connection => {
     send: (to, text) => Effect.forEach(replyContents(text), (content) => post(to, content), { discard: true }),
     sendFile: (to, { name, bytes }) =>
       bytes.length > maxUpload
-        ? Effect.fail(wire.failed(tooLarge(maxUpload)))
+        ? Effect.fail(http.failed(tooLarge(maxUpload)))
         : inChannel(to, (route) =>
             call<void>("POST", `${route}/messages`, { body: quiet, files: [{ name: uploadName(name), data: bytes }] })
           ),
@@ -80,8 +80,8 @@ export const discord: Adapter<DiscordSpec> = {
   open: (spec, site) =>
     Effect.gen(function* () {
       const library = yield* loadLibrary<DiscordJs>("discord", "discord", site)
-      const wire = yield* openWire("discord", spec.egress, [spec.token])
+      const http = yield* openBotHttp("discord", spec.egress, [spec.token])
       const backlog = yield* makeBacklog("discord")
-      return connect({ discord: library, spec, wire, backlog, call: openRest(library, spec, wire) })
+      return connect({ discord: library, spec, http, backlog, call: openRest(library, spec, http) })
     })
 }

@@ -7,10 +7,10 @@ import { isThread, parentOf, readMessage, readPress } from "../../../domain/gate
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { Connection, InboundFile, Receiver } from "../../../services/gateway/Adapter.js"
 import { briefly } from "../bot/askInParts.js"
-import type { Arrival, Backlog } from "../bot/Backlog.js"
+import type { Backlog, BacklogItem } from "../bot/Backlog.js"
+import type { BotHttp } from "../bot/BotHttp.js"
 import { download } from "../bot/download.js"
 import { stayConnected } from "../bot/stayConnected.js"
-import type { Wire } from "../bot/Wire.js"
 import type { Call, DiscordJs } from "./openRest.js"
 import { tokenRefused } from "./openRest.js"
 import type { ShardOptions } from "./openShard.js"
@@ -19,7 +19,7 @@ import { openShard } from "./openShard.js"
 export interface DiscordBot {
   readonly discord: DiscordJs
   readonly spec: DiscordSpec
-  readonly wire: Wire
+  readonly http: BotHttp
   readonly call: Call
   readonly backlog: Backlog
 }
@@ -35,14 +35,14 @@ const fileHosts: ReadonlyArray<string> = ["https://cdn.discordapp.com", "https:/
 
 const maxChannels = 1000
 
-export const makeListen = ({ discord, spec, wire, call, backlog }: DiscordBot): Connection["listen"] => {
+export const makeListen = ({ discord, spec, http, call, backlog }: DiscordBot): Connection["listen"] => {
   const memory: ShardOptions["memory"] = { session: null }
   const parents = new Map<string, string | undefined>()
 
   /** Its address is signed, so it needs no token. */
   const attach = ({ filename, url, size }: Attachment): InboundFile => ({
     name: filename,
-    download: (maxBytes) => download(wire, { url, hosts: [...fileHosts, spec.apiUrl], size, maxBytes })
+    download: (maxBytes) => download(http, { url, hosts: [...fileHosts, spec.apiUrl], size, maxBytes })
   })
 
   /** Routes and allowlists name the parent, so a message whose parent is unknown goes no further. */
@@ -59,7 +59,7 @@ export const makeListen = ({ discord, spec, wire, call, backlog }: DiscordBot): 
     )
   }
 
-  const written = (message: Message, me: string): Arrival["read"] =>
+  const written = (message: Message, me: string): BacklogItem["read"] =>
     Effect.gen(function* () {
       const heard = readMessage(message, me)
       if (heard === undefined) return undefined
@@ -67,7 +67,7 @@ export const makeListen = ({ discord, spec, wire, call, backlog }: DiscordBot): 
       return { ...heard, kind: "message", origin, files: heard.files.map(attach) } as const
     })
 
-  const pressed = (interaction: Interaction): Arrival["read"] =>
+  const pressed = (interaction: Interaction): BacklogItem["read"] =>
     Effect.gen(function* () {
       const press = readPress(interaction)
       if (press === undefined) return undefined
@@ -84,7 +84,7 @@ export const makeListen = ({ discord, spec, wire, call, backlog }: DiscordBot): 
       const gateway = yield* call<APIGatewayBotInfo>("GET", "/gateway/bot")
       // Discord resets the token of a bot that goes past this limit.
       if (memory.session === null && gateway.session_start_limit?.remaining === 0) {
-        return yield* wire.failed("the bot has used up today's connections. It tries again later.")
+        return yield* http.failed("the bot has used up today's connections. It tries again later.")
       }
       const isReady = yield* Deferred.make<boolean>()
       const ended = yield* Deferred.make<unknown>()
@@ -106,9 +106,9 @@ export const makeListen = ({ discord, spec, wire, call, backlog }: DiscordBot): 
       if (hasWorked) yield* connected(me.username)
       const cause = yield* ended
       const lasting = lastingFaults.get(cause)
-      if (lasting !== undefined) return yield* wire.failed(lasting, true)
-      if (!hasWorked) return yield* wire.outage(typeof cause === "number" ? `close code ${cause}` : cause)
+      if (lasting !== undefined) return yield* http.failed(lasting, true)
+      if (!hasWorked) return yield* http.outage(typeof cause === "number" ? `close code ${cause}` : cause)
     }).pipe(Effect.scoped)
 
-  return (receiver) => stayConnected(wire, session(receiver), backlog.drain(receiver))
+  return (receiver) => stayConnected(http, session(receiver), backlog.drain(receiver))
 }

@@ -2,8 +2,8 @@ import type { InternalRequest, RequestData, ResponseLike, RouteLike } from "disc
 import * as Effect from "effect/Effect"
 import type { DiscordSpec } from "../../../domain/gateway/discord/DiscordSpec.js"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
-import type { Fetch, Wire } from "../bot/Wire.js"
-import { Throttled, transferSeconds } from "../bot/Wire.js"
+import type { BotHttp, Fetch } from "../bot/BotHttp.js"
+import { Throttled, transferSeconds } from "../bot/BotHttp.js"
 
 export type DiscordJs = typeof import("discord.js")
 
@@ -28,14 +28,14 @@ const sendWith = async (fetch: Fetch, ...request: Parameters<Fetch>): Promise<Re
  * Each request gets a client of its own, with no timer and no retry. A shared one would wait out rate limits without
  * a bound, and could not be stopped meanwhile.
  */
-export const openRest = (discord: DiscordJs, { token, apiUrl }: DiscordSpec, wire: Wire): Call => {
+export const openRest = (discord: DiscordJs, { token, apiUrl }: DiscordSpec, http: BotHttp): Call => {
   const explain = (error: unknown): PlatformFailed | undefined => {
-    if (error instanceof discord.HTTPError) return wire.outage(`status ${error.status}`)
+    if (error instanceof discord.HTTPError) return http.outage(`status ${error.status}`)
     if (!(error instanceof discord.DiscordAPIError)) return undefined
-    if (error.status === 401) return wire.failed(tokenRefused, true)
-    if (error.status === 413) return wire.failed("the file is larger than this chat takes, which is usually 10 MB.")
+    if (error.status === 401) return http.failed(tokenRefused, true)
+    if (error.status === 413) return http.failed("the file is larger than this chat takes, which is usually 10 MB.")
     const fix = error.status === 403 ? " Check the bot's permissions there." : ""
-    return wire.failed(`the request was refused (${error.status}: ${error.message}).${fix}`)
+    return http.failed(`the request was refused (${error.status}: ${error.message}).${fix}`)
   }
   return <A>(method: string, fullRoute: RouteLike, data: RequestData = {}) => {
     const run = (fetch: Fetch): Promise<unknown> =>
@@ -49,6 +49,6 @@ export const openRest = (discord: DiscordJs, { token, apiUrl }: DiscordSpec, wir
       })
         .setToken(token)
         .request({ ...data, fullRoute, method: method as InternalRequest["method"] })
-    return Effect.map(wire.attempt({ run, explain, seconds: data.files && transferSeconds }), (answer) => answer as A)
+    return Effect.map(http.attempt({ run, explain, seconds: data.files && transferSeconds }), (answer) => answer as A)
   }
 }

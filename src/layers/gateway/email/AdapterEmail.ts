@@ -5,7 +5,7 @@ import { uploadName } from "../../../domain/gateway/bot/files.js"
 import { plainAddress } from "../../../domain/gateway/email/address.js"
 import type { EmailSpec } from "../../../domain/gateway/email/EmailSpec.js"
 import { emailSpec, emailWarnings } from "../../../domain/gateway/email/EmailSpec.js"
-import type { Letter } from "../../../domain/gateway/email/Letter.js"
+import type { IncomingMail } from "../../../domain/gateway/email/IncomingMail.js"
 import type { Thread } from "../../../domain/gateway/email/threading.js"
 import { ownId, threadHeaders } from "../../../domain/gateway/email/threading.js"
 import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.js"
@@ -14,21 +14,21 @@ import { randomHex } from "../../os/random.js"
 import { loadLibrary } from "../loadLibrary.js"
 import { bookmarkFile } from "./Bookmark.js"
 import { failed } from "./faults.js"
-import type { Mailroom, Mime } from "./makeListen.js"
+import type { InboxContext, Mime } from "./makeListen.js"
 import { makeListen } from "./makeListen.js"
 import type { Imap } from "./openInbox.js"
-import type { Post, Smtp } from "./openPost.js"
-import { openPost } from "./openPost.js"
+import type { MailSender, Smtp } from "./openMailSender.js"
+import { openMailSender } from "./openMailSender.js"
 
 const mostThreads = 1000
 
 const mailboxOf = ({ address, imap }: EmailSpec): string => `${address.toLowerCase()} ${imap.host}`
 
-const connect = (post: Post, room: Omit<Mailroom, "remember">): Connection => {
+const connect = (post: MailSender, room: Omit<InboxContext, "remember">): Connection => {
   const { spec } = room
   /** Each sender's latest mail, which is the one that a reply answers. */
   const threads = new Map<string, Thread>()
-  const remember = (letter: Letter): void => {
+  const remember = (letter: IncomingMail): void => {
     // A slice of a string would keep all the mail's headers in memory.
     const { from, ...thread } = structuredClone(letter)
     threads.delete(from.address)
@@ -75,7 +75,7 @@ export const email: Adapter<EmailSpec> = {
   identityOf: mailboxOf,
   open: (spec, site) =>
     Effect.gen(function* () {
-      const post = yield* openPost(yield* loadLibrary<Smtp>("email", "smtp", site), spec)
+      const post = yield* openMailSender(yield* loadLibrary<Smtp>("email", "smtp", site), spec)
       const imap = yield* loadLibrary<Imap>("email", "imap", site)
       const mime = yield* loadLibrary<Mime>("email", "mime", site)
       return connect(post, { imap, mime, spec, bookmarks: bookmarkFile(site.profile, mailboxOf(spec)) })

@@ -3,8 +3,8 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { EmailSpec } from "../../../domain/gateway/email/EmailSpec.js"
-import type { Letter } from "../../../domain/gateway/email/Letter.js"
-import { readLetter } from "../../../domain/gateway/email/Letter.js"
+import type { IncomingMail } from "../../../domain/gateway/email/IncomingMail.js"
+import { readMail } from "../../../domain/gateway/email/IncomingMail.js"
 import { ownWords } from "../../../domain/gateway/email/ownWords.js"
 import type { Part } from "../../../domain/gateway/email/parts.js"
 import { fileParts, nameOf } from "../../../domain/gateway/email/parts.js"
@@ -20,13 +20,13 @@ import { readBody } from "./readBody.js"
 /** A package that was installed on demand has only its named exports. */
 export type Mime = Pick<typeof import("postal-mime"), "decodeWords">
 
-export interface Mailroom {
+export interface InboxContext {
   readonly imap: Imap
   readonly mime: Mime
   readonly spec: EmailSpec
   readonly bookmarks: BookmarkFile
   /** Told of an authenticated mail before anything can be sent in reply to it. */
-  readonly remember: (letter: Letter) => void
+  readonly remember: (letter: IncomingMail) => void
 }
 
 type Reading<A> = Effect.Effect<A, PlatformFailed>
@@ -42,7 +42,7 @@ export const makeListen = ({
   spec,
   bookmarks,
   remember
-}: Mailroom): ((receiver: Receiver) => Reading<never>) => {
+}: InboxContext): ((receiver: Receiver) => Reading<never>) => {
   /** A mail that breaks the connection each time must not hold up the rest for ever. */
   let trouble = { id: "", tries: 0 }
   /** Ends an exchange with a program that answers every mail and does not say that it is one. */
@@ -68,14 +68,14 @@ export const makeListen = ({
       )
   })
 
-  const letterAt = (inbox: Inbox, uid: number): Reading<Either.Either<Letter, string>> =>
+  const letterAt = (inbox: Inbox, uid: number): Reading<Either.Either<IncomingMail, string>> =>
     Effect.gen(function* () {
       const head = yield* inbox.head(uid, maxHeaderBytes)
       if (head === undefined) return Either.left("A mail left the inbox before it was read.")
       if (head.bytes.length >= maxHeaderBytes) return Either.left("A mail was ignored: its headers are over 256 KiB.")
       const now = yield* Clock.currentTimeMillis
       const delivery = { head: new TextDecoder().decode(head.bytes), arrivedAt: head.arrivedAt, now }
-      return readLetter({ ...delivery, decode: mime.decodeWords, timeOf: Date.parse }, spec)
+      return readMail({ ...delivery, decode: mime.decodeWords, timeOf: Date.parse }, spec)
     })
 
   /** `undefined` is nothing for the gateway. */

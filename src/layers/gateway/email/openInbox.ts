@@ -6,7 +6,7 @@ import { tooLarge } from "../../../domain/gateway/bot/files.js"
 import type { EmailSpec } from "../../../domain/gateway/email/EmailSpec.js"
 import type { Part } from "../../../domain/gateway/email/parts.js"
 import { PlatformFailed } from "../../../domain/gateway/Platform.js"
-import { transferSeconds } from "../bot/Wire.js"
+import { transferSeconds } from "../bot/BotHttp.js"
 import { failed, loginRefused, outage, tlsOf } from "./faults.js"
 
 export type Imap = typeof import("imapflow")

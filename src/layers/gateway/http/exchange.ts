@@ -3,8 +3,8 @@ import type { IncomingMessage, ServerResponse } from "node:http"
 import * as Effect from "effect/Effect"
 import { busyResponse, errorResponse } from "../../../domain/gateway/http.js"
 import type { HttpRequest, HttpResponse } from "../../../services/gateway/Listeners.js"
-import type { Guard } from "./Guard.js"
-import { freeBodyBytes, mostBodyBytes } from "./Guard.js"
+import type { ServerLimiter } from "./ServerLimiter.js"
+import { freeBodyBytes, mostBodyBytes } from "./ServerLimiter.js"
 
 export interface Exchange {
   readonly request: HttpRequest
@@ -21,7 +21,12 @@ const tooMany = (limit: string, seconds: number): HttpResponse =>
 
 const always = { "cache-control": "no-store", "x-content-type-options": "nosniff" }
 
-export const openExchange = (guard: Guard, url: URL, incoming: IncomingMessage, outgoing: ServerResponse): Exchange => {
+export const openExchange = (
+  guard: ServerLimiter,
+  url: URL,
+  incoming: IncomingMessage,
+  outgoing: ServerResponse
+): Exchange => {
   const { limits } = guard
   const address = incoming.socket.remoteAddress ?? ""
   let isAdmitted = false

@@ -9,8 +9,8 @@ import type { Endpoint } from "../../../services/gateway/Listeners.js"
 import { causeOf, codeOf } from "../../os/systemError.js"
 import type { Exchange } from "./exchange.js"
 import { openExchange, tooLarge } from "./exchange.js"
-import type { Limits } from "./Guard.js"
-import { greet, makeGuard, mostBodyBytes } from "./Guard.js"
+import type { Limits } from "./ServerLimiter.js"
+import { greet, makeServerLimiter, mostBodyBytes } from "./ServerLimiter.js"
 
 /** Starts a handler. The result stops it. */
 export type Mount = (exchange: Exchange) => () => void
@@ -40,7 +40,7 @@ const mountFor = (mounts: OpenServer["mounts"], path: string): Mount | undefined
 export const openServer = ({ host, port }: Endpoint, limits: Limits): Effect.Effect<OpenServer, PlatformFailed> =>
   Effect.tryPromise({
     try: async () => {
-      const guard = makeGuard(limits)
+      const guard = makeServerLimiter(limits)
       const mounts: OpenServer["mounts"] = new Map()
       const serve = (incoming: IncomingMessage, outgoing: ServerResponse): void => {
         // Joined and not resolved, or `//name/path` would lose its first part.

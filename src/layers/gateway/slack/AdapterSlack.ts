@@ -8,7 +8,7 @@ import { slackSpec } from "../../../domain/gateway/slack/SlackSpec.js"
 import type { Adapter, Connection } from "../../../services/gateway/Adapter.js"
 import { askInParts } from "../bot/askInParts.js"
 import { makeBacklog } from "../bot/Backlog.js"
-import { openWire, transferSeconds } from "../bot/Wire.js"
+import { openBotHttp, transferSeconds } from "../bot/BotHttp.js"
 import { loadLibrary } from "../loadLibrary.js"
 import type { SlackBot } from "./makeListen.js"
 import { makeListen } from "./makeListen.js"
@@ -25,7 +25,7 @@ const literally = { mrkdwn: false, parse: "none", unfurl_links: false, unfurl_me
 const notification = "A question waits for your answer."
 
 const connect = (bot: SlackBot): Connection => {
-  const { wire, api } = bot
+  const { http, api } = bot
   /** The threads that the bot wrote in, the latest last. What follows there is a reply to it. */
   const threads = new Set<string>()
 
@@ -52,17 +52,17 @@ const connect = (bot: SlackBot): Connection => {
   /** The library's one call for this sends the token to whatever address the first step names. That needs none. */
   const sendFile: Connection["sendFile"] = (to, { name, bytes }) =>
     Effect.gen(function* () {
-      if (bytes.length > maxUpload) return yield* wire.failed(tooLarge(maxUpload))
-      if (bytes.length === 0) return yield* wire.failed("the file is empty, and Slack takes no empty file.")
+      if (bytes.length > maxUpload) return yield* http.failed(tooLarge(maxUpload))
+      if (bytes.length === 0) return yield* http.failed("the file is empty, and Slack takes no empty file.")
       const { upload_url = "", file_id: id = "" } = yield* api.call(({ files }) =>
         files.getUploadURLExternal({ filename: uploadName(name), length: bytes.length })
       )
       const headers = { "content-type": "application/octet-stream" }
-      const { status } = yield* wire.attempt({
+      const { status } = yield* http.attempt({
         run: (fetch) => fetch(upload_url, { method: "POST", headers, body: bytes }),
         seconds: transferSeconds
       })
-      if (status !== 200) return yield* wire.failed(`the upload was refused with status ${status}.`)
+      if (status !== 200) return yield* http.failed(`the upload was refused with status ${status}.`)
       yield* api.call(({ files }) =>
         files.completeUploadExternal({ files: [{ id }], channel_id: to.chat, ...threadOf(to) })
       )
@@ -90,7 +90,7 @@ export const slack: Adapter<SlackSpec> = {
   open: (spec, site) =>
     Effect.gen(function* () {
       const bolt = yield* loadLibrary<Bolt>("slack", "slack", site)
-      const wire = yield* openWire("slack", spec.egress, [spec.token, spec.appToken])
-      return connect({ bolt, spec, wire, api: openWebApi(bolt, spec, wire), backlog: yield* makeBacklog("slack") })
+      const http = yield* openBotHttp("slack", spec.egress, [spec.token, spec.appToken])
+      return connect({ bolt, spec, http, api: openWebApi(bolt, spec, http), backlog: yield* makeBacklog("slack") })
     })
 }

@@ -3,7 +3,7 @@ import type { SocketModeReceiver } from "@slack/bolt"
 import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import type { Heard } from "../../../domain/gateway/bot/Heard.js"
+import type { ReceivedMessage } from "../../../domain/gateway/bot/ReceivedMessage.js"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type {
   ActionPayload,
@@ -16,15 +16,15 @@ import { readCommand, readEvent, readPress } from "../../../domain/gateway/slack
 import type { SlackSpec } from "../../../domain/gateway/slack/SlackSpec.js"
 import type { Connection, Inbound, InboundFile, Receiver } from "../../../services/gateway/Adapter.js"
 import type { Backlog } from "../bot/Backlog.js"
+import type { BotHttp, Fetch } from "../bot/BotHttp.js"
 import { download } from "../bot/download.js"
 import { stayConnected } from "../bot/stayConnected.js"
-import type { Fetch, Wire } from "../bot/Wire.js"
 import type { Bolt, WebApi } from "./openWebApi.js"
 
 export interface SlackBot {
   readonly bolt: Bolt
   readonly spec: SlackSpec
-  readonly wire: Wire
+  readonly http: BotHttp
   readonly api: WebApi
   readonly backlog: Backlog
 }
@@ -38,12 +38,12 @@ interface Envelope {
 type Client = SocketModeReceiver["client"]
 
 export const makeListen = (bot: SlackBot, hasWrittenIn: Reader["hasWrittenIn"]): Connection["listen"] => {
-  const { bolt, spec, wire, api, backlog } = bot
+  const { bolt, spec, http, api, backlog } = bot
 
   const attach = ({ name = "file", size, url_private, url_private_download }: SlackFile): InboundFile => ({
     name,
     download: (maxBytes) =>
-      download(wire, {
+      download(http, {
         // A file that was shared from another service has that service's address here.
         url: url_private_download ?? url_private ?? "",
         hosts: ["https://files.slack.com", spec.apiUrl],
@@ -54,7 +54,7 @@ export const makeListen = (bot: SlackBot, hasWrittenIn: Reader["hasWrittenIn"]):
       })
   })
 
-  const toInbound = (heard: Heard<SlackFile> | undefined): Inbound | undefined =>
+  const toInbound = (heard: ReceivedMessage<SlackFile> | undefined): Inbound | undefined =>
     heard && { ...heard, kind: "message", files: heard.files.map(attach) }
 
   const take = ({ type, body, ack }: Envelope, me: string): void => {
@@ -106,10 +106,10 @@ export const makeListen = (bot: SlackBot, hasWrittenIn: Reader["hasWrittenIn"]):
         client.on("disconnected", () => Deferred.unsafeDone(ended, Effect.void))
         await client.start().catch((error: unknown) => Promise.reject(error ?? "the socket closed"))
       }
-      yield* wire.attempt({ run: start, explain: api.explain("SLACK_APP_TOKEN") })
+      yield* http.attempt({ run: start, explain: api.explain("SLACK_APP_TOKEN") })
       yield* connected(`@${user} in ${team}`)
       yield* ended
     }).pipe(Effect.scoped)
 
-  return (receiver) => stayConnected(wire, session(receiver), backlog.drain(receiver))
+  return (receiver) => stayConnected(http, session(receiver), backlog.drain(receiver))
 }

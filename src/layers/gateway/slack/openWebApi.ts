@@ -2,8 +2,8 @@ import type { Logger, webApi } from "@slack/bolt"
 import type * as Effect from "effect/Effect"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { SlackSpec } from "../../../domain/gateway/slack/SlackSpec.js"
-import type { Fetch, Wire } from "../bot/Wire.js"
-import { Throttled } from "../bot/Wire.js"
+import type { BotHttp, Fetch } from "../bot/BotHttp.js"
+import { Throttled } from "../bot/BotHttp.js"
 
 export type Bolt = typeof import("@slack/bolt")
 
@@ -29,26 +29,26 @@ const tokenFaults: ReadonlyArray<string> = [
 
 const ignore = (): void => {}
 
-export const openWebApi = (bolt: Bolt, { token, apiUrl }: SlackSpec, wire: Wire): WebApi => {
+export const openWebApi = (bolt: Bolt, { token, apiUrl }: SlackSpec, http: BotHttp): WebApi => {
   const { WebClient, WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } = bolt.webApi
   const levels = { debug: ignore, info: ignore, warn: ignore, error: ignore }
   const logger: Logger = { ...levels, setLevel: ignore, setName: ignore, getLevel: () => bolt.LogLevel.ERROR }
 
   const explain: WebApi["explain"] = (variable) => (error) => {
     if (error instanceof WebAPIRateLimitedError) return new Throttled(error.retryAfter)
-    if (error instanceof WebAPIRequestError) return wire.outage(error.original)
-    if (error instanceof WebAPIHTTPError) return wire.outage(`status ${error.statusCode}`)
+    if (error instanceof WebAPIRequestError) return http.outage(error.original)
+    if (error instanceof WebAPIHTTPError) return http.outage(`status ${error.statusCode}`)
     if (!(error instanceof WebAPIPlatformError)) return undefined
     const { error: code, needed } = error.data as { readonly error: string; readonly needed?: string }
     // The library gives a whole page as the code when the answer is not JSON.
-    if (!/^\w+$/.test(code)) return wire.outage("the answer is not Slack's")
+    if (!/^\w+$/.test(code)) return http.outage("the answer is not Slack's")
     if (tokenFaults.includes(code)) {
-      return wire.failed(`${variable} was refused (${code}). Copy a current one from the app's settings.`, true)
+      return http.failed(`${variable} was refused (${code}). Copy a current one from the app's settings.`, true)
     }
     if (code === "missing_scope")
-      return wire.failed(`${variable} lacks the scope ${needed}. Add it, and reinstall the app.`)
+      return http.failed(`${variable} lacks the scope ${needed}. Add it, and reinstall the app.`)
     const fix = code === "not_in_channel" || code === "channel_not_found" ? " Invite the bot to the channel." : ""
-    return wire.failed(`the request was refused (${code}).${fix}`)
+    return http.failed(`the request was refused (${code}).${fix}`)
   }
 
   const optionsWith: WebApi["optionsWith"] = (fetch) => ({
@@ -59,7 +59,7 @@ export const openWebApi = (bolt: Bolt, { token, apiUrl }: SlackSpec, wire: Wire)
   })
 
   const call: WebApi["call"] = (use) =>
-    wire.attempt({
+    http.attempt({
       run: (fetch) => use(new WebClient(token, { ...optionsWith(fetch), logger })),
       explain: explain("SLACK_BOT_TOKEN")
     })

@@ -2,15 +2,15 @@ import * as Effect from "effect/Effect"
 import { tooLarge, uploadName } from "../../../domain/gateway/bot/files.js"
 import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { TelegramFile } from "../../../domain/gateway/telegram/incoming.js"
-import type { Post } from "../../../domain/gateway/telegram/outgoing.js"
+import type { TelegramText } from "../../../domain/gateway/telegram/outgoing.js"
 import { isPhoto, questionPosts, replyPosts } from "../../../domain/gateway/telegram/outgoing.js"
 import type { TelegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
 import { telegramApi, telegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
 import type { Adapter, Button, Connection, InboundFile } from "../../../services/gateway/Adapter.js"
 import { askInParts, briefly } from "../bot/askInParts.js"
+import type { BotHttp } from "../bot/BotHttp.js"
+import { openBotHttp, transferSeconds } from "../bot/BotHttp.js"
 import { download } from "../bot/download.js"
-import type { Wire } from "../bot/Wire.js"
-import { openWire, transferSeconds } from "../bot/Wire.js"
 import { loadLibrary } from "../loadLibrary.js"
 import type { Grammy } from "./openApi.js"
 import { openApi } from "./openApi.js"
@@ -20,8 +20,8 @@ import { makeListen } from "./poll.js"
 const topicOf = ({ thread }: Address): { message_thread_id?: number } =>
   thread === undefined || thread === "1" ? {} : { message_thread_id: Number(thread) }
 
-const connect = (grammy: Grammy, spec: TelegramSpec, wire: Wire): Connection => {
-  const call = openApi(grammy, spec, wire)
+const connect = (grammy: Grammy, spec: TelegramSpec, http: BotHttp): Connection => {
+  const call = openApi(grammy, spec, http)
   const [maxDownload, maxUpload] =
     spec.apiUrl === telegramApi ? [20 * 2 ** 20, 50 * 2 ** 20] : [Number.POSITIVE_INFINITY, 2000 * 2 ** 20]
 
@@ -30,19 +30,19 @@ const connect = (grammy: Grammy, spec: TelegramSpec, wire: Wire): Connection => 
     download: (asked) =>
       Effect.gen(function* () {
         const maxBytes = Math.min(asked, maxDownload)
-        if ((size ?? 0) > maxBytes) return yield* wire.failed(tooLarge(maxBytes))
+        if ((size ?? 0) > maxBytes) return yield* http.failed(tooLarge(maxBytes))
         const { file_path: path = "", file_size } = yield* call((api) => api.getFile(id), transferSeconds)
         if (path.startsWith("/")) {
-          return yield* wire.failed("the Bot API server names a file on its own disk. Start it without --local.")
+          return yield* http.failed("the Bot API server names a file on its own disk. Start it without --local.")
         }
         const url = `${spec.fileUrl}${spec.token}/${path}`
-        return yield* download(wire, { url, hosts: [url], size: file_size, maxBytes })
+        return yield* download(http, { url, hosts: [url], size: file_size, maxBytes })
       })
   })
 
   const post = (
     to: Address,
-    { text, entities }: Post,
+    { text, entities }: TelegramText,
     buttons: ReadonlyArray<Button> = []
   ): Effect.Effect<{ readonly message_id: number }, PlatformFailed> => {
     const keys = buttons.map(({ label, value }) => ({ text: label, callback_data: value }))
@@ -59,7 +59,7 @@ const connect = (grammy: Grammy, spec: TelegramSpec, wire: Wire): Connection => 
   }
 
   const sendFile: Connection["sendFile"] = (to, { name, bytes }) => {
-    if (bytes.length > maxUpload) return Effect.fail(wire.failed(tooLarge(maxUpload)))
+    if (bytes.length > maxUpload) return Effect.fail(http.failed(tooLarge(maxUpload)))
     const upload = (method: "sendPhoto" | "sendDocument"): Effect.Effect<void, PlatformFailed> =>
       call<unknown>(
         (api) => api[method](to.chat, new grammy.InputFile(bytes, uploadName(name)), topicOf(to)),
@@ -93,7 +93,7 @@ export const telegram: Adapter<TelegramSpec> = {
   open: (spec, site) =>
     Effect.zipWith(
       loadLibrary<Grammy>("telegram", "telegram", site),
-      openWire("telegram", spec.egress, [spec.token]),
-      (grammy, wire) => connect(grammy, spec, wire)
+      openBotHttp("telegram", spec.egress, [spec.token]),
+      (grammy, http) => connect(grammy, spec, http)
     )
 }

@@ -2,14 +2,14 @@ import type * as Effect from "effect/Effect"
 import type { Api, ApiClientOptions } from "grammy"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { TelegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
-import type { Wire } from "../bot/Wire.js"
-import { Throttled, transferSeconds } from "../bot/Wire.js"
+import type { BotHttp } from "../bot/BotHttp.js"
+import { Throttled, transferSeconds } from "../bot/BotHttp.js"
 
 export type Grammy = typeof import("grammy")
 
 export type Call = <A>(use: (api: Api) => Promise<A>, seconds?: number) => Effect.Effect<A, PlatformFailed>
 
-const refusal = ({ failed }: Wire, code: number, description: string): PlatformFailed => {
+const refusal = ({ failed }: BotHttp, code: number, description: string): PlatformFailed => {
   // A token of the wrong form gets 404.
   if (code === 401 || code === 404) {
     return failed("the bot token was refused. Get a new one from @BotFather, and set TELEGRAM_BOT_TOKEN.", true)
@@ -23,21 +23,21 @@ const refusal = ({ failed }: Wire, code: number, description: string): PlatformF
 }
 
 /** Only grammY's `Api` is used. Its `Bot` would confirm an update whether or not the gateway took it. */
-export const openApi = (grammy: Grammy, { token, apiUrl }: TelegramSpec, wire: Wire): Call => {
+export const openApi = (grammy: Grammy, { token, apiUrl }: TelegramSpec, http: BotHttp): Call => {
   const explain = (error: unknown): PlatformFailed | Throttled | undefined => {
-    if (error instanceof grammy.HttpError) return wire.outage(error.error)
+    if (error instanceof grammy.HttpError) return http.outage(error.error)
     if (!(error instanceof grammy.GrammyError)) return undefined
     const { migrate_to_chat_id: moved } = error.parameters
     if (moved !== undefined)
-      return wire.failed(`the group has become a supergroup. Use its new id, ${moved}, in routes and jobs.`)
+      return http.failed(`the group has become a supergroup. Use its new id, ${moved}, in routes and jobs.`)
     return error.error_code === 429
       ? new Throttled(error.parameters.retry_after ?? 1)
-      : refusal(wire, error.error_code, error.description)
+      : refusal(http, error.error_code, error.description)
   }
   const options: ApiClientOptions = {
     buildUrl: (_root, _token, method) => `${apiUrl}${token}/${method}`,
     timeoutSeconds: transferSeconds
   }
   return (use, seconds) =>
-    wire.attempt({ run: (fetch) => use(new grammy.Api(token, { ...options, fetch })), explain, seconds })
+    http.attempt({ run: (fetch) => use(new grammy.Api(token, { ...options, fetch })), explain, seconds })
 }

@@ -7,7 +7,7 @@ import type { WhatsAppSpec } from "../../../domain/gateway/whatsapp/WhatsAppSpec
 import type { HttpRequest, HttpResponse } from "../../../services/gateway/Listeners.js"
 import { isHubSignature, isSame } from "../http/signatures.js"
 
-export interface Hearing {
+export interface NotificationSink {
   /** False means that there is no room. */
   readonly take: (note: Note) => Effect.Effect<boolean>
   readonly undelivered: (reason: string) => Effect.Effect<void>
@@ -25,7 +25,11 @@ const handshake = ({ verifyToken }: WhatsAppSpec, query: URLSearchParams): HttpR
     ? plain(query.get("hub.challenge") ?? "")
     : errorResponse(403, "invalid_token", "The verify token is not WHATSAPP_CLOUD_VERIFY_TOKEN.")
 
-export const answerMeta = (spec: WhatsAppSpec, hearing: Hearing, request: HttpRequest): Effect.Effect<HttpResponse> =>
+export const answerMeta = (
+  spec: WhatsAppSpec,
+  hearing: NotificationSink,
+  request: HttpRequest
+): Effect.Effect<HttpResponse> =>
   Effect.gen(function* () {
     if (request.method === "GET") return handshake(spec, request.url.searchParams)
     if (request.method !== "POST") return onlyMethods("GET, POST")

@@ -5,9 +5,9 @@ import { badToken, explainError, rateLimits } from "../../../domain/gateway/what
 import { fieldsOf } from "../../../domain/gateway/whatsapp/notification.js"
 import type { WhatsAppSpec } from "../../../domain/gateway/whatsapp/WhatsAppSpec.js"
 import { isMediaUrl } from "../../../domain/gateway/whatsapp/WhatsAppSpec.js"
+import type { BotHttp } from "../bot/BotHttp.js"
+import { Throttled, transferSeconds } from "../bot/BotHttp.js"
 import { download } from "../bot/download.js"
-import type { Wire } from "../bot/Wire.js"
-import { Throttled, transferSeconds } from "../bot/Wire.js"
 
 type Called<A> = Effect.Effect<A, PlatformFailed>
 
@@ -20,11 +20,11 @@ export interface Graph {
 /** Meta seldom says how long to wait. After a burst, it lets a bot write to one person every 6 s. */
 const usualWaitSeconds = 6
 
-export const graphOf = (spec: WhatsAppSpec, wire: Wire): Graph => {
+export const graphOf = (spec: WhatsAppSpec, http: BotHttp): Graph => {
   const login = { authorization: `Bearer ${spec.accessToken}` }
 
   const call: Graph["call"] = (path, body) =>
-    wire.attempt({
+    http.attempt({
       seconds: body instanceof FormData ? transferSeconds : undefined,
       run: async (fetch) => {
         const content =
@@ -38,7 +38,7 @@ export const graphOf = (spec: WhatsAppSpec, wire: Wire): Graph => {
         if (response.status === 429 || rateLimits.includes(code))
           throw new Throttled(Number(response.headers.get("retry-after") ?? usualWaitSeconds))
         const reason = code === undefined ? `The API answered with status ${response.status}.` : explainError(error)
-        throw wire.failed(reason, code === badToken)
+        throw http.failed(reason, code === badToken)
       }
     })
 
@@ -48,7 +48,7 @@ export const graphOf = (spec: WhatsAppSpec, wire: Wire): Graph => {
       Effect.flatMap(call(encodeURIComponent(mediaId)), (about) => {
         const url = String(about.url)
         const hosts = isMediaUrl(spec, url) ? [url] : []
-        return download(wire, { url, hosts, headers: login, size: Number(about.file_size), maxBytes })
+        return download(http, { url, hosts, headers: login, size: Number(about.file_size), maxBytes })
       })
   }
 }

@@ -12,8 +12,8 @@ import type { BotSite, Connection, Inbound } from "../../../services/gateway/Ada
 import { Listeners } from "../../../services/gateway/Listeners.js"
 import { Notices } from "../../../services/Notices.js"
 import { briefly } from "../bot/askInParts.js"
-import { openWire } from "../bot/Wire.js"
-import type { Hearing } from "./answerMeta.js"
+import { openBotHttp } from "../bot/BotHttp.js"
+import type { NotificationSink } from "./answerMeta.js"
 import { answerMeta } from "./answerMeta.js"
 import type { Graph } from "./graph.js"
 import { graphOf } from "./graph.js"
@@ -39,8 +39,8 @@ export const openWhatsApp = (
 ): Effect.Effect<Connection, never, Notices | Scope.Scope> =>
   Effect.gen(function* () {
     const { inform, warn } = yield* Notices
-    const wire = yield* openWire("whatsapp_cloud", spec.egress, [spec.accessToken])
-    const graph = graphOf(spec, wire)
+    const http = yield* openBotHttp("whatsapp_cloud", spec.egress, [spec.accessToken])
+    const graph = graphOf(spec, http)
     const product = { messaging_product: "whatsapp" }
     /** The typing indicator belongs to the message that is being answered. */
     const lastIds = new Map<string, string>()
@@ -53,7 +53,7 @@ export const openWhatsApp = (
 
     const listen: Connection["listen"] = ({ receive, connected }) =>
       Effect.gen(function* () {
-        const hearing: Hearing = {
+        const hearing: NotificationSink = {
           take: (note) =>
             Effect.suspend(() => {
               lastIds.delete(note.origin.chat)
@@ -85,7 +85,7 @@ export const openWhatsApp = (
         Effect.gen(function* () {
           const { type, mime } = kindOf(name, bytes.length)
           if (bytes.length > megabytesOf[type] * 2 ** 20)
-            return yield* wire.failed(`WhatsApp takes no ${type} over ${megabytesOf[type]} MB. Make it smaller.`)
+            return yield* http.failed(`WhatsApp takes no ${type} over ${megabytesOf[type]} MB. Make it smaller.`)
           const form = new FormData()
           form.set("messaging_product", product.messaging_product)
           form.set("type", mime)

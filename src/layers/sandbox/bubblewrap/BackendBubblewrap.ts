@@ -30,11 +30,14 @@ const start = (
     const hidden = found.hidden.map(({ path }) => path)
     const plan = yield* planFor(backend, project, { ...location, hidden }, found.exempt)
     const caches = yield* inProject(backend, project, () => prepareCaches(spec, found, plan.folder))
-    const { upkeep, restrictions, prefix } = yield* openProject(plan, { points: caches.points, hidden: found.stores })
+    const { projectSync, restrictions, prefix } = yield* openProject(plan, {
+      points: caches.points,
+      hidden: found.stores
+    })
     const mounts = mountsFor(found, [...caches.mounts, ...plan.mounts])
     const holder = yield* startHolder(programs, { mounts, network, pidsLimit, folder: plan.store })
     const host = { hidden: found.hidden.flatMap(({ name, path }) => [name, path]), home, network, pidsLimit }
-    return { ...holder, upkeep, prefix, restrictions: { ...restrictions, host } }
+    return { ...holder, projectSync, prefix, restrictions: { ...restrictions, host } }
   })
 
 const open = (spec: BubblewrapSpec): Effect.Effect<Sandbox, BackendFailed, Scope.Scope | Notices> =>

@@ -3,7 +3,7 @@ import * as fs from "node:fs"
 import { basename, dirname } from "node:path"
 import type { BubblewrapSpec } from "../../../domain/sandbox/bubblewrap/BubblewrapSpec.js"
 import { cacheFolders, installedInCache } from "../../../domain/sandbox/bubblewrap/cacheFolders.js"
-import type { Mount, Survey } from "../../../domain/sandbox/bubblewrap/mounts.js"
+import type { HostLayout, Mount } from "../../../domain/sandbox/bubblewrap/mounts.js"
 import { isInside } from "../../../domain/text/paths.js"
 import { ensureFolder, isWritable, realPathOf, statOf } from "../project/files.js"
 
@@ -22,7 +22,7 @@ export interface Caches {
 }
 
 /** `folder` is the project's own in the profile. */
-export const prepareCaches = (spec: BubblewrapSpec, { writable, hidden }: Survey, folder: string): Caches => {
+export const prepareCaches = (spec: BubblewrapSpec, { writable, hidden }: HostLayout, folder: string): Caches => {
   const isInstalled = (program: string): boolean =>
     spec.path.split(":").some((directory) => directory.startsWith("/") && fs.existsSync(`${directory}/${program}`))
   const isTaken = (path: string): boolean =>

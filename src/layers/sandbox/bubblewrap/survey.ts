@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import { homeSecrets, profileSecrets, systemSecrets } from "../../../domain/host/secretFiles.js"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { BubblewrapSpec } from "../../../domain/sandbox/bubblewrap/BubblewrapSpec.js"
-import type { Entry, Survey } from "../../../domain/sandbox/bubblewrap/mounts.js"
+import type { Entry, HostLayout } from "../../../domain/sandbox/bubblewrap/mounts.js"
 import { cannotWorkIn } from "../../../domain/sandbox/project/objections.js"
 import { isInside } from "../../../domain/text/paths.js"
 import { causeOf, codeOf } from "../../os/systemError.js"
@@ -54,7 +54,7 @@ const boundSockets = (): Array<Entry> =>
   })
 
 /** The home is read-only in the sandbox, and so is the stage. So the mount points are made here. */
-const stagedFor = (spec: BubblewrapSpec, { root }: Location): Effect.Effect<Survey["staged"], BackendFailed> =>
+const stagedFor = (spec: BubblewrapSpec, { root }: Location): Effect.Effect<HostLayout["staged"], BackendFailed> =>
   Effect.try({
     try: () => {
       const { credentialStage: source, home } = spec
@@ -78,7 +78,7 @@ export const objectionToSystem =
       ? "commands could change the system that confines them"
       : undefined
 
-export interface Found extends Survey {
+export interface Found extends HostLayout {
   /** The paths in the project that the user has made writable. */
   readonly exempt: ReadonlyArray<string>
   /** What is hidden, or would be, and that the user may make or replace while the sandbox lives. */

@@ -1,4 +1,4 @@
-/** How a container says whose it is. The original's labels start with `hermes-`, so neither product finds the other's. */
+/** How a container says whose it is. Hermes Agent's labels start with `hermes-`, so neither product finds the other's. */
 import { createHash } from "node:crypto"
 import type { DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
 import type { Ownership } from "../../../domain/sandbox/SandboxRecord.js"

@@ -14,8 +14,8 @@ import type { Claim } from "../../../services/sandbox/Backends.js"
 import { readPlainText } from "../project/files.js"
 import { locate } from "../project/locate.js"
 import { cleanAbandoned, inProject, openProject, planFor } from "../project/openProject.js"
+import type { ProjectSync } from "../project/ProjectSync.js"
 import type { Started } from "../project/renewing.js"
-import type { Upkeep } from "../project/Upkeep.js"
 import type { ContainerPlan } from "./container.js"
 import { nameContainer } from "./container.js"
 import type { EngineAddress } from "./engine.js"
@@ -68,10 +68,10 @@ export const mountProject = (
     const mounts = engineMounts(spec, location.root, planned.mounts)
     const plan: ContainerPlan = { ...base, mounts, ...(yield* nameContainer(spec, claim, mounts)) }
     /** A running container has lost each mount whose file the host has replaced. A start makes them all again. */
-    const restartIfStale = (upkeep: Upkeep): Effect.Effect<void, BackendFailed> =>
+    const restartIfStale = (projectSync: ProjectSync): Effect.Effect<void, BackendFailed> =>
       Effect.gen(function* () {
         const record = `${planned.store}/${plan.name}`
-        const now = createHash("sha256").update(upkeep.identify()).digest("hex")
+        const now = createHash("sha256").update(projectSync.identify()).digest("hex")
         if (spec.lifetime !== "persistent" || readPlainText(record) === now) return
         yield* kill(plan)
         yield* inProject("docker", project, () => writeFileSync(record, now))

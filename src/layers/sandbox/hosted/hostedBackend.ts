@@ -15,7 +15,7 @@ import type { Machine, Service } from "./Account.js"
 import { ask, explain, failed, quoted } from "./failures.js"
 import { fileCalls } from "./fileCalls.js"
 import { installationLabel, recordOf } from "./labels.js"
-import { Tenancy } from "./Tenancy.js"
+import { SandboxLease } from "./SandboxLease.js"
 
 const renewMillis = 60_000
 const patienceSeconds = 60
@@ -37,11 +37,11 @@ const open = (
 ): Effect.Effect<Sandbox, BackendFailed, Scope.Scope | Notices> =>
   Effect.gen(function* () {
     const notices = yield* Notices
-    const tenancy = new Tenancy(service, claim, lifetime === "persistent", notices)
+    const lease = new SandboxLease(service, claim, lifetime === "persistent", notices)
     const processes = new Set<RelayedProcess>()
-    yield* Effect.addFinalizer(() => Effect.andThen(letGo([...processes]), tenancy.release()))
-    let machine = yield* tenancy.ensure()
-    yield* Effect.andThen(pause(renewMillis), tenancy.renew()).pipe(
+    yield* Effect.addFinalizer(() => Effect.andThen(letGo([...processes]), lease.release()))
+    let machine = yield* lease.ensure()
+    yield* Effect.andThen(pause(renewMillis), lease.renew()).pipe(
       Effect.forever,
       Effect.interruptible,
       Effect.forkScoped
@@ -68,7 +68,7 @@ const open = (
         process.begin()
         return process
       })
-    const reopen = Effect.map(tenancy.ensure(), (running) => {
+    const reopen = Effect.map(lease.ensure(), (running) => {
       machine = running
     })
     // The sandbox may have stopped or gone since. A process starts only with `begin`, so a second try is safe.

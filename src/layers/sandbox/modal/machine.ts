@@ -11,7 +11,7 @@ import { failed, unlessMissing } from "./failed.js"
 import type { Subject } from "./ledger.js"
 import { allLedgers, amend } from "./ledger.js"
 
-/** Not the original's app, so that neither sees the other's sandboxes. */
+/** Not Hermes Agent's app, so that neither sees the other's sandboxes. */
 export const appName = "hermes-sandboxes"
 
 export const tags = {

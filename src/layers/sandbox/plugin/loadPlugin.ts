@@ -37,7 +37,7 @@ const moduleAt = (path: string): string | undefined =>
 const isBackend = (value: Partial<PluginBackend> | undefined): boolean =>
   typeof value?.name === "string" && typeof value.open === "function"
 
-/** It never rejects: the original's Python plugins stand in the same list, and must not stop ours. */
+/** It never rejects: Hermes Agent's Python plugins stand in the same list, and must not stop ours. */
 export const loadPlugin = async ({ name, paths, mayBePackage }: PluginEntry): Promise<Loaded> => {
   const missing = { backends: [], fault: `is not in ${paths.join(" or ")}` }
   try {

@@ -5,7 +5,7 @@ import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { homeSecrets } from "../../../domain/host/secretFiles.js"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { Landmarks } from "../../../domain/sandbox/project/objections.js"
+import type { ForbiddenPlaces } from "../../../domain/sandbox/project/objections.js"
 import { cannotWorkIn, objectionTo } from "../../../domain/sandbox/project/objections.js"
 import type { ProjectSpec } from "../../../domain/sandbox/project/ProjectSpec.js"
 import { isInside } from "../../../domain/text/paths.js"
@@ -35,7 +35,7 @@ export const allHomes = (own: ReadonlyArray<string>): Array<string> => [
   ...new Set([...own, "/root", ...childrenOf("/home"), ...childrenOf("/var/home")])
 ]
 
-const landmarksOf = ({ homes, root, managed, workspace, isPinned }: ProjectSpec): Landmarks => ({
+const landmarksOf = ({ homes, root, managed, workspace, isPinned }: ProjectSpec): ForbiddenPlaces => ({
   homes: resolved(allHomes(homes)),
   hidden: resolved([
     ...[root, managed, ...childrenOf(`${root}/profiles`)],

@@ -22,11 +22,11 @@ import { readEntry, writeFolder } from "./gitEntries.js"
 import type { Container, Hold } from "./holds.js"
 import { dropHold, holdsBeside, holdsIn, isLive, makePoints, pointsFor, sharesContainer, writeHold } from "./holds.js"
 import type { Location } from "./locate.js"
+import { ProjectSync } from "./ProjectSync.js"
 import type { Plan, Planned } from "./plan.js"
 import { planProject } from "./plan.js"
 import { folderFor } from "./planGit.js"
 import { mostDirectories } from "./scan.js"
-import { Upkeep } from "./Upkeep.js"
 
 /** bwrap takes 9,000 arguments, and its time grows with the square of the mounts. */
 const mostMounts = 2000
@@ -73,13 +73,13 @@ export const planFor = (
   )
 
 export interface Project {
-  readonly upkeep: Upkeep
+  readonly projectSync: ProjectSync
   readonly restrictions: Restrictions
   /** Goes before each argv. */
   readonly prefix: ReadonlyArray<string>
 }
 
-export interface Holding {
+export interface ExtraPaths {
   /** Directories outside the project that must exist as mount points. */
   readonly points?: ReadonlyArray<string>
   /** Paths outside the project that are hidden, or would be if they existed. */
@@ -88,7 +88,7 @@ export interface Holding {
   /** Whether the container goes on after the scope has closed. The mount points then stay until it stops. */
   readonly outlasts?: boolean
   /** Runs while no other sandbox opens or closes. */
-  readonly whileAlone?: (upkeep: Upkeep) => Effect.Effect<void, BackendFailed>
+  readonly whileAlone?: (projectSync: ProjectSync) => Effect.Effect<void, BackendFailed>
 }
 
 const copyFolders = ({ regenerated, store }: ProjectPlan): void => {
@@ -119,7 +119,7 @@ const withoutGit: ReadonlyArray<string> = [
 
 export const openProject = (
   plan: ProjectPlan,
-  holding: Holding
+  holding: ExtraPaths
 ): Effect.Effect<Project, BackendFailed, Scope.Scope | Notices> =>
   Effect.gen(function* () {
     const { backend, spec, baseline, copies } = plan
@@ -152,7 +152,7 @@ export const openProject = (
         })
     )
 
-    const take = (): Upkeep => {
+    const take = (): ProjectSync => {
       const others = holdsBeside(path)
       const wanted = plan.mounts.filter((mount) => "source" in mount && mount.source === mount.path)
       const points = pointsFor([...wanted.map((mount) => mount.path), ...(holding.points ?? [])], others)
@@ -164,9 +164,9 @@ export const openProject = (
       const inUse = others.filter(isLive).flatMap(({ work }) => work?.copies.map(({ store }) => store) ?? [])
       for (const copy of copies) prepareCopy(copy, !inUse.includes(copy.store))
       copyFolders(plan)
-      return new Upkeep(plan, plan, [...(holding.points ?? []), ...(holding.hidden ?? [])])
+      return new ProjectSync(plan, plan, [...(holding.points ?? []), ...(holding.hidden ?? [])])
     }
-    const upkeep = yield* alone(
+    const projectSync = yield* alone(
       Effect.gen(function* () {
         const taken = yield* inProject(backend, spec, take)
         yield* holding.whileAlone?.(taken) ?? Effect.void
@@ -181,11 +181,11 @@ export const openProject = (
 
     const runFork = Runtime.runFork(yield* Effect.runtime<never>())
     yield* Effect.acquireRelease(
-      Effect.sync(() => upkeep.watch(() => void runFork(Effect.flatMap(upkeep.sync(false), tell)))),
+      Effect.sync(() => projectSync.watch(() => void runFork(Effect.flatMap(projectSync.sync(false), tell)))),
       (stop) => Effect.sync(stop)
     )
     const prefix = baseline.workTrees.includes(baseline.root) ? [] : withoutGit
-    return { upkeep, restrictions: restrictionsOf(plan), prefix }
+    return { projectSync, restrictions: restrictionsOf(plan), prefix }
   })
 
 /** Cleans up after sandboxes whose cleaner died with them, as in a power cut. It comes before a project is looked at. */

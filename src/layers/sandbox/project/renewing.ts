@@ -61,15 +61,15 @@ export const renewing = <A extends Started>(
       }).pipe(lock.withPermits(1))
 
     const prepare = Effect.gen(function* () {
-      const { upkeep } = yield* renewIf((started) => started.upkeep.isStale(commands === 0))
-      yield* tell(yield* upkeep.sync(true))
+      const { projectSync } = yield* renewIf((started) => started.projectSync.isStale(commands === 0))
+      yield* tell(yield* projectSync.sync(true))
       return generation
     })
     const leave = Effect.suspend(() => {
       commands--
-      const { upkeep } = current.started
+      const { projectSync } = current.started
       return current.isOpen
-        ? Effect.flatMap(upkeep.sync(true), (notes) => tell([...notes, ...upkeep.review()]))
+        ? Effect.flatMap(projectSync.sync(true), (notes) => tell([...notes, ...projectSync.review()]))
         : Effect.void
     })
     return {

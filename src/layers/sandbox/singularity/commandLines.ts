@@ -4,7 +4,7 @@ import type { HostMount, SingularitySpec } from "../../../domain/sandbox/singula
 import type { Place } from "./place.js"
 
 /** What a start asks for that a machine may be unable to give. */
-export interface Means {
+export interface Capabilities {
   readonly limits: boolean
   /** Otherwise a SIF file is unpacked. */
   readonly mountsImage: boolean
@@ -43,7 +43,7 @@ const limitArguments = ({ cpus, memoryMb }: SingularitySpec): Array<string> => [
   ...(memoryMb > 0 ? ["--memory", String(Math.round(memoryMb * 1024 * 1024))] : [])
 ]
 
-export const startArguments = (spec: SingularitySpec, place: Place, means: Means): Array<string> => {
+export const startArguments = (spec: SingularitySpec, place: Place, means: Capabilities): Array<string> => {
   const { id, directory, storage } = place
   const hosts: HostMount = { source: `${directory}/hosts`, target: "/etc/hosts" }
   return [

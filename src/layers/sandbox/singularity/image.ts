@@ -30,7 +30,7 @@ const cachedImage = (spec: SingularitySpec, launcher: Launcher): Effect.Effect<s
     const notices = yield* Notices
     const cache = yield* usableDirectory(`${spec.directory}/.apptainer`)
     const name = spec.image.replace(/^docker:\/\//, "").replace(/[/:]/g, "-")
-    // The original's name for it. Two addresses can share one, so ours end in a hash.
+    // Hermes Agent's name for it. Two addresses can share one, so ours end in a hash.
     if (existsSync(`${cache}/${name}.sif`)) return `${cache}/${name}.sif`
     const hash = createHash("sha256").update(spec.image).digest("hex").slice(0, 16)
     const file = `${cache}/${name.replace(/[^\w.-]/g, "-").slice(0, 100)}-${hash}.sif`

@@ -10,7 +10,7 @@ import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { Ownership } from "../../../domain/sandbox/SandboxRecord.js"
 import type { SingularitySpec } from "../../../domain/sandbox/singularity/SingularitySpec.js"
 import { Notices } from "../../../services/Notices.js"
-import type { Means } from "./commandLines.js"
+import type { Capabilities } from "./commandLines.js"
 import { execArguments, startArguments } from "./commandLines.js"
 import { causeIn, didNotStart } from "./failed.js"
 import { findImage } from "./image.js"
@@ -55,7 +55,7 @@ export const start = (
     yield* mentionOriginalFiles(spec)
     yield* warnIfChosen("terminal.container_disk", spec.diskMb, "Apptainer has no disk quotas")
 
-    const attempt = (means: Means): Effect.Effect<Started, BackendFailed | StartRefused> =>
+    const attempt = (means: Capabilities): Effect.Effect<Started, BackendFailed | StartRefused> =>
       Effect.flatMap(Scope.fork(scope, ExecutionStrategy.sequential), (own) =>
         Effect.gen(function* () {
           const place = yield* makePlace(spec, ownership, image)
@@ -70,7 +70,7 @@ export const start = (
       )
 
     /** No command has run yet, and nothing that is given up shows more of the host. */
-    const settle = (means: Means): Effect.Effect<Started, BackendFailed, Notices> =>
+    const settle = (means: Capabilities): Effect.Effect<Started, BackendFailed, Notices> =>
       Effect.catchAll(attempt(means), (error) =>
         Effect.gen(function* () {
           if (!("said" in error)) return yield* error

@@ -3,7 +3,7 @@ import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
 import type { ClientChannel } from "ssh2"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { Route } from "../../../domain/sandbox/ssh/planRoute.js"
+import type { SshRoute } from "../../../domain/sandbox/ssh/planRoute.js"
 import type { SshSpec } from "../../../domain/sandbox/ssh/SshSpec.js"
 import type { TerminalSize } from "../../../domain/terminal/Job.js"
 import { quotePosix } from "../../../domain/text/shellWords.js"
@@ -76,7 +76,7 @@ const open = (spec: SshSpec): Effect.Effect<Sandbox, BackendFailed, Scope.Scope 
     const links = new Set<Link>()
     const keyring = new Keyring(spec)
     const lock = yield* Effect.makeSemaphore(1)
-    let route: Route | undefined
+    let route: SshRoute | undefined
     /** Only a server that answered last time is waited for, so commands do not queue behind one that is gone. */
     let answered = false
     yield* Effect.addFinalizer(() =>

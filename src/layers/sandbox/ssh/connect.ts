@@ -9,7 +9,7 @@ import type { Client } from "ssh2"
 import ssh2 from "ssh2"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { Hop } from "../../../domain/sandbox/ssh/Hop.js"
-import type { Route } from "../../../domain/sandbox/ssh/planRoute.js"
+import type { SshRoute } from "../../../domain/sandbox/ssh/planRoute.js"
 import type { SshSpec } from "../../../domain/sandbox/ssh/SshSpec.js"
 import type { Notices } from "../../../services/Notices.js"
 import { codeOf, messageOf } from "../../os/systemError.js"
@@ -116,7 +116,7 @@ const answering =
 
 export const connect = (
   spec: SshSpec,
-  { jumps, destination }: Route,
+  { jumps, destination }: SshRoute,
   keyring: Keyring,
   notices: Notices["Type"]
 ): Effect.Effect<Connection, Failure> =>

@@ -3,7 +3,7 @@ import { readdirSync, statSync } from "node:fs"
 import { hostname, userInfo } from "node:os"
 import * as Either from "effect/Either"
 import type { Read } from "../../../domain/sandbox/ssh/directives.js"
-import type { Route } from "../../../domain/sandbox/ssh/planRoute.js"
+import type { SshRoute } from "../../../domain/sandbox/ssh/planRoute.js"
 import { planRoute } from "../../../domain/sandbox/ssh/planRoute.js"
 import type { SshSpec } from "../../../domain/sandbox/ssh/SshSpec.js"
 import { readFile } from "../../os/readFile.js"
@@ -51,7 +51,7 @@ const isNoFile = (path: string): boolean =>
     { onLeft: (error) => /^(ENOENT|ENOTDIR)$/.test(codeOf(error) ?? ""), onRight: (stats) => stats.isDirectory() }
   )
 
-export const readRoute = (spec: SshSpec): Read<Route> =>
+export const readRoute = (spec: SshSpec): Read<SshRoute> =>
   planRoute(
     spec,
     { read, glob },

@@ -8,7 +8,7 @@ import { latch } from "../../os/latch.js"
 import { atMost } from "../../os/within.js"
 import type { Frame } from "../FrameSplitter.js"
 import { FrameSplitter } from "../FrameSplitter.js"
-import type { Sink } from "../Outlet.js"
+import type { Sink } from "../OutputQueue.js"
 
 export type Start =
   | { readonly kind: "started"; readonly device: string }

@@ -12,7 +12,7 @@ import type { Job, JobOptions } from "../../../services/sandbox/SandboxPool.js"
 import { randomHex } from "../../os/random.js"
 import { within } from "../../os/within.js"
 import { endCommand } from "../endCommand.js"
-import type { SessionShells, Venue } from "../SessionShells.js"
+import type { SessionShells, ShellHost } from "../SessionShells.js"
 import { describeSilence, greetingSeconds } from "../SessionShells.js"
 import type { Prepared } from "../SessionState.js"
 import { detachLine, markLength } from "../shellScript.js"
@@ -34,7 +34,7 @@ export class SessionJobs {
   private readonly open = new Set<JobProcess>()
 
   constructor(
-    private readonly venue: Venue,
+    private readonly shellHost: ShellHost,
     private readonly shells: SessionShells
   ) {}
 
@@ -44,7 +44,7 @@ export class SessionJobs {
 
   /** There is no job when its directory cannot be entered. */
   start(plan: JobPlan): Effect.Effect<Job | undefined, BackendFailed | OutcomeUnknown> {
-    const { backend } = this.venue
+    const { backend } = this.shellHost
     const { command, prepared, terminal } = plan
     const [tag, mark] = [randomHex(16), randomHex(markLength)]
     const log = new JobLog(jobLimits.logBytes)
@@ -100,14 +100,14 @@ export class SessionJobs {
     argv: ReadonlyArray<string>,
     terminal: TerminalSize | undefined
   ): Effect.Effect<SandboxProcess, BackendFailed> {
-    const { sandbox } = this.venue
+    const { sandbox } = this.shellHost
     if (terminal === undefined) return sandbox.spawn(argv)
     return sandbox.spawnTerminal?.(argv, terminal) ?? sandbox.spawn(onTerminal(argv))
   }
 
   private resize(process: SandboxProcess, device: string, size: TerminalSize): Effect.Effect<void> {
     if (process.resize !== undefined) return Effect.promise(async () => process.resize?.(size))
-    return this.venue.sandbox.spawn(resizeArgv(device, size)).pipe(
+    return this.shellHost.sandbox.spawn(resizeArgv(device, size)).pipe(
       Effect.flatMap(({ stdout, stderr, closeInput }) => {
         closeInput()
         return within(Promise.all([discard(stdout), discard(stderr)]), 5000)

@@ -96,13 +96,13 @@ class Reader {
     const literal = /^§(\d+)§(\.(format|split|strip|resolve|encode)\(.*| *%.*)?$/s.exec(expression)
     if (literal !== null) {
       const text = (this.strings[Number(literal[1])] ?? "").replaceAll(home, this.homePath)
-      return literal[2] === undefined ? text : text.replace(/\{\w*\}|%[sd]/g, marks.tame)
+      return literal[2] === undefined ? text : text.replace(/\{\w*\}|%[sd]/g, marks.plainText)
     }
     const variable = /^(?:[\w.$]*(?:environ(?:\.get)?|env|ENV|getenv|_SERVER))[[({]§(\d+)§[\])}]$/.exec(expression)
     if (homes.test(expression) || this.strings[Number(variable?.[1])] === "HOME") return this.homePath
     if (/^(sys\.executable|process\.execPath)$/.test(expression)) return this.language === "python" ? "python" : "node"
     if (/^(\w+\.)?(mkdtemp(Sync)?|mktmpdir|tempdir)\(/.test(expression)) return `/tmp/${marks.ownTemp}`
-    if (depth > 3) return marks.tame
+    if (depth > 3) return marks.plainText
     const joiners = this.language === "perl" || this.language === "php" ? "." : this.language === "awk" ? " " : "+/"
     const spaced = this.language === "awk" ? expression.replace(/§\d+§/g, " $& ") : expression
     const parts = argumentsAt(spaced, 0, joiners)
@@ -112,9 +112,9 @@ class Reader {
       /^(?:[\w.]*\b(?:Path|Pathname|str|expanduser|expand_path|expandvars|abspath|realpath|join|resolve|glob|text|sprintf|split))\(/.exec(
         expression
       )
-    if (wrapped === null) return marks.tame
+    if (wrapped === null) return marks.plainText
     const inner = argumentsAt(expression, wrapped[0].length).map((part) => this.text(part, depth + 1))
-    const path = wrapped[0].includes("sprintf") ? (inner[0] ?? "").replace(/%[sd]/g, marks.tame) : inner.join("/")
+    const path = wrapped[0].includes("sprintf") ? (inner[0] ?? "").replace(/%[sd]/g, marks.plainText) : inner.join("/")
     return wrapped[0].includes("glob") ? asGlob(path) : path
   }
 
@@ -237,7 +237,7 @@ export const scanCode = (
     )) {
       const text = reader.text(source ?? target)
       if (operator?.startsWith(">")) scan.files.push(["write", text])
-      else scan.scripts.push(source === undefined ? `echo ${marks.wild} | ${text}` : text)
+      else scan.scripts.push(source === undefined ? `echo ${marks.anyText} | ${text}` : text)
     }
   }
   scan.forkBomb =

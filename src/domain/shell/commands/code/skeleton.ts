@@ -47,7 +47,7 @@ const contentOf = (token: string, language: CodeLanguage): string => {
   const fills =
     language === "python" ? /f/i.test(prefix) : language === "javascript" ? opening === "`" : opening !== "'"
   const pattern = fills ? interpolations[language] : undefined
-  const filled = pattern ? body.replace(pattern, (part) => (/home/i.test(part) ? home : marks.tame)) : body
+  const filled = pattern ? body.replace(pattern, (part) => (/home/i.test(part) ? home : marks.plainText)) : body
   return filled.replace(/\\(.)/gs, (whole, next: string) => (next === "n" ? "\n" : /['"\\`]/.test(next) ? next : whole))
 }
 

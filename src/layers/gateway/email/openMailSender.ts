@@ -7,12 +7,12 @@ import type * as Scope from "effect/Scope"
 import type { SendMailOptions, Transporter } from "nodemailer"
 import type { EmailSpec } from "../../../domain/gateway/email/EmailSpec.js"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
-import { transferSeconds } from "../bot/Wire.js"
+import { transferSeconds } from "../bot/BotHttp.js"
 import { failed, loginRefused, outage, quotable, tlsOf } from "./faults.js"
 
 export type Smtp = typeof import("nodemailer")
 
-export interface Post {
+export interface MailSender {
   /** Logs in, and sends nothing. */
   readonly check: Effect.Effect<void, PlatformFailed>
   readonly send: (mail: SendMailOptions) => Effect.Effect<void, PlatformFailed>
@@ -26,7 +26,10 @@ interface Fault {
 
 const waitSeconds = [1, 5, 25, 90]
 
-export const openPost = ({ createTransport }: Smtp, spec: EmailSpec): Effect.Effect<Post, never, Scope.Scope> =>
+export const openMailSender = (
+  { createTransport }: Smtp,
+  spec: EmailSpec
+): Effect.Effect<MailSender, never, Scope.Scope> =>
   Effect.gen(function* () {
     const { host, port, security } = spec.smtp
     const closed = yield* Effect.acquireRelease(Deferred.make<never, PlatformFailed>(), (deferred) =>

@@ -5,7 +5,7 @@ const slackBytes: number = 16 * 1024 * 1024
 const firstByteMillis = 50
 
 /** Hands one of a command's streams to its reader, in order and at the reader's pace. */
-export class Outlet {
+export class OutputQueue {
   private delivered: Promise<void> = Promise.resolve()
   private waitingBytes = 0
   private allowedBytes = 0

@@ -10,14 +10,14 @@ import { GatewayHomes } from "../../services/gateway/GatewayHomes.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import { servedProfiles } from "../profile/servedProfiles.js"
 import { withProfile } from "../profile/withProfile.js"
-import type { GatewayServices } from "./Visit.js"
+import type { GatewayServices } from "./RoutedMessage.js"
 
 export const describeHolder = (profile: string, { pid, launchProfile }: Holder): string => {
   const which = launchProfile === profile ? "Another gateway" : `The gateway of profile '${launchProfile}'`
   return `${which}${pid === undefined ? "" : ` (process ${pid})`} already serves profile '${profile}'.`
 }
 
-export interface Tenants {
+export interface HeldProfiles {
   /** Takes and gives up homes as the settings say now. Gives the profiles that are new. */
   readonly sync: Effect.Effect<ReadonlyArray<string>, never, GatewayServices>
   /** The launch profile first. */
@@ -28,7 +28,9 @@ export interface Tenants {
 const retryMillis = 10_000
 
 /** The caller holds the launch profile's home. */
-export const makeTenants = (launchProfile: string): Effect.Effect<Tenants, never, GatewayHomes | Scope.Scope> =>
+export const makeHeldProfiles = (
+  launchProfile: string
+): Effect.Effect<HeldProfiles, never, GatewayHomes | Scope.Scope> =>
   Effect.map(Effect.all([GatewayHomes, Effect.scope]), ([homes, parent]) => {
     const held = new Map<string, Scope.CloseableScope>()
     const refusedAt = new Map<string, number>()

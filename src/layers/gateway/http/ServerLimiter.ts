@@ -28,7 +28,7 @@ export const mostBodyBytes: number = 10 * 1024 * 1024
 /** A signature can only be checked on the whole body, so this much is read from anybody, even in a flood. */
 export const freeBodyBytes: number = 128 * 1024
 
-export interface Guard {
+export interface ServerLimiter {
   readonly limits: Limits
   readonly clients: Rates
   readonly refusals: Rates
@@ -37,7 +37,7 @@ export interface Guard {
   strangerBytes: number
 }
 
-export const makeGuard = (limits: Limits): Guard => ({
+export const makeServerLimiter = (limits: Limits): ServerLimiter => ({
   limits,
   clients: makeRates(10_000),
   refusals: makeRates(10_000),
@@ -46,7 +46,7 @@ export const makeGuard = (limits: Limits): Guard => ({
 })
 
 /** The oldest stranger makes room. To refuse the newest would let idle connections lock everybody out. */
-export const greet = ({ strangers, limits }: Guard, socket: Socket): void => {
+export const greet = ({ strangers, limits }: ServerLimiter, socket: Socket): void => {
   strangers.add(socket.once("close", () => strangers.delete(socket)))
   const [oldest] = strangers
   if (strangers.size > limits.strangerConnections && oldest !== undefined) strangers.delete(oldest.destroy())

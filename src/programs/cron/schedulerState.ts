@@ -1,6 +1,6 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Situation } from "../../domain/cron/firings.js"
+import type { SchedulerState } from "../../domain/cron/firings.js"
 import { isZone } from "../../domain/cron/zones.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { CronStore } from "../../services/cron/CronStore.js"
@@ -9,7 +9,7 @@ import { Notices } from "../../services/Notices.js"
 export type StoreServices = ProfileConfig | CronStore | Notices
 
 /** Gives the situation at the moment of each call, since the wait for the lock can be long. */
-export const situation: Effect.Effect<() => Situation, never, StoreServices> = Effect.gen(function* () {
+export const schedulerState: Effect.Effect<() => SchedulerState, never, StoreServices> = Effect.gen(function* () {
   const { profile, resolution } = yield* ProfileConfig
   const named = (yield* resolution).settings.timezone
   const own = new Intl.DateTimeFormat().resolvedOptions().timeZone

@@ -9,7 +9,7 @@ import { idsIn, oneLine, timeInOwnId } from "./threading.js"
 
 type Headers = ReadonlyArray<{ readonly key: string; readonly value: string }>
 
-export interface Letter extends Thread {
+export interface IncomingMail extends Thread {
   readonly from: Mailbox
   readonly isReply: boolean
   readonly sentAt: number
@@ -83,10 +83,10 @@ const whyAmbiguous = (headers: Headers): string | undefined => {
 }
 
 /** The left side is a line for the log. It holds nothing that the sender wrote but a checked address. */
-export const readLetter = (
+export const readMail = (
   { head, arrivedAt, now, decode, timeOf }: Delivery,
   { address: own, serverId }: Pick<EmailSpec, "address" | "serverId">
-): Either.Either<Letter, string> => {
+): Either.Either<IncomingMail, string> => {
   const headers = headersIn(head)
   const all = (name: string): Array<string> => headers.filter(({ key }) => key === name).map(({ value }) => value)
   const first = (name: string): string => all(name)[0] ?? ""

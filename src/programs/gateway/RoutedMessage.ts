@@ -10,7 +10,7 @@ import type { Session } from "../../services/terminal/Session.js"
 import type { TurnServices } from "../agent/runTurn.js"
 
 /** One message or press, once its profile is known. It carries no authority. */
-export interface Visit {
+export interface RoutedMessage {
   readonly profile: string
   /** Names the conversation within the profile. */
   readonly chat: string

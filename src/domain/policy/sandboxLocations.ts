@@ -7,7 +7,7 @@ import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import { toPolicy } from "./TerminalPolicy.js"
 
-export interface Site {
+export interface SandboxLocation {
   readonly spec: SandboxSpec
   readonly owner: string
   /** Whether `terminal.backend` names it. */
@@ -18,7 +18,11 @@ export interface Site {
   readonly neighbour: string
 }
 
-const siteWith = (input: PolicyInput, backend: string, more: Partial<Resolution["settings"]>): Array<Site> => {
+const siteWith = (
+  input: PolicyInput,
+  backend: string,
+  more: Partial<Resolution["settings"]>
+): Array<SandboxLocation> => {
   const { resolution, profile } = input
   const settings = {
     ...resolution.settings,
@@ -41,7 +45,7 @@ const siteWith = (input: PolicyInput, backend: string, more: Partial<Resolution[
 }
 
 /** A profile with a shared key may still have containers of its own, from before it had the key. */
-export const sandboxSites = (input: PolicyInput): Array<Site> => {
+export const sandboxLocations = (input: PolicyInput): Array<SandboxLocation> => {
   const sites = inventoried.flatMap((backend) => siteWith(input, backend, {}))
   const isShared = sites.some(({ owner }) => owner !== input.profile.name)
   return isShared ? [...sites, ...siteWith(input, "docker", { "terminal.docker_shared_container_key": "" })] : sites

@@ -6,7 +6,7 @@ import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { Notices } from "../../services/Notices.js"
 import { causeOf } from "../os/systemError.js"
 import type { CredentialSync } from "./CredentialSync.js"
-import type { Venue } from "./SessionShells.js"
+import type { ShellHost } from "./SessionShells.js"
 
 const makeHome = (backend: string, home: string): Effect.Effect<void, BackendFailed> =>
   Effect.try({
@@ -18,13 +18,13 @@ const makeHome = (backend: string, home: string): Effect.Effect<void, BackendFai
       })
   })
 
-export class Provisions {
+export class SandboxSetup {
   private sync: CredentialSync | undefined
   /** A policy that grants no file, and under which none is left in the sandbox. */
   private settled: TerminalPolicy | undefined
 
   constructor(
-    private readonly venue: Venue,
+    private readonly shellHost: ShellHost,
     private readonly notices: Notices["Type"]
   ) {}
 
@@ -36,7 +36,7 @@ export class Provisions {
     return Effect.gen(this, function* () {
       if (files.paths.length > 0 || this.sync !== undefined || existsSync(files.state)) {
         const { CredentialSync } = yield* Effect.promise(() => import("./CredentialSync.js"))
-        this.sync ??= new CredentialSync(this.venue, this.notices)
+        this.sync ??= new CredentialSync(this.shellHost, this.notices)
         yield* this.sync.update(policy, shell)
       }
       this.settled = files.paths.length === 0 ? policy : undefined

@@ -7,7 +7,7 @@ import { judgePath, strictest } from "../../domain/files/judgePath.js"
 import { mountedAt } from "../../domain/files/mounts.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
 import { fileSubject, sparedInContainers } from "../../domain/files/questions.js"
-import type { Found, Site } from "../../domain/files/Survey.js"
+import type { FileSystemLayout, Found } from "../../domain/files/Survey.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 import type { Disk } from "../../services/files/Disk.js"
@@ -24,26 +24,29 @@ export type FileError = FileRefused | FileFailed | CommandError
 
 export type FileServices = CommandServices | HostDisk
 
-export type Filed<A> = Effect.Effect<A, FileError, FileServices>
+export type FileEffect<A> = Effect.Effect<A, FileError, FileServices>
 
-export interface Side<D = Disk<CommandError>> {
+export interface FileSystem<D = Disk<CommandError>> {
   readonly disk: D
   readonly policy: TerminalPolicy
   readonly isHost: boolean
 }
 
-export const hostSide = (policy: TerminalPolicy): Filed<Side> =>
+export const hostFileSystem = (policy: TerminalPolicy): FileEffect<FileSystem> =>
   Effect.map(HostDisk, (disk) => ({ disk, policy, isHost: true }))
 
-export const sandboxSide = (policy: TerminalPolicy): Filed<Side<SandboxDisk>> =>
+export const sandboxFileSystem = (policy: TerminalPolicy): FileEffect<FileSystem<SandboxDisk>> =>
   Effect.map(sandboxDisk(policy), (disk) => ({ disk, policy, isHost: false }))
 
-export const currentSandbox: Filed<Side<SandboxDisk>> = Effect.flatMap(Effect.flatten(sessionPolicy), sandboxSide)
+export const currentSandbox: FileEffect<FileSystem<SandboxDisk>> = Effect.flatMap(
+  Effect.flatten(sessionPolicy),
+  sandboxFileSystem
+)
 
 export interface Judged {
   readonly access: Access
   readonly found: Found
-  readonly site: Site
+  readonly site: FileSystemLayout
   readonly verdict: PathVerdict
 }
 
@@ -51,10 +54,10 @@ const longestPath = 4096
 
 /** Finds where each path lives, and judges it there. One that a container shares with the host is judged as both. */
 export const judgeAll = (
-  { disk, policy, isHost }: Side,
+  { disk, policy, isHost }: FileSystem,
   access: Access,
   paths: ReadonlyArray<string>
-): Filed<Array<Judged>> =>
+): FileEffect<Array<Judged>> =>
   Effect.gen(function* () {
     const odd = paths.find((path) => path === "" || path.length > longestPath || path.includes("\0"))
     if (odd !== undefined)
@@ -80,11 +83,17 @@ export const judgeAll = (
     })
   })
 
-export const judge = (side: Side, access: Access, path: string): Filed<Judged> =>
+export const judge = (side: FileSystem, access: Access, path: string): FileEffect<Judged> =>
   Effect.map(judgeAll(side, access, [path]), ([judged]) => judged as Judged)
 
 /** Records a refusal that no approval can lift. */
-export const refuse = (side: Side, command: string, cwd: string, rule: string, reason: string): Filed<never> =>
+export const refuse = (
+  side: FileSystem,
+  command: string,
+  cwd: string,
+  rule: string,
+  reason: string
+): FileEffect<never> =>
   Effect.gen(function* () {
     const { id, user, surface } = yield* Session
     const who = { user, surface, session: typeof id === "string" ? id : null }
@@ -96,11 +105,11 @@ export const refuse = (side: Side, command: string, cwd: string, rule: string, r
 
 /** Acts on a verdict: refuses, asks or goes ahead, and records that and the outcome under the name of `tool`. */
 export const whenAllowed = <A>(
-  side: Side,
+  side: FileSystem,
   tool: string,
   { access, found, site, verdict }: Judged,
-  use: Filed<A>
-): Filed<A> =>
+  use: FileEffect<A>
+): FileEffect<A> =>
   Effect.gen(function* () {
     const command = `${tool} ${found.real}`
     if (verdict.verdict === "block") {

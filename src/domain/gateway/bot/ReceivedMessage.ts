@@ -1,7 +1,7 @@
 import type { Origin } from "../Platform.js"
 
 /** A person's message, with its files as the platform describes them. */
-export interface Heard<File> {
+export interface ReceivedMessage<File> {
   readonly id: string
   readonly origin: Origin
   readonly text: string

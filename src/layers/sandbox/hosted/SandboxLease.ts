@@ -17,7 +17,7 @@ const attempt = <A>(request: () => Promise<A>): Effect.Effect<Either.Either<A, u
   Effect.either(Effect.tryPromise({ try: request, catch: (error) => error }))
 
 /** This process's use of one named sandbox: it finds, creates or wakes it, keeps it awake, and lets it go. */
-export class Tenancy {
+export class SandboxLease {
   private readonly name: string
   private readonly lock: Effect.Semaphore = Effect.unsafeMakeSemaphore(1)
   /** Whether a sandbox of ours may exist. Until then there is nothing to release. */

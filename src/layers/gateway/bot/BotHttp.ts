@@ -27,7 +27,7 @@ export interface Attempt<A> {
   readonly seconds?: number | undefined
 }
 
-export interface Wire {
+export interface BotHttp {
   /** Only a request that was throttled is made again: after any other fault, a message may have arrived. */
   readonly attempt: <A>(attempt: Attempt<A>) => Effect.Effect<A, PlatformFailed>
   /** Takes the tokens out of `reason`. */
@@ -54,19 +54,19 @@ const fetchUntil =
     return send(url, { method, headers, signal, body: new Uint8Array(await encoded.arrayBuffer()) })
   }
 
-export const openWire = (
+export const openBotHttp = (
   platform: string,
   egress: Egress,
   tokens: ReadonlyArray<string>
-): Effect.Effect<Wire, never, Scope.Scope> =>
+): Effect.Effect<BotHttp, never, Scope.Scope> =>
   Effect.gen(function* () {
     const send = fetchWith(systemNetwork, toOutbound(egress))
     const secrets = tokens.flatMap((token) => [token, encodeURIComponent(token)])
-    const failed: Wire["failed"] = (reason, isLasting = false) => {
+    const failed: BotHttp["failed"] = (reason, isLasting = false) => {
       const safe = secrets.reduce((text, secret) => text.replaceAll(secret, "***"), reason)
       return new PlatformFailed({ platform, reason: safe.replace(/\p{Cc}+/gu, " ").slice(0, 400), isLasting })
     }
-    const outage: Wire["outage"] = (error) => {
+    const outage: BotHttp["outage"] = (error) => {
       // A parser's message quotes a part of the answer, which may repeat a part of the token.
       const isGarbled = error instanceof SyntaxError && error.message.includes("JSON")
       const cause = isGarbled ? "the answer is not JSON" : (codeOf(error) ?? causeOf(error))
@@ -101,7 +101,7 @@ export const openWire = (
       })
 
     // The race can end its loser even where a finalizer is the caller.
-    const attempt: Wire["attempt"] = (asked) =>
+    const attempt: BotHttp["attempt"] = (asked) =>
       Effect.if(Deferred.isDone(closed), {
         onTrue: () => Deferred.await(closed),
         onFalse: () =>

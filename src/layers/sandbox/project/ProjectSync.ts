@@ -27,7 +27,7 @@ const pathsOf = (copy: GitCopy): Array<string> =>
 /** The nearest directory above that exists. It changes when the path appears. */
 const parentOf = (path: string): string => (fs.existsSync(dirname(path)) ? dirname(path) : parentOf(dirname(path)))
 
-export class Upkeep {
+export class ProjectSync {
   private readonly copies: Array<{ readonly copy: GitCopy; readonly check: ChangeCheck; paths: Array<string> }>
   private readonly mounted: ReadonlyArray<string>
   private readonly parents: ReadonlyArray<string>

@@ -7,7 +7,7 @@ import { isFixed, isPinned } from "../config/resolve.js"
 import type { SettingKey } from "../config/settings.js"
 import { isVariableKey } from "../config/settings.js"
 
-export interface Opening {
+export interface OpenKey {
   /** A setting, or a variable. */
   readonly key: string
   /** What a user can do with it, in words that follow its name. */
@@ -16,22 +16,22 @@ export interface Opening {
   readonly pin?: Value | undefined
 }
 
-const setting = (key: SettingKey, pin: Value | undefined, effect: string): Opening => ({ key, pin, effect })
+const setting = (key: SettingKey, pin: Value | undefined, effect: string): OpenKey => ({ key, pin, effect })
 
-const grants: ReadonlyArray<Opening> = [
+const grants: ReadonlyArray<OpenKey> = [
   setting("terminal.env_passthrough", [], "passes the host's variables"),
   setting("terminal.credential_files", [], "passes the profile's files")
 ]
 
-const network = (key: SettingKey): Opening => setting(key, false, "reaches the host's network")
+const network = (key: SettingKey): OpenKey => setting(key, false, "reaches the host's network")
 
-const image = (key: SettingKey): Opening => setting(key, undefined, "chooses the image")
+const image = (key: SettingKey): OpenKey => setting(key, undefined, "chooses the image")
 
-const secretFiles: Opening = setting("terminal.project_secret_files", [], "shows the project's secret files")
+const secretFiles: OpenKey = setting("terminal.project_secret_files", [], "shows the project's secret files")
 
-const project: Opening = setting("terminal.cwd", undefined, "chooses the project that commands can write")
+const project: OpenKey = setting("terminal.cwd", undefined, "chooses the project that commands can write")
 
-const byBackend: Readonly<Record<string, ReadonlyArray<Opening>>> = {
+const byBackend: Readonly<Record<string, ReadonlyArray<OpenKey>>> = {
   bubblewrap: [project, network("terminal.bubblewrap_network"), secretFiles],
   docker: [
     setting("terminal.docker_mount_cwd_to_workspace", false, "mounts the project"),
@@ -55,18 +55,18 @@ const byBackend: Readonly<Record<string, ReadonlyArray<Opening>>> = {
 }
 
 /** There are none unless a sandbox is pinned. */
-export const openings = (resolution: Resolution): Array<Opening> => {
+export const openKeys = (resolution: Resolution): Array<OpenKey> => {
   const backend = resolution.settings["terminal.backend"]
   if (!isPinned(resolution, "terminal.backend") || backend === "local") return []
   const handedBack = resolution.managed.closed.closures
     .filter(({ by }) => by === "terminal.backend")
-    .map(({ key }): Opening => ({ key, effect: "is handed back by user_may_set" }))
+    .map(({ key }): OpenKey => ({ key, effect: "is handed back by user_may_set" }))
   const own = Object.hasOwn(byBackend, backend) ? (byBackend[backend] ?? []) : []
   return [...handedBack, ...own, ...grants].filter(({ key }) => !isFixed(resolution, key))
 }
 
 /** The text for each managed file, which is empty where it needs none. Nothing in it is of the user who asks. */
-export const closingPins = (found: ReadonlyArray<Opening>): { readonly yaml: string; readonly env: string } => {
+export const closingPins = (found: ReadonlyArray<OpenKey>): { readonly yaml: string; readonly env: string } => {
   const pins = found.filter(({ pin }) => pin !== undefined)
   const settings = pins.filter(({ key }) => !isVariableKey(key))
   const document = new Document({})

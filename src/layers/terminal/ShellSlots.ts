@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 
 /** One warm shell's place. */
-export interface Seat {
+export interface ShellSlot {
   /** The sandbox's key. */
   readonly sandbox: string
   readonly isBusy: () => boolean
@@ -10,7 +10,7 @@ export interface Seat {
   readonly vacate: Effect.Effect<void>
 }
 
-export interface SeatLimits {
+export interface SlotLimits {
   readonly perSandbox: number
   readonly perProcess: number
   readonly waitSeconds: number
@@ -19,22 +19,22 @@ export interface SeatLimits {
 const pollMillis = 50
 
 /** Bounds the number of warm shells. */
-export class Seats {
+export class ShellSlots {
   /** Longest idle first. */
-  private readonly taken = new Set<Seat>()
+  private readonly taken = new Set<ShellSlot>()
 
-  constructor(private readonly limits: SeatLimits = { perSandbox: 32, perProcess: 256, waitSeconds: 30 }) {}
+  constructor(private readonly limits: SlotLimits = { perSandbox: 32, perProcess: 256, waitSeconds: 30 }) {}
 
-  take(seat: Seat, backend: string): Effect.Effect<void, BackendFailed> {
+  take(slot: ShellSlot, backend: string): Effect.Effect<void, BackendFailed> {
     const { perSandbox, perProcess, waitSeconds } = this.limits
     return Effect.gen(this, function* () {
       for (let waited = 0; waited <= waitSeconds * 1000; waited += pollMillis) {
-        const others = [...this.taken].filter((other) => other !== seat)
-        const neighbours = others.filter((other) => other.sandbox === seat.sandbox)
+        const others = [...this.taken].filter((other) => other !== slot)
+        const neighbours = others.filter((other) => other.sandbox === slot.sandbox)
         const crowd = neighbours.length >= perSandbox ? neighbours : others.length >= perProcess ? others : undefined
         const idle = crowd?.find((other) => !other.isBusy())
         if (crowd === undefined || idle !== undefined) {
-          this.taken.add(seat)
+          this.taken.add(slot)
           if (idle === undefined) return
           this.taken.delete(idle)
           return yield* idle.vacate
@@ -46,12 +46,12 @@ export class Seats {
     })
   }
 
-  /** Marks the seat as just used. */
-  touch(seat: Seat): void {
-    if (this.taken.delete(seat)) this.taken.add(seat)
+  /** Marks the slot as just used. */
+  touch(slot: ShellSlot): void {
+    if (this.taken.delete(slot)) this.taken.add(slot)
   }
 
-  leave(seat: Seat): void {
-    this.taken.delete(seat)
+  leave(slot: ShellSlot): void {
+    this.taken.delete(slot)
   }
 }

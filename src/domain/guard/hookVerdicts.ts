@@ -2,7 +2,7 @@
 
 import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
 import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
-import type { Decision, Standing } from "../approvals/decide.js"
+import type { Decision, SessionApprovals } from "../approvals/decide.js"
 import { refusalFor } from "../approvals/refusal.js"
 import type { Decider, Verdict } from "../approvals/Verdict.js"
 import type { RuleSource } from "../config/RuleSource.js"
@@ -13,7 +13,7 @@ import { isInside } from "../text/paths.js"
 import type { Agent } from "./Agent.js"
 import { terminalTools } from "./Agent.js"
 
-export interface Ruling {
+export interface HookVerdict {
   /** What the audit log shows. */
   readonly command: string
   readonly cwd: string
@@ -32,12 +32,12 @@ export const hostApprovals = (input: PolicyInput): ApprovalPolicy => {
 }
 
 /** A hook remembers no answer, and no setting answers for a person. */
-export const standing: Standing = { yolo: false, grants: new Set(), standIn: undefined }
+export const sessionApprovals: SessionApprovals = { yolo: false, grants: new Set(), fallbackMode: undefined }
 
 const question = ({ open }: Decision): string =>
   ["hermes asks for approval.", ...new Set(open.map(({ key, reason }) => `${key}: ${reason}`))].slice(0, 4).join(" ")
 
-export const rulingOn = (decision: Decision, canAsk: boolean): Omit<Ruling, "command" | "cwd"> => {
+export const hookVerdictOn = (decision: Decision, canAsk: boolean): Omit<HookVerdict, "command" | "cwd"> => {
   const { verdict, by, concerns } = decision
   const rules = [...new Set(concerns.map(({ rule }) => rule))]
   if (verdict === "allow") return { verdict, by, rules, reason: "" }
@@ -52,19 +52,19 @@ export const rulingOn = (decision: Decision, canAsk: boolean): Omit<Ruling, "com
   }
 }
 
-export const goesAhead = ({ verdict, by }: Ruling): boolean => verdict === "allow" || by === "agent"
+export const goesAhead = ({ verdict, by }: HookVerdict): boolean => verdict === "allow" || by === "agent"
 
 /** The first that refuses, else the first that asks, else the first that some rule matched. */
-export const strictest = (first: Ruling, others: ReadonlyArray<Ruling>): Ruling => {
-  const weight = (ruling: Ruling): number =>
+export const strictest = (first: HookVerdict, others: ReadonlyArray<HookVerdict>): HookVerdict => {
+  const weight = (ruling: HookVerdict): number =>
     ruling.verdict === "block" ? 3 : ruling.verdict === "ask" ? 2 : Math.min(1, ruling.rules.length)
   return others.reduce((most, ruling) => (weight(ruling) > weight(most) ? ruling : most), first)
 }
 
-export const turnedAwayLead = "BLOCKED. Shell commands do not run on the host"
+export const shellDeniedLead = "BLOCKED. Shell commands do not run on the host"
 
 /** Why the agent's own shell is closed, if it is. `places` are where the agent works. */
-export const turnedAway = (
+export const whyShellIsDenied = (
   agent: Agent,
   resolution: Resolution,
   places: ReadonlyArray<string>,
@@ -73,7 +73,7 @@ export const turnedAway = (
   const backend = resolution.settings["terminal.backend"]
   const use = `Use the hermes MCP server's tool \`${terminalTools[agent]}\` instead.`
   if (backend !== "local" && isPinned(resolution, "terminal.backend"))
-    return `${turnedAwayLead}: your administrator pins the ${backend} backend. ${use} If you lack it, ask the user to run \`hermes guard install ${agent} --sandbox\`.`
+    return `${shellDeniedLead}: your administrator pins the ${backend} backend. ${use} If you lack it, ask the user to run \`hermes guard install ${agent} --sandbox\`.`
   const project = sandboxed.find((directory) => places.some((place) => isInside(place, directory)))
-  return project === undefined ? undefined : `${turnedAwayLead} in ${project}. ${use}`
+  return project === undefined ? undefined : `${shellDeniedLead} in ${project}. ${use}`
 }
