@@ -1,7 +1,9 @@
 /** The slips that leave a policy looking set and doing nothing. Each must be named, and none counted as a pin. */
+
 import * as fs from "node:fs"
 import { describe, expect, it } from "vitest"
 import { idlePins, pinnedKeys } from "../../src/domain/config/pins.js"
+import { invalidSetting } from "../../src/domain/gateway/platformSettings.js"
 import { resolveFrom } from "../support/resolution.js"
 import { makeWorld } from "../support/world.js"
 
@@ -31,6 +33,18 @@ describe("a managed key", () => {
   })
 
   it.each([
+    [{ managedConfig: "hermes:\n  terminal:\n    backend: docker" }, "Did you mean 'terminal.backend'?"],
+    [{ managedConfig: "managed: {approvals: {deny: [a]}}" }, "Did you mean 'approvals.deny'?"],
+    [{ managedConfig: "sandbox: {backend: docker}" }, "Did you mean 'terminal.backend'?"],
+    [{ managedConfig: "sandbox: bubblewrap" }, "Did you mean 'terminal.backend'?"],
+    [{ managedConfig: "terminal: {type: Docker}" }, "Did you mean 'terminal.backend'?"],
+    [{ managedEnv: "terminal.backend=docker" }, "Move terminal.backend to the config.yaml beside it."]
+  ])("that was meant as a pin, as in %j, runs nothing", (files, advice) => {
+    expect(resolveFrom(files).problems).toEqual([expect.stringContaining(advice)])
+  })
+
+  it.each([
+    "mcp_servers: {a: {command: docker}}",
     "allow_all_users: false",
     "terminal: {env_type: local}",
     "browser: {allow_private_urls: false}",
@@ -42,6 +56,20 @@ describe("a managed key", () => {
     expect([problems, warnings, idlePins(resolution.managed)]).toEqual([[], [], []])
     expect(pinnedKeys(resolution.managed)).not.toEqual([])
   })
+})
+
+it("a port that Kubernetes exports for another service draws no warning, and still stops ours", () => {
+  const { warnings, resolution } = resolveFrom({ shell: { WEBHOOK_PORT: "tcp://10.0.0.1:80" } })
+  expect(warnings).toEqual([])
+  expect(invalidSetting(resolution, "webhook")).toContain("WEBHOOK_PORT")
+})
+
+it.each([
+  ["add", "security.website_blocklist.domains", "a.test", "until security.website_blocklist.enabled is true"],
+  ["set", "security.website_blocklist.domains", '["a.test"]', "until security.website_blocklist.enabled is true"],
+  ["add", "agent.disabled_toolsets", "wbe", "disables nothing. Did you mean 'web'?"]
+])("config %s %s %s says that it restricts nothing", async (verb, key, value, why) => {
+  expect((await makeWorld().hermes("config", verb, key, value)).stderr).toContain(why)
 })
 
 describe("doctor names", () => {

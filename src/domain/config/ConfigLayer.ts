@@ -277,6 +277,8 @@ export const variableLayer = (source: Source, variables: Variables): ConfigLayer
     const key = keysByVariable.get(via.toUpperCase())
     const setting = settingsByKey.get(key ?? "")
     if (key === undefined || setting === undefined) {
+      if (file !== undefined && via.includes(".") && settingsByKey.has(standardKey(canonicalKey(via))))
+        slips.push({ file, line, message: `a .env sets no key. Move ${via} to the config.yaml beside it.` })
       const meant = suggestVariable(via)
       if (meant === undefined) continue
       const found = guardsSomething(keysByVariable.get(meant) ?? "") ? slips : warnings

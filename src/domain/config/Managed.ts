@@ -1,5 +1,5 @@
 import { didYouMean } from "../text/closest.js"
-import type { ConfigLayer } from "./ConfigLayer.js"
+import type { ConfigLayer, Leaf } from "./ConfigLayer.js"
 import { misspelling, placeOf, policySlip, variableLayer, yamlLayer } from "./ConfigLayer.js"
 import type { ClosedKeys } from "./closedKeys.js"
 import { closedKeysOf, keyNamed } from "./closedKeys.js"
@@ -9,7 +9,7 @@ import { misnamedFiles } from "./misnamed.js"
 import type { Variables } from "./secrets/variables.js"
 import { dotenvWarnings, fileVariables } from "./secrets/variables.js"
 import { isVariableKey, owningKey, sections } from "./settings.js"
-import { suggestVariable } from "./suggest.js"
+import { choosesSandbox, suggestVariable, wrappedKey } from "./suggest.js"
 
 export interface ManagedLocation {
   readonly directory: string
@@ -52,15 +52,22 @@ const whyNoKey = (entry: string): string | undefined => {
     : `${key} is not a setting.${didYouMean(variable)}`
 }
 
+const whyIdle = ({ key, value }: Leaf): string | undefined => {
+  if (isVariableKey(key)) return `config.yaml sets no variable. Move ${key} to the .env beside it.`
+  if (owningKey(key) !== undefined) return undefined
+  const meant = wrappedKey(key) ?? (choosesSandbox(key, value) ? "terminal.backend" : undefined)
+  return meant === undefined ? undefined : `'${key}' is not a setting.${didYouMean(meant)}`
+}
+
 /** What only an administrator can get wrong in `config.yaml`. */
 const idleLines = ({ leaves, slips }: ConfigLayer): Array<Problem> =>
   leaves.flatMap((leaf) => {
     const isSaid = slips.some(({ line }) => line === leaf.line)
     const messages = /^user_may_(not_)?set$/.test(leaf.key)
       ? [leaf.value ?? []].flat().flatMap((entry) => whyNoKey(String(entry)) ?? [])
-      : isVariableKey(leaf.key) && !isSaid
-        ? [`config.yaml sets no variable. Move ${leaf.key} to the .env beside it.`]
-        : []
+      : isSaid
+        ? []
+        : [whyIdle(leaf) ?? []].flat()
     return messages.map((message) => ({ ...placeOf(leaf), message }))
   })
 

@@ -150,7 +150,11 @@ const invalidValues = (
     for (const leaf of layers) {
       const counts =
         setting?.harmless !== true && setting?.lenient !== true && (leaf === winner || setting?.grows === true)
-      if (leaf.invalid !== undefined && !said.includes(leaf.invalid)) (counts ? problems : warnings).push(leaf.invalid)
+      // A shell's WEBHOOK_PORT or API_SERVER_PORT may be another program's. A platform that is started names it.
+      const isStray = leaf.source === "shell" && setting?.variableWins === true
+      if (leaf.invalid === undefined || isStray || said.includes(leaf.invalid)) continue
+      const found = counts ? problems : warnings
+      found.push(leaf.invalid)
     }
   }
   return { problems, warnings }

@@ -76,6 +76,16 @@ export const suggestKey = (written: string): string | undefined => {
   return `${section}.${meant}` === key ? undefined : `${section}.${meant}`
 }
 
+/** The policy setting that an undeclared key ends in, as when a whole file is put under `hermes:`. */
+export const wrappedKey = (key: string): string | undefined =>
+  guards.find((guard) => guard.includes(".") && key.endsWith(`.${guard}`))
+
+/** Whether an undeclared key reads like the choice of a sandbox, as `sandbox: docker` and `terminal.type: docker` do. */
+export const choosesSandbox = (key: string, value: unknown): boolean =>
+  /^(terminal|sandbox\w*|exec\w*|shell)(\.\w+)?$/i.test(key) &&
+  value !== "local" &&
+  settingsByKey.get("terminal.backend")?.kind.choices?.includes(String(value).toLowerCase()) === true
+
 /** The variable that an unknown `TERMINAL_*` name was probably meant to be. */
 export const suggestVariable = (name: string): string | undefined => {
   if (keysByVariable.has(name.toUpperCase()) || name.length > 64) return undefined

@@ -86,7 +86,8 @@ export const layer: Layer.Layer<GatewayHooks, never, GatewayLog> = Layer.scoped(
         if (signature === "" && before === undefined) return undefined
         if (before?.signature === signature && before.resolution === resolution) return before
         const { hooks, faults } = findHooks(directory)
-        const loaded = { signature, resolution, hooks }
+        // A handler has the gateway's rights, so none runs while the policy cannot be read.
+        const loaded = { signature, resolution, hooks: resolution.problems.length === 0 ? hooks : [] }
         profiles.set(directory, loaded)
         fork(Effect.uninterruptible(retire(before?.thread)))
         if (before?.signature !== signature) yield* Effect.forEach(faults, log.warn)

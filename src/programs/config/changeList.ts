@@ -10,7 +10,7 @@ import { filesOf } from "../../domain/host/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Notices } from "../../services/Notices.js"
 import type { Change, ChangeFailed } from "./changeSetting.js"
-import { entriesAt, targetOf } from "./changeSetting.js"
+import { entriesAt, targetOf, warnIfIdle } from "./changeSetting.js"
 
 /** Adds one entry to a list of the profile's, or takes one out. The others stay as they are. */
 export const changeList = (
@@ -36,6 +36,7 @@ export const changeList = (
     const changed = yield* config.write(
       fileFor(key) === "env" ? { key, value: inVariable.join(",") || undefined } : { key, value: entry, item }
     )
+    if (item === "add") yield* warnIfIdle(key)
     const elsewhere = resolution.leaves
       .get(setting)
       ?.counted.filter(

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import { misspeltToolsets } from "../../domain/agent/toolsets.js"
 import type { Leaf } from "../../domain/config/ConfigLayer.js"
 import { leavesOf, misspelling, nodeFromText, placeOf, settingFor } from "../../domain/config/ConfigLayer.js"
 import { keyNamed } from "../../domain/config/closedKeys.js"
@@ -7,6 +8,7 @@ import type { WriteFailed } from "../../domain/config/errors.js"
 import { EditRefused } from "../../domain/config/errors.js"
 import { keyFor } from "../../domain/config/explain.js"
 import { describePlace } from "../../domain/config/files/Problem.js"
+import { ignoredRestrictions } from "../../domain/config/ignored.js"
 import type { SettingPinned } from "../../domain/config/pins.js"
 import { pinAgainst } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
@@ -60,6 +62,17 @@ const overriding = (resolution: Resolution, target: string, isRemoval: boolean):
   return addsUp || fileFor(target) === "env" ? undefined : others.findLast(isStronger)
 }
 
+/** Says so if the list that was just written restricts nothing as it stands. */
+export const warnIfIdle = (key: string): Effect.Effect<void, never, ProfileConfig | Notices> =>
+  Effect.gen(function* () {
+    const resolution = yield* (yield* ProfileConfig).resolution
+    const reasons = [...ignoredRestrictions(resolution).map(({ message }) => message), ...misspeltToolsets(resolution)]
+    yield* Effect.forEach(
+      reasons.filter((reason) => settingFor(key)?.grows === true && reason.includes(key)),
+      (yield* Notices).warn
+    )
+  })
+
 /** Sets a key in the profile's `config.yaml`, or a variable in its `.env`. With no value, removes it. */
 export const changeSetting = (
   word: string,
@@ -86,6 +99,7 @@ export const changeSetting = (
       const how = isRemoval ? "still sets it" : "wins over it"
       yield* notices.warn(`${describePlace(placeOf(other))} ${how}, as ${other.via ?? other.key}.`)
     }
+    if (!isRemoval) yield* warnIfIdle(key)
     const setting = keyNamed(key)
     const kept = isRemoval ? [] : leavesOf(setting, nodeFromText(setting, value), { source: "config" })
     const dropped = entriesAt(resolution, key)

@@ -420,4 +420,20 @@ export const handle = (event, context) =>
     expect(gateway.log()).toContain("failed on agent:start: now")
     expect(gateway.log(work)).toMatch(/hooks\/old does not run: Python handlers are not supported/)
   })
+
+  it("do not run while a managed file is broken", async () => {
+    const { gateway, world } = await setUp({
+      files: {
+        "managed/config.yaml": "terminal: [",
+        [`${work}/hooks/log/HOOK.yaml`]: "events: [gateway:startup, 'command:*']\n",
+        [`${work}/hooks/log/handler.mjs`]: recorder
+      }
+    })
+    const bob = gateway.person("token-work", "2")
+    await bob.ask("/status")
+    world.write("managed/config.yaml", "")
+    await bob.ask("/new")
+    await eventually(() => world.exists(`${work}/seen`) && world.read(`${work}/seen`).includes("command:new"))
+    expect(world.read(`${work}/seen`)).not.toMatch(/startup|status/)
+  })
 })
