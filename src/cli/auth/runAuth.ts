@@ -7,6 +7,7 @@ import { credentialsOf, poolOf, withPool } from "../../domain/config/AuthStore.j
 import { EditRefused } from "../../domain/config/errors.js"
 import { printable } from "../../domain/text/printable.js"
 import { changeAuth, readAuth } from "../../layers/auth/authFile.js"
+import { hint } from "../../programs/profile/hint.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Stdio } from "../../services/Stdio.js"
@@ -61,7 +62,8 @@ export const addKey = (input: Input & { readonly label: string | undefined }): D
     })
     const variable = vendorKey(yield* resolution, vendor)
     if (variable !== undefined) yield* complain(`${variable.name} is set, and is used in place of a stored key.`)
-    else if (!isFirst) yield* complain("An earlier key is used until you remove it with `hermes auth remove`.")
+    else if (!isFirst)
+      yield* complain(yield* hint("An earlier key is used until you remove it with `hermes auth remove`."))
     yield* input.json ? printJson({ provider, id, label }) : print(printable(`Stored ${label} for ${provider}.`))
     return 0
   }).pipe(withProfile())
@@ -86,7 +88,9 @@ export const listKeys = (input: { readonly json: boolean; readonly provider: str
       ...[provider, index === null ? "" : `#${index}`, label, id, type, source],
       usable ? "" : "(not usable here)"
     ])
-    yield* print(columns(rows).join("\n") || "No key is stored. Add one with `hermes auth add PROVIDER`.")
+    yield* print(
+      columns(rows).join("\n") || (yield* hint("No key is stored. Add one with `hermes auth add PROVIDER`."))
+    )
     if (!adopts) yield* print("Other programs' logins are not read: auth.adopt_external_logins is false.")
     return 0
   }).pipe(withProfile())
@@ -94,6 +98,7 @@ export const listKeys = (input: { readonly json: boolean; readonly provider: str
 export const removeKey = ({ json, target, ...input }: Input & { readonly target: string }): Done =>
   Effect.gen(function* () {
     const provider = poolName(input.provider)
+    const listing = yield* hint("`hermes auth list` shows their ids.")
     let id = ""
     yield* changeAuth((yield* ProfileConfig).profile, (store) => {
       const own = credentialsOf(store).filter((each) => each.provider === provider)
@@ -101,7 +106,7 @@ export const removeKey = ({ json, target, ...input }: Input & { readonly target:
       const [found, second] = named.length > 0 ? named : own.filter(({ index }) => `${index}` === target)
       if (found === undefined || second !== undefined) {
         const count = found === undefined ? "No credential" : "More than one credential"
-        return new EditRefused({ reason: `${count} of that provider matches. \`hermes auth list\` shows their ids.` })
+        return new EditRefused({ reason: `${count} of that provider matches. ${listing}` })
       }
       id = found.id
       const kept = poolOf(store, provider).filter((_, at) => at + 1 !== found.index)

@@ -1,5 +1,6 @@
 /** The chat's `/skill`. */
 import * as Effect from "effect/Effect"
+import { hint } from "../../programs/profile/hint.js"
 import { usableSkills } from "../../programs/skills/findSkills.js"
 import { filesHint, loadSkill } from "../../programs/skills/loadSkill.js"
 import { forModel } from "../../programs/tools/Tool.js"
@@ -8,12 +9,10 @@ import type { Chat, ChatEffect } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
 import { converse } from "./converse.js"
 
-const list: ChatEffect = Effect.flatMap(usableSkills, (skills) =>
-  say(
-    columns(skills.map(({ name, description }) => [name, oneLine(description, 80)])).join("\n") ||
-      "No skill is installed. Add one with `hermes skills install`."
-  )
-)
+const list: ChatEffect = Effect.gen(function* () {
+  const rows = (yield* usableSkills).map(({ name, description }) => [name, oneLine(description, 80)])
+  yield* say(columns(rows).join("\n") || (yield* hint("No skill is installed. Add one with `hermes skills install`.")))
+})
 
 export const skillCommand = (chat: Chat, argument: string): ChatEffect =>
   Effect.gen(function* () {

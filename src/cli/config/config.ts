@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { EditRefused } from "../../domain/config/errors.js"
 import { jsonSchema } from "../../domain/config/jsonSchema.js"
-import { filesOf } from "../../domain/host/Profile.js"
+import { commandFor, filesOf } from "../../domain/host/Profile.js"
 import { printable } from "../../domain/text/printable.js"
 import { changeList } from "../../programs/config/changeList.js"
 import type { Change } from "../../programs/config/changeSetting.js"
@@ -35,8 +35,9 @@ const set: CliCommand = defineCommand(
     ],
     run: (input) =>
       changeSetting(input.key, input.value).pipe(
-        Effect.flatMap((change) => {
-          const hint = `To keep a list's entries, use: hermes config add ${change.key} VALUE`
+        Effect.zip(ProfileConfig),
+        Effect.flatMap(([change, { profile }]) => {
+          const hint = `To keep a list's entries, use: ${commandFor(profile.name)} config add ${change.key} VALUE`
           const dropped = change.dropped.length === 0 ? [] : [...droppedLines(change), hint]
           return print([`Set ${change.key} in ${change.file}.`, ...dropped].join("\n"))
         }),
@@ -97,7 +98,7 @@ const remove: CliCommand = defineCommand(
         const { key, file, changed } = yield* changeList("remove", input.key, input.entry)
         if (!changed)
           return yield* new EditRefused({
-            reason: `${key} in ${file} has no such entry. \`hermes config explain ${key}\` shows them.`
+            reason: `${key} in ${file} has no such entry. \`${commandFor((yield* ProfileConfig).profile.name)} config explain ${key}\` shows them.`
           })
         return yield* Effect.as(print(`Removed it from ${key} in ${file}.`), 0)
       }).pipe(withProfile())

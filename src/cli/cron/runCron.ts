@@ -14,6 +14,7 @@ import { owner } from "../../programs/cron/authors.js"
 import { createJob, editJob, pauseJob, removeJob, resumeJob } from "../../programs/cron/changeJobs.js"
 import { listJobs, noGateway, runningGateways } from "../../programs/cron/findJobs.js"
 import { schedulerState } from "../../programs/cron/schedulerState.js"
+import { hint } from "../../programs/profile/hint.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { claimNow } from "../../programs/scheduler/claims.js"
 import type { Fired } from "../../programs/scheduler/fire.js"
@@ -49,7 +50,7 @@ const gateways: Run<Array<number>> = Effect.gen(function* () {
 }).pipe(withProfile())
 
 const remindOfGateway: Run<void> = Effect.flatMap(gateways, (pids) =>
-  pids.length > 0 ? Effect.void : complain(noGateway)
+  pids.length > 0 ? Effect.void : Effect.flatMap(withProfile()(hint(noGateway)), complain)
 )
 
 /** It keeps a job from breeding jobs by accident. What stops a determined one is the approval rule. */
@@ -108,7 +109,7 @@ export const runList = ({ all, json }: Output & { readonly all: boolean }): Run 
     const every = yield* withProfile()(listJobs)
     // A last run that went wrong stays in sight.
     const jobs = every.filter((job) => all || job.state !== "completed" || (job.last_status ?? "ok") !== "ok")
-    const none = `No job is scheduled. ${every.length > 0 ? "--all shows the completed ones." : "Add one with `hermes cron create`."}`
+    const none = `No job is scheduled. ${every.length > 0 ? "--all shows the completed ones." : yield* withProfile()(hint("Add one with `hermes cron create`."))}`
     yield* json ? printJson(jobs) : print(printable(jobs.map(describeJob).join("\n\n")) || none)
     if (jobs.some(({ next_run_at }) => next_run_at !== null)) yield* remindOfGateway
     return 0
@@ -128,7 +129,9 @@ export const runStatus = ({ json }: Output): Run =>
       return text === null ? [] : [{ job_id, problem: text }]
     })
     const lines = [
-      pids.length > 0 ? `The gateway (process ${pids.join(", ")}) fires the jobs.` : noGateway,
+      pids.length > 0
+        ? `The gateway (process ${pids.join(", ")}) fires the jobs.`
+        : yield* withProfile()(hint(noGateway)),
       `Jobs: ${
         Object.entries(counts)
           .map(([state, count]) => `${count} ${state}`)

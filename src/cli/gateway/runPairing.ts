@@ -7,6 +7,7 @@ import { closest, didYouMean } from "../../domain/text/closest.js"
 import { visible } from "../../domain/text/visible.js"
 import * as PairingsFiles from "../../layers/gateway/PairingsFiles.js"
 import { revokeAccess } from "../../programs/gateway/revokeAccess.js"
+import { hint } from "../../programs/profile/hint.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Pairings } from "../../services/gateway/Pairings.js"
@@ -107,7 +108,7 @@ export const revokePairing: Run<{ readonly platform: string; readonly user: stri
     else if (removedFrom.length > 0) yield* print(`Took ${user} on ${platform} out of ${removedFrom.join(" and ")}.`)
     if (still !== undefined) return yield* refused(`${user} can still get in, by ${still}. Change that too.`)
     if (removedFrom.length === 0)
-      return yield* refused(`${user} is not paired on ${platform}. \`hermes pairing list\` shows who is.`)
+      return yield* refused(yield* hint(`${user} is not paired on ${platform}. \`hermes pairing list\` shows who is.`))
   }).pipe(done)
 
 export const clearPairings: Run<{ readonly platform: string | undefined }> = (input) =>

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { Holder } from "../../domain/gateway/GatewayStatus.js"
+import { hintFor } from "../../domain/host/Profile.js"
 import * as GatewayHomesFiles from "../../layers/gateway/GatewayHomesFiles.js"
 import { GatewayHomes } from "../../services/gateway/GatewayHomes.js"
 import { Profiles } from "../../services/profile/Profiles.js"
@@ -28,7 +29,8 @@ const reportOn = (
 }
 
 const headline = (profile: string, holder: Holder | undefined): string => {
-  if (holder === undefined) return `No gateway serves profile '${profile}'. Start one with \`hermes gateway run\`.`
+  if (holder === undefined)
+    return hintFor(profile, `No gateway serves profile '${profile}'. Start one with \`hermes gateway run\`.`)
   const { pid, launchProfile, status } = holder
   const process = pid === undefined ? "in a process that cannot be seen from here" : `as process ${pid}`
   if (status === undefined)

@@ -3,6 +3,7 @@ import { packageFailed } from "../../domain/skills/errors.js"
 import { needsOf } from "../../domain/skills/Skill.js"
 import { printable } from "../../domain/text/printable.js"
 import * as PackagesHost from "../../layers/skills/PackagesHost.js"
+import { hint } from "../../programs/profile/hint.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { allSkills } from "../../programs/skills/findSkills.js"
 import type { SkillRequest } from "../../programs/skills/installSkill.js"
@@ -28,7 +29,10 @@ export const runList = (asJson: boolean): Run =>
             return { name, category, state, description, directory, needs: needsOf(skill) }
           })
         )
-      : print(columns(rows).join("\n") || "No skill is installed. Add one with `hermes skills install`.")
+      : print(
+          columns(rows).join("\n") ||
+            (yield* withProfile()(hint("No skill is installed. Add one with `hermes skills install`.")))
+        )
     return 0
   })
 

@@ -1,4 +1,5 @@
 /** Whose rule refused something, for the refusal and for the audit log. */
+import { commandFor, defaultProfile } from "../host/Profile.js"
 import type { Leaf, Source } from "./ConfigLayer.js"
 import { closureOf } from "./closedKeys.js"
 import { describePlace } from "./files/Problem.js"
@@ -32,13 +33,16 @@ export const describeSource = ({ layer, file, line }: RuleSource): string =>
 
 const quoted = (entry: string): string => `'${entry.replaceAll("'", "'\\''")}'`
 
+const profileOf = (config: string | null): string =>
+  /\/profiles\/([^/]+)\/[^/]+$/.exec(config ?? "")?.[1] ?? defaultProfile
+
 /** An entry of a deny list. `inFile` is for one that stands in a file which the list names. */
 export const entrySource = (leaf: Leaf, pattern: string, inFile?: Pick<RuleSource, "file" | "line">): RuleSource => {
   const { key, source: layer, file = null, line = null, via } = leaf
   const removal =
     inFile !== undefined || layer !== "config"
       ? `The user can remove it from ${inFile?.file ?? via ?? owners[layer]}.`
-      : `The user can remove it with \`hermes config remove ${key} ${quoted(leaf.writtenAs?.get(pattern) ?? pattern)}\`.`
+      : `The user can remove it with \`${commandFor(profileOf(file))} config remove ${key} ${quoted(leaf.writtenAs?.get(pattern) ?? pattern)}\`.`
   const place = inFile ?? { file, line: leaf.entryLines?.get(pattern) ?? line }
   return { key, pattern, layer, ...place, remedy: layer === "managed" ? askAdministrator : removal }
 }
@@ -50,6 +54,8 @@ export const settingSource = ({ leaves, managed }: Resolution, key: string, want
   const { file = null, line = null } = closure ?? winner ?? {}
   const layer = closure === undefined ? (winner?.source ?? "default") : "managed"
   const remedy =
-    layer === "managed" ? askAdministrator : `The user can change that with \`hermes config set ${key} ${wanted}\`.`
+    layer === "managed"
+      ? askAdministrator
+      : `The user can change that with \`${commandFor(profileOf(file))} config set ${key} ${wanted}\`.`
   return { key, pattern: String(value), layer, file, line, remedy }
 }

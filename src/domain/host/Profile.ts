@@ -18,6 +18,9 @@ export const profileName = (text: string): string | undefined => {
 export const commandFor = (name: string, active: string = defaultProfile): string =>
   name === defaultProfile && active === defaultProfile ? "hermes" : `hermes -p ${name}`
 
+/** A hint of ours, with each command in it made to act on this profile. */
+export const hintFor = (name: string, text: string): string => text.replaceAll("`hermes ", `\`${commandFor(name)} `)
+
 export const profileAt = (root: string, name: string): Profile => ({
   name,
   directory: name === defaultProfile ? root : `${root}/profiles/${name}`

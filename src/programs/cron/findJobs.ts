@@ -1,4 +1,5 @@
 /** Reading jobs. Inside a chat, the jobs of other chats do not exist. */
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
@@ -12,6 +13,7 @@ import { isOfChat } from "../../domain/cron/targets.js"
 import type { JobView } from "../../domain/cron/view.js"
 import { viewOf } from "../../domain/cron/view.js"
 import type { Origin } from "../../domain/gateway/Platform.js"
+import { hintFor } from "../../domain/host/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { CronStore } from "../../services/cron/CronStore.js"
 import { ChatOrigin } from "../../services/gateway/ChatOrigin.js"
@@ -68,7 +70,7 @@ export const noGateway =
 
 /** What whoever schedules a job must know, if anything. A chat's message came through a gateway. */
 export const gatewayNote: Effect.Effect<string | undefined, never, TerminalScope | CronStore> = Effect.zipWith(
-  currentChat,
+  Effect.all([currentChat, TerminalScope]),
   runningGateways,
-  (chat, pids) => (chat === undefined && pids.length === 0 ? noGateway : undefined)
+  ([chat, { profile }], pids) => (chat === undefined && pids.length === 0 ? hintFor(profile, noGateway) : undefined)
 )

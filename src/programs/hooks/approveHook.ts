@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import type { Answer } from "../../domain/approvals/Approval.js"
 import type { Hook } from "../../domain/hooks/Hook.js"
 import { acceptsAll } from "../../domain/hooks/Hook.js"
+import { commandFor } from "../../domain/host/Profile.js"
 import type { Ask } from "../../services/approvals/Approver.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Grants } from "../../services/approvals/Grants.js"
@@ -60,7 +61,7 @@ export const approveHook = (hook: Hook): Effect.Effect<boolean, never, HookServi
       // Otherwise the question would come again at every tool call.
       if (answer !== undefined) yield* grants.add(id, profile.name, [refused])
       yield* warn(
-        `The ${name} is not approved, so it does not run. Approve it in a new \`hermes chat\`, or set hooks_auto_accept.`
+        `The ${name} is not approved, so it does not run. Approve it in a new \`${commandFor(profile.name)} chat\`, or set hooks_auto_accept.`
       )
       return false
     }

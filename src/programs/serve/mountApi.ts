@@ -5,6 +5,7 @@ import { exposure, isLoopbackUrl, portOf } from "../../domain/gateway/http.js"
 import { PlatformFailed } from "../../domain/gateway/Platform.js"
 import { invalidSetting } from "../../domain/gateway/platformSettings.js"
 import type { ProfileNotFound } from "../../domain/host/Profile.js"
+import { hintFor } from "../../domain/host/Profile.js"
 import { apiSettings, makeAKey, strengthOf } from "../../domain/serve/apiSettings.js"
 import { Listeners } from "../../services/gateway/Listeners.js"
 import { Notices } from "../../services/Notices.js"
@@ -37,7 +38,9 @@ export const mountApi = (
 ): Effect.Effect<Api, PlatformFailed | ProfileNotFound, ApiServices | Listeners | Scope.Scope> =>
   Effect.gen(function* () {
     const { warn } = yield* Notices
-    const resolution = yield* resolutionOf((yield* Profiles).launchProfile)
+    const { launchProfile } = yield* Profiles
+    const advice = hintFor(launchProfile, makeAKey)
+    const resolution = yield* resolutionOf(launchProfile)
     const settings = apiSettings(resolution)
     const port = options.port === undefined ? settings.port : portOf(options.port)
     if (port === undefined) return yield* failed("The port must be a number from 0 to 65535.")
@@ -47,7 +50,7 @@ export const mountApi = (
       yield* warn(`Tools are refused until this is fixed: ${describeProblem(problem)}`)
     const strength = strengthOf(settings.key)
     if (strength === "none")
-      return yield* failed(`API_SERVER_KEY is ${settings.key === undefined ? "not set" : "not usable"}. ${makeAKey}`)
+      return yield* failed(`API_SERVER_KEY is ${settings.key === undefined ? "not set" : "not usable"}. ${advice}`)
 
     const services = yield* Effect.context<ApiServices>()
     let isLocal = false
@@ -57,10 +60,8 @@ export const mountApi = (
     )
     isLocal = isLoopbackUrl(url)
     if (strength === "weak" && !isLocal)
-      return yield* failed(
-        `API_SERVER_KEY is too easy to guess for ${url}, which other machines can reach. ${makeAKey}`
-      )
-    if (strength === "weak") yield* warn(`API_SERVER_KEY is easy to guess. ${makeAKey}`)
+      return yield* failed(`API_SERVER_KEY is too easy to guess for ${url}, which other machines can reach. ${advice}`)
+    if (strength === "weak") yield* warn(`API_SERVER_KEY is easy to guess. ${advice}`)
     if (!isLocal) yield* warn(exposure(url))
     const patience = resolution.settings["agent.restart_drain_timeout"] * 1000
     return { url, drain: Effect.race(server.turns.drain, Effect.sleep(patience)) }

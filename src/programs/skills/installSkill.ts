@@ -13,6 +13,7 @@ import { scanSkill } from "../../domain/skills/scanSkill.js"
 import { baseName } from "../../domain/text/paths.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Packages } from "../../services/skills/Packages.js"
+import { hint } from "../profile/hint.js"
 import type { InstalledSkill, SkillServices } from "./findSkills.js"
 import { allSkills, pickSkill } from "./findSkills.js"
 
@@ -65,7 +66,7 @@ export const installSkill = ({ source, path = "", category, force }: SkillReques
     )
     if (taken !== undefined)
       return yield* packageFailed(
-        `The skill ${taken.path} has that name. Remove it first, with \`hermes skills remove\`.`
+        yield* hint(`The skill ${taken.path} has that name. Remove it first, with \`hermes skills remove\`.`)
       )
     const findings = scanSkill(skill, files)
     if (findings.some(({ severity }) => severity === "danger" || !force))
