@@ -35,4 +35,12 @@ describe.skipIf(bubblewrap === undefined)("under a pin of bubblewrap alone", () 
     )
     expect([(await exec("touch ~/marker")).status, exists("home/marker")]).toEqual([1, false])
   })
+
+  it("says so when git succeeds and leaves a protected file as it was", async () => {
+    const { hermes, host } = inRepository("bubblewrap", { files: { ...files, "project/.vscode/settings.json": "{}" } })
+    host("git switch -qc other && echo 1 > .vscode/settings.json && git commit -qam Other && git switch -q -")
+    const { stderr } = await hermes("exec", "--", "git switch other; true")
+    expect(stderr).toMatch(/\nhermes: the sandbox keeps \.vscode read-only.* do not commit it/)
+    expect((await hermes("exec", "--", "touch ~/marker; true")).stderr).not.toContain("hermes:")
+  })
 })

@@ -60,11 +60,19 @@ const causeIn = (line: string, { secrets, readOnly, host }: Restrictions): strin
     : undefined
 }
 
+const notCheckedOut = /^(error|warning): unable to (unlink|create file) .*/gm
+
+/** Git exits 0 from a switch or a pull that could not write a file. These are the lines in which it says so. */
+export const staleCheckouts = (output: string): string => output.match(notCheckedOut)?.join("\n") ?? ""
+
 /** One line, without its newline. */
 export const explainDenial = (output: string, restrictions: Restrictions): string | undefined => {
   for (const line of output.split("\n")) {
     const cause = causeIn(line.slice(0, 1000), restrictions)
-    if (cause !== undefined) return `hermes: the sandbox ${cause}`
+    if (cause === undefined) continue
+    const stale =
+      staleCheckouts(line) && " Git left the old file, so do not commit it: run `git restore` on it on the host."
+    return `hermes: the sandbox ${cause}${stale}`
   }
   return undefined
 }

@@ -1,5 +1,7 @@
 /** Adds one line to the stderr of a command that failed on something that its sandbox denied. */
+
 import * as Effect from "effect/Effect"
+import { staleCheckouts } from "../../domain/sandbox/denials.js"
 import type { ProjectHooks } from "../../services/sandbox/Backends.js"
 import type { CommandStreams } from "../../services/sandbox/SandboxPool.js"
 import type { Finish } from "./Shell.js"
@@ -40,9 +42,10 @@ export const explained = <E, F>(
   return Effect.tap(
     run({ stdout: keeping(stderr ? out : err, stdout), stderr: stderr && keeping(err, stderr) }),
     (finish) => {
-      if (finish === undefined || !("status" in finish) || finish.status === 0) return Effect.void
+      if (finish === undefined || !("status" in finish)) return Effect.void
       const said = err.text()
-      const line = project.explain(said) ?? project.explain(out.text())
+      const failures = finish.status === 0 ? staleCheckouts : (text: string): string => text
+      const line = project.explain(failures(said)) ?? project.explain(failures(out.text()))
       return line === undefined
         ? Effect.void
         : (stderr ?? stdout)(Buffer.from(`${/(^|\n)$/.test(said) ? "" : "\n"}${line}\n`))
