@@ -1,4 +1,5 @@
 /** `hermes` in memory, for the tests of a program that uses it. It reads no file, starts no process and dials nobody. */
+
 import * as LanguageModel from "@effect/ai/LanguageModel"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -9,6 +10,8 @@ import { ServerFailed } from "./domain/mcp/RemoteTool.js"
 import type { Texts } from "./domain/policy/fromTexts.js"
 import { imaginedEnvironment, imaginedHost, managedFrom } from "./domain/policy/fromTexts.js"
 import { WebFailed } from "./domain/web/errors.js"
+import { webPolicy } from "./domain/web/judgeUrl.js"
+import { webRules } from "./domain/web/WebPolicy.js"
 import * as GrantsMemory from "./layers/approvals/GrantsMemory.js"
 import * as ProfilesMemory from "./layers/memory/ProfilesMemory.js"
 import type { Execution, Reply } from "./layers/memory/SandboxPoolScripted.js"
@@ -17,6 +20,7 @@ import type { Hermes } from "./layers/Node.js"
 import * as NoticesLog from "./layers/stdio/NoticesLog.js"
 import { Models } from "./services/agent/Models.js"
 import { ManagedScope } from "./services/config/ManagedScope.js"
+import { ProfileConfig } from "./services/config/ProfileConfig.js"
 import { HostDisk } from "./services/files/Disk.js"
 import { HookHost } from "./services/hooks/HookHost.js"
 import { Launch } from "./services/Launch.js"
@@ -108,10 +112,13 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
       trim: () => Effect.void
     }),
     Layer.succeed(WebClient, {
-      fetch: noNetwork,
-      read: noNetwork,
-      screen: Effect.succeed(() => false),
-      judge: () => Effect.succeed(undefined)
+      policy: Effect.flatMap(ProfileConfig, ({ resolution }) =>
+        Effect.map(resolution, (now) => webPolicy(webRules(now, []), (host) => host))
+      ),
+      resolve: () => Effect.succeed([]),
+      usesProxy: () => Effect.succeed(false),
+      send: noNetwork,
+      read: noNetwork
     }),
     Layer.succeed(ToolServers, {
       connect: () => new ServerFailed({ reason: "no server runs in memory." }),

@@ -9,7 +9,7 @@ import { expect, it } from "vitest"
 import * as Hermes from "../src/index.js"
 import { callTool } from "../src/programs/agent/tools.js"
 import { inMemory } from "../src/testing.js"
-import { makeWorld } from "./support/world.js"
+import { eventually, makeWorld, sleeper } from "./support/world.js"
 
 it("analyses and decides without a profile, on the files' own text", () => {
   const verdict = (command, files, shell) =>
@@ -89,8 +89,9 @@ it("reports spans and metrics, with no command's text in them", async () => {
   expect(spans.map(({ name, parent }) => [name, parent.value?.name])).toEqual([
     ["hermes.tool", undefined],
     ["hermes.command", "hermes.tool"],
-    ["hermes.approval", "hermes.command"],
-    ["hermes.sandbox.open", "hermes.command"]
+    ..."policy judge approval policy judge sandbox.open judge audit execute"
+      .split(" ")
+      .map((step) => [`hermes.${step}`, "hermes.command"])
   ])
   expect(Object.fromEntries(spans[1].attributes)).toEqual({
     verdict: "ask",
@@ -108,4 +109,45 @@ it("offers web search under a name that @effect/ai-anthropic leaves alone", asyn
   const { tools, handle } = await run(Hermes.toolkit)
   expect([tools.search_web.name, "web_search" in tools]).toEqual(["search_web", false])
   expect((await run(handle("search_web", {}))).result.error).toContain("`query` is missing")
+})
+
+it("streams a command's output as it comes, and ends the command when its reader stops", async () => {
+  const { run } = makeWorld().library()
+  const text = ({ _tag, bytes, exitCode }) => `${_tag} ${bytes ? Buffer.from(bytes) : exitCode}`
+  const events = (command, options) => Stream.map(Hermes.streamCommand(command, options), text)
+  const all = await run(Stream.runCollect(events("cat; printf b >&2; exit 3", { stdin: "a" })))
+  expect([[...all].toSorted(), [...all].at(-1)]).toEqual([["Exit 3", "Stderr b", "Stdout a"], "Exit 3"])
+
+  const endless = sleeper()
+  expect((await run(Stream.runHead(events(`${endless.command} & printf first; wait`)))).value).toBe("Stdout first")
+  await eventually(() => endless.count() === 0)
+  expect(await run(Effect.flip(Stream.runDrain(events("chmod 777 missing"))))).toBeInstanceOf(Hermes.CommandRefused)
+})
+
+it.each([
+  [{}, false],
+  [{ "managed/enforce": "" }, true]
+])("gives its audit entries to a sink, and under %j also writes the file: %s", async (files, isWritten) => {
+  const world = makeWorld({ ...files, "hermes/.env": "MY_TOKEN=abc123xyz789" })
+  const entries = []
+  await world.library({ auditSink: (entry) => Effect.sync(() => entries.push(entry)) }).sh("echo abc123xyz789")
+  expect(entries).toMatchObject([
+    { event: "decision", command: "echo [REDACTED]" },
+    { event: "outcome", exit_code: 0 }
+  ])
+  expect(world.exists("hermes/logs/audit.jsonl")).toBe(isWritten)
+
+  const { run, warnings } = world.library({ auditSink: () => Effect.fail(new Error("it is down")) })
+  await run(Effect.ignore(Hermes.runCommand("touch marker")))
+  expect([world.exists("project/marker"), warnings.join().includes("it is down")]).toEqual([!isWritten, !isWritten])
+})
+
+it("runs the profile's shell hooks around a call through the toolkit", async () => {
+  const hooks = { pre_tool_call: [{ command: `echo '{"action": "block", "message": "Not today."}'` }] }
+  const world = makeWorld({ "hermes/config.yaml": JSON.stringify({ hooks, hooks_auto_accept: true }) })
+  const call = Effect.flatMap(Hermes.toolkit, ({ handle }) => handle("terminal", { command: "touch marker" }))
+  expect([(await world.library().run(call)).result, world.exists("project/marker")]).toEqual([
+    { error: "Not today." },
+    false
+  ])
 })

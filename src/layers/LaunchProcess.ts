@@ -6,6 +6,7 @@ import type { Override } from "../domain/config/ConfigLayer.js"
 import { forServerPolicy } from "../domain/guard/hookEnvironment.js"
 import { splitHome } from "../domain/host/Profile.js"
 import { resolvePath } from "../domain/text/paths.js"
+import type { AuditSink } from "../services/audit/AuditLog.js"
 import { Launch } from "../services/Launch.js"
 
 export interface LaunchOptions {
@@ -19,6 +20,8 @@ export interface LaunchOptions {
   readonly overlay?: Readonly<Record<string, unknown>> | undefined
   /** The managed directory when `HERMES_MANAGED_DIR` is unset, and the place of the marker that disables it. Default: `/etc/hermes`. */
   readonly systemDirectory?: string | undefined
+  /** Gets each audit entry in place of `logs/audit.jsonl`. Under an enforced managed policy, the file is still written. */
+  readonly auditSink?: AuditSink | undefined
 }
 
 /** What only the command line has. */
@@ -68,6 +71,7 @@ export const capture = (options: LaunchOptions, commandLine?: CommandLine): Laun
     overlay: commandLine?.overlay ?? toOverrides(options.overlay),
     flags: commandLine?.flags ?? [],
     systemDirectory: options.systemDirectory ?? "/etc/hermes",
+    auditSink: options.auditSink,
     startedAt: Date.now()
   }
 }

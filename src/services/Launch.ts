@@ -1,6 +1,7 @@
 import * as Context from "effect/Context"
 import type { Override } from "../domain/config/ConfigLayer.js"
 import type { Host } from "../domain/host/Host.js"
+import type { AuditSink } from "./audit/AuditLog.js"
 
 /** What the process was started with, captured once. It is not authority: only `withProfile` gives that. */
 export class Launch extends Context.Tag("hermes/Launch")<
@@ -16,6 +17,8 @@ export class Launch extends Context.Tag("hermes/Launch")<
     readonly flags: ReadonlyArray<Override>
     /** `/etc/hermes`, unless the embedding program says otherwise. */
     readonly systemDirectory: string
+    /** Takes the place of the audit file, unless the managed policy is enforced: then it gets each entry as well. */
+    readonly auditSink?: AuditSink | undefined
     /** Milliseconds since the epoch. */
     readonly startedAt: number
   }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest"
 import { judgeUrl } from "../../src/domain/web/judgeUrl.js"
-import { toSharedList, webPolicy } from "../../src/domain/web/WebPolicy.js"
+import { toSharedList, webRules } from "../../src/domain/web/WebPolicy.js"
 import { asRead, resolveFrom } from "../support/resolution.js"
 import { makeWorld } from "../support/world.js"
 
@@ -49,7 +49,7 @@ describe("a refusal says whose rule it is, as does its audit entry", () => {
       config: "security.website_blocklist:\n  enabled: true\n  domains:\n  - https://www.mine.test/\n  - both.test",
       managedConfig: "security: {website_blocklist: {shared_files: [list]}}"
     })
-    const policy = webPolicy(resolution, [toSharedList("/managed/list", asRead("# sites\nboth.test"))])
+    const policy = webRules(resolution, [toSharedList("/managed/list", asRead("# sites\nboth.test"))])
     expect(judgeUrl(policy, { text: `https://${host}/` }, String)).toMatchObject({
       source,
       reason: expect.stringContaining(`${source.file}:${source.line}`)

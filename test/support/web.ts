@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import { onTestFinished } from "vitest"
 import * as WebClientNode from "../../src/layers/web/WebClientNode.js"
 import { callTool } from "../../src/programs/agent/tools.js"
-import { WebClient } from "../../src/services/web/WebClient.js"
+import { guardedFetch } from "../../src/programs/web/guardedFetch.js"
 import { makeWorld } from "./world.js"
 
 /** Only ever a word to the injected dialler. */
@@ -91,8 +91,7 @@ export const openWeb = (network, files = {}, variables = {}) => {
     world,
     warnings: hermes.warnings,
     /** The response, or the error. */
-    fetch: (url, more, where) =>
-      run(Effect.merge(Effect.flatMap(WebClient, ({ fetch }) => fetch({ url, ...more }))), where),
+    fetch: (url, more, where) => run(Effect.merge(guardedFetch({ url, ...more })), where),
     extract: call("web_extract"),
     search: call("web_search"),
     audit: () => world.read("hermes/logs/audit.jsonl").trim().split("\n").map(JSON.parse)

@@ -2,9 +2,10 @@ import * as Effect from "effect/Effect"
 import type { Proposal } from "../../domain/approvals/proposals.js"
 import { proposalsFrom } from "../../domain/approvals/proposals.js"
 import { redactCommand } from "../../domain/config/secrets/redact.js"
+import { shellContextOf } from "../../domain/policy/judge.js"
 import { visible } from "../../domain/text/visible.js"
 import { addToAllowlist } from "../../programs/approvals/addToAllowlist.js"
-import { currentApprovals } from "../../programs/approvals/makeJudge.js"
+import { currentRules } from "../../programs/approvals/makeJudge.js"
 import { readHistory } from "../../programs/approvals/readHistory.js"
 import { availableResolution } from "../../programs/config/readSettings.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
@@ -64,7 +65,8 @@ export const suggest: CliCommand = defineCommand(
         const days = yield* count("--days", input.days, 90)
         const least = yield* count("--min-count", input.least, 2)
         const limit = yield* count("--limit", input.limit, 20)
-        const { policy, around } = yield* currentApprovals
+        const { rules, place } = yield* currentRules
+        const [policy, around] = [rules.approvals, shellContextOf(rules, place)]
         const { redact, settings } = yield* availableResolution
         const { db, commands } = yield* readHistory({ days, db: input.db })
         // Those commands ran in other shells, whose variables are not known.

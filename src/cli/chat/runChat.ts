@@ -5,7 +5,7 @@ import { findConversation, newConversationId } from "../../programs/agent/conver
 import { describeAgent } from "../../programs/agent/describeAgent.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
-import { streamCommand } from "../../programs/terminal/runCommand.js"
+import { pipeCommand } from "../../programs/terminal/runCommand.js"
 import { withSession } from "../../programs/terminal/withSession.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
@@ -38,7 +38,7 @@ const inSession = <A>(chat: Chat, effect: ChatEffect<A>): Launched<A> =>
 /** It meets the same policy as the agent's commands, and the model does not see it. */
 const runOwnCommand = (command: string): ChatEffect =>
   Effect.gen(function* () {
-    const { status, exitCode } = yield* streamCommand(command, { stdout: (yield* Stdio).stdout.write })
+    const { status, exitCode } = yield* pipeCommand(command, { stdout: (yield* Stdio).stdout.write })
     if (exitCode !== 0) yield* say(status === "timeout" ? "The command timed out." : `exit status ${exitCode}`, "dim")
   })
 

@@ -5,7 +5,7 @@ import type { Check } from "../../domain/config/Check.js"
 import { checks } from "../../domain/config/Check.js"
 import { describeProblem } from "../../domain/config/files/Problem.js"
 import { misnamedFiles } from "../../domain/config/misnamed.js"
-import { sharedFiles, toSharedList, webPolicy } from "../../domain/web/WebPolicy.js"
+import { sharedFiles, toSharedList, webRules } from "../../domain/web/WebPolicy.js"
 import { readFile } from "../../layers/os/readFile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { HostDisk } from "../../services/files/Disk.js"
@@ -23,7 +23,7 @@ export const fileChecks: Effect.Effect<Array<Check>, never, ProfileConfig | Host
     const lists = sharedFiles(resolution, profile.directory, host.home).map((path) =>
       toSharedList(path, readFile(path))
     )
-    const { fault, warnings } = webPolicy(resolution, lists)
+    const { fault, warnings } = webRules(resolution, lists)
     const misnamed = misnamedFiles(profile.directory, yield* filesIn(profile.directory), false).filter(
       ({ file }) => !resolution.problems.some((problem) => problem.file === file)
     )

@@ -9,8 +9,7 @@ import { redactCommand } from "../../domain/config/secrets/redact.js"
 import { visible } from "../../domain/text/visible.js"
 import type { Call, Connection, Handlers, ToolListing } from "../../layers/mcp/Handlers.js"
 import type { Hermes } from "../../layers/Node.js"
-import { callTool, inputSchemaOf, tools, usableTools } from "../../programs/agent/tools.js"
-import { withHooks } from "../../programs/hooks/withHooks.js"
+import { callWithHooks, inputSchemaOf, tools, usableTools } from "../../programs/agent/tools.js"
 import { sentContent } from "../../programs/mcp/sentContent.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
 import { describeTerminal } from "../../programs/terminal/describeTerminal.js"
@@ -86,9 +85,7 @@ export const makeHandlers: Effect.Effect<Handlers, never, Hermes | Scope.Scope> 
                 ask,
                 Effect.map(resolution, ({ redact }) => redact)
               )
-            return withSession({ id, surface: "mcp", approver })(
-              withHooks(name, input, (given) => callTool(name, given))
-            )
+            return withSession({ id, surface: "mcp", approver })(callWithHooks(name, input))
           }).pipe(
             withProfile(),
             Effect.catchAll(({ message }) => Effect.succeed({ error: `terminal policy unavailable: ${message}` })),

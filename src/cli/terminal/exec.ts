@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import { textNode } from "../../domain/config/files/ConfigNode.js"
 import { decode, seconds } from "../../domain/config/kinds.js"
 import { commandText } from "../../domain/text/shellWords.js"
-import { runCommand, streamCommand } from "../../programs/terminal/runCommand.js"
+import { pipeCommand, runCommand } from "../../programs/terminal/runCommand.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { Stdio } from "../../services/Stdio.js"
 import { terminalOverrides } from "../config/overlay.js"
@@ -36,7 +36,7 @@ export const runOnStdio = (
               stdout: "",
               stderr: "",
               truncated: false,
-              ...(yield* streamCommand(text, {
+              ...(yield* pipeCommand(text, {
                 stdin,
                 stdout: stdout.write,
                 stderr: (yield* stdio.isMerged) ? undefined : stderr.write

@@ -18,16 +18,16 @@ const interactiveBash = `unset ${unattended.map(([name]) => name).join(" ")}; ex
 const interact = Effect.gen(function* () {
   const stdio = yield* Stdio
   const run = yield* FiberSet.makeRuntimePromise<never, void, never>()
-  const output = (chunk: Uint8Array): Promise<void> => run(Effect.ignore(stdio.stdout.write(chunk))).catch(() => {})
+  const output = (chunk: Uint8Array): Effect.Effect<void> => Effect.ignore(stdio.stdout.write(chunk))
   const job = yield* startJob(interactiveBash, { terminal: stdio.screen.size(), output })
   const keys = yield* stdio.screen.rawKeys
   stdio.screen.onResize(() => void run(job.resize(stdio.screen.size())).catch(() => {}))
   const forward = async (): Promise<void> => {
-    for await (const chunk of keys) await job.write(chunk)
+    for await (const chunk of keys) await run(job.write(chunk))
   }
   // The keys end only when the terminal has hung up.
   yield* Effect.tryPromise(forward).pipe(Effect.ignore, Effect.andThen(job.kill), Effect.forkScoped)
-  const { exitCode } = yield* Effect.promise(() => job.ended)
+  const { exitCode } = yield* job.ended
   return exitCode ?? (yield* new OutcomeUnknown({ backend: job.backend }))
 }).pipe(Effect.scoped)
 

@@ -1,5 +1,7 @@
 import type { ChatPlatform } from "../config/platformNames.js"
+import type { RuleSource } from "../config/RuleSource.js"
 import type { Concern } from "./decide.js"
+import type { Decider } from "./Verdict.js"
 
 /** `once` covers this one run, `session` its rules in this session, and `always` adds their keys to `command_allowlist`. */
 export type Answer = "once" | "session" | "always" | "deny"
@@ -14,6 +16,14 @@ export interface ApprovalRequest {
   readonly backend: string
   readonly cwd: string
   readonly timeoutSeconds: number
+}
+
+/** What came of asking a model, a person, or the setting that answers where there is none. */
+export interface ApprovalOutcome {
+  readonly allowed: boolean
+  readonly by: Decider
+  /** For a setting that refused. */
+  readonly source?: RuleSource | undefined
 }
 
 /** Where a session's commands come from. With nobody to ask, it chooses the setting that answers. */

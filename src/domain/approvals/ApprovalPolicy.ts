@@ -45,7 +45,7 @@ export interface ApprovalPolicy {
   /** What the analysis is told of a session. With no state, that is what a new one is expected to have. */
   surroundings(
     state: ShellState | undefined,
-    more: { hasInput: boolean; gatewayPids: ReadonlyArray<number>; directory?: string | undefined }
+    more: { hasInput: boolean; gatewayPids: ReadonlyArray<number>; directory?: string | undefined; isOnHost?: boolean }
   ): ShellContext
 }
 
@@ -105,7 +105,6 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
     const isFirm = isPinned(resolution, `approvals.${name}`) && !(modeIsPinned && mode === "off")
     return settings[`approvals.${name}`] === "approve" ? "approve" : isFirm ? "pinned deny" : "deny"
   }
-  const isLocal = settings["terminal.backend"] === "local"
   const protection = protectionOf(settings)
   let expected: ShellState | undefined
   return {
@@ -123,7 +122,8 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
     allowlistIsPinned: isFixed(resolution, "command_allowlist"),
     contained: isContained(input),
     supervised: host.supervised,
-    surroundings: (state, { hasInput, gatewayPids, directory = "." }) => {
+    surroundings: (state, { hasInput, gatewayPids, directory = ".", isOnHost = false }) => {
+      const isLocal = isOnHost || settings["terminal.backend"] === "local"
       if (state === undefined) expected ??= expectedState(input)
       const { cwd, exports } = (state ?? expected) as ShellState
       const home = resolvePath(exports.get("HOME") || (isLocal ? host.home : "/root"), { cwd, home: "/" })

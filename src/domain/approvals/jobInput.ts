@@ -14,7 +14,6 @@ import type { Concern, Decision } from "./decide.js"
 import type { DenyList } from "./deny.js"
 import { opensShell, rewriteIn } from "./interactiveShell.js"
 import { rules } from "./ruleBook.js"
-import type { Subject } from "./Subject.js"
 
 /** What a job has been given so far. */
 export interface Typed {
@@ -26,10 +25,17 @@ export interface Typed {
 
 export const nothingTyped: Typed = { earlier: [], held: "" }
 
+/** Text for a job, as the command that it amounts to. */
+export interface JobInput {
+  readonly command: string
+  /** Decides on each way that the job may read it. The concerns' spans lie in `command`. */
+  readonly weigh: (around: ShellContext, decide: (analysis: Analysis) => Decision) => Decision
+}
+
 export interface Delivery {
   readonly text: string
   /** Absent when the text is no command, and so is neither judged nor recorded. */
-  readonly subject: Subject | undefined
+  readonly subject: JobInput | undefined
   /** Holds once the text is delivered. */
   readonly typed: Typed
 }
@@ -99,10 +105,9 @@ const strictest = (left: Decision, right: Decision): Decision => {
 
 const unknownCommand = rules.filter(({ hazard }) => hazard === "unknown command")
 
-const shellSubject = (text: string, earlier: string, cwd: string): Subject => ({
+const shellInput = (text: string, earlier: string, cwd: string): JobInput => ({
   command: text,
-  hasInput: false,
-  judge: (around, decide) => {
+  weigh: (around, decide) => {
     const start = { ...around, cwd, complete: false }
     // A shell may have been left or replaced since, so the text is also judged with nothing assumed.
     const alone = analyse(text, earlier === "" ? start : { ...start, cwd: marks.plainText })
@@ -134,7 +139,7 @@ const forShell = (typed: Typed, data: string, cwd: string): Either.Either<Delive
   }
   return Either.right({
     text,
-    subject: shellSubject(text, typed.earlier.join(""), cwd),
+    subject: shellInput(text, typed.earlier.join(""), cwd),
     typed: { earlier: mayChangeState(text) ? rememberLine(typed.earlier, text) : typed.earlier, held }
   })
 }
@@ -151,12 +156,12 @@ const forProgram = (job: string, typed: Typed, data: string, around: ShellContex
     return { text: data, subject: undefined, typed: { ...typed, earlier: remember(typed.earlier, data) } }
   const lead = "printf %s "
   const word = /[^\P{Cc}\n\t]/u.test(data) ? quote(data) : quotePosix(data)
-  const judge: Subject["judge"] = (now, decide) =>
+  const weigh: JobInput["weigh"] = (now, decide) =>
     relocate(readings(now).map(decide).reduce(strictest), () => ({
       start: lead.length,
       end: lead.length + word.length
     }))
-  return { text: data, subject: { command: `${lead}${word} | ${job}`, hasInput: false, judge }, typed: nothingTyped }
+  return { text: data, subject: { command: `${lead}${word} | ${job}`, weigh }, typed: nothingTyped }
 }
 
 export const planInput = (

@@ -1,8 +1,7 @@
 import type { RuleSource } from "../config/RuleSource.js"
 import { describeSource } from "../config/RuleSource.js"
 import { CommandRefused } from "../terminal/errors.js"
-import type { ApprovalPolicy } from "./ApprovalPolicy.js"
-import { fallbackModes } from "./ApprovalPolicy.js"
+import type { ApprovalOutcome } from "./Approval.js"
 import type { Decision } from "./decide.js"
 import type { Decider } from "./Verdict.js"
 
@@ -21,17 +20,14 @@ const advice: Readonly<Partial<Record<Decider, string>>> = {
 
 const mostReasons = 3
 
-/** The setting behind a refusal. A built-in rule, a model or a person has none. */
-export const sourceOfRefusal = ({ open }: Decision, by: Decider, policy: ApprovalPolicy): RuleSource | undefined => {
-  const fallbackMode = fallbackModes.find((name) => name === by)
-  return fallbackMode === undefined ? (by === "deny" ? open[0]?.source : undefined) : policy.sourceOf(fallbackMode)
-}
-
 const nobodyToAsk = (by: Decider, source: RuleSource | undefined): string =>
   `It needs approval, there is nobody to ask, and approvals.${by} is deny${source ? ` (${describeSource(source)})` : ""}. Ask the user to run it from a terminal.`
 
 /** What the agent, or the person at the keyboard, is told: why, and what to do next. */
-export const refusalFor = ({ open }: Decision, by: Decider, source?: RuleSource): CommandRefused => {
+export const refusalFor = ({ open, by: decider }: Decision, answer?: ApprovalOutcome): CommandRefused => {
+  const { by, source } = answer ?? { by: decider }
+  if (by === "paths" || by === "web" || by === "sandbox")
+    return new CommandRefused({ reason: open[0]?.reason ?? "", by, rules: open.map(({ rule }) => rule) })
   const distinct = [...new Map(open.map((concern) => [`${concern.rule} ${concern.key}`, concern])).values()]
   const reasons = distinct
     .slice(0, mostReasons)

@@ -1,5 +1,5 @@
 import type { Rule } from "../approvals/Rule.js"
-import type { Subject } from "../approvals/Subject.js"
+import type { Action } from "../policy/Action.js"
 import type { Job } from "./Job.js"
 
 const rule: Rule = {
@@ -12,15 +12,10 @@ const rule: Rule = {
   noMatch: []
 }
 
-/** A model's order for a job. It shows all that the job is told, and is no shell text, so `approvals.deny` does not read it. */
-export const jobSubject = (action: string, job: Job, asks: boolean): Subject => {
+/** A model's order for a job. It shows all that the job is told. */
+export const jobAction = (action: string, job: Job, asks: boolean): Action => {
   const { id, prompt, script, skills, workdir, deliver, fields } = job
   const orders = JSON.stringify({ id, schedule: fields.schedule_display, prompt, script, skills, workdir, deliver })
   const command = `cronjob_manage ${action} ${orders}`
-  const findings = asks ? [{ rule, start: 0, end: command.indexOf(" {"), calls: [undefined] }] : []
-  return {
-    command,
-    hasInput: false,
-    judge: ({ home }, decide) => decide({ command: "", home, calls: [], texts: [], findings })
-  }
+  return { kind: "tool call", command, flagged: asks ? { rule, start: 0, end: command.indexOf(" {") } : undefined }
 }

@@ -185,3 +185,16 @@ export const strictest = (inside: PathVerdict, onHost: PathVerdict): PathVerdict
     each.verdict === "block" ? (each.why === "safe root" ? -1 : 2) : each.verdict === "ask" ? 1 : 0
   return rank(onHost) > rank(inside) ? onHost : inside
 }
+
+export interface FileUse {
+  readonly access: Access
+  readonly found: Found
+  readonly site: FileSystemLayout
+  /** The same file on the host, where a container shares it. */
+  readonly shared?: { readonly found: Found; readonly site: FileSystemLayout } | undefined
+}
+
+export const judgeUse = ({ access, found, site, shared }: FileUse, policy: FilePolicy): PathVerdict => {
+  const here = judgePath(access, found, site, policy)
+  return shared === undefined ? here : strictest(here, judgePath(access, shared.found, shared.site, policy))
+}

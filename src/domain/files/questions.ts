@@ -1,7 +1,6 @@
 /** The writes that need approval. They are rules like a command's, so grants and `command_allowlist` cover them. */
 import type { Rule } from "../approvals/Rule.js"
 import { extensionsRule, gitHooksRule, instructionsRule } from "../approvals/rules/projectFiles.js"
-import type { Subject } from "../approvals/Subject.js"
 import type { Question } from "./judgePath.js"
 
 const rule = (id: string, key: string, reason: string): Rule => ({
@@ -43,20 +42,3 @@ export const sparedInContainers: ReadonlyArray<Question | undefined> = [
   "agent skill",
   "project instructions"
 ]
-
-/** `command` names the tool and the path. It is no shell text, so `approvals.deny` does not read it. */
-export const fileSubject = (command: string, question: Question | undefined): Subject => ({
-  command,
-  hasInput: false,
-  judge: ({ home }, decide) =>
-    decide({
-      command: "",
-      home,
-      calls: [],
-      texts: [],
-      findings:
-        question === undefined
-          ? []
-          : [{ rule: fileRules[question], start: command.indexOf(" ") + 1, end: command.length, calls: [undefined] }]
-    })
-})

@@ -1,21 +1,21 @@
 /** The approval that a hook asks for. */
+
 import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
 import type { Rule } from "../approvals/Rule.js"
-import type { Subject } from "../approvals/Subject.js"
+import type { Action } from "../policy/Action.js"
 import type { Hook } from "./Hook.js"
 import type { HookQuestion } from "./reply.js"
 
-/** It shows the whole call, and is no shell text, so `approvals.deny` does not read it. */
-export const hookSubject = (tool: string, input: unknown, { message, ruleKey }: HookQuestion): Subject => {
+/** It shows the whole call. */
+export const hookAction = (tool: string, input: unknown, { message, ruleKey }: HookQuestion): Action => {
   const reason = message ?? "A hook asks for approval of this call."
   // Hermes Agent's prefix. An answer for one key or reason approves no other.
   const key = `plugin_rule:${ruleKey ?? `${tool}:${reason}`}`
   const rule: Rule = { id: key, key, reason, needsPerson: true, match: [], noMatch: [] }
-  const findings = [{ rule, start: 0, end: tool.length, calls: [undefined] }]
   return {
+    kind: "tool call",
     command: `${tool} ${JSON.stringify(input)}`,
-    hasInput: false,
-    judge: ({ home }, decide) => decide({ command: "", home, calls: [], texts: [], findings })
+    flagged: { rule, start: 0, end: tool.length }
   }
 }
 

@@ -1,4 +1,5 @@
 /** The analysis and the decision for use outside a profile. They are pure, and hide the shapes that may change. */
+
 import * as Either from "effect/Either"
 import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
 import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
@@ -12,6 +13,7 @@ import type { PolicyUnavailable } from "../terminal/PolicyUnavailable.js"
 import { unavailable } from "../terminal/PolicyUnavailable.js"
 import type { Texts } from "./fromTexts.js"
 import { imaginedEnvironment, imaginedHost, inputFrom, managedFrom } from "./fromTexts.js"
+import { noApprovals } from "./judge.js"
 
 const inner: unique symbol = Symbol("hermes")
 
@@ -78,10 +80,6 @@ export const decide = (
   policy: Policy = Either.getOrThrow(policyOf()),
   { yolo = false }: { readonly yolo?: boolean } = {}
 ): Decision => {
-  const { verdict, concerns } = decideOn(analysis[inner], policy[inner], {
-    yolo,
-    grants: new Set(),
-    fallbackMode: undefined
-  })
+  const { verdict, concerns } = decideOn(analysis[inner], policy[inner], { ...noApprovals, yolo })
   return { verdict, findings: concerns }
 }

@@ -14,6 +14,7 @@ import type { Range } from "./addresses.js"
 import { holdsInternalHosts, parseRange } from "./addresses.js"
 import type { Blocklist } from "./blocklist.js"
 import { parseBlocklist } from "./blocklist.js"
+import type { UrlRefused } from "./errors.js"
 
 /** A shared file's rules, or why there are none. */
 export type SharedList = Blocklist | { readonly fault: string }
@@ -22,7 +23,23 @@ export interface OwnedBlocklist extends Blocklist {
   readonly sourceOf: (rule: string) => RuleSource
 }
 
-export interface WebPolicy {
+/** Something that is about to be sent out. */
+export interface Connection {
+  /** A URL, or the text of a query. */
+  readonly text: string
+  readonly isQuery?: boolean
+  /** See `WebRequest.configured`. */
+  readonly configured?: boolean
+  /** What its host resolved to. Absent means that it has not been looked up. */
+  readonly addresses?: ReadonlyArray<string> | undefined
+}
+
+export interface WebPolicy extends WebRules {
+  /** A member, so that only a process that has read the web policy loads the code for addresses. */
+  readonly refusalOf: (to: Connection) => UrlRefused | undefined
+}
+
+export interface WebRules {
   /** The administrator's come first. */
   readonly blocklists: ReadonlyArray<OwnedBlocklist>
   /** Why a blocklist is unknown. Any site may be on it, so all are refused. */
@@ -75,7 +92,7 @@ const ownedLists = (resolution: Resolution, shared: ReadonlyArray<SharedList>): 
   return [...listed, ...inFiles].sort((left, right) => isManaged(right) - isManaged(left))
 }
 
-export const webPolicy = (resolution: Resolution, shared: ReadonlyArray<SharedList>): WebPolicy => {
+export const webRules = (resolution: Resolution, shared: ReadonlyArray<SharedList>): WebRules => {
   const { settings, redact } = resolution
   const blocklists = ownedLists(resolution, shared)
   const warnings = blocklists

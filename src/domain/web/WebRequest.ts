@@ -28,3 +28,5 @@ export interface Page {
   readonly title: string
   readonly text: string
 }
+
+export const methodOf = ({ body }: WebRequest): string => (body === undefined ? "GET" : "POST")

@@ -6,7 +6,7 @@ import type { Blocklist } from "./blocklist.js"
 import { ruleForAddress, ruleForHost } from "./blocklist.js"
 import { UrlRefused } from "./errors.js"
 import { looksLikeAnother } from "./lookAlike.js"
-import type { WebPolicy } from "./WebPolicy.js"
+import type { Connection, WebPolicy, WebRules } from "./WebPolicy.js"
 import { withoutSecrets } from "./withoutSecrets.js"
 
 export interface UrlRequest {
@@ -28,14 +28,14 @@ const described: Readonly<Record<Exclude<AddressClass, "public">, string>> = {
   reserved: "a reserved or multicast address"
 }
 
-const judgeClass = (policy: WebPolicy, hop: UrlRequest, host: string, kind: AddressClass): UrlRefused | undefined => {
+const judgeClass = (policy: WebRules, hop: UrlRequest, host: string, kind: AddressClass): UrlRefused | undefined => {
   if (kind === "public" || policy.allowPrivate || (hop.configured && kind !== "metadata")) return undefined
   const setting = kind === "reserved" ? "fake_ip_ranges (for a fake-IP proxy)" : "allow_private_urls"
   return refuse(kind, `${host} leads to ${described[kind]}. Only the user can allow that, with security.${setting}.`)
 }
 
 const judgeListed = (
-  { blocklists }: WebPolicy,
+  { blocklists }: WebRules,
   host: string,
   ruleIn: (list: Blocklist) => string | undefined
 ): UrlRefused | undefined => {
@@ -49,14 +49,14 @@ const judgeListed = (
   return undefined
 }
 
-const judgeAddress = (policy: WebPolicy, hop: UrlRequest, host: string, address: Address): UrlRefused | undefined =>
+const judgeAddress = (policy: WebRules, hop: UrlRequest, host: string, address: Address): UrlRefused | undefined =>
   judgeListed(policy, host, (list) => ruleForAddress(list, address)) ??
   (policy.fakeRanges.some((range) => isIn(address, range))
     ? undefined
     : judgeClass(policy, hop, host, classOf(address)))
 
 /** It comes before any lookup, as a name alone can carry data out. `toUnicode` decodes a Punycode host. */
-export const judgeUrl = (policy: WebPolicy, hop: UrlRequest, toUnicode: (host: string) => string): URL | UrlRefused => {
+export const judgeUrl = (policy: WebRules, hop: UrlRequest, toUnicode: (host: string) => string): URL | UrlRefused => {
   const { text, configured } = hop
   if (text.length > longestUrl) return refuse("invalid", `the URL is longer than ${longestUrl} characters.`)
   if (!configured && withoutSecrets(text, policy.redact) !== text) {
@@ -88,7 +88,7 @@ export const judgeUrl = (policy: WebPolicy, hop: UrlRequest, toUnicode: (host: s
 
 /** One bad address refuses the host, as a connection may go to any of them. None means that the lookup failed. */
 export const judgeAddresses = (
-  policy: WebPolicy,
+  policy: WebRules,
   hop: UrlRequest,
   url: URL,
   addresses: ReadonlyArray<string>
@@ -100,3 +100,15 @@ export const judgeAddresses = (
   }
   return parsed.map((address) => judgeAddress(policy, hop, host, address)).find((refusal) => refusal !== undefined)
 }
+
+export const webPolicy = (rules: WebRules, toUnicode: (host: string) => string): WebPolicy => ({
+  ...rules,
+  refusalOf: ({ text, isQuery, configured = false, addresses }: Connection) => {
+    if (isQuery)
+      return withoutSecrets(text, rules.redact) === text
+        ? undefined
+        : refuse("secret", "the text holds one of this profile's secrets. Leave it out.")
+    const url = judgeUrl(rules, { text, configured }, toUnicode)
+    return url instanceof URL ? addresses && judgeAddresses(rules, { text, configured }, url, addresses) : url
+  }
+})

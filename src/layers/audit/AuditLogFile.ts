@@ -1,19 +1,21 @@
 import { userInfo } from "node:os"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type { AuditEntry, Decided, Outcome } from "../../domain/audit/AuditEntry.js"
 import { redactEntry } from "../../domain/audit/redactEntry.js"
 import { shorten } from "../../domain/audit/shorten.js"
-import type { WriteFailed } from "../../domain/config/errors.js"
+import { WriteFailed } from "../../domain/config/errors.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { redactCommand } from "../../domain/config/secrets/redact.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import { defaultProfile } from "../../domain/host/Profile.js"
 import { CommandRefused } from "../../domain/terminal/errors.js"
 import { visible } from "../../domain/text/visible.js"
-import type { AuditLog } from "../../services/audit/AuditLog.js"
+import type { AuditLog, AuditSink } from "../../services/audit/AuditLog.js"
 import type { Notices } from "../../services/Notices.js"
 import { randomHex } from "../os/random.js"
 import { writing } from "../os/replaceFile.js"
+import { messageOf } from "../os/systemError.js"
 import type { LogPlace } from "./appendLine.js"
 import { appendLine } from "./appendLine.js"
 import { rotate, rotateAtBytes } from "./rotation.js"
@@ -59,7 +61,8 @@ const toEntry = (profile: Profile, decided: Decided): AuditEntry => ({
 export const make = (
   profile: Profile,
   resolution: Effect.Effect<Resolution>,
-  notices: Notices["Type"]
+  notices: Notices["Type"],
+  sink?: AuditSink
 ): AuditLog["Type"] => {
   const path = `${profile.directory}/logs/audit.jsonl`
   // A deleted profile whose directory came back would exist again, without its policy.
@@ -79,6 +82,16 @@ export const make = (
     )
   }
 
+  const write = (entry: AuditEntry, isEnforced: boolean): Effect.Effect<void, WriteFailed> => {
+    if (sink === undefined) return append(entry)
+    const sent = Effect.catchAllCause(
+      Effect.suspend(() => sink(entry)),
+      (cause) =>
+        new WriteFailed({ path, reason: `the program's audit sink failed (${messageOf(Cause.squash(cause))})` })
+    )
+    return isEnforced ? Effect.zipRight(sent, append(entry)) : sent
+  }
+
   const warn = ({ reason }: WriteFailed): Effect.Effect<void> =>
     notices.warn(`Cannot write the audit log ${path}: ${reason}. Commands go unrecorded until that is fixed.`)
 
@@ -88,11 +101,11 @@ export const make = (
     })
 
   const recordOutcome =
-    (decision: AuditEntry) =>
+    (decision: AuditEntry, isEnforced: boolean) =>
     ({ status, exit_code }: Outcome): Effect.Effect<void> =>
       Effect.catchAll(
         Effect.suspend(() =>
-          append({ ...decision, time: new Date().toISOString(), event: "outcome", status, exit_code })
+          write({ ...decision, time: new Date().toISOString(), event: "outcome", status, exit_code }, isEnforced)
         ),
         warn
       )
@@ -101,10 +114,10 @@ export const make = (
     record: (decided) =>
       Effect.flatMap(resolution, ({ redact, managed }) => {
         const decision = redactEntry(toEntry(profile, decided), (text) => shorten(redactCommand(redact(text))))
-        const written = Effect.catchAll(append(decision), (failure) =>
+        const written = Effect.catchAll(write(decision, managed.enforce), (failure) =>
           managed.enforce && decided.allowed ? refuse(failure) : warn(failure)
         )
-        return Effect.as(written, decided.allowed ? recordOutcome(decision) : () => Effect.void)
+        return Effect.as(written, decided.allowed ? recordOutcome(decision, managed.enforce) : () => Effect.void)
       }),
     fault: writing(path, () => appendLine(place, "", 0)).pipe(
       Effect.match({

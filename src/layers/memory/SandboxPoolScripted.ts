@@ -30,7 +30,7 @@ export const make = (respond: (execution: Execution) => Reply): SandboxPool["Typ
           gatewayPids: [],
           directory: request.directory
         })
-        if (!(yield* request.admit(policy, { cwd, exports }))) continue
+        if ((yield* request.checks.beforeRun(policy, { cwd, exports })) === "judge again") continue
         const variables = Object.fromEntries(Array.from(environment, ([name, value]) => [name, Redacted.value(value)]))
         const { stdout, stderr, exitCode = 0 } = respond({ command: request.command, profile, backend, variables })
         if (stdout) yield* request.stdout(new TextEncoder().encode(stdout))

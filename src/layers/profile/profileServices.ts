@@ -154,7 +154,7 @@ export const profileServices = (
       get: (name) => Effect.map(resolution, ({ variables }) => Option.fromNullable(variables.get(name)?.value)),
       redact: (text) => Effect.map(resolution, ({ redact }) => redact(text))
     }),
-    Context.add(AuditLog, AuditLogFile.make(profile, latest, notices)),
+    Context.add(AuditLog, AuditLogFile.make(profile, latest, notices, launch.auditSink)),
     Context.add(CronStore, CronStoreFiles.make(profile)),
     Context.add(Conversations, ConversationsSqlite.make(profile)),
     Context.add(SessionHistory, SessionHistorySqlite.make(profile, host))

@@ -91,10 +91,11 @@ export class Channel {
       const generation = project === undefined ? 0 : yield* project.prepare
       if (generation !== this.generation) yield* this.shells.dismiss()
       this.generation = generation
-      const prepared = this.state.prepare(yield* this.basisFor(policy), request.directory)
-      if (!(yield* request.admit(policy, prepared))) return undefined
+      const prepared = this.state.prepare(yield* this.baseFor(policy), request.directory)
+      if ((yield* request.checks.beforeRun(policy, prepared)) === "judge again") return undefined
       yield* this.setup.provide(policy, prepared.base.fresh)
-      return yield* project === undefined ? use(prepared) : project.around(use(prepared))
+      const run = Effect.withSpan(use(prepared), "hermes.execute", { captureStackTrace: false })
+      return yield* project === undefined ? run : project.around(run)
     }).pipe(
       Effect.ensuring(
         Effect.sync(() => {
@@ -112,7 +113,7 @@ export class Channel {
     })
   }
 
-  private basisFor(policy: TerminalPolicy): Effect.Effect<BaseState, RunError> {
+  private baseFor(policy: TerminalPolicy): Effect.Effect<BaseState, RunError> {
     return Effect.gen(this, function* () {
       const { fresh } = yield* this.shells.warm(policy.graceSeconds)
       const isDiscreet = this.shellHost.sandbox.keepsOutput === true

@@ -19,7 +19,7 @@ import { SessionState } from "./SessionState.js"
 import { ShellSlots } from "./ShellSlots.js"
 
 /** One session of one profile. */
-interface Tenant {
+interface PooledSession {
   readonly lock: Effect.Semaphore
   /** Stands for the session in the key of a sandbox that is its alone. */
   readonly serial: number
@@ -31,7 +31,7 @@ interface Tenant {
   wants?: string
   /** The directory and the exports outlast an idle sandbox, and not a change of policy. */
   last?: { readonly key: string; readonly state: SessionState }
-  tenancy?:
+  attachment?:
     | {
         readonly key: string
         readonly channel: Channel
@@ -42,7 +42,7 @@ interface Tenant {
 }
 
 /** There is no result for a command that must be judged again. */
-type Action<A, E> = (channel: Channel, policy: TerminalPolicy, tenant: Tenant) => Effect.Effect<A | undefined, E>
+type Action<A, E> = (channel: Channel, policy: TerminalPolicy, entry: PooledSession) => Effect.Effect<A | undefined, E>
 
 const getOrAdd = <K, V>(map: Map<K, V>, key: K, make: () => V): V => {
   const value = map.get(key) ?? make()
@@ -50,7 +50,7 @@ const getOrAdd = <K, V>(map: Map<K, V>, key: K, make: () => V): V => {
   return value
 }
 
-const running = ({ jobs }: Tenant): Array<Job> => [...jobs].filter((job) => job.end() === undefined)
+const running = ({ jobs }: PooledSession): Array<Job> => [...jobs].filter((job) => job.end() === undefined)
 
 export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.scoped(
   SandboxPool,
@@ -60,19 +60,19 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
     const runFork = Runtime.runFork(yield* Effect.runtime<never>())
     const slots = new ShellSlots()
     const sandboxes = new OpenSandboxes()
-    const sessions = new Map<string | symbol, Map<string, Tenant>>()
+    const sessions = new Map<string | symbol, Map<string, PooledSession>>()
     let serial = 0
     let closed = false
 
     /** A pending approval is a command that waits, so it counts too. */
     const expire = (key: string): void => {
-      const tenants = [...sessions.values()].flatMap((each) =>
-        [...each.values()].filter(({ wants, tenancy }) => wants === key || tenancy?.key === key)
+      const entries = [...sessions.values()].flatMap((each) =>
+        [...each.values()].filter(({ wants, attachment }) => wants === key || attachment?.key === key)
       )
-      if (tenants.some((tenant) => tenant.commands.size > 0 || running(tenant).length > 0)) return
-      const inside = tenants.filter(({ tenancy }) => tenancy?.key === key)
-      const channels = inside.flatMap(({ tenancy }) => tenancy?.channel ?? [])
-      for (const tenant of inside) tenant.tenancy = undefined
+      if (entries.some((entry) => entry.commands.size > 0 || running(entry).length > 0)) return
+      const inside = entries.filter(({ attachment }) => attachment?.key === key)
+      const channels = inside.flatMap(({ attachment }) => attachment?.channel ?? [])
+      for (const entry of inside) entry.attachment = undefined
       const closing = Effect.forEach(channels, (channel) => channel.close(), {
         concurrency: "unbounded",
         discard: true
@@ -80,26 +80,26 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
       runFork(sandboxes.release(key, closing), { immediate: true })
     }
 
-    const moveOut = (tenant: Tenant): Effect.Effect<void> =>
+    const detach = (entry: PooledSession): Effect.Effect<void> =>
       Effect.gen(function* () {
-        const { tenancy } = tenant
-        tenant.tenancy = undefined
-        if (tenancy === undefined) return
-        yield* tenancy.channel.close()
-        if (tenancy.exclusive) yield* sandboxes.release(tenancy.key)
+        const { attachment } = entry
+        entry.attachment = undefined
+        if (attachment === undefined) return
+        yield* attachment.channel.close()
+        if (attachment.exclusive) yield* sandboxes.release(attachment.key)
       }).pipe(Effect.uninterruptible)
 
-    const moveIn = (tenant: Tenant, policy: TerminalPolicy, key: string): Effect.Effect<Channel, BackendFailed> =>
+    const attach = (entry: PooledSession, policy: TerminalPolicy, key: string): Effect.Effect<Channel, BackendFailed> =>
       Effect.gen(function* () {
-        yield* moveOut(tenant)
+        yield* detach(entry)
         const exclusive = isExclusive(policy)
-        if (tenant.last?.key !== key) tenant.last = { key, state: new SessionState() }
-        const { state } = tenant.last
+        if (entry.last?.key !== key) entry.last = { key, state: new SessionState() }
+        const { state } = entry.last
         const sandbox = yield* sandboxes.get(key, {
           open: backends
             .open(
               policy.sandbox,
-              { owner: policy.owner, session: exclusive ? tenant.serial : undefined },
+              { owner: policy.owner, session: exclusive ? entry.serial : undefined },
               policy.sdkInstalls
             )
             .pipe(
@@ -112,51 +112,51 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
           onIdle: () => expire(key)
         })
         const channel = new Channel({ sandbox, key, backend: policy.backend, slots }, state, notices)
-        tenant.tenancy = { key, channel, exclusive, files: sandbox.files }
+        entry.attachment = { key, channel, exclusive, files: sandbox.files }
         return channel
       })
 
     const inTurn = <A, E, F>(
-      tenant: Tenant,
+      entry: PooledSession,
       request: Request<E>,
       act: Action<A, F>
     ): Effect.Effect<A, RunError | E | F> =>
       Effect.gen(function* () {
         for (;;) {
           const policy = yield* request.policy
-          const key = poolKey(policy, tenant.serial)
-          tenant.wants = key
-          const open = tenant.tenancy?.key === key ? tenant.tenancy.channel : undefined
+          const key = poolKey(policy, entry.serial)
+          entry.wants = key
+          const open = entry.attachment?.key === key ? entry.attachment.channel : undefined
           // A session that comes back to a sandbox is not in the state that a new one is expected to have.
-          const isNew = open === undefined && !(tenant.last?.key === key && tenant.last.state.isKnown)
-          if (isNew && !(yield* request.admit(policy, undefined))) continue
-          const result = yield* act(open ?? (yield* moveIn(tenant, policy, key)), policy, tenant)
+          const isNew = open === undefined && !(entry.last?.key === key && entry.last.state.isKnown)
+          if (isNew && (yield* request.checks.beforeSandbox(policy)) === "judge again") continue
+          const result = yield* act(open ?? (yield* attach(entry, policy, key)), policy, entry)
           if (result !== undefined) return result
         }
-      }).pipe(tenant.lock.withPermits(1), Effect.interruptible)
+      }).pipe(entry.lock.withPermits(1), Effect.interruptible)
 
-    const touch = ({ wants = "" }: Tenant): void => sandboxes.touch(wants)
+    const touch = ({ wants = "" }: PooledSession): void => sandboxes.touch(wants)
 
     /** Each command has a fiber of its own, which the end of its session interrupts. */
     const submit = <A, E, F>(request: Request<E>, act: Action<A, F>): Effect.Effect<A, RunError | E | F> =>
       Effect.uninterruptibleMask((restore) =>
         Effect.gen(function* () {
           if (closed) return yield* new SessionEnded()
-          const tenant = getOrAdd(
-            getOrAdd(sessions, request.session, () => new Map<string, Tenant>()),
+          const entry = getOrAdd(
+            getOrAdd(sessions, request.session, () => new Map<string, PooledSession>()),
             request.profile,
-            (): Tenant => ({
+            (): PooledSession => ({
               lock: Effect.unsafeMakeSemaphore(1),
               serial: ++serial,
               commands: new Set(),
               jobs: new Set()
             })
           )
-          const fiber = yield* Effect.fork(inTurn(tenant, request, act))
-          tenant.commands.add(fiber)
+          const fiber = yield* Effect.fork(inTurn(entry, request, act))
+          entry.commands.add(fiber)
           fiber.addObserver(() => {
-            tenant.commands.delete(fiber)
-            touch(tenant)
+            entry.commands.delete(fiber)
+            touch(entry)
           })
           const exit = yield* restore(Fiber.await(fiber)).pipe(Effect.onInterrupt(() => Fiber.interrupt(fiber)))
           return yield* Exit.isInterrupted(exit) ? new SessionEnded() : exit
@@ -164,31 +164,31 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
       )
 
     const start = <E>(request: JobRequest<E>): Effect.Effect<Job, RunError | JobFailed | E> =>
-      submit(request, (channel, policy, tenant) =>
+      submit(request, (channel, policy, entry) =>
         Effect.gen(function* () {
-          if (running(tenant).length >= jobLimits.running) {
+          if (running(entry).length >= jobLimits.running) {
             const reason = `A session can run ${jobLimits.running} jobs at once. Kill one, or wait for one to end.`
             return yield* new JobFailed({ reason })
           }
-          const key = poolKey(policy, tenant.serial)
-          const job = yield* channel.start(policy, request, (later) => poolKey(later, tenant.serial) === key)
+          const key = poolKey(policy, entry.serial)
+          const job = yield* channel.start(policy, request, (later) => poolKey(later, entry.serial) === key)
           if (job === undefined) return undefined
-          const oldest = [...tenant.jobs].find((each) => each.end() !== undefined)
-          if (tenant.jobs.add(job).size > jobLimits.remembered && oldest !== undefined) tenant.jobs.delete(oldest)
-          void job.ended.then(() => touch(tenant))
+          const oldest = [...entry.jobs].find((each) => each.end() !== undefined)
+          if (entry.jobs.add(job).size > jobLimits.remembered && oldest !== undefined) entry.jobs.delete(oldest)
+          runFork(Effect.map(job.ended, () => touch(entry)))
           return job
         })
       )
 
     const end = (session: string | symbol, profile?: string): Effect.Effect<void> =>
       Effect.suspend(() => {
-        const tenants = sessions.get(session) ?? new Map<string, Tenant>()
-        const ending = [...tenants].filter(([name]) => profile === undefined || name === profile)
-        for (const [name] of ending) tenants.delete(name)
-        if (tenants.size === 0) sessions.delete(session)
+        const entries = sessions.get(session) ?? new Map<string, PooledSession>()
+        const ending = [...entries].filter(([name]) => profile === undefined || name === profile)
+        for (const [name] of ending) entries.delete(name)
+        if (entries.size === 0) sessions.delete(session)
         return Effect.forEach(
           ending,
-          ([, tenant]) => Effect.andThen(Fiber.interruptAll([...tenant.commands]), moveOut(tenant)),
+          ([, entry]) => Effect.andThen(Fiber.interruptAll([...entry.commands]), detach(entry)),
           { concurrency: "unbounded", discard: true }
         )
       })
@@ -206,10 +206,10 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
       jobs: (session, profile) => Effect.sync(() => [...(sessions.get(session)?.get(profile)?.jobs ?? [])]),
       fileCalls: (session, profile, policy) =>
         Effect.sync(() => {
-          const tenant = sessions.get(session)?.get(profile)
-          const files = tenant?.tenancy?.files
-          if (!tenant || !files || tenant.tenancy?.key !== poolKey(policy, tenant.serial)) return undefined
-          const inUse = <A, E>(call: Effect.Effect<A, E>): Effect.Effect<A, E> => Effect.tap(call, () => touch(tenant))
+          const entry = sessions.get(session)?.get(profile)
+          const files = entry?.attachment?.files
+          if (!entry || !files || entry.attachment?.key !== poolKey(policy, entry.serial)) return undefined
+          const inUse = <A, E>(call: Effect.Effect<A, E>): Effect.Effect<A, E> => Effect.tap(call, () => touch(entry))
           return { get: (...args) => inUse(files.get(...args)), put: (...args) => inUse(files.put(...args)) }
         }),
       end

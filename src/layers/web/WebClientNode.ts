@@ -13,9 +13,10 @@ export const make = ({ host }: Launch["Type"], notices: Notices["Type"], network
     return loading
   })
   return {
-    fetch: (request) => Effect.flatMap(client, ({ fetch }) => fetch(request)),
-    screen: Effect.flatMap(client, ({ screen }) => screen),
-    judge: (url) => Effect.flatMap(client, ({ judge }) => judge(url)),
+    policy: Effect.flatMap(client, ({ policy }) => policy),
+    resolve: (url) => Effect.flatMap(client, ({ resolve }) => resolve(url)),
+    usesProxy: (url) => Effect.flatMap(client, ({ usesProxy }) => usesProxy(url)),
+    send: (request, addresses) => Effect.flatMap(client, ({ send }) => send(request, addresses)),
     read: (response) => Effect.flatMap(client, ({ read }) => read(response))
   }
 }

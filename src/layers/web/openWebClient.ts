@@ -1,19 +1,19 @@
 import { domainToUnicode } from "node:url"
 import * as Effect from "effect/Effect"
-import { judgeAddresses, judgeUrl } from "../../domain/web/judgeUrl.js"
+import { webPolicy } from "../../domain/web/judgeUrl.js"
 import { outboundOf } from "../../domain/web/Outbound.js"
+import { proxyFor } from "../../domain/web/proxyFor.js"
 import type { SharedList, WebPolicy } from "../../domain/web/WebPolicy.js"
-import { sharedFiles, toSharedList, webPolicy } from "../../domain/web/WebPolicy.js"
+import { sharedFiles, toSharedList, webRules } from "../../domain/web/WebPolicy.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import type { Notices } from "../../services/Notices.js"
-import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { WebClient } from "../../services/web/WebClient.js"
 import { readFile } from "../os/readFile.js"
 import { addressesOf } from "./exchange.js"
-import { guardedFetch } from "./guardedFetch.js"
 import type { Network } from "./Network.js"
 import { systemNetwork } from "./Network.js"
 import { readPage } from "./readPage.js"
+import { send } from "./send.js"
 
 /** A file is read for every request, and parsed again only when its bytes differ. */
 const listReader = (): ((path: string) => SharedList) => {
@@ -37,32 +37,20 @@ export const openWebClient = (
   const currentPolicy: Effect.Effect<WebPolicy, never, ProfileConfig> = Effect.gen(function* () {
     const config = yield* ProfileConfig
     const resolution = yield* config.resolution
-    const policy = webPolicy(resolution, sharedFiles(resolution, config.profile.directory, home).map(readList))
+    const shared = sharedFiles(resolution, config.profile.directory, home).map(readList)
+    const policy = webPolicy(webRules(resolution, shared), domainToUnicode)
     yield* Effect.forEach(policy.warnings, notices.warn)
     if (policy.fault !== undefined)
       yield* notices.warn(`Web access is off until this blocklist is fixed: ${policy.fault}`)
     return policy
   })
+  const outbound = Effect.flatMap(ProfileConfig, ({ resolution }) => Effect.map(resolution, outboundOf))
   return {
-    fetch: (request) =>
-      Effect.gen(function* () {
-        yield* (yield* TerminalScope).policy
-        const outbound = outboundOf(yield* (yield* ProfileConfig).resolution)
-        return yield* guardedFetch({ network, outbound, policy: yield* currentPolicy }, request)
-      }),
-    screen: Effect.map(
-      currentPolicy,
-      (policy) => (text) => judgeUrl(policy, { text, configured: false }, domainToUnicode) instanceof URL
-    ),
-    judge: (text) =>
-      Effect.gen(function* () {
-        const [policy, hop] = [yield* currentPolicy, { text, configured: false }]
-        const url = judgeUrl(policy, hop, domainToUnicode)
-        if (!(url instanceof URL)) return url
-        const addresses = yield* Effect.promise(() => addressesOf(network, url).catch(() => []))
-        // A name that this machine cannot resolve leads nowhere from here. The program's proxy or vendor may know it.
-        return addresses.length === 0 ? undefined : judgeAddresses(policy, hop, url, addresses)
-      }),
+    policy: currentPolicy,
+    resolve: (url) => Effect.promise(() => addressesOf(network, new URL(url)).catch(() => [])),
+    usesProxy: (url) => Effect.map(outbound, (now) => proxyFor(now, new URL(url)) !== undefined),
+    send: (request, addresses) =>
+      Effect.flatMap(outbound, (now) => send({ network, outbound: now, addresses }, request)),
     read: (response) => readPage(response)
   }
 }

@@ -2,8 +2,9 @@ import * as AiTool from "@effect/ai/Tool"
 import type * as Toolkit from "@effect/ai/Toolkit"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { HookServices } from "../hooks/approveHook.js"
 import type { ToolServices } from "../tools/Tool.js"
-import { callTool, usableTools } from "./tools.js"
+import { callWithHooks, usableTools } from "./tools.js"
 
 const result = Schema.Record({ key: Schema.String, value: Schema.Unknown })
 
@@ -23,8 +24,8 @@ export type HermesToolkit = Toolkit.WithHandler<Record<string, HermesTool>>
 const [ownName, offeredName] = ["web_search", "search_web"]
 
 /** The tools for `@effect/ai`. The toolkit acts as the profile and the session that it was made in. */
-export const toolkit: Effect.Effect<HermesToolkit, never, ToolServices> = Effect.zipWith(
-  Effect.context<ToolServices>(),
+export const toolkit: Effect.Effect<HermesToolkit, never, ToolServices | HookServices> = Effect.zipWith(
+  Effect.context<ToolServices | HookServices>(),
   usableTools,
   (services, tools): HermesToolkit => ({
     tools: Object.fromEntries(
@@ -37,7 +38,7 @@ export const toolkit: Effect.Effect<HermesToolkit, never, ToolServices> = Effect
       })
     ),
     handle: (name, input) =>
-      callTool(name === offeredName ? ownName : name, input).pipe(
+      callWithHooks(name === offeredName ? ownName : name, input).pipe(
         Effect.map((answer) => ({ isFailure: answer.error !== undefined, result: answer, encodedResult: answer })),
         Effect.provide(services)
       )

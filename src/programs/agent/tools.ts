@@ -2,6 +2,8 @@ import * as Effect from "effect/Effect"
 import * as JSONSchema from "effect/JSONSchema"
 import * as Schema from "effect/Schema"
 import { cronjobManage } from "../cron/cronTool.js"
+import type { HookServices } from "../hooks/approveHook.js"
+import { withHooks } from "../hooks/withHooks.js"
 import { executeCode } from "../tools/executeCode.js"
 import { fileTools } from "../tools/files.js"
 import { process } from "../tools/process.js"
@@ -47,3 +49,10 @@ export const offeredTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, Tool
 export const callTool = (name: string, input: unknown): Effect.Effect<ToolResult, never, ToolServices> =>
   tools.find((tool) => tool.name === name)?.call(input) ??
   Effect.succeed({ error: `There is no such tool. Use one of ${tools.map((tool) => tool.name).join(", ")}.` })
+
+/** The same between the profile's shell hooks, for a caller outside the agent loop. */
+export const callWithHooks = (
+  name: string,
+  input: unknown
+): Effect.Effect<ToolResult, never, ToolServices | HookServices> =>
+  withHooks(name, input, (given) => callTool(name, given))

@@ -1,13 +1,16 @@
-/** The way of one command from its text to a recorded decision. */
+/** The way of one action from its verdict, past whoever must be asked, to its audit entry. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type { Surface } from "../../domain/approvals/Approval.js"
+import * as Exit from "effect/Exit"
+import * as Ref from "effect/Ref"
+import type { ApprovalOutcome, Surface } from "../../domain/approvals/Approval.js"
 import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
-import type { Concern, Decision } from "../../domain/approvals/decide.js"
-import { decide } from "../../domain/approvals/decide.js"
-import { refusalFor, sourceOfRefusal } from "../../domain/approvals/refusal.js"
-import type { Subject } from "../../domain/approvals/Subject.js"
-import type { Decided, Outcome } from "../../domain/audit/AuditEntry.js"
+import { refusalFor } from "../../domain/approvals/refusal.js"
+import type { Outcome } from "../../domain/audit/AuditEntry.js"
+import type { Action, Place } from "../../domain/policy/Action.js"
+import { auditEntryOf } from "../../domain/policy/auditEntryOf.js"
+import type { Judgement } from "../../domain/policy/judge.js"
+import { judge } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { refusalOf } from "../../domain/terminal/Command.js"
 import { CommandRefused } from "../../domain/terminal/errors.js"
@@ -17,25 +20,32 @@ import { Grants } from "../../services/approvals/Grants.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
-import type { Admit } from "../../services/sandbox/SandboxPool.js"
+import type { Checks } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { countDecision, traced } from "../telemetry/metrics.js"
-import type { ApprovalOutcome, ApprovalServices } from "./seekApproval.js"
+import type { ApprovalServices } from "./seekApproval.js"
 import { seekApproval } from "./seekApproval.js"
 
 export type GateServices = ApprovalServices | AuditLog | TerminalScope | SecretScope
 
-export interface Gate {
-  readonly admit: Admit<CommandRefused>
-  /** Records how a command that was let through ended. */
-  readonly close: (outcome: Outcome) => Effect.Effect<void>
+/** Records how an action that was let through ended. */
+export type RecordOutcome = (outcome: Outcome) => Effect.Effect<void>
+
+export interface Gate extends Checks<CommandRefused> {
+  readonly close: RecordOutcome
 }
 
-interface Judged {
-  readonly policy: TerminalPolicy
-  readonly cwd: string
-  readonly decision: Decision
+type Phase =
+  | { readonly _tag: "Undecided" }
+  /** It may run, and is not recorded yet: its sandbox may still fail to start, or its state change the verdict. */
+  | { readonly _tag: "Cleared"; readonly judgement: Judgement; readonly answer: ApprovalOutcome | undefined }
+  | { readonly _tag: "Recorded"; readonly close: RecordOutcome }
+
+/** A yes, and what it was given for. */
+interface Approval {
+  readonly answer: ApprovalOutcome
+  readonly terms: ReadonlySet<string>
 }
 
 /** On any other surface, nobody to ask means no. */
@@ -49,115 +59,107 @@ export const fallbackBySurface: Readonly<Partial<Record<Surface, FallbackMode>>>
 }
 
 /** An approval holds for these findings, in this place, under these modes. */
-const termsOf = ({ sandbox, cwd, approvals }: TerminalPolicy, { rule, start, end }: Concern): string =>
-  JSON.stringify([sandbox, cwd, approvals.mode, approvals.fallbackModes, rule, start, end])
-
-export const recordDecision = (audit: AuditLog["Type"], decided: Decided): ReturnType<AuditLog["Type"]["record"]> =>
-  Effect.zipRight(
-    countDecision({ verdict: decided.verdict, decided_by: decided.decided_by, allowed: String(decided.allowed) }),
-    audit.record(decided)
+const termsOf = ({ sandbox, cwd, approvals }: TerminalPolicy, { open }: Judgement): Array<string> =>
+  open.map(({ rule, start, end }) =>
+    JSON.stringify([sandbox, cwd, approvals.mode, approvals.fallbackModes, rule, start, end])
   )
 
-/** Every command comes this way, so one that no rule matches takes few steps. */
-const gateFor = (subject: Subject, services: Context.Context<GateServices>): Gate => {
-  const { command, hasInput, directory } = subject
-  const session = Context.get(services, Session)
-  const audit = Context.get(services, AuditLog)
-  const { ask } = Context.get(services, Approver)
-  const fallbackMode = ask === undefined ? fallbackBySurface[session.surface] : undefined
-  let approval: { readonly ruling: ApprovalOutcome; readonly terms: ReadonlySet<string> } | undefined
-  /** The decision to run, until it is written. */
-  let pending: Decided | undefined
-  let recordOutcome: Gate["close"] | undefined
-
-  const entryFor = ({ policy, cwd, decision: { verdict, concerns } }: Judged, ruling: ApprovalOutcome): Decided => ({
-    user: session.user,
-    surface: session.surface,
-    session: typeof session.id === "string" ? session.id : null,
-    backend: policy.backend,
-    command,
-    cwd,
-    verdict: ruling === approval?.ruling ? "ask" : verdict,
-    allowed: ruling.allowed,
-    rule: concerns[0]?.rule ?? null,
-    rules: [...new Set(concerns.map(({ rule }) => rule))],
-    decided_by: ruling.by
+export const recordJudgement = (
+  judgement: Judgement,
+  answer?: ApprovalOutcome
+): Effect.Effect<RecordOutcome, CommandRefused, AuditLog | Session> =>
+  Effect.contextWithEffect((services: Context.Context<AuditLog | Session>) => {
+    const entry = auditEntryOf(judgement, Context.get(services, Session), answer)
+    return Effect.zipRight(
+      countDecision({ verdict: entry.verdict, decided_by: entry.decided_by, allowed: String(entry.allowed) }),
+      traced("audit")(Context.get(services, AuditLog).record(entry))
+    )
   })
 
-  const judge = (policy: TerminalPolicy, state: ShellState | undefined): Effect.Effect<Judged> =>
-    Effect.zipWith(
-      Context.get(services, TerminalScope).gatewayPids,
-      Context.get(services, Grants).of(session.id, policy.profile),
-      (gatewayPids, grants) => {
-        const around = policy.approvals.surroundings(state, { hasInput, gatewayPids, directory })
-        const sessionApprovals = { yolo: session.yolo, grants, fallbackMode }
-        const decision = subject.judge(around, (analysis) => decide(analysis, policy.approvals, sessionApprovals))
-        return { policy, cwd: around.cwd, decision }
-      }
+export const ran: Outcome = { status: "ran", exit_code: null }
+
+export const outcomeOf = (exit: Exit.Exit<unknown, unknown>): Outcome => ({
+  status: Exit.isSuccess(exit) ? "ran" : Exit.isInterrupted(exit) ? "interrupted" : "failed",
+  exit_code: null
+})
+
+/** Every command comes this way, so one that no rule matches takes few steps. */
+const gateFor = (action: Action, on: Place["on"], services: Context.Context<GateServices>): Gate => {
+  const session = Context.get(services, Session)
+  const { ask } = Context.get(services, Approver)
+  const fallbackMode = ask === undefined ? fallbackBySurface[session.surface] : undefined
+  const phase = Ref.unsafeMake<Phase>({ _tag: "Undecided" })
+  const approval = Ref.unsafeMake<Approval | undefined>(undefined)
+  const record = (judgement: Judgement, answer?: ApprovalOutcome): Effect.Effect<RecordOutcome, CommandRefused> =>
+    Effect.mapInputContext(recordJudgement(judgement, answer), () => services)
+
+  const refuse = Effect.fnUntraced(function* (judgement: Judgement, answer?: ApprovalOutcome) {
+    yield* record(judgement, answer)
+    const { reason, by, rules } = refusalFor(judgement, answer)
+    const redacted = yield* Context.get(services, SecretScope).redact(refusalOf(action.command)?.reason ?? reason)
+    return yield* new CommandRefused({ reason: redacted, backend: judgement.backend, by, rules })
+  })
+
+  const seek = Effect.fnUntraced(function* (policy: TerminalPolicy, judgement: Judgement) {
+    const unanswered: ApprovalOutcome = { allowed: false, by: ask === undefined ? "nobody" : "human" }
+    const answer = yield* seekApproval(judgement, policy, fallbackMode).pipe(
+      Effect.provide(services),
+      traced("approval"),
+      Effect.onInterrupt(() => Effect.ignore(record(judgement, unanswered)))
     )
+    if (!answer.allowed) return yield* refuse(judgement, answer)
+    yield* Ref.set(approval, { answer, terms: new Set(termsOf(policy, judgement)) })
+    yield* Ref.set(phase, { _tag: "Cleared", judgement, answer })
+    return "judge again" as const
+  })
 
-  const refuse = (judged: Judged, ruling: ApprovalOutcome): Effect.Effect<never, CommandRefused> =>
-    Effect.gen(function* () {
-      pending = undefined
-      const source = sourceOfRefusal(judged.decision, ruling.by, judged.policy.approvals)
-      yield* recordDecision(audit, { ...entryFor(judged, ruling), rule_source: source })
-      const { reason, by, rules } = refusalFor(judged.decision, ruling.by, source)
-      const redacted = yield* Context.get(services, SecretScope).redact(refusalOf(command)?.reason ?? reason)
-      return yield* new CommandRefused({ reason: redacted, backend: judged.policy.backend, by, rules })
-    })
-
-  const seek = (judged: Judged, terms: ReadonlyArray<string>): Effect.Effect<boolean, CommandRefused> =>
-    Effect.gen(function* () {
-      const { profile, backend, approvals } = judged.policy
-      const unanswered: ApprovalOutcome = { allowed: false, by: ask === undefined ? "nobody" : "human" }
-      pending = undefined
-      const ruling = yield* seekApproval(
-        { command, profile, backend, cwd: judged.cwd },
-        judged.decision,
-        approvals,
-        fallbackMode
-      ).pipe(
-        Effect.provide(services),
-        traced("approval"),
-        Effect.onInterrupt(() => Effect.ignore(recordDecision(audit, entryFor(judged, unanswered))))
-      )
-      if (!ruling.allowed) return yield* refuse(judged, ruling)
-      approval = { ruling, terms: new Set(terms) }
-      pending = entryFor(judged, ruling)
-      return false
-    })
-
-  const rule = (judged: Judged, isFinal: boolean): Effect.Effect<boolean, CommandRefused> => {
-    const { verdict, by, open } = judged.decision
-    if (verdict === "block") return refuse(judged, { allowed: false, by })
-    const terms = open.map((concern) => termsOf(judged.policy, concern))
-    if (!terms.every((each) => approval?.terms.has(each))) return seek(judged, terms)
-    const entry = entryFor(judged, approval?.ruling ?? { allowed: true, by })
-    pending = isFinal ? undefined : entry
-    if (!isFinal) return Effect.succeed(true)
-    return Effect.map(recordDecision(audit, entry), (record) => {
-      recordOutcome = record
-      return true
-    })
-  }
+  const check = Effect.fnUntraced(function* (policy: TerminalPolicy, state: ShellState | undefined) {
+    const { yolo, mode } = policy.approvals
+    if (mode !== "off" && (yolo === "refused" || (session.yolo && yolo === "forbidden")))
+      yield* Context.get(services, Notices).warn("YOLO has no effect: approvals are managed by your administrator.")
+    const gatewayPids = yield* Context.get(services, TerminalScope).gatewayPids
+    const grants = yield* Context.get(services, Grants).of(session.id, policy.profile)
+    const judgement = yield* traced("judge")(
+      Effect.sync(() => judge(action, policy, { on, state, gatewayPids }, { yolo: session.yolo, grants, fallbackMode }))
+    )
+    yield* Ref.set(phase, { _tag: "Undecided" })
+    if (judgement.verdict === "block") return yield* refuse(judgement)
+    const given = yield* Ref.get(approval)
+    if (!termsOf(policy, judgement).every((each) => given?.terms.has(each))) return yield* seek(policy, judgement)
+    const answer = given?.answer
+    yield* Ref.set(
+      phase,
+      state === undefined
+        ? { _tag: "Cleared", judgement, answer }
+        : { _tag: "Recorded", close: yield* record(judgement, answer) }
+    )
+    return "go ahead" as const
+  })
 
   return {
-    admit: (policy, state) => {
-      const { yolo, mode } = policy.approvals
-      const admitted = Effect.flatMap(judge(policy, state), (judged) => rule(judged, state !== undefined))
-      if (mode === "off" || !(yolo === "refused" || (session.yolo && yolo === "forbidden"))) return admitted
-      const { warn } = Context.get(services, Notices)
-      return Effect.zipRight(warn("YOLO has no effect: approvals are managed by your administrator."), admitted)
-    },
-    close: (outcome) => {
-      if (recordOutcome !== undefined) return recordOutcome(outcome)
-      // It was allowed, and the sandbox never came up.
-      return pending === undefined
-        ? Effect.void
-        : Effect.ignore(Effect.flatMap(recordDecision(audit, pending), (record) => record(outcome)))
-    }
+    beforeSandbox: (policy) => check(policy, undefined),
+    beforeRun: check,
+    close: (outcome) =>
+      Effect.flatMap(phase, (now) => {
+        if (now._tag === "Undecided") return Effect.void
+        if (now._tag === "Recorded") return now.close(outcome)
+        return Effect.ignore(Effect.flatMap(record(now.judgement, now.answer), (close) => close(outcome)))
+      })
   }
 }
 
-export const makeGate = (subject: Subject): Effect.Effect<Gate, never, GateServices> =>
-  Effect.contextWith((services: Context.Context<GateServices>) => gateFor(subject, services))
+export const makeGate = (action: Action, on: Place["on"] = "sandbox"): Effect.Effect<Gate, never, GateServices> =>
+  Effect.contextWith((services: Context.Context<GateServices>) => gateFor(action, on, services))
+
+/** For an action that needs no turn in a shell: returns once it may go ahead. */
+export const admit = <E, R>(
+  action: Action,
+  policy: Effect.Effect<TerminalPolicy, E, R>,
+  { on, state }: Place = { on: "sandbox" }
+): Effect.Effect<RecordOutcome, E | CommandRefused, R | GateServices> =>
+  Effect.gen(function* () {
+    const gate = yield* makeGate(action, on)
+    const check = Effect.flatMap(policy, (now) => gate.beforeRun(now, state ?? { cwd: now.cwd, exports: new Map() }))
+    while ((yield* check) === "judge again");
+    return gate.close
+  })

@@ -1,10 +1,10 @@
 import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type { Answer, ApprovalRequest } from "../../domain/approvals/Approval.js"
-import type { ApprovalPolicy, FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
-import type { Decision } from "../../domain/approvals/decide.js"
-import type { Decider } from "../../domain/approvals/Verdict.js"
+import type { Answer, ApprovalOutcome, ApprovalRequest } from "../../domain/approvals/Approval.js"
+import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
+import type { Judgement } from "../../domain/policy/judge.js"
+import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { Models } from "../../services/agent/Models.js"
 import type { Ask } from "../../services/approvals/Approver.js"
 import { Approver } from "../../services/approvals/Approver.js"
@@ -14,11 +14,6 @@ import { Notices } from "../../services/Notices.js"
 import { Session } from "../../services/terminal/Session.js"
 import { addToAllowlist } from "./addToAllowlist.js"
 import { reviewCommand } from "./reviewCommand.js"
-
-export interface ApprovalOutcome {
-  readonly allowed: boolean
-  readonly by: Decider
-}
 
 export type ApprovalServices = Approver | Grants | Session | ProfileConfig | Models | Notices
 
@@ -75,12 +70,12 @@ const askPerson = (ask: Ask, request: ApprovalRequest): Effect.Effect<ApprovalOu
 
 /** Asks the model in smart mode, then the person, or else the setting that stands in for one. */
 export const seekApproval = (
-  subject: Pick<ApprovalRequest, "command" | "profile" | "backend" | "cwd">,
-  { open, needsPerson }: Decision,
-  policy: ApprovalPolicy,
+  { command, backend, cwd, open, needsPerson }: Judgement,
+  { profile, approvals: policy }: TerminalPolicy,
   fallbackMode: FallbackMode | undefined
 ): Effect.Effect<ApprovalOutcome, never, ApprovalServices> =>
   Effect.gen(function* () {
+    const subject = { command, profile, backend, cwd: cwd ?? "" }
     const setting = fallbackMode === undefined ? undefined : policy.fallbackModes[fallbackMode]
     if (policy.mode === "smart" && setting !== "pinned deny") {
       const review = yield* reviewCommand(
@@ -92,7 +87,10 @@ export const seekApproval = (
         return { allowed: review === "approve", by: "model" }
     }
     const { ask } = yield* Approver
-    if (ask === undefined) return { allowed: setting === "approve", by: fallbackMode ?? "nobody" }
+    if (ask === undefined) {
+      const source = setting === "approve" ? undefined : fallbackMode && policy.sourceOf(fallbackMode)
+      return { allowed: setting === "approve", by: fallbackMode ?? "nobody", source }
+    }
     const choices: Array<Answer> = policy.allowlistIsPinned
       ? ["once", "session", "deny"]
       : ["once", "session", "always", "deny"]

@@ -7,12 +7,12 @@ import { cronFailed } from "../../domain/cron/CronFailed.js"
 import type { Changes } from "../../domain/cron/edits.js"
 import type { Job } from "../../domain/cron/Job.js"
 import { listOf, textOf } from "../../domain/cron/Job.js"
-import { jobSubject } from "../../domain/cron/question.js"
+import { jobAction } from "../../domain/cron/question.js"
 import { widensReach } from "../../domain/policy/jobPolicy.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import { fallbackBySurface, makeGate } from "../approvals/makeGate.js"
+import { admit, fallbackBySurface, ran } from "../approvals/makeGate.js"
 import type { ToolServices } from "../tools/Tool.js"
 import { mayUse } from "../tools/Tool.js"
 import { currentChat } from "./findJobs.js"
@@ -81,9 +81,7 @@ const arms = (action: string, job: Job): Checked =>
     // A pinned `deny` holds against smart mode's model and YOLO, and a `cron_mode` that is not pinned does not.
     const escapesPin = own !== undefined && answers[own] === "pinned deny" && answers.cron_mode !== "pinned deny"
     const asks = answers.cron_mode === "approve" || escapesPin
-    const gate = yield* makeGate(jobSubject(action, job, asks))
-    while (!(yield* Effect.flatMap(policy, (now) => gate.admit(now, { cwd: now.cwd, exports: new Map() }))));
-    yield* gate.close({ status: "ran", exit_code: null })
+    yield* (yield* admit(jobAction(action, job, asks), policy))(ran)
   })
 
 /** The current session's model, through the tool. */

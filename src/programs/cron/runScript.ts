@@ -1,6 +1,5 @@
 /** A job's script. Its text is read on the host, and judged and run as a command of the session. */
 import * as Effect from "effect/Effect"
-import { commandSubject } from "../../domain/approvals/Subject.js"
 import type { CronFailed } from "../../domain/cron/CronFailed.js"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
 import { isShellScript } from "../../domain/cron/texts.js"
@@ -55,7 +54,7 @@ export const runScript = (script: string): Effect.Effect<string, CronFailed | Co
       ? [text, `(eval ${quote(text)})`]
       : [asInlineCode(text, "python"), codeCommand(text, "python", policy.granted)]
     const [out, err] = [new OutputWindow(collectedBytes), new OutputWindow(collectedBytes)]
-    const { status, exitCode } = yield* runGated(commandSubject(judged, false, undefined), command, {
+    const { status, exitCode } = yield* runGated(judged, command, {
       timeoutSeconds,
       stdout: (chunk) => Effect.sync(() => out.add(chunk)),
       stderr: (chunk) => Effect.sync(() => err.add(chunk))

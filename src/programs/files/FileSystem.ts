@@ -1,20 +1,18 @@
 /** The host or the session's sandbox, under the path policy. Every use of a file comes through here. */
 
 import * as Effect from "effect/Effect"
-import { describeDenial, FileFailed, FileRefused, failedWith } from "../../domain/files/errors.js"
-import type { Access, PathVerdict } from "../../domain/files/judgePath.js"
-import { judgePath, strictest } from "../../domain/files/judgePath.js"
+import { FileFailed, FileRefused, failedWith } from "../../domain/files/errors.js"
+import type { Access, FileUse, PathVerdict } from "../../domain/files/judgePath.js"
+import { judgeUse } from "../../domain/files/judgePath.js"
 import { mountedAt } from "../../domain/files/mounts.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
-import { fileSubject, sparedInContainers } from "../../domain/files/questions.js"
-import type { FileSystemLayout, Found } from "../../domain/files/Survey.js"
+import type { Found } from "../../domain/files/Survey.js"
+import { blocked } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
-import { AuditLog } from "../../services/audit/AuditLog.js"
 import type { Disk } from "../../services/files/Disk.js"
 import { HostDisk } from "../../services/files/Disk.js"
-import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import { makeGate, recordDecision } from "../approvals/makeGate.js"
+import { admit, outcomeOf, recordJudgement } from "../approvals/makeGate.js"
 import type { CommandError, CommandServices } from "../terminal/runCommand.js"
 import { sessionPolicy } from "../terminal/sessionPolicy.js"
 import type { SandboxDisk } from "./sandboxDisk.js"
@@ -43,10 +41,7 @@ export const currentSandbox: FileEffect<FileSystem<SandboxDisk>> = Effect.flatMa
   sandboxFileSystem
 )
 
-export interface Judged {
-  readonly access: Access
-  readonly found: Found
-  readonly site: FileSystemLayout
+export interface Judged extends FileUse {
   readonly verdict: PathVerdict
 }
 
@@ -76,10 +71,9 @@ export const judgeAll = (
             landmarks
           )
     return found.map((each) => {
-      const here = judgePath(access, each, site, policy.files)
       const twin = onHost?.found[shared.findIndex((entry) => entry.each === each)]
-      const verdict = twin && onHost ? strictest(here, judgePath(access, twin, onHost.site, policy.files)) : here
-      return { access, found: each, site, verdict }
+      const use = { access, found: each, site, shared: twin && onHost && { found: twin, site: onHost.site } }
+      return { ...use, verdict: judgeUse(use, policy.files) }
     })
   })
 
@@ -95,46 +89,28 @@ export const refuse = (
   reason: string
 ): FileEffect<never> =>
   Effect.gen(function* () {
-    const { id, user, surface } = yield* Session
-    const who = { user, surface, session: typeof id === "string" ? id : null }
     const backend = side.isHost ? "local" : side.policy.backend
-    const ruling = { verdict: "block", allowed: false, rule, rules: [rule], decided_by: "paths" } as const
-    yield* recordDecision(yield* AuditLog, { ...who, ...ruling, backend, command, cwd })
+    yield* recordJudgement(blocked({ command, backend, cwd }, "paths", { rule, reason }))
     return yield* new FileRefused({ reason })
   })
 
 /** Acts on a verdict: refuses, asks or goes ahead, and records that and the outcome under the name of `tool`. */
-export const whenAllowed = <A>(
-  side: FileSystem,
-  tool: string,
-  { access, found, site, verdict }: Judged,
-  use: FileEffect<A>
-): FileEffect<A> =>
+export const whenAllowed = <A>(side: FileSystem, tool: string, judged: Judged, use: FileEffect<A>): FileEffect<A> =>
   Effect.gen(function* () {
-    const command = `${tool} ${found.real}`
-    if (verdict.verdict === "block") {
-      const reason = describeDenial(access, found.path, verdict.why, side.policy.files)
-      return yield* refuse(side, command, site.cwd, `file.${verdict.why.replace(" ", "-")}`, reason)
-    }
-    const question = verdict.verdict === "ask" ? verdict.why : undefined
-    const gate = yield* makeGate(fileSubject(command, question))
-    const admitted = Effect.flatMap((yield* TerminalScope).policy, (policy) => {
-      const contained = policy.approvals.contained && !side.isHost && sparedInContainers.includes(question)
-      const backend = side.isHost ? "local" : policy.backend
-      return gate.admit(
-        { ...policy, backend, approvals: { ...policy.approvals, contained } },
-        { cwd: site.cwd, exports: new Map() }
-      )
-    }).pipe(
-      Effect.catchTag(
-        "CommandRefused",
-        ({ reason }) => new FileRefused({ reason: `'${found.path}' was not used. ${reason}` })
-      )
+    const { found, site } = judged
+    const place = { on: side.isHost ? "host" : "sandbox", state: { cwd: site.cwd, exports: new Map() } } as const
+    const action = { kind: "file", command: `${tool} ${found.real}`, use: judged } as const
+    const close = yield* Effect.catchTag(
+      admit(
+        action,
+        (yield* TerminalScope).policy.pipe(Effect.map((now) => ({ ...now, files: side.policy.files }))),
+        place
+      ),
+      "CommandRefused",
+      ({ reason, by }) =>
+        new FileRefused({ reason: by === "paths" ? reason : `'${found.path}' was not used. ${reason}` })
     )
-    while (!(yield* admitted));
-    return yield* Effect.onExit(use, (exit) =>
-      gate.close({ status: exit._tag === "Success" ? "ran" : "failed", exit_code: null })
-    )
+    return yield* Effect.onExit(use, (exit) => close(outcomeOf(exit)))
   })
 
 /** Why nothing can be written there, if nothing can. */

@@ -1,4 +1,5 @@
 /** A sandbox's files, written once for every backend, as commands of the session. */
+
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Queue from "effect/Queue"
@@ -14,6 +15,7 @@ import { joinChunks, toLatin1 } from "../../domain/text/bytes.js"
 import { fromBytes } from "../../domain/text/shellWords.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import type { Content, Disk } from "../../services/files/Disk.js"
+import type { Admission } from "../../services/sandbox/SandboxPool.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
@@ -54,9 +56,9 @@ const secondsFor = (size: number): number => 30 + size / 50_000
 /** The disk of the sandbox that `policy` names. A path that was judged there is never used in another. */
 export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, never, PoolServices> =>
   Effect.contextWith((services: Context.Context<PoolServices>) => {
-    const admit = (now: TerminalPolicy): Effect.Effect<boolean, CommandRefused> =>
+    const isUnchanged = (now: TerminalPolicy): Effect.Effect<Admission, CommandRefused> =>
       now === policy || JSON.stringify([now.sandbox, now.files]) === JSON.stringify([policy.sandbox, policy.files])
-        ? Effect.succeed(true)
+        ? Effect.succeed("go ahead")
         : new CommandRefused({ reason: "the policy changed meanwhile. Try again." })
 
     const run = <E>(
@@ -69,7 +71,7 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
         const { status, exitCode } = yield* runAdmitted(
           script,
           { stdin, stdout, stderr, timeoutSeconds: seconds },
-          admit
+          { beforeSandbox: isUnchanged, beforeRun: isUnchanged }
         )
         if (status === "timeout") return yield* failedWith(path, `cannot be ${verb}: it took too long.`)
         if (exitCode === Scripts.statuses.changed) return yield* new FileFailed({ path, fault: "changed" })

@@ -1,13 +1,16 @@
 /** The way of one hook call, from the agent's input to a recorded verdict in its format. */
+
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type { ApprovalOutcome } from "../../domain/approvals/Approval.js"
 import type { Agent } from "../../domain/guard/Agent.js"
-import type { HookVerdict } from "../../domain/guard/hookVerdicts.js"
-import { goesAhead } from "../../domain/guard/hookVerdicts.js"
+import { hookVerdictOn } from "../../domain/guard/hookVerdicts.js"
 import { readCall, readFields, sampleField, senderOf } from "../../domain/guard/readCall.js"
 import { failureReply, replyTo } from "../../domain/guard/replies.js"
 import type { HookReply, ToolCall } from "../../domain/guard/ToolCall.js"
+import { auditEntryOf } from "../../domain/policy/auditEntryOf.js"
+import type { Judgement } from "../../domain/policy/judge.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
@@ -19,28 +22,6 @@ import type { WebClient } from "../../services/web/WebClient.js"
 import { withProfile } from "../profile/withProfile.js"
 import type { HookContext } from "./judgeCall.js"
 import { judgeCall } from "./judgeCall.js"
-
-const record = (
-  agent: Agent,
-  call: ToolCall | undefined,
-  ruling: HookVerdict
-): Effect.Effect<void, CommandRefused, AuditLog> =>
-  Effect.flatMap(AuditLog, (audit) =>
-    audit.record({
-      user: undefined,
-      surface: `guard:${agent}`,
-      session: call?.session ?? null,
-      backend: "local",
-      command: ruling.command,
-      cwd: ruling.cwd,
-      verdict: ruling.verdict,
-      allowed: goesAhead(ruling),
-      rule: ruling.rules[0] ?? null,
-      rules: ruling.rules,
-      decided_by: ruling.by,
-      rule_source: ruling.source
-    })
-  )
 
 const describeCall = ({ tool, actions: [action] }: ToolCall): string => {
   if (action?.kind === "shell") return action.command
@@ -69,22 +50,37 @@ export const answerHook = (
     if (call?.actions.length === 0) return Effect.succeed(replyTo(agent, { verdict: "allow" }))
 
     const isSample = Either.getOrUndefined(fields)?.[sampleField] === true
-    const log = (ruling: HookVerdict): ReturnType<typeof record> =>
-      isSample ? Effect.void : record(agent, call, ruling)
+    const log = (judgement: Judgement, answer?: ApprovalOutcome): Effect.Effect<void, CommandRefused, AuditLog> => {
+      const entry = auditEntryOf(judgement, { id: call?.session, surface: `guard:${agent}`, user: undefined }, answer)
+      return isSample ? Effect.void : Effect.flatMap(AuditLog, (audit) => audit.record(entry))
+    }
 
     const judged = Effect.gen(function* () {
       const valid = yield* Either.mapLeft(read, (fault) => ({ message: `the hook's input ${fault}.` }))
-      const ruling = yield* judgeCall(agent, valid, context)
-      yield* log(ruling)
-      if (ruling.verdict === "allow") return replyTo(agent, { verdict: "allow" })
-      const reason = yield* (yield* SecretScope).redact(ruling.reason)
-      return replyTo(agent, { verdict: goesAhead(ruling) ? "ask" : "block", reason })
+      const judgement = yield* judgeCall(agent, valid, context)
+      const { verdict, reason, answer } = hookVerdictOn(judgement, valid.canAsk)
+      yield* log(judgement, answer)
+      return replyTo(
+        agent,
+        verdict === "allow" ? { verdict } : { verdict, reason: yield* (yield* SecretScope).redact(reason) }
+      )
     })
     const failed = (reason: string): Effect.Effect<HookReply, never, AuditLog | SecretScope | Launch> =>
       Effect.gen(function* () {
         const command = call === undefined ? `(${reason})` : describeCall(call)
         const cwd = call?.cwd ?? (yield* Launch).host.cwd
-        yield* Effect.ignore(log({ command, cwd, verdict: "block", by: "error", rules: [], reason }))
+        yield* Effect.ignore(
+          log({
+            command,
+            cwd,
+            backend: "local",
+            verdict: "block",
+            by: "error",
+            concerns: [],
+            open: [],
+            needsPerson: false
+          })
+        )
         return failureReply(agent, yield* (yield* SecretScope).redact(reason))
       })
     return judged.pipe(

@@ -1,22 +1,13 @@
 import * as Effect from "effect/Effect"
 import type { Analysis } from "../../domain/approvals/analyse.js"
-import { analyse } from "../../domain/approvals/analyse.js"
-import { decide } from "../../domain/approvals/decide.js"
 import type { FileFailed } from "../../domain/files/errors.js"
-import { filePolicy } from "../../domain/files/FilePolicy.js"
 import type { Agent } from "../../domain/guard/Agent.js"
-import type { HookVerdict } from "../../domain/guard/hookVerdicts.js"
-import {
-  hookVerdictOn,
-  hostApprovals,
-  sessionApprovals,
-  strictest,
-  whyShellIsDenied
-} from "../../domain/guard/hookVerdicts.js"
+import { strictest, whyShellIsDenied } from "../../domain/guard/hookVerdicts.js"
 import { patchActions } from "../../domain/guard/patchActions.js"
 import type { FileAction, ToolCall } from "../../domain/guard/ToolCall.js"
-import type { ShellContext } from "../../domain/shell/Fact.js"
-import { protectionOf } from "../../domain/shell/Protection.js"
+import type { Place } from "../../domain/policy/Action.js"
+import type { Judgement } from "../../domain/policy/judge.js"
+import { blocked, judge, noApprovals, rulesOf } from "../../domain/policy/judge.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { resolvePath } from "../../domain/text/paths.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
@@ -40,7 +31,7 @@ export interface HookContext {
 }
 
 /** Codex also takes a patch as a shell command. */
-const patchesIn = ({ calls }: Analysis, home: string): Array<FileAction> =>
+const patchesIn = (calls: Analysis["calls"], home: string): Array<FileAction> =>
   calls
     .filter(({ program }) => program === "apply_patch" || program === "applypatch")
     .flatMap(({ args, stdin, cwd }) =>
@@ -56,58 +47,44 @@ const withRealPaths = (paths: ReadonlyArray<string>): Effect.Effect<Array<string
     survey(paths, { absolute: [], homes: [], inHomes: [], root: "/", inProfiles: [] })
   ).pipe(Effect.map(({ found }) => found.flatMap(({ written, real }) => [written, real])))
 
-/** The strictest ruling on anything that the call does. It runs and records nothing, and needs no backend. */
+/** The strictest verdict on anything that the call does. It runs and records nothing, and needs no backend. */
 export const judgeCall = (
   agent: Agent,
   call: ToolCall,
   { sandboxed, environment }: HookContext
-): Effect.Effect<HookVerdict, PolicyUnavailable | FileFailed, JudgeCallServices> =>
+): Effect.Effect<Judgement, PolicyUnavailable | FileFailed, JudgeCallServices> =>
   Effect.gen(function* () {
     const { host } = yield* Launch
     const { profile } = yield* ProfileConfig
     const resolution = yield* availableResolution
     const gatewayPids = yield* (yield* TerminalScope).gatewayPids
     const cwd = resolvePath(call.cwd ?? ".", host)
-    const input = { resolution, profile, host: { ...host, cwd }, isLaunchProfile: true }
-    const approvals = hostApprovals(input)
+    const rules = rulesOf({ resolution, profile, host: { ...host, cwd }, isLaunchProfile: true })
     const exports = new Map(Object.entries(environment))
-    const at = (directory = "."): ShellContext => ({
-      ...approvals.surroundings(
-        { cwd: resolvePath(directory, { cwd, home: host.home }), exports },
-        { hasInput: false, gatewayPids }
-      ),
-      // The agent's shell has read start-up files, and may have variables that the hook lacks.
-      complete: false,
-      distrustsVariables: true,
-      protection: { ...protectionOf(resolution.settings), masksOutput: false }
+    const at = (directory = "."): Place => ({
+      on: "agent",
+      state: { cwd: resolvePath(directory, { cwd, home: host.home }), exports },
+      gatewayPids
     })
     const places =
       sandboxed.length === 0 ? [] : yield* withRealPaths([cwd, ...call.roots, environment.CLAUDE_PROJECT_DIR || cwd])
-    const rulings: Array<HookVerdict> = []
+    const onShell: Array<Judgement> = []
     const fileActions = call.actions.filter((action) => action.kind === "file" || action.kind === "search")
 
     for (const { command, directory } of call.actions.filter((action) => action.kind === "shell")) {
-      const around = at(directory)
-      const analysis = analyse(command, around)
-      const ruling = {
-        command,
-        cwd: around.cwd,
-        ...hookVerdictOn(decide(analysis, approvals, sessionApprovals), call.canAsk)
-      }
+      const judged = judge({ kind: "command", command }, rules, at(directory), noApprovals)
       // What is blocked anyway would be blocked in the sandbox too, so the agent is not sent there.
-      const reason = ruling.verdict === "block" ? undefined : whyShellIsDenied(agent, resolution, places, sandboxed)
-      rulings.push(reason === undefined ? ruling : { ...ruling, verdict: "block", by: "sandbox", reason })
-      fileActions.push(...patchesIn(analysis, host.home))
+      const reason = judged.verdict === "block" ? undefined : whyShellIsDenied(agent, resolution, places, sandboxed)
+      const denied = reason === undefined ? undefined : blocked(judged, "sandbox", { rule: "sandbox", reason })
+      onShell.push(denied === undefined ? judged : { ...denied, concerns: judged.concerns })
+      fileActions.push(...patchesIn(judged.analysis?.calls ?? [], host.home))
     }
-    const onFiles =
-      fileActions.length === 0
-        ? []
-        : yield* judgeFiles(call, fileActions, at(), { approvals, files: filePolicy(input) })
+    const onFiles = fileActions.length === 0 ? [] : yield* judgeFiles(call.tool, fileActions, rules, at())
     const onWeb = yield* Effect.forEach(
       call.actions.filter((action) => "text" in action),
-      (action) => judgeWeb(call.tool, action, cwd),
+      (action) => judgeWeb(call.tool, action, rules, at()),
       { concurrency: 4 }
     )
-    const [first, ...others] = [...rulings, ...onFiles, ...onWeb]
-    return first === undefined ? yield* Effect.dieMessage("a call came to no ruling") : strictest(first, others)
+    const [first, ...others] = [...onShell, ...onFiles, ...onWeb]
+    return first === undefined ? yield* Effect.dieMessage("a call came to no verdict") : strictest(first, others)
   })

@@ -1,17 +1,13 @@
 import * as Effect from "effect/Effect"
-import type { ApprovalPolicy } from "../../domain/approvals/ApprovalPolicy.js"
-import { decide } from "../../domain/approvals/decide.js"
 import type { FileFailed } from "../../domain/files/errors.js"
-import { describeDenial, failedWith } from "../../domain/files/errors.js"
-import type { FilePolicy } from "../../domain/files/FilePolicy.js"
-import { judgePath } from "../../domain/files/judgePath.js"
+import { failedWith } from "../../domain/files/errors.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
-import { fileSubject } from "../../domain/files/questions.js"
 import type { Survey } from "../../domain/files/Survey.js"
-import type { HookVerdict } from "../../domain/guard/hookVerdicts.js"
-import { hookVerdictOn, sessionApprovals } from "../../domain/guard/hookVerdicts.js"
 import { findsALine, letsIn, reachOf, readingsOf, storesBelow } from "../../domain/guard/reach.js"
-import type { FileAction, SearchAction, ToolCall } from "../../domain/guard/ToolCall.js"
+import type { FileAction, SearchAction } from "../../domain/guard/ToolCall.js"
+import type { Place } from "../../domain/policy/Action.js"
+import type { Judgement, Rules } from "../../domain/policy/judge.js"
+import { blocked, judge, noApprovals, shellContextOf } from "../../domain/policy/judge.js"
 import type { ShellContext } from "../../domain/shell/Fact.js"
 import { resolvePath } from "../../domain/text/paths.js"
 import { HostDisk } from "../../services/files/Disk.js"
@@ -19,11 +15,6 @@ import { SearchedFiles } from "../../services/guard/SearchedFiles.js"
 
 /** Judging them must end before the agent stops waiting, and takes that for a yes. */
 const mostPaths = 10_000
-
-export interface Policies {
-  readonly approvals: ApprovalPolicy
-  readonly files: FilePolicy
-}
 
 /** A secret file of which the search would show a line. The agent's search cannot be told to leave it out. */
 const secretShownBy = (
@@ -42,14 +33,15 @@ const secretShownBy = (
     return undefined
   })
 
-/** A ruling for each path that the actions may come to. Those that are allowed name the path as the agent did. */
+/** A verdict for each path that the actions may come to. Those that are allowed name the path as the agent did. */
 export const judgeFiles = (
-  { tool, canAsk }: ToolCall,
+  tool: string,
   actions: ReadonlyArray<FileAction | SearchAction>,
-  around: ShellContext,
-  { approvals, files }: Policies
-): Effect.Effect<Array<HookVerdict>, FileFailed, HostDisk | SearchedFiles> =>
+  rules: Rules,
+  place: Place
+): Effect.Effect<Array<Judgement>, FileFailed, HostDisk | SearchedFiles> =>
   Effect.gen(function* () {
+    const [{ files }, around] = [rules, shellContextOf(rules, place)]
     const disk = yield* HostDisk
     const survey = (paths: ReadonlyArray<string>): Effect.Effect<Survey, FileFailed> =>
       disk.survey([...new Set(paths)], landmarksOf(files))
@@ -67,25 +59,13 @@ export const judgeFiles = (
     if (paths.length > mostPaths) return yield* failedWith(tool, `names more than ${mostPaths} paths. Split the call.`)
     const { site, found } = yield* survey(paths)
     const byPath = new Map(found.map((each) => [each.path, each]))
-    const rulings: Array<HookVerdict> = []
+    const verdicts: Array<Judgement> = []
     for (const { action, access, shown, named, trees } of uses) {
-      const subject = { command: `${tool} ${shown}`, cwd: around.cwd }
-      const denied = (reason: string): HookVerdict => ({
-        ...subject,
-        verdict: "block",
-        by: "paths",
-        rules: [],
-        reason: `BLOCKED. ${reason}`
-      })
-      for (const each of named.flatMap((path) => byPath.get(path) ?? [])) {
-        const judged = judgePath(access, each, site, files)
-        if (judged.verdict === "block") rulings.push(denied(describeDenial(access, each.path, judged.why, files)))
-        else {
-          const asked = fileSubject(subject.command, judged.verdict === "ask" ? judged.why : undefined)
-          const decision = asked.judge(around, (analysis) => decide(analysis, approvals, sessionApprovals))
-          rulings.push({ ...subject, ...hookVerdictOn(decision, canAsk) })
-        }
-      }
+      const command = `${tool} ${shown}`
+      const denied = (rule: string, reason: string): Judgement =>
+        blocked({ command, backend: "local", cwd: around.cwd }, "paths", { rule, reason })
+      for (const each of named.flatMap((path) => byPath.get(path) ?? []))
+        verdicts.push(judge({ kind: "file", command, use: { access, found: each, site } }, rules, place, noApprovals))
       // A home may itself lie behind a link, so a tree also has the names of the landmarks that lead into it.
       const real = trees.flatMap((tree) => byPath.get(tree)?.real ?? [])
       const linked = site.links.filter((link) => real.some((tree) => `${link.real}/`.startsWith(`${tree}/`)))
@@ -93,15 +73,18 @@ export const judgeFiles = (
       const held =
         stores.length === 0 ? undefined : (yield* survey(stores)).found.find(({ kind }) => kind !== "missing")
       if (held !== undefined)
-        rulings.push(denied(`Read denied: this search would read '${held.path}'. Search a narrower directory.`))
+        verdicts.push(
+          denied("file.protected", `Read denied: this search would read '${held.path}'. Search a narrower directory.`)
+        )
       const secret =
         held === undefined && action.kind === "search" ? yield* secretShownBy(action, trees, around) : undefined
       if (secret !== undefined)
-        rulings.push(
+        verdicts.push(
           denied(
+            "file.protected",
             `Read denied: this search would show lines of the secret file '${secret}'. Narrow it with a directory, or a glob such as *.ts.`
           )
         )
     }
-    return rulings
+    return verdicts
   })

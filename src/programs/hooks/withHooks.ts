@@ -4,7 +4,7 @@ import * as Predicate from "effect/Predicate"
 import { describeProblem } from "../../domain/config/files/Problem.js"
 import type { Hook, HookEvent } from "../../domain/hooks/Hook.js"
 import { argvOf, hookEnvironment, hooksOf, matches } from "../../domain/hooks/Hook.js"
-import { approvalsFor, hookSubject } from "../../domain/hooks/question.js"
+import { approvalsFor, hookAction } from "../../domain/hooks/question.js"
 import type { HookQuestion, HookReply } from "../../domain/hooks/reply.js"
 import { readReply } from "../../domain/hooks/reply.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
@@ -13,7 +13,7 @@ import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import { makeGate } from "../approvals/makeGate.js"
+import { admit, ran } from "../approvals/makeGate.js"
 import type { ToolResult, ToolServices } from "../tools/Tool.js"
 import { forModel } from "../tools/Tool.js"
 import type { HookServices } from "./approveHook.js"
@@ -75,15 +75,12 @@ const describeFailure = ({ event, command }: Hook, failure: string): Hooked<stri
 /** Why the call is refused, if it is. The answer is recorded like any other. */
 const refusalOf = (hook: Hook, question: HookQuestion, tool: string, input: unknown): Hooked<string | undefined> =>
   Effect.gen(function* () {
-    const gate = yield* makeGate(hookSubject(tool, input, question))
-    const admit = Effect.flatMap((yield* TerminalScope).policy, (policy) =>
-      gate.admit(
-        { ...policy, approvals: approvalsFor(hook, policy.approvals) },
-        { cwd: policy.cwd, exports: new Map() }
-      )
-    )
-    while (!(yield* admit));
-    yield* gate.close({ status: "ran", exit_code: null })
+    const policy = Effect.map((yield* TerminalScope).policy, (now) => ({
+      ...now,
+      approvals: approvalsFor(hook, now.approvals)
+    }))
+    const close = yield* admit(hookAction(tool, input, question), policy)
+    yield* close(ran)
     return undefined
   }).pipe(Effect.catchAll(({ message }) => forModel(message)))
 

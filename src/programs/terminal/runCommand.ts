@@ -1,8 +1,6 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import type { Subject } from "../../domain/approvals/Subject.js"
-import { commandSubject } from "../../domain/approvals/Subject.js"
 import type { Outcome } from "../../domain/audit/AuditEntry.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
@@ -13,12 +11,12 @@ import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.
 import type { Grants } from "../../services/approvals/Grants.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
-import type { Admit, CommandOptions, CommandStreams, Request, RunError } from "../../services/sandbox/SandboxPool.js"
+import type { Checks, CommandOptions, CommandStreams, Request, RunError } from "../../services/sandbox/SandboxPool.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { GateServices } from "../approvals/makeGate.js"
-import { makeGate } from "../approvals/makeGate.js"
+import { makeGate, outcomeOf } from "../approvals/makeGate.js"
 import { timeCommand, traced } from "../telemetry/metrics.js"
 import { sessionPolicy } from "./sessionPolicy.js"
 
@@ -39,47 +37,52 @@ const redactError = <E>(error: E | CommandError): Effect.Effect<never, E | Comma
     return yield* new DirectoryGone({ backend: error.backend, directory: yield* redact(error.directory), fallback })
   })
 
-const outcomeOf = (exit: Exit.Exit<CommandOutcome, unknown>): Outcome =>
-  Exit.isSuccess(exit)
-    ? { status: exit.value.status, exit_code: exit.value.exitCode }
-    : { status: Exit.isInterrupted(exit) ? "interrupted" : "failed", exit_code: null }
+const commandOutcome = (exit: Exit.Exit<CommandOutcome, unknown>): Outcome =>
+  Exit.isSuccess(exit) ? { status: exit.value.status, exit_code: exit.value.exitCode } : outcomeOf(exit)
+
+const goAhead = Effect.succeed("go ahead" as const)
 
 /** Only for our own fixed probes. */
-export const unjudged: Admit<never> = () => Effect.succeed(true)
+export const unjudged: Checks<never> = { beforeSandbox: () => goAhead, beforeRun: () => goAhead }
 
 /** Hands the pool a request of this session and profile. */
 export const submit = <A, E>(
   command: string,
-  admit: Admit<CommandRefused>,
+  checks: Checks<CommandRefused>,
   send: (pool: SandboxPool["Type"], request: Request<PolicyUnavailable | CommandRefused>) => Effect.Effect<A, E>
 ): Effect.Effect<A, CommandError | E, PoolServices> =>
   Effect.gen(function* () {
     const { warn } = yield* Notices
     const terminal = yield* TerminalScope
-    const policy = Effect.tap(yield* sessionPolicy, ({ warnings }) => Effect.forEach(warnings, warn))
-    const request = { command, policy, admit, profile: terminal.profile, session: (yield* Session).id }
+    const policy = Effect.tap(traced("policy")(yield* sessionPolicy), ({ warnings }) => Effect.forEach(warnings, warn))
+    const request = { command, policy, checks, profile: terminal.profile, session: (yield* Session).id }
     return yield* Effect.catchAll(send(yield* SandboxPool, request), redactError)
   })
 
-/** Runs what `admit` lets through. */
+/** Runs what passes `checks`. */
 export const runAdmitted = <E = never>(
   command: string,
   streams: CommandStreams<E> & CommandOptions,
-  admit: Admit<CommandRefused>
+  checks: Checks<CommandRefused>
 ): Effect.Effect<CommandOutcome, CommandError | E, PoolServices> =>
-  submit(command, admit, (pool, request) =>
+  submit(command, checks, (pool, request) =>
     pool.run<E | PolicyUnavailable | CommandRefused>({ ...streams, ...request })
   )
 
-/** Runs `command` if `subject`, which stands for it, passes the gate. */
+/** Runs `command` if `judged`, which stands for it, passes the gate. */
 export const runGated = <E = never>(
-  subject: Subject,
+  judged: string,
   command: string,
   streams: CommandStreams<E> & CommandOptions
 ): Effect.Effect<CommandOutcome, CommandError | E, CommandServices> =>
-  makeGate(subject).pipe(
-    Effect.flatMap(({ admit, close }) =>
-      Effect.onExit(runAdmitted(command, streams, admit), (exit) => close(outcomeOf(exit)))
+  makeGate({
+    kind: "command",
+    command: judged,
+    hasInput: streams.stdin !== undefined,
+    directory: streams.directory
+  }).pipe(
+    Effect.flatMap((gate) =>
+      Effect.onExit(runAdmitted(command, streams, gate), (exit) => gate.close(commandOutcome(exit)))
     ),
     Effect.timed,
     Effect.flatMap(([time, outcome]) =>
@@ -89,13 +92,10 @@ export const runGated = <E = never>(
   )
 
 /** Runs shell text if and where the profile's policy says, and passes its output on byte for byte. */
-export const streamCommand = <E = never>(
+export const pipeCommand = <E = never>(
   command: string,
   streams: CommandStreams<E> & CommandOptions
-): Effect.Effect<CommandOutcome, CommandError | E, CommandServices> =>
-  Effect.suspend(() =>
-    runGated(commandSubject(command, streams.stdin !== undefined, streams.directory), command, streams)
-  )
+): Effect.Effect<CommandOutcome, CommandError | E, CommandServices> => runGated(command, command, streams)
 
 export interface CommandResult extends CommandOutcome {
   readonly stdout: string
@@ -110,6 +110,10 @@ export interface RunOptions extends CommandOptions {
   readonly maxOutputBytes?: number | undefined
 }
 
+/** A command's input, in any of the forms that the library takes. */
+export const inputOf = (stdin: RunOptions["stdin"]): AsyncIterable<Uint8Array> | undefined =>
+  typeof stdin === "string" || stdin instanceof Uint8Array ? oneChunk(stdin) : stdin
+
 async function* oneChunk(data: string | Uint8Array): AsyncGenerator<Uint8Array> {
   yield typeof data === "string" ? new TextEncoder().encode(data) : data
 }
@@ -122,10 +126,10 @@ export const runCommand = (
   Effect.gen(function* () {
     const stdout = new OutputWindow(maxOutputBytes)
     const stderr = new OutputWindow(maxOutputBytes)
-    const outcome = yield* streamCommand(command, {
+    const outcome = yield* pipeCommand(command, {
       timeoutSeconds,
       directory,
-      stdin: typeof stdin === "string" || stdin instanceof Uint8Array ? oneChunk(stdin) : stdin,
+      stdin: inputOf(stdin),
       stdout: (chunk) => Effect.sync(() => stdout.add(chunk)),
       stderr: (chunk) => Effect.sync(() => stderr.add(chunk))
     })

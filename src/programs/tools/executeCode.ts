@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { commandSubject } from "../../domain/approvals/Subject.js"
 import { asInlineCode, codeCommand } from "../../domain/terminal/codeCommand.js"
 import { collectedBytes } from "../../domain/terminal/forModel.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
@@ -23,13 +22,9 @@ export const executeCode: Tool = defineTool({
     Effect.gen(function* () {
       const { granted, timeoutSeconds } = yield* Effect.flatten(sessionPolicy)
       const window = new OutputWindow(collectedBytes)
-      const { status, exitCode } = yield* runGated(
-        commandSubject(asInlineCode(code, language), false, undefined),
-        codeCommand(code, language, granted),
-        {
-          stdout: (chunk) => Effect.sync(() => window.add(chunk))
-        }
-      )
+      const { status, exitCode } = yield* runGated(asInlineCode(code, language), codeCommand(code, language, granted), {
+        stdout: (chunk) => Effect.sync(() => window.add(chunk))
+      })
       const result = { output: yield* forModel(window.text()), exit_code: exitCode }
       return status === "timeout" ? { ...result, error: `The program was ended after ${timeoutSeconds} s.` } : result
     })

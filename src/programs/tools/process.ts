@@ -62,7 +62,7 @@ export const process: Tool = defineTool({
         return yield* new JobFailed({ reason: "The `write` action needs data." })
       if (action === "wait") yield* awaitJob(job, timeout ?? (yield* (yield* TerminalScope).policy).timeoutSeconds)
       if (action === "kill") yield* job.kill
-      if (action === "close") job.closeInput()
+      if (action === "close") yield* job.closeInput
       if (action !== "write" && action !== "submit") return yield* report(job, () => job.log.take())
       const held = yield* writeToJob(job, `${data ?? ""}${action === "submit" ? "\n" : ""}`)
       const note = "The shell gets the last line once a newline ends it."

@@ -7,7 +7,7 @@ import { collectedBytes } from "../../domain/terminal/forModel.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { awaitJob, startJob } from "../terminal/jobs.js"
-import { streamCommand } from "../terminal/runCommand.js"
+import { pipeCommand } from "../terminal/runCommand.js"
 import type { Tool } from "./Tool.js"
 import { defineTool, forModel, optional, seconds } from "./Tool.js"
 
@@ -39,16 +39,16 @@ export const terminal: Tool = defineTool({
       }
       const limit = timeLimit(yield* (yield* TerminalScope).policy, timeout)
       const window = new OutputWindow(collectedBytes)
+      const stdout = (chunk: Uint8Array): Effect.Effect<void> => Effect.sync(() => window.add(chunk))
       const onTerminal = Effect.gen(function* () {
-        const job = yield* startJob(command, { directory, terminal: size, output: async (chunk) => window.add(chunk) })
+        const job = yield* startJob(command, { directory, terminal: size, output: stdout })
         const end = yield* Effect.onInterrupt(awaitJob(job, limit), () => job.kill)
         if (end === undefined) return yield* Effect.as(job.kill, { status: "timeout", exitCode: timedOutStatus })
         return end.exitCode === undefined ? yield* new OutcomeUnknown({ backend: job.backend }) : end
       })
-      const stdout = (chunk: Uint8Array): Effect.Effect<void> => Effect.sync(() => window.add(chunk))
       const { status, exitCode } = yield* pty
         ? onTerminal
-        : streamCommand(command, { stdout, directory, timeoutSeconds: timeout })
+        : pipeCommand(command, { stdout, directory, timeoutSeconds: timeout })
       const result = { output: yield* forModel(window.text()), exit_code: exitCode }
       const error = `The command was ended after ${limit} s. Run a long one with background: true.`
       return status === "timeout" ? { ...result, error } : result

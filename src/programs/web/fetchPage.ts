@@ -2,8 +2,9 @@ import * as Effect from "effect/Effect"
 import { WebFailed } from "../../domain/web/errors.js"
 import type { Page } from "../../domain/web/WebRequest.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
-import type { WebError, WebServices } from "../../services/web/WebClient.js"
 import { WebClient } from "../../services/web/WebClient.js"
+import type { WebError, WebServices } from "./guardedFetch.js"
+import { guardedFetch } from "./guardedFetch.js"
 
 const accept: string = "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"
 
@@ -15,14 +16,12 @@ const fixFor = (status: number): string => {
 }
 
 /** The page as text, with the URL that its redirects ended at. */
-export const fetchPage = (
-  url: string
-): Effect.Effect<Page & { readonly url: string }, WebError, WebClient | WebServices> =>
+export const fetchPage = (url: string): Effect.Effect<Page & { readonly url: string }, WebError, WebServices> =>
   Effect.gen(function* () {
     const client = yield* WebClient
     const { settings } = yield* (yield* ProfileConfig).resolution
     const seconds = Math.min(settings["web.extract_timeout"] || longestWait, longestWait)
-    const response = yield* client.fetch({ url, headers: { accept }, seconds })
+    const response = yield* guardedFetch({ url, headers: { accept }, seconds })
     const { status } = response
     if (status < 200 || status >= 300) {
       return yield* new WebFailed({ reason: `The server answered with status ${status}. ${fixFor(status)}` })

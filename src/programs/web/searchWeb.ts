@@ -4,8 +4,9 @@ import type { Hit, SearchProvider } from "../../domain/web/searchProviders.js"
 import { ownVariable, searchProvider } from "../../domain/web/searchProviders.js"
 import { withoutSecrets } from "../../domain/web/withoutSecrets.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
-import type { WebError, WebServices } from "../../services/web/WebClient.js"
 import { WebClient } from "../../services/web/WebClient.js"
+import type { WebError, WebServices } from "./guardedFetch.js"
+import { guardedFetch } from "./guardedFetch.js"
 
 export interface Found {
   readonly hits: ReadonlyArray<Hit>
@@ -19,7 +20,7 @@ const fixFor = (status: number, { variable, whenForbidden }: SearchProvider): st
   return status >= 500 ? "Try again later." : `Try a shorter query, or ask the user to check ${variable}.`
 }
 
-export const searchWeb = (query: string, limit: number): Effect.Effect<Found, WebError, WebClient | WebServices> =>
+export const searchWeb = (query: string, limit: number): Effect.Effect<Found, WebError, WebServices> =>
   Effect.gen(function* () {
     const resolution = yield* (yield* ProfileConfig).resolution
     const provider = yield* searchProvider(resolution)
@@ -30,7 +31,7 @@ export const searchWeb = (query: string, limit: number): Effect.Effect<Found, We
     // A few more than wanted, to make up for those that are left out.
     const request = provider.request(query, limit + 5, ownVariable(resolution))
     const headers = { accept: "application/json", ...request.headers }
-    const { status, body } = yield* client.fetch({ ...request, headers, configured: true, seconds: 30 })
+    const { status, body } = yield* guardedFetch({ ...request, headers, configured: true, seconds: 30 })
     if (status !== 200) {
       return yield* new WebFailed({
         reason: `${provider.name} answered with status ${status}. ${fixFor(status, provider)}`
@@ -45,7 +46,8 @@ export const searchWeb = (query: string, limit: number): Effect.Effect<Found, We
           })
       )
     )
-    const isAllowed = yield* client.screen
-    const allowed = all.filter(({ url }) => isAllowed(url))
+    // Links that are only shown are judged by their text, with no lookup and no record.
+    const { refusalOf } = yield* client.policy
+    const allowed = all.filter(({ url }) => refusalOf({ text: url }) === undefined)
     return { hits: allowed.slice(0, limit), blocked: all.length - allowed.length }
   })

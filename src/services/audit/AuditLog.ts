@@ -8,6 +8,9 @@ import type { CommandRefused } from "../../domain/terminal/errors.js"
 /** Reads a few hundred neighbouring entries, the same ones each time. */
 export type AuditPage = Effect.Effect<ReadonlyArray<AuditEntry>, AuditLogUnreadable>
 
+/** Gets each entry, redacted, before its action starts. A failure counts as a log that cannot be written. */
+export type AuditSink = (entry: AuditEntry) => Effect.Effect<void, unknown>
+
 /** One profile's record of decisions. It redacts what it is given, and decides nothing. */
 export class AuditLog extends Context.Tag("hermes/AuditLog")<
   AuditLog,

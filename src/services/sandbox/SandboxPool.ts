@@ -1,5 +1,6 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
+import type { SynchronizedRef } from "effect/SynchronizedRef"
 import type { Typed } from "../../domain/approvals/jobInput.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
@@ -19,11 +20,16 @@ export interface CommandStreams<E> {
   readonly stderr?: ((chunk: Uint8Array) => Effect.Effect<void, E>) | undefined
 }
 
-/**
- * Judges a command just before it would run, with the state that it would run in, and before a sandbox is started for
- * it, with none. False means that time has passed, so the policy must be read and the command judged again.
- */
-export type Admit<E> = (policy: TerminalPolicy, state: ShellState | undefined) => Effect.Effect<boolean, E>
+/** After a wait for an answer, the policy must be read and the command judged again. */
+export type Admission = "go ahead" | "judge again"
+
+/** The two times that a command is judged. */
+export interface Checks<E> {
+  /** So that no sandbox is started for a command that is refused. It takes the state of a new session. */
+  readonly beforeSandbox: (policy: TerminalPolicy) => Effect.Effect<Admission, E>
+  /** With the state that it would run in. Going ahead is recorded. */
+  readonly beforeRun: (policy: TerminalPolicy, state: ShellState) => Effect.Effect<Admission, E>
+}
 
 /** What one command may have apart from its session. */
 export interface CommandOptions {
@@ -39,7 +45,7 @@ export interface Request<E> extends CommandOptions {
   /** Read when the command's turn comes, so that one that waited does not run under an old policy. */
   readonly policy: Effect.Effect<TerminalPolicy, E>
   readonly command: string
-  readonly admit: Admit<E>
+  readonly checks: Checks<E>
 }
 
 export interface CommandRequest<E> extends Request<E>, CommandStreams<E> {}
@@ -48,7 +54,7 @@ export interface JobOptions {
   /** Runs it on a pseudo-terminal of this size. */
   readonly terminal?: TerminalSize | undefined
   /** Takes the output, at its own pace, in place of the log. */
-  readonly output?: ((chunk: Uint8Array) => Promise<void>) | undefined
+  readonly output?: ((chunk: Uint8Array) => Effect.Effect<void>) | undefined
 }
 
 export interface JobRequest<E> extends Request<E>, JobOptions {}
@@ -63,16 +69,18 @@ export interface Job {
   readonly startedAt: number
   /** stdout and stderr, in the order written. */
   readonly log: JobLog
-  /** Belongs to whoever judges the input, one write at a time. */
-  readonly input: { readonly lock: Effect.Semaphore; typed: Typed }
+  /** What it has been given. An update holds it for one write. */
+  readonly typed: SynchronizedRef<Typed>
   /** Absent while it runs. */
   readonly end: () => JobEnd | undefined
-  readonly ended: Promise<JobEnd>
+  readonly ended: Effect.Effect<JobEnd>
   /** Whether that policy still sends commands to the sandbox that it runs in. */
   readonly runsUnder: (policy: TerminalPolicy) => boolean
-  /** Resolves when there is room for more. */
-  readonly write: (data: Uint8Array) => Promise<void>
-  readonly closeInput: () => void
+  /** Returns when there is room for more. The data is still delivered if that wait is interrupted. */
+  readonly write: (data: Uint8Array) => Effect.Effect<void>
+  /** Whether it has yet to take an earlier write. */
+  readonly isBlocked: () => boolean
+  readonly closeInput: Effect.Effect<void>
   readonly resize: (size: TerminalSize) => Effect.Effect<void>
   /** Ends its whole process tree, also what it left behind. */
   readonly kill: Effect.Effect<void>
@@ -80,7 +88,7 @@ export interface Job {
 
 export type RunError = BackendFailed | DirectoryGone | InputFailed | OutcomeUnknown | SessionEnded
 
-/** Owns every sandbox, shell and session of the process. It decides nothing: it runs what `admit` lets through. */
+/** Owns every sandbox, shell and session of the process. It decides nothing: it runs what passes its checks. */
 export class SandboxPool extends Context.Tag("hermes/SandboxPool")<
   SandboxPool,
   {

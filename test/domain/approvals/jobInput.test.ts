@@ -16,7 +16,7 @@ const verdicts = (job, writes) => {
       const plan = planInput(job, typed, data, around, approvals.deny)
       if (plan._tag === "Left") return "refused"
       const { subject } = plan.right
-      const decision = subject?.judge(around, (analysis) => decide(analysis, approvals, sessionApprovals))
+      const decision = subject?.weigh(around, (analysis) => decide(analysis, approvals, sessionApprovals))
       for (const { start, end } of decision?.concerns ?? []) expect(subject.command.slice(start, end)).not.toBe("")
       if (decision?.verdict !== "block") typed = plan.right.typed
       return decision?.verdict ?? "data"

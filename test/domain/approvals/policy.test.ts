@@ -1,25 +1,16 @@
 /** What a profile's settings make of approvals, and the surfaces that share the decision. Nothing here is run. */
+
 import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import { describe, expect, it } from "vitest"
-import { decide } from "../../../src/domain/approvals/decide.js"
-import { commandSubject } from "../../../src/domain/approvals/Subject.js"
-import { fileSubject } from "../../../src/domain/files/questions.js"
-import {
-  goesAhead,
-  hookVerdictOn,
-  hostApprovals,
-  sessionApprovals,
-  strictest,
-  whyShellIsDenied
-} from "../../../src/domain/guard/hookVerdicts.js"
+import { hookVerdictOn, strictest, whyShellIsDenied } from "../../../src/domain/guard/hookVerdicts.js"
+import { auditEntryOf } from "../../../src/domain/policy/auditEntryOf.js"
 import { addGrants, withGrants } from "../../../src/domain/policy/grants.js"
 import * as standalone from "../../../src/domain/policy/standalone.js"
-import { around, judgeWith } from "../../support/judge.js"
+import { judgeWith } from "../../support/judge.js"
 import { resolveFrom } from "../../support/resolution.js"
 
 const risky = "git push -f"
-const sentence = expect.stringMatching(/^[A-Z].*\.$/)
 
 describe("a profile's approvals", () => {
   const denying = { single_query_mode: "deny", cron_mode: "deny", unattended_mode: "deny" }
@@ -91,41 +82,6 @@ describe("the analysis is told", () => {
   })
 })
 
-describe("a subject", () => {
-  const judged = (subject, config) =>
-    subject.judge(around, (analysis) => decide(analysis, resolveFrom({ config }).approvals, sessionApprovals))
-
-  it("that is a command is analysed", () => {
-    const subject = commandSubject(risky, true, "a")
-    expect([subject, judged(subject)]).toMatchObject([
-      { command: risky, hasInput: true, directory: "a" },
-      { verdict: "ask" }
-    ])
-  })
-
-  it.each([
-    ["ssh config", "file.ssh-config", "ssh_config_write"],
-    ["instructions", "file.instructions", "write the agent's own instructions"],
-    ["startup file", "file.startup", "write a login start-up file"],
-    ["agent settings", "file.agent-hooks", "change an agent's hook settings"]
-  ])("that writes to %s needs a person, or its key in the allowlist", (question, rule, key) => {
-    const subject = fileSubject("write_file /a", question)
-    expect([subject.hasInput, judged(subject, "command_allowlist: ['*', write_file, ' ']")]).toMatchObject([
-      false,
-      {
-        verdict: "ask",
-        needsPerson: true,
-        open: [{ rule, key, start: 11, end: 13, reason: sentence, safer: sentence }]
-      }
-    ])
-    expect(judged(subject, `command_allowlist: ["${key}"]`).by).toBe("allowlist")
-  })
-
-  it("that writes elsewhere is no text for approvals.deny", () => {
-    expect(judged(fileSubject("write_file /a", undefined), "approvals: {deny: ['?*']}").verdict).toBe("allow")
-  })
-})
-
 describe("outside a profile", () => {
   const { analyse, policyOf } = standalone
   const verdict = (command, texts, options, shell) =>
@@ -170,14 +126,7 @@ describe("outside a profile", () => {
 })
 
 describe("another agent's hook", () => {
-  const ruling = (command, canAsk, setup) => hookVerdictOn(judgeWith(setup)(command), canAsk)
   const denying = { config: "approvals: {deny: [ls]}" }
-
-  it("asks though the profile's own commands run in a container", () => {
-    const approvals = hostApprovals(resolveFrom({ config: "terminal: {backend: docker}" }).input)
-    const decision = commandSubject(risky).judge(around, (analysis) => decide(analysis, approvals, sessionApprovals))
-    expect([decision.verdict, approvals.surroundings(undefined, { gatewayPids: [] }).cwd]).toEqual(["ask", "/project"])
-  })
 
   it.each([
     [risky, true, { yolo: true }, "allow", "yolo", true, /^$/],
@@ -187,14 +136,15 @@ describe("another agent's hook", () => {
   ])(
     "on %j, where that it can ask is %s, under %j says %s by %s",
     (command, canAsk, setup, verdict, by, goes, reason) => {
-      const said = ruling(command, canAsk, setup)
-      expect(said).toMatchObject({
+      const decision = judgeWith(setup)(command)
+      const said = hookVerdictOn(decision, canAsk)
+      expect([said.verdict !== "block", said.reason]).toEqual([goes, expect.stringMatching(reason)])
+      expect(auditEntryOf(decision, {}, said.answer)).toMatchObject({
         verdict,
-        by,
-        rules: expect.arrayContaining(["git.force-push"]),
-        reason: expect.stringMatching(reason)
+        allowed: goes,
+        decided_by: by,
+        rules: expect.arrayContaining(["git.force-push"])
       })
-      expect(goesAhead(said)).toBe(goes)
     }
   )
 
@@ -203,13 +153,13 @@ describe("another agent's hook", () => {
     expect(hookVerdictOn({ verdict: "ask", concerns: open, open }, true).reason).toMatch(/a: Why\. b: Why\. c: Why\.$/)
   })
 
-  it("takes the first of the strictest rulings", () => {
-    const rising = [ruling("ls"), ruling(risky, true, { yolo: true }), ruling(risky, true), ruling("ls", true, denying)]
+  it("takes the first of the strictest decisions", () => {
+    const rising = [judgeWith()("ls"), judgeWith({ yolo: true })(risky), judgeWith()(risky), judgeWith(denying)("ls")]
     for (const [at, most] of rising.entries()) {
       expect(strictest(most, [...rising.slice(0, at), { ...most }])).toBe(most)
       expect(strictest(rising[0], rising.slice(0, at + 1))).toBe(most)
     }
-    expect(strictest({ ...rising[1], rules: ["a", "b", "c"] }, [rising[2]])).toBe(rising[2])
+    expect(strictest({ ...rising[1], concerns: ["a", "b", "c"] }, [rising[2]])).toBe(rising[2])
   })
 
   it.each([

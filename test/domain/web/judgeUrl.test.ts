@@ -7,10 +7,10 @@ import { judgeAddresses, judgeUrl } from "../../../src/domain/web/judgeUrl.js"
 import { outboundOf } from "../../../src/domain/web/Outbound.js"
 import { proxyFor } from "../../../src/domain/web/proxyFor.js"
 import { isRedirect, redirected } from "../../../src/domain/web/redirect.js"
-import { sharedFiles, toSharedList, webPolicy } from "../../../src/domain/web/WebPolicy.js"
+import { sharedFiles, toSharedList, webRules } from "../../../src/domain/web/WebPolicy.js"
 import { asRead, resolveFrom, savedAs, unreadable } from "../../support/resolution.js"
 
-const policyOf = (files = {}, shared = []) => webPolicy(resolveFrom(files).resolution, shared)
+const policyOf = (files = {}, shared = []) => webRules(resolveFrom(files).resolution, shared)
 const security = (text) => ({ config: `security: {${text}}` })
 const listing = (text) => `security: {website_blocklist: {${text}}}`
 const ruleOf = (text, policy = policyOf(), configured = false) =>

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { describe, expect, it } from "vitest"
 import { endSession, runCommand } from "../../../src/index.js"
-import { streamCommand } from "../../../src/programs/terminal/runCommand.js"
+import { pipeCommand } from "../../../src/programs/terminal/runCommand.js"
 import { realBackends } from "../../support/backends.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 
@@ -23,7 +23,7 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
       const bytes = async (command, stdin) => {
         const got = { stdout: [], stderr: [] }
         const into = (stream) => (chunk) => Effect.sync(() => got[stream].push(chunk))
-        await hermes.run(streamCommand(command, { stdin, stdout: into("stdout"), stderr: into("stderr") }))
+        await hermes.run(pipeCommand(command, { stdin, stdout: into("stdout"), stderr: into("stderr") }))
         return { stdout: Buffer.concat(got.stdout), stderr: Buffer.concat(got.stderr) }
       }
       /** A new directory in the sandbox, which the session enters. */
@@ -93,10 +93,10 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         const { run } = open()
         const chunks = []
         const stdout = (chunk) => Effect.sync(() => chunks.push(Buffer.from(chunk).toString()))
-        await run(streamCommand("echo building; echo warning >&2", { stdout, stderr: stdout }))
+        await run(pipeCommand("echo building; echo warning >&2", { stdout, stderr: stdout }))
         expect(chunks.splice(0).sort()).toEqual(["building\n", "warning\n"])
-        await run(streamCommand("for n in 1 2 3; do echo $n; echo $n$n >&2; done; cd /usr # $$", { stdout }))
-        await run(streamCommand("pwd >&2", { stdout }))
+        await run(pipeCommand("for n in 1 2 3; do echo $n; echo $n$n >&2; done; cd /usr # $$", { stdout }))
+        await run(pipeCommand("pwd >&2", { stdout }))
         expect(chunks.join("")).toBe("1\n11\n2\n22\n3\n33\n/usr\n")
       })
 
@@ -106,7 +106,7 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
           Effect.andThen(Effect.sleep(bytes === 0 ? 1500 : 0), () => {
             bytes += chunk.length
           })
-        const outcome = await open("  timeout: 1\n").run(streamCommand("head -c 100000 /dev/zero; exit 3", { stdout }))
+        const outcome = await open("  timeout: 1\n").run(pipeCommand("head -c 100000 /dev/zero; exit 3", { stdout }))
         expect([outcome.exitCode, bytes]).toEqual([3, 100_000])
       })
 
@@ -265,7 +265,7 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
       it("a reader that fails ends the command, and one that stalls does not outlast the timeout", async () => {
         const { run, out } = open("  timeout: 1\n")
         const doomed = sleeper()
-        const flood = (stdout) => streamCommand(`${doomed.command} & yes`, { stdout, stderr: () => Effect.void })
+        const flood = (stdout) => pipeCommand(`${doomed.command} & yes`, { stdout, stderr: () => Effect.void })
         expect(await run(Effect.flip(flood(() => Effect.fail("full"))))).toBe("full")
         expect(await run(flood(() => Effect.never))).toMatchObject({ status: "timeout" })
         expect([doomed.count(), await out("echo on")]).toEqual([0, "on\n"])

@@ -1,6 +1,9 @@
 /** One session's jobs in one sandbox. The session's warm shell stays beside them, and ends them if the host dies. */
+
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Runtime from "effect/Runtime"
+import * as SynchronizedRef from "effect/SynchronizedRef"
 import { nothingTyped } from "../../../domain/approvals/jobInput.js"
 import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import { OutcomeUnknown } from "../../../domain/terminal/errors.js"
@@ -48,8 +51,10 @@ export class SessionJobs {
     const { command, prepared, terminal } = plan
     const [tag, mark] = [randomHex(16), randomHex(markLength)]
     const log = new JobLog(jobLimits.logBytes)
-    const sink = plan.output ?? (async (chunk: Uint8Array) => log.add(chunk))
+    let writes = 0
     return Effect.gen(this, function* () {
+      const run = Runtime.runPromise(yield* Effect.runtime<never>())
+      const sink = async (chunk: Uint8Array): Promise<void> => (plan.output ? run(plan.output(chunk)) : log.add(chunk))
       const process = yield* this.spawn(jobArgv(this.shells.tag, tag, mark), terminal)
       const job = new JobProcess(process, mark, jobRequest(command, prepared.setup.restore, terminal), sink)
       const kill = this.kill(job, tag, plan.graceSeconds)
@@ -71,12 +76,17 @@ export class SessionJobs {
         state: { cwd: prepared.cwd, exports: prepared.exports },
         startedAt: Date.now(),
         log,
-        input: { lock: Effect.unsafeMakeSemaphore(1), typed: nothingTyped },
+        typed: yield* SynchronizedRef.make(nothingTyped),
         end: () => job.end,
-        ended: job.ended.promise,
+        ended: Effect.promise(() => job.ended.promise),
         runsUnder: plan.runsUnder,
-        write: process.write,
-        closeInput: process.closeInput,
+        write: (data) =>
+          Effect.promise(() => {
+            writes++
+            return process.write(data).finally(() => writes--)
+          }),
+        isBlocked: () => writes > 0,
+        closeInput: Effect.sync(process.closeInput),
         resize: (size) => this.resize(process, start.device, size),
         kill
       } satisfies Job

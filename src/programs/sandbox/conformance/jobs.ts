@@ -8,7 +8,7 @@ import { awaitSleepers, countSleepers, prints, same, sh, sleeper, toBytes } from
 
 const patienceSeconds = 20
 
-const type = (job: Job, text: string): Effect.Effect<void> => Effect.promise(() => job.write(toBytes(text)))
+const type = (job: Job, text: string): Effect.Effect<void> => job.write(toBytes(text))
 
 const logs = (job: Job, expected: string): Probe =>
   Effect.retry(
@@ -28,7 +28,7 @@ export const jobChecks: ReadonlyArray<ConformanceCheck> = [
       yield* logs(job, "here\n")
       yield* prints("echo meanwhile", "meanwhile\n")
       yield* type(job, "world\nrest")
-      job.closeInput()
+      yield* job.closeInput
       yield* ends(job, 4)
       yield* logs(job, "here\nhello world\nrest")
     })

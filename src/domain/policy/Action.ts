@@ -1,0 +1,36 @@
+/** What an agent wants to do, as `judge` takes it. */
+import type { JobInput } from "../approvals/jobInput.js"
+import type { Rule } from "../approvals/Rule.js"
+import type { FileUse } from "../files/judgePath.js"
+import type { Span } from "../shell/Fact.js"
+import type { ShellState } from "../terminal/ShellState.js"
+import type { Connection } from "../web/WebPolicy.js"
+
+export interface CommandAction {
+  readonly kind: "command"
+  readonly command: string
+  readonly hasInput?: boolean | undefined
+  /** Where it runs, from the session's directory. */
+  readonly directory?: string | undefined
+}
+
+/** In each, `command` is what the approver and the audit log show. Only shell text is read by `approvals.deny`. */
+export type Action =
+  | CommandAction
+  | ({ readonly kind: "job input" } & JobInput)
+  | { readonly kind: "file"; readonly command: string; readonly use: FileUse }
+  | { readonly kind: "connection"; readonly command: string; readonly to: Connection }
+  /** A call of a tool that a hook or the tool itself has flagged with `rule`, if with any. */
+  | {
+      readonly kind: "tool call"
+      readonly command: string
+      readonly flagged: (Span & { readonly rule: Rule }) | undefined
+    }
+
+export interface Place {
+  /** The profile's sandbox; this machine, where `hermes` itself acts; or this machine, where another agent does. */
+  readonly on: "sandbox" | "host" | "agent"
+  /** The shell's directory and variables. Absent means those that a new session is expected to have. */
+  readonly state?: ShellState | undefined
+  readonly gatewayPids?: ReadonlyArray<number> | undefined
+}
