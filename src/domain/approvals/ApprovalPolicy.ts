@@ -116,7 +116,7 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
       unattended_mode: fallbackMode("unattended_mode")
     },
     yolo: forbidsYolo ? (wantsYolo ? "refused" : "forbidden") : wantsYolo ? "on" : "optional",
-    sourceOf: (name) => settingSource(resolution, `approvals.${name}`, "approve"),
+    sourceOf: (name) => settingSource(resolution, `approvals.${name}`, "approve", input.profile.name),
     deny: denyListOf(resolution.leaves.get("approvals.deny")?.counted ?? []),
     allowlist: allowlistOf(settings.command_allowlist),
     allowlistIsPinned: isFixed(resolution, "command_allowlist"),
