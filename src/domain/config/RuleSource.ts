@@ -48,7 +48,12 @@ export const entrySource = (leaf: Leaf, pattern: string, inFile?: Pick<RuleSourc
 }
 
 /** A setting whose value refuses, where `wanted` would not. */
-export const settingSource = ({ leaves, managed }: Resolution, key: string, wanted: string): RuleSource => {
+export const settingSource = (
+  { leaves, managed }: Resolution,
+  key: string,
+  wanted: string,
+  profile: string
+): RuleSource => {
   const { value, winner } = leaves.get(key) ?? {}
   const closure = closureOf(managed.closed, key)
   const { file = null, line = null } = closure ?? winner ?? {}
@@ -56,6 +61,6 @@ export const settingSource = ({ leaves, managed }: Resolution, key: string, want
   const remedy =
     layer === "managed"
       ? askAdministrator
-      : `The user can change that with \`${commandFor(profileOf(file))} config set ${key} ${wanted}\`.`
+      : `The user can change that with \`${commandFor(profile)} config set ${key} ${wanted}\`.`
   return { key, pattern: String(value), layer, file, line, remedy }
 }
