@@ -8,7 +8,7 @@ export interface Group {
 
 export const groups: Readonly<Record<string, Group>> = {
   merge: {
-    sources: `config/resolve config/ConfigLayer config/Managed config/pins config/closedKeys config/spellings config/references config/plugins
+    sources: `config/resolve config/ConfigLayer config/Managed config/pins config/closedKeys config/backendNames config/spellings config/references config/plugins
       config/dockerFlagLeaves config/secrets/variables config/settings#shorthands config/settings#sections
       config/settings#variableOf config/settings#keysByVariable config/settings#canonicalKey config/settings#owningKey
       config/settings#isWithin`,
@@ -18,7 +18,7 @@ export const groups: Readonly<Record<string, Group>> = {
   decision: {
     sources: `approvals/decide approvals/ApprovalPolicy approvals/allowlist approvals/deny text/glob
       approvals/spellings agent/reviewer policy/standalone approvals/review approvals/Subject
-      files/questions guard/hookVerdicts policy/grants`,
+      sandbox/docker/isContained files/questions guard/hookVerdicts policy/grants`,
     tests: `domain/text/glob domain/agent/review domain/approvals/subcommands domain/approvals/policy
       domain/approvals/decide`
   },

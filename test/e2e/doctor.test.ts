@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { describe, expect, inject, it } from "vitest"
-import { closingPins, openKeys } from "../../src/domain/sandbox/openKeys.js"
+import { closingPins, openKeys } from "../../src/domain/sandbox/openUnderPin.js"
 import { resolveFrom } from "../support/resolution.js"
 import { dockerVariables } from "../support/servers.js"
 import { startRelay } from "../support/ssh.js"

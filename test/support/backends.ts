@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { openLocal } from "../../src/layers/sandbox/BackendLocal.js"
+import { openLocal } from "../../src/layers/sandbox/local/BackendLocal.js"
 import { Backends } from "../../src/services/sandbox/Backends.js"
 import { dockerVariables, sshVariables } from "./servers.js"
 import { bubblewrap, docker, sshd } from "./world.js"

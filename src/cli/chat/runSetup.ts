@@ -1,10 +1,12 @@
 /** `hermes setup`. It asks everything first and writes afterwards, so leaving it half-way changes nothing. */
+
 import * as Effect from "effect/Effect"
 import { customNames, vendorNamed, vendors } from "../../domain/agent/vendors.js"
+import { builtInBackends } from "../../domain/config/backendNames.js"
 import { pinAgainst } from "../../domain/config/pins.js"
 import { variableText } from "../../domain/config/secrets/variables.js"
-import { builtInBackends } from "../../domain/config/sections/terminal.js"
 import { commandFor } from "../../domain/host/Profile.js"
+import { backendKind } from "../../domain/sandbox/kinds.js"
 import { closest, didYouMean } from "../../domain/text/closest.js"
 import { currentModel } from "../../programs/agent/runTurn.js"
 import { changeSetting } from "../../programs/config/changeSetting.js"
@@ -124,8 +126,8 @@ export const runSetup: Effect.Effect<number, Explained, CliServices> = Effect.ge
     usual: settings["terminal.backend"],
     choices: builtInBackends
   })
-  if (backend === "ssh")
-    yield* ask({ key: "terminal.ssh_host", label: "SSH host or alias", usual: settings["terminal.ssh_host"] })
+  for (const { key, label } of backendKind(backend).questions ?? [])
+    yield* ask({ key, label, usual: settings[key]?.toString() })
 
   for (const [key, value] of changes) if (pinAgainst(managed, key) === undefined) yield* changeSetting(key, value)
   const { model } = yield* currentModel

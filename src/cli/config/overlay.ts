@@ -5,6 +5,7 @@ import { describePlace } from "../../domain/config/files/Problem.js"
 import { overruled } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
+import { seesHostFiles } from "../../domain/sandbox/kinds.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 
@@ -34,8 +35,7 @@ export const warnOfPinnedDirectory = (
 ): Effect.Effect<void, never, Notices | Launch> =>
   Effect.gen(function* () {
     const pin = resolution.leaves.get("terminal.cwd")?.winner
-    const onHost = sandbox.backend === "local" || sandbox.backend === "bubblewrap"
-    if (pin?.source !== "managed" || !onHost || cwd === (yield* Launch).host.cwd) return
+    if (pin?.source !== "managed" || !seesHostFiles(sandbox.backend) || cwd === (yield* Launch).host.cwd) return
     const place = describePlace(placeOf(pin))
     yield* (yield* Notices).warn(`commands run in ${cwd}, not here: your administrator pins terminal.cwd (${place}).`)
   })

@@ -9,6 +9,9 @@ import { describePlace } from "../../domain/config/files/Problem.js"
 import { pinnedKeys } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { isVariableKey, keysByVariable, owningKey, settingsByKey } from "../../domain/config/settings.js"
+import type { BackendKind } from "../../domain/sandbox/BackendKind.js"
+import { backendKind } from "../../domain/sandbox/kinds.js"
+import type { SandboxSpec } from "../../domain/sandbox/SandboxSpec.js"
 import { printable } from "../../domain/text/printable.js"
 import { explainIn, shownResolution } from "../../programs/config/readSettings.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
@@ -24,17 +27,11 @@ const origin = ({ file, line, via }: ExplainedLayer): string =>
   file === null ? (via ?? "") : `${file}${line === null ? "" : `:${line}`}${via === null ? "" : ` (${via})`}`
 
 /** The defaults worth a line: those that every backend uses, and the chosen backend's main ones. */
-const isHeadline = (key: string, backend: string): boolean =>
-  /^terminal\.(backend|cwd|timeout)$/.test(key) ||
-  (backend === "bubblewrap" && key === "terminal.bubblewrap_network") ||
-  (backend === "modal" && /^terminal\.(modal_(image|mode)|container_(cpu|memory|persistent))$/.test(key)) ||
-  (backend === "singularity" && /^terminal\.(singularity_image|singularity_network|container_persistent)$/.test(key)) ||
-  (backend === "daytona" && /^terminal\.(daytona_image|container_(cpu|memory|persistent))$/.test(key)) ||
-  (backend === "vercel_sandbox" && /^terminal\.(vercel_image|container_(cpu|persistent))$/.test(key)) ||
-  (backend === "docker" && /^terminal\.(docker_image|docker_network|container_persistent)$/.test(key))
+const isHeadline = (key: string, { headline, networkKey }: BackendKind<SandboxSpec>): boolean =>
+  ["terminal.backend", "terminal.cwd", "terminal.timeout", networkKey, ...headline].includes(key)
 
 const overview = (resolution: Resolution, all: boolean): Array<Explanation> => {
-  const backend = resolution.settings["terminal.backend"]
+  const backend = backendKind(resolution.settings["terminal.backend"])
   const settings = Array.from(resolution.leaves.values())
     // A platform's variable has a line of its own below.
     .filter(({ winner: { key, via = "" } }) => !(settingsByKey.get(key)?.variableWins && isVariableKey(via)))

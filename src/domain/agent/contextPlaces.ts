@@ -2,6 +2,7 @@
 
 import { mountedAt } from "../files/mounts.js"
 import type { TerminalPolicy } from "../policy/TerminalPolicy.js"
+import { seesHostFiles } from "../sandbox/kinds.js"
 import { isInside, resolvePath } from "../text/paths.js"
 
 export interface Project {
@@ -13,7 +14,7 @@ export interface Project {
 
 /** There is none where the agent works in a directory that the host does not have. */
 export const projectOf = ({ sandbox, cwd }: TerminalPolicy): Project | undefined => {
-  if (sandbox.backend === "local" || sandbox.backend === "bubblewrap") return { start: cwd, ceiling: "/" }
+  if (seesHostFiles(sandbox.backend)) return { start: cwd, ceiling: "/" }
   const mounted = mountedAt(sandbox, resolvePath(cwd, { cwd: "/workspace", home: "/root" }))
   return mounted === undefined || mounted.isWorkspace ? undefined : { start: mounted.hostPath, ceiling: mounted.source }
 }

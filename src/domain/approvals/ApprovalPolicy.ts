@@ -3,19 +3,14 @@ import type { RuleSource } from "../config/RuleSource.js"
 import { settingSource } from "../config/RuleSource.js"
 import { isFixed, isPinned } from "../config/resolve.js"
 import { isOn } from "../config/secrets/variables.js"
-import type { SettingKey, Settings } from "../config/settings.js"
-import type { Volume } from "../config/Volume.js"
-import { isHostPath, parseVolume } from "../config/Volume.js"
+import type { Settings } from "../config/settings.js"
 import { childEnvironment } from "../sandbox/childEnvironment.js"
-import { extraArgs, extraArgsKey, reachesHost } from "../sandbox/docker/extraArgs.js"
-import { modalHome } from "../sandbox/modal/ModalSpec.js"
-import { vercelPlaces } from "../sandbox/vercel/VercelSpec.js"
+import { chosenBackend, runsOnHost, startDirectory } from "../sandbox/kinds.js"
 import type { ShellContext } from "../shell/Fact.js"
 import { protectionOf } from "../shell/Protection.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
-import { hostCwd, hostPath } from "../terminal/PolicyInput.js"
 import type { ShellState } from "../terminal/ShellState.js"
-import { isInside, resolvePath } from "../text/paths.js"
+import { resolvePath } from "../text/paths.js"
 import type { Allowlist } from "./allowlist.js"
 import { allowlistOf } from "./allowlist.js"
 import type { DenyList } from "./deny.js"
@@ -49,49 +44,16 @@ export interface ApprovalPolicy {
   ): ShellContext
 }
 
-/** A socket or a device takes writes even through a read-only mount. */
-const mayHoldSockets =
-  /^(\/private)?\/((var\/)?run|dev|proc|sys)(\/|$)|^(\/private)?\/(var|tmp|root|(home|Users)(\/[^/]+)?)?$|\.sock(et)?$|\/\.(docker|colima|lima|orbstack|rd|ssh|gnupg)(\/|$)/
-
-const isContained = (input: PolicyInput): boolean => {
-  const { resolution, host } = input
-  const { settings } = resolution
-  const backend = settings["terminal.backend"]
-  if (backend !== "docker") return ["singularity", "modal", "daytona", "vercel_sandbox"].includes(backend)
-  const { flags, problem } = extraArgs(resolution)
-  const isReadOnly = (key: SettingKey, volume: Volume | undefined): boolean => {
-    const options = volume?.options.split(",") ?? []
-    if (volume === undefined || !options.includes("ro") || options.includes("rw")) return false
-    if (!isHostPath(volume.source)) return true
-    const path = hostPath(input, key, volume.source)
-    return !mayHoldSockets.test(path) && ![host.home, host.accountHome].some((home) => isInside(home, path))
-  }
-  return (
-    !settings["terminal.docker_mount_cwd_to_workspace"] &&
-    problem === undefined &&
-    flags.every((flag) => (flag.name === "--volume" ? isReadOnly(extraArgsKey, flag.value) : !reachesHost(flag))) &&
-    settings["terminal.docker_volumes"].every((text) => isReadOnly("terminal.docker_volumes", parseVolume(text)))
-  )
-}
-
 const expectedState = (input: PolicyInput): ShellState => {
-  const { settings } = input.resolution
-  const backend = settings["terminal.backend"]
   const exports = new Map(
     Array.from(childEnvironment(input).variables, ([name, value]) => [name, Redacted.value(value)])
   )
-  if (backend === "local" || backend === "bubblewrap") return { cwd: hostCwd(input), exports }
-  const user = backend === "ssh" ? (settings["terminal.ssh_user"] ?? "root") : "root"
-  const places = backend === "vercel_sandbox" ? vercelPlaces(input.resolution) : undefined
-  const home = exports.get("HOME") ?? places?.home ?? (user === "root" ? "/root" : `/home/${user}`)
-  const start =
-    places?.start ??
-    (backend === "ssh" || backend === "daytona" ? home : backend === "modal" ? modalHome : "/workspace")
-  const isOfTheHost = backend === "docker" && settings["terminal.docker_mount_cwd_to_workspace"]
-  return {
-    cwd: isOfTheHost ? start : resolvePath(settings["terminal.cwd"], { cwd: start, home }),
-    exports: exports.set("HOME", home)
-  }
+  const backend = chosenBackend(input)
+  if (backend.runsOn !== "own files") return { cwd: startDirectory(input), exports }
+  const layout = backend.layout?.(input) ?? { home: "/root", start: "/workspace" }
+  const home = exports.get("HOME") ?? layout.home
+  const cwd = resolvePath(layout.start, { cwd: "/", home })
+  return { cwd: resolvePath(startDirectory(input), { cwd, home }), exports: exports.set("HOME", home) }
 }
 
 export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
@@ -120,10 +82,10 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
     deny: denyListOf(resolution.leaves.get("approvals.deny")?.counted ?? []),
     allowlist: allowlistOf(settings.command_allowlist),
     allowlistIsPinned: isFixed(resolution, "command_allowlist"),
-    contained: isContained(input),
+    contained: chosenBackend(input).contains(input),
     supervised: host.supervised,
     surroundings: (state, { hasInput, gatewayPids, directory = ".", isOnHost = false }) => {
-      const isLocal = isOnHost || settings["terminal.backend"] === "local"
+      const isLocal = isOnHost || runsOnHost(settings["terminal.backend"])
       if (state === undefined) expected ??= expectedState(input)
       const { cwd, exports } = (state ?? expected) as ShellState
       const home = resolvePath(exports.get("HOME") || (isLocal ? host.home : "/root"), { cwd, home: "/" })

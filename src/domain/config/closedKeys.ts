@@ -1,4 +1,5 @@
 /** The keys and variables that a pin closes, since a user's value for them would void it. They keep their defaults. */
+import { backendConfig } from "./backendNames.js"
 import type { Leaf } from "./ConfigLayer.js"
 import type { Value } from "./files/ConfigNode.js"
 import { platformSections } from "./sections/platforms.js"
@@ -21,32 +22,6 @@ export interface ClosedKeys {
   readonly handedBack: ReadonlyArray<string>
 }
 
-/** The variables that choose a vendor's server, which holds the sandboxes and gets the user's key. */
-export const vendorAddresses: Readonly<Record<string, ReadonlyArray<string>>> = {
-  modal: ["MODAL_SERVER_URL"],
-  daytona: ["DAYTONA_API_URL", "DAYTONA_SERVER_URL"],
-  vercel_sandbox: ["VERCEL_API_URL"]
-}
-
-const voidsBackend: ReadonlyMap<Value | undefined, ReadonlyArray<string>> = new Map(
-  Object.entries({
-    ...vendorAddresses,
-    local: [],
-    // The user still names the server, which then cannot be this machine.
-    ssh: [],
-    bubblewrap: ["terminal.bubblewrap_writable_paths"],
-    docker: [
-      "terminal.docker_volumes",
-      "terminal.docker_extra_args",
-      "terminal.docker_snap_compat",
-      "terminal.sandbox_dir",
-      "DOCKER_HOST",
-      "DOCKER_CONTEXT"
-    ],
-    singularity: ["terminal.sandbox_dir"]
-  })
-)
-
 const ofEachPlatform = (name: string): Array<string> =>
   Array.from(platformSections, (platform) => `${platform}.${name}`).filter((key) => settingsByKey.has(key))
 
@@ -54,8 +29,7 @@ export const reviewerKey = "auxiliary.approval"
 
 /** For each pin, by its value, what would void it. */
 const voids: Readonly<Record<string, (value: Value | undefined) => ReadonlyArray<string>>> = {
-  // Any of a plugin's settings may be the address of its server.
-  "terminal.backend": (backend) => voidsBackend.get(backend) ?? ["plugins.entries"],
+  "terminal.backend": (name) => [...backendConfig(name).closes, ...(backendConfig(name).addresses ?? [])],
   "approvals.mode": (mode) =>
     mode === "off"
       ? []

@@ -1,5 +1,7 @@
 /** A flag in `terminal.docker_extra_args` that means a setting becomes a leaf of it, so it is shown and pinned like one. */
+
 import * as Either from "effect/Either"
+import { backendConfig } from "./backendNames.js"
 import type { Leaf } from "./ConfigLayer.js"
 import type { DockerFlag } from "./dockerFlags.js"
 import { parseDockerFlags } from "./dockerFlags.js"
@@ -44,7 +46,7 @@ export const dockerFlagLeaves = (leaves: ReadonlyArray<Leaf>): Array<Leaf> => {
 
 /** Weakest first. As on Docker's command line a flag comes last, so it beats every setting but a pinned one. */
 export const withDockerFlags = (leaves: ReadonlyArray<Leaf>): ReadonlyArray<Leaf> =>
-  leaves.findLast(({ key }) => key === "terminal.backend")?.value === "docker"
+  backendConfig(leaves.findLast(({ key }) => key === "terminal.backend")?.value).takesDockerFlags
     ? [
         ...leaves.filter(({ source }) => source !== "managed"),
         ...dockerFlagLeaves(leaves),

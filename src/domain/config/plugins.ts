@@ -1,6 +1,6 @@
+import { builtInBackends } from "./backendNames.js"
 import type { Leaf } from "./ConfigLayer.js"
 import { placeOf } from "./ConfigLayer.js"
-import { builtInBackends } from "./sections/terminal.js"
 import type { Settings } from "./settings.js"
 
 export const enabledPlugins = (settings: Settings): Array<string> =>

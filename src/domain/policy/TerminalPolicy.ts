@@ -5,28 +5,18 @@ import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
 import { describeProblem } from "../config/files/Problem.js"
 import { changesSandbox, inertSettings, lostToPins } from "../config/ignored.js"
 import { isPinned } from "../config/resolve.js"
-import { variableText } from "../config/secrets/variables.js"
 import type { FilePolicy } from "../files/FilePolicy.js"
 import { filePolicy } from "../files/FilePolicy.js"
-import { bubblewrapSpec } from "../sandbox/bubblewrap/BubblewrapSpec.js"
 import type { SkillVariable } from "../sandbox/childEnvironment.js"
 import { childEnvironment, whyRefused } from "../sandbox/childEnvironment.js"
-import { profileHome } from "../sandbox/commandHome.js"
 import type { CredentialFiles } from "../sandbox/credentialFiles.js"
 import { grantFiles, noCredentialFiles } from "../sandbox/credentialFiles.js"
-import { daytonaSpec, daytonaWarnings } from "../sandbox/daytona/DaytonaSpec.js"
-import { cwdIsMounted, dockerSpec, sharedKey } from "../sandbox/docker/DockerSpec.js"
-import { extraArgs } from "../sandbox/docker/extraArgs.js"
-import { modalSpec } from "../sandbox/modal/ModalSpec.js"
-import { pluginSpec } from "../sandbox/plugin/PluginSpec.js"
+import { chosenBackend, sandboxSpec, seesHostFiles, startDirectory } from "../sandbox/kinds.js"
+import { profileHome } from "../sandbox/local/commandHome.js"
 import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
 import type { SdkInstalls } from "../sandbox/SdkInstalls.js"
-import { singularitySpec } from "../sandbox/singularity/SingularitySpec.js"
-import { sshSpec } from "../sandbox/ssh/SshSpec.js"
 import { strandedData } from "../sandbox/strandedData.js"
-import { vercelSpec, vercelWarnings } from "../sandbox/vercel/VercelSpec.js"
 import type { Built, PolicyInput } from "../terminal/PolicyInput.js"
-import { hostCwd } from "../terminal/PolicyInput.js"
 import type { PolicyUnavailable } from "../terminal/PolicyUnavailable.js"
 import { unavailable } from "../terminal/PolicyUnavailable.js"
 import { jobPolicy } from "./jobPolicy.js"
@@ -65,26 +55,6 @@ export interface TerminalPolicy {
   readonly warnings: ReadonlyArray<string>
 }
 
-export const sandboxSpec = (input: PolicyInput): Built<SandboxSpec> => {
-  const backend = input.resolution.settings["terminal.backend"]
-  if (backend === "local")
-    return Either.right({ backend, path: variableText(input.resolution.variables, "PATH") ?? "" })
-  if (backend === "bubblewrap") return Either.right(bubblewrapSpec(input))
-  if (backend === "daytona") return daytonaSpec(input)
-  if (backend === "vercel_sandbox") return vercelSpec(input)
-  if (backend === "docker") return dockerSpec(input)
-  if (backend === "modal") return modalSpec(input)
-  if (backend === "singularity") return Either.right(singularitySpec(input))
-  if (backend === "ssh") return sshSpec(input)
-  return pluginSpec(input)
-}
-
-const startDirectory = (input: PolicyInput, backend: SandboxSpec["backend"]): string => {
-  const cwd = input.resolution.settings["terminal.cwd"]
-  if (backend === "local" || backend === "bubblewrap") return hostCwd(input)
-  return /^(auto|cwd)$/.test(cwd) || (backend === "docker" && cwdIsMounted(input)) ? "." : cwd
-}
-
 const startupFiles = ({ resolution, isLaunchProfile }: PolicyInput): ReadonlyArray<string> => {
   const { settings, variables } = resolution
   // A pinned PATH is the whole PATH.
@@ -92,21 +62,22 @@ const startupFiles = ({ resolution, isLaunchProfile }: PolicyInput): ReadonlyArr
   if (settings["terminal.shell_init_files"].length > 0) return settings["terminal.shell_init_files"]
   if (!settings["terminal.auto_source_bashrc"]) return []
   // The shell that launched us has read the system's profile already.
-  const system =
-    ["local", "bubblewrap"].includes(settings["terminal.backend"]) && isLaunchProfile ? [] : ["/etc/profile"]
+  const system = seesHostFiles(settings["terminal.backend"]) && isLaunchProfile ? [] : ["/etc/profile"]
   return [...system, "~/.profile", "~/.bash_profile", "~/.bashrc"]
 }
 
 const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => {
   const { resolution, profile } = input
   const { variables, granted, refused, forSkill } = childEnvironment(input)
+  const backend = chosenBackend(input)
+  const sharedKey = backend.sharedKey?.(input)
   return {
     profile: profile.name,
     backend: resolution.settings["terminal.backend"],
     sandbox,
     sdkInstalls: resolution.settings["security.allow_lazy_installs"] ? "on" : "off",
-    owner: sharedKey(input) === "" ? profile.name : `shared:${sharedKey(input)}`,
-    cwd: startDirectory(input, sandbox.backend),
+    owner: sharedKey ? `shared:${sharedKey}` : profile.name,
+    cwd: startDirectory(input),
     timeoutSeconds: resolution.settings["terminal.timeout"],
     timeoutIsPinned: isPinned(resolution, "terminal.timeout"),
     graceSeconds: resolution.settings["terminal.daemon_term_grace_seconds"],
@@ -114,7 +85,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     environment: variables,
     granted,
     forSkills: { variable: forSkill, takesFiles: !isPinned(resolution, "terminal.credential_files") },
-    profileHome: profileHome(input),
+    profileHome: backend.runsOn === "host" ? profileHome(input) : undefined,
     credentialFiles: noCredentialFiles(input),
     forJob: (workdir) => jobPolicy(input, workdir, toPolicy),
     approvals: approvalPolicy(input),
@@ -122,9 +93,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     warnings: [
       ...inertSettings(resolution).map(describeProblem),
       ...lostToPins(resolution).filter(changesSandbox).map(describeProblem),
-      ...extraArgs(resolution).warnings.map(describeProblem),
-      ...(sandbox.backend === "daytona" ? daytonaWarnings(input, sandbox) : []),
-      ...(sandbox.backend === "vercel_sandbox" ? vercelWarnings(input, sandbox) : []),
+      ...(backend.warnings?.(input, sandbox) ?? []),
       ...refused.map(whyRefused)
     ]
   }

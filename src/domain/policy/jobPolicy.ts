@@ -1,6 +1,7 @@
 /** Where a scheduled job works, on a backend that makes one directory of the host writable. */
+
 import * as Either from "effect/Either"
-import { inWorkspace } from "../sandbox/docker/DockerSpec.js"
+import { backendKind } from "../sandbox/kinds.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import type { PolicyUnavailable } from "../terminal/PolicyUnavailable.js"
 import { isInside, resolvePath } from "../text/paths.js"
@@ -25,11 +26,12 @@ export const jobPolicy = (
   return Either.flatMap(build(asService), (usual) => {
     if (workdir === undefined) return Either.right(usual)
     const project = projectOf(usual)
-    const isContainer = usual.sandbox.backend === "docker"
-    if (project === undefined || (isContainer && inWorkspace(workdir))) return Either.right({ ...usual, cwd: workdir })
+    const { projectAt } = backendKind(usual.backend)
+    if (project === undefined || (projectAt && isInside(workdir, projectAt)))
+      return Either.right({ ...usual, cwd: workdir })
     const path = resolvePath(workdir, host)
     if (isInside(path, project))
-      return Either.right({ ...usual, cwd: isContainer ? `/workspace${path.slice(project.length)}` : path })
+      return Either.right({ ...usual, cwd: (projectAt ?? project) + path.slice(project.length) })
     const settings = { ...resolution.settings, "terminal.cwd": path }
     return build({ ...asService, resolution: { ...resolution, settings } })
   })

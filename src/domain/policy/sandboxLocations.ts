@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import type { Resolution } from "../config/resolve.js"
 import { defaultProfile } from "../host/Profile.js"
-import { inventoried } from "../sandbox/SandboxRecord.js"
+import { inventoried } from "../sandbox/kinds.js"
 import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import { toPolicy } from "./TerminalPolicy.js"
@@ -47,6 +47,7 @@ const siteWith = (
 /** A profile with a shared key may still have containers of its own, from before it had the key. */
 export const sandboxLocations = (input: PolicyInput): Array<SandboxLocation> => {
   const sites = inventoried.flatMap((backend) => siteWith(input, backend, {}))
-  const isShared = sites.some(({ owner }) => owner !== input.profile.name)
-  return isShared ? [...sites, ...siteWith(input, "docker", { "terminal.docker_shared_container_key": "" })] : sites
+  const shared = sites.filter(({ owner }) => owner !== input.profile.name)
+  const unshared = { "terminal.docker_shared_container_key": "" }
+  return [...sites, ...shared.flatMap(({ spec }) => siteWith(input, spec.backend, unshared))]
 }

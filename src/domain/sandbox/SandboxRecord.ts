@@ -1,3 +1,5 @@
+import { backendKind } from "./kinds.js"
+
 /** Who a sandbox belongs to. A backend stores these with it, as labels, and finds it again by them. */
 export interface Ownership {
   /** 32 hex digits, the same in every process that may share the sandbox and in no other. */
@@ -21,9 +23,6 @@ export interface SandboxRecord extends Omit<Ownership, "installation"> {
   readonly createdAt: number | undefined
 }
 
-/** The backends whose sandboxes can outlive the process, and be listed. */
-export const inventoried: ReadonlyArray<string> = ["docker", "singularity", "modal", "daytona", "vercel_sandbox"]
-
-/** Whether its files go with it. A container's are in a workspace on the host. */
+/** Whether its files go with it. */
 export const holdsOnlyCopy = ({ backend, persistent }: SandboxRecord): boolean =>
-  persistent && backend !== "docker" && backend !== "singularity"
+  persistent && backendKind(backend).keepsFiles !== "on the host"

@@ -1,28 +1,12 @@
-import type { BubblewrapSpec } from "./bubblewrap/BubblewrapSpec.js"
-import type { DaytonaSpec } from "./daytona/DaytonaSpec.js"
-import type { DockerSpec } from "./docker/DockerSpec.js"
-import type { ModalSpec } from "./modal/ModalSpec.js"
-import type { PluginSpec } from "./plugin/PluginSpec.js"
-import type { SingularitySpec } from "./singularity/SingularitySpec.js"
-import type { SshSpec } from "./ssh/SshSpec.js"
-import { describeSsh } from "./ssh/SshSpec.js"
-import type { VercelSpec } from "./vercel/VercelSpec.js"
-import { bootName } from "./vercel/VercelSpec.js"
+import type * as Either from "effect/Either"
+import type { backendKinds } from "./kinds.js"
+import { backendKind } from "./kinds.js"
 
 /**
  * Everything that shapes a sandbox. Two equal specs may share one; two others never do. A `Redacted` field is no part
  * of that comparison, but when one named `credentials` changes, the sandbox is opened again with the new ones.
  */
-export type SandboxSpec =
-  | LocalSpec
-  | DockerSpec
-  | SshSpec
-  | BubblewrapSpec
-  | ModalSpec
-  | SingularitySpec
-  | DaytonaSpec
-  | VercelSpec
-  | PluginSpec
+export type SandboxSpec = Either.Either.Right<ReturnType<(typeof backendKinds)[keyof typeof backendKinds]["spec"]>>
 
 /** What tells apart the sandboxes of one spec. */
 export interface SandboxKey {
@@ -32,27 +16,8 @@ export interface SandboxKey {
   readonly session: number | undefined
 }
 
-export interface LocalSpec {
-  readonly backend: "local"
-  /** Where to look for bash. */
-  readonly path: string
-}
-
-/** What names a sandbox. Only Docker and Modal fix the idle time in one. Elsewhere a change must find the same files. */
+/** What names a sandbox. Where it can, a change of the idle time finds the same files. */
 export const identityOf = (spec: SandboxSpec): object =>
-  spec.backend === "docker" || spec.backend === "modal" ? spec : { ...spec, idleSeconds: undefined }
+  backendKind(spec.backend).fixesIdleTime ? spec : { ...spec, idleSeconds: undefined }
 
-/** Where a sandbox is, in a few words. */
-export const describeSandbox = (spec: SandboxSpec): string => {
-  if (spec.backend === "bubblewrap")
-    return `a sandbox on this machine that can write only to the project of ${spec.project.directory}, ${spec.writable.map((path) => `${path}, `).join("")}its own caches and /tmp${spec.network ? "" : ", with no network"}`
-  if (spec.backend === "daytona") return `a Daytona sandbox of ${spec.image}`
-  if (spec.backend === "vercel_sandbox") return `a Vercel sandbox of ${bootName(spec)}`
-  if (spec.backend === "docker") return `a Docker container of ${spec.image}`
-  if (spec.backend === "modal") return `a Modal sandbox of ${spec.image}`
-  if (spec.backend === "singularity")
-    return `an Apptainer container of ${spec.image}${spec.network ? "" : ", with no network"}`
-  if (spec.backend === "plugin") return "a sandbox that a plugin provides"
-  if (spec.backend === "ssh") return describeSsh(spec)
-  return "this machine, with no sandbox"
-}
+export const describeSandbox = (spec: SandboxSpec): string => backendKind(spec.backend).describe(spec)

@@ -5,9 +5,7 @@ import { providerKeyFinder } from "../config/secrets/known.js"
 import type { Variable } from "../config/secrets/variables.js"
 import { harmlessHostVariable, historyOf } from "../config/secrets/variables.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
-import { hostPath } from "../terminal/PolicyInput.js"
-import { homeVariables } from "./commandHome.js"
-import { forwardedByFlags } from "./docker/extraArgs.js"
+import { chosenBackend } from "./kinds.js"
 
 /** What a skill that declares a variable gets. `ambient` is one such as PATH, which each sandbox has of its own. */
 export type SkillVariable =
@@ -58,24 +56,10 @@ const buzzVariables = ({ resolution: { variables, leaves } }: PolicyInput): Arra
   )
 }
 
-/** The variables that settings give a fixed value. */
-const fixedVariables = (input: PolicyInput): Readonly<Record<string, string>> => {
-  const { settings } = input.resolution
-  const { directory } = input.profile
-  const temp = settings["terminal.temp_dir"]
-  if (settings["terminal.backend"] !== "local")
-    return settings["terminal.backend"] === "docker" ? settings["terminal.docker_env"] : {}
-  return {
-    HERMES_HOME: directory,
-    ...(temp ? { TMPDIR: hostPath(input, "terminal.temp_dir", temp) } : {}),
-    ...homeVariables(input)
-  }
-}
-
 /** The only place where a variable is handed to a command. */
 export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
   const { settings, variables } = input.resolution
-  const backend = settings["terminal.backend"]
+  const backend = chosenBackend(input)
   const child = new Map<string, Redacted.Redacted<string>>()
   const refused = new Set<string>()
 
@@ -91,38 +75,34 @@ export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
     else child.set(name, value)
   }
 
-  if (backend === "local") {
+  if (backend.runsOn === "host") {
     for (const [name, variable] of variables) {
       if (needsNoGrant(variable) && !isOfBuzz(name) && !holdsGuarded(name, variable.value))
         child.set(name, variable.value)
     }
     for (const [name, { value }] of buzzVariables(input)) child.set(name, value)
   }
-  if (backend === "bubblewrap") {
+  if (backend.runsOn === "host files") {
     for (const [name, { value }] of variables) {
       // The two that are left out name directories that the sandbox replaces.
       if (harmlessHostVariable.test(name) && name !== "TMPDIR" && name !== "HERMES_MANAGED_DIR") child.set(name, value)
     }
   }
-  const fixed = fixedVariables(input)
+  const { fixed = {}, forwarded = [], isFirm } = backend.variables?.(input) ?? {}
   const isManaged = (name: string): boolean => variables.get(name)?.source === "managed"
   for (const [name, value] of [...unattended, ...Object.entries(fixed)]) {
     if (!(isManaged(name) && child.has(name))) grant(name, Redacted.make(value), false)
   }
-  const forwarded =
-    backend === "docker" ? [...settings["terminal.docker_forward_env"], ...forwardedByFlags(input.resolution)] : []
   for (const name of [...settings["terminal.env_passthrough"], ...forwarded]) {
     const variable = variables.get(name)
-    // A grant beats a `docker_env` entry, as in Hermes Agent, unless that entry is pinned.
-    const taken =
-      Object.hasOwn(fixed, name) && (backend === "local" || isPinned(input.resolution, `terminal.docker_env.${name}`))
+    const taken = Object.hasOwn(fixed, name) && isFirm?.(name)
     if (variable === undefined || taken || (isOfBuzz(name) && child.has(name))) continue
     grant(name, variable.value, variable.secrecy === "infrastructure" || isOfBuzz(name))
   }
   const asked = [
     ...settings["terminal.env_passthrough"],
     ...forwarded,
-    ...(backend === "docker" ? Object.keys(fixed) : [])
+    ...(backend.runsOn === "host" ? [] : Object.keys(fixed))
   ]
   const granted = asked.filter((name) => child.has(name) && !isOfBuzz(name))
 

@@ -1,9 +1,9 @@
 /** Which files of a profile its sandbox gets, and by which way. */
 
-import { isMountedWithin } from "../config/Volume.js"
 import type { Host } from "../host/Host.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import { credentialLimits, entryRefusal, notPassed, plainPath } from "./credentialPaths.js"
+import { backendKind, runsOnHost } from "./kinds.js"
 import type { SandboxSpec } from "./SandboxSpec.js"
 
 export interface CredentialFiles {
@@ -42,33 +42,14 @@ export const noCredentialFiles = ({ profile, host, resolution }: PolicyInput): C
 /** The copies that a sandbox on this machine mounts. Each profile has its own, so two never share such a sandbox. */
 export const stageOf = ({ state }: Pick<CredentialFiles, "state">): string => `${state}/files`
 
-export const mountsCredentials = ({ backend }: SandboxSpec): boolean =>
-  backend === "docker" || backend === "singularity" || backend === "bubblewrap"
-
-/** An engine cannot put a second mount at ours, or make a mount point in it. */
-const mountInTheWay = (spec: SandboxSpec): string | undefined =>
-  spec.backend === "docker" && spec.credentialStage === undefined
-    ? [...spec.volumes.map(({ target }) => target), ...Object.keys(spec.tmpfs)].find((target) =>
-        isMountedWithin(target, inContainers)
-      )
-    : undefined
-
-const withStage = (spec: SandboxSpec, credentialStage: string): SandboxSpec => {
-  if ("credentialStage" in spec) return spec
-  const mount = { source: credentialStage, target: inContainers }
-  if (spec.backend === "docker")
-    return { ...spec, credentialStage, volumes: [...spec.volumes, { ...mount, options: "ro" }] }
-  if (spec.backend === "singularity") return { ...spec, credentialStage, readOnly: [...spec.readOnly, mount] }
-  return spec.backend === "bubblewrap" ? { ...spec, credentialStage } : spec
-}
-
 /** Adds files to a policy. It can be applied again, for a grant that is one session's alone. */
 export const grantFiles = <Policy extends Grantee>(policy: Policy, entries: ReadonlyArray<string>): Policy => {
   const { sandbox, credentialFiles: files } = policy
-  if (entries.length === 0 || sandbox.backend === "local") return policy
+  if (entries.length === 0 || runsOnHost(sandbox.backend)) return policy
   const paths = new Set(files.paths)
   const warnings = [...policy.warnings]
-  const taken = mountInTheWay(sandbox)
+  const mounting = "credentialStage" in sandbox ? undefined : backendKind(sandbox.backend)
+  const taken = mounting?.mountInTheWay?.(sandbox, inContainers)
   for (const entry of entries) {
     const isFull = paths.size >= credentialLimits.files && !paths.has(plainPath(entry))
     const refusal =
@@ -78,9 +59,10 @@ export const grantFiles = <Policy extends Grantee>(policy: Policy, entries: Read
     if (refusal === undefined) paths.add(plainPath(entry))
     else warnings.push(files.redact(notPassed(entry, refusal)))
   }
+  const mount = { source: stageOf(files), target: inContainers }
   return {
     ...policy,
-    sandbox: paths.size === 0 ? sandbox : withStage(sandbox, stageOf(files)),
+    sandbox: paths.size === 0 ? sandbox : (mounting?.mountCredentials?.(sandbox, mount) ?? sandbox),
     credentialFiles: { ...files, paths: [...paths] },
     warnings
   }

@@ -1,7 +1,9 @@
 /** A closed key that said where a profile's data is. Running on its default would look as if that data were gone. */
+
 import * as Redacted from "effect/Redacted"
+import { backendConfig } from "../config/backendNames.js"
 import { placeOf } from "../config/ConfigLayer.js"
-import { describeClosure, vendorAddresses } from "../config/closedKeys.js"
+import { describeClosure } from "../config/closedKeys.js"
 import type { Problem } from "../config/files/Problem.js"
 import { lostLeaves } from "../config/ignored.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
@@ -37,7 +39,7 @@ const strandedWorkspace = (
 
 /** The user's key is for that server too, and must not go to another. */
 const strandedAtVendor = ({ resolution }: PolicyInput, spec: SandboxSpec): Problem | undefined => {
-  const names = vendorAddresses[spec.backend] ?? []
+  const names = backendConfig(spec.backend).addresses ?? []
   if (names.some((name) => resolution.variables.get(name)?.source === "managed")) return undefined
   const inUse = "address" in spec ? spec.address : ""
   const lost = resolution.closed.variables.find(

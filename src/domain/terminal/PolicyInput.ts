@@ -42,9 +42,8 @@ export const hostPath = (input: PolicyInput, key: SettingKey, path: string): str
 export const defaultProject = ({ host, profile, isLaunchProfile }: PolicyInput): string =>
   isLaunchProfile && host.isService !== true ? host.cwd : `${profile.directory}/workspace`
 
-export const hostCwd = (input: PolicyInput): string => {
-  const { settings } = input.resolution
-  if (!/^(\.|auto|cwd)$/.test(settings["terminal.cwd"]))
-    return hostPath(input, "terminal.cwd", settings["terminal.cwd"])
-  return settings["terminal.backend"] === "local" ? workingDirectory(input) : defaultProject(input)
+/** `terminal.cwd` as a path on the host. `unnamed` stands for its placeholders. */
+export const hostCwd = (input: PolicyInput, unnamed: string = defaultProject(input)): string => {
+  const cwd = input.resolution.settings["terminal.cwd"]
+  return /^(\.|auto|cwd)$/.test(cwd) ? unnamed : hostPath(input, "terminal.cwd", cwd)
 }

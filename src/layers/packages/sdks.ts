@@ -13,7 +13,5 @@ export const sdks = {
 
 export type SdkName = keyof typeof sdks
 
-export type HostedBackend = "modal" | "daytona" | "vercel_sandbox"
-
 /** The module that exports an SDK which was installed on demand. */
 export const entryOf = (root: string, sdk: SdkName): string => `${root}/sdks/${sdk}@${sdks[sdk].version}/index.mjs`

@@ -10,26 +10,10 @@ import { Notices } from "../../services/Notices.js"
 import type { Backend, Inventory } from "../../services/sandbox/Backends.js"
 import { Backends } from "../../services/sandbox/Backends.js"
 import type { OwnClaim } from "./claims.js"
-
-type Modules = {
-  readonly [Spec in SandboxSpec as Spec["backend"]]: () => Promise<{ readonly backend: Backend<Spec> }>
-}
-
-/** Each is loaded, with its client library, by the first command that needs it. */
-const modules: Modules = {
-  local: () => import("./BackendLocal.js"),
-  bubblewrap: () => import("./bubblewrap/BackendBubblewrap.js"),
-  daytona: () => import("./daytona/BackendDaytona.js"),
-  vercel_sandbox: () => import("./vercel/BackendVercel.js"),
-  docker: () => import("./docker/BackendDocker.js"),
-  modal: () => import("./modal/BackendModal.js"),
-  singularity: () => import("./singularity/BackendSingularity.js"),
-  plugin: () => import("./plugin/BackendPlugin.js"),
-  ssh: () => import("./ssh/BackendSsh.js")
-}
+import { runtimeOf } from "./kinds.js"
 
 const backendOf = (spec: SandboxSpec): Effect.Effect<Backend<SandboxSpec>> =>
-  Effect.promise(async () => (await modules[spec.backend]()).backend as Backend<SandboxSpec>)
+  Effect.promise(async () => (await runtimeOf(spec).load()).backend)
 
 const claims = Effect.promise(() => import("./claims.js"))
 
@@ -46,7 +30,7 @@ const withStage = (host: Host, spec: SandboxSpec): Effect.Effect<SandboxSpec, Ba
 const withSdk =
   (spec: SandboxSpec, launch: Launch["Type"], notices: Notices["Type"], installs: SdkInstalls = "not now") =>
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    ["modal", "daytona", "vercel_sandbox"].includes(spec.backend)
+    runtimeOf(spec).sdk !== undefined
       ? Effect.flatMap(
           Effect.promise(() => import("./loadSdk.js")),
           ({ OnDemand }) => Effect.provideService(effect, OnDemand, { launch, notices, installs })

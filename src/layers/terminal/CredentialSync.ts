@@ -1,9 +1,11 @@
 /** Keeps the credential files in one session's sandbox as the policy and the host have them, whatever the backend. */
+
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
-import { mountsCredentials, stageOf } from "../../domain/sandbox/credentialFiles.js"
+import { stageOf } from "../../domain/sandbox/credentialFiles.js"
+import { backendKind } from "../../domain/sandbox/kinds.js"
 import { identityOf } from "../../domain/sandbox/SandboxSpec.js"
 import type { Notices } from "../../services/Notices.js"
 import { installationOf } from "../sandbox/claims.js"
@@ -16,7 +18,7 @@ import type { ShellHost } from "./SessionShells.js"
 
 /** An empty file on the host that says that a sandbox may hold our files, so that any process can withdraw them. */
 const receiptFor = ({ sandbox, credentialFiles }: TerminalPolicy): string => {
-  const place = sandbox.backend === "ssh" ? [sandbox.host, sandbox.port, sandbox.user] : identityOf(sandbox)
+  const place = backendKind(sandbox.backend).account?.(sandbox) ?? identityOf(sandbox)
   return `${credentialFiles.state}/sent-${digestOf(JSON.stringify(place)).slice(0, 32)}`
 }
 
@@ -35,7 +37,7 @@ export class CredentialSync {
     return Effect.gen(this, function* () {
       const files = policy.credentialFiles
       const { found, warnings } = readCredentials(files)
-      const more = mountsCredentials(policy.sandbox)
+      const more = backendKind(policy.sandbox.backend).mountCredentials
         ? yield* Effect.as(updateStage(policy.backend, stageOf(files), found), [])
         : yield* this.send(policy, found, shell)
       for (const warning of [...warnings, ...more]) yield* this.notices.warn(files.redact(warning))

@@ -1,8 +1,10 @@
 /** What a policy promises a command besides its variables: a home that exists, and the credential files. */
+
 import { existsSync, mkdirSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
+import { runsOnHost } from "../../domain/sandbox/kinds.js"
 import type { Notices } from "../../services/Notices.js"
 import { causeOf } from "../os/systemError.js"
 import type { CredentialSync } from "./CredentialSync.js"
@@ -31,7 +33,8 @@ export class SandboxSetup {
   /** `shell` stands for the warm shell. */
   provide(policy: TerminalPolicy, shell: object): Effect.Effect<void, BackendFailed> {
     const { sandbox, profileHome, credentialFiles: files } = policy
-    if (sandbox.backend === "local") return profileHome === undefined ? Effect.void : makeHome("local", profileHome)
+    if (runsOnHost(sandbox.backend))
+      return profileHome === undefined ? Effect.void : makeHome(sandbox.backend, profileHome)
     if (policy === this.settled) return Effect.void
     return Effect.gen(this, function* () {
       if (files.paths.length > 0 || this.sync !== undefined || existsSync(files.state)) {

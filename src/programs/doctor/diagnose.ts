@@ -11,6 +11,7 @@ import { idlePins, overruled, pinnedKeys } from "../../domain/config/pins.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { historyOf } from "../../domain/config/secrets/variables.js"
 import { filesOf } from "../../domain/host/Profile.js"
+import { backendKind } from "../../domain/sandbox/kinds.js"
 import { describeSandbox } from "../../domain/sandbox/SandboxSpec.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import type { Grants } from "../../services/approvals/Grants.js"
@@ -155,7 +156,7 @@ const probeBackend: Effect.Effect<Probed, never, ProfileServices | SandboxPool |
     const [hostname = "", name, uid = "", cwd = "", connection = ""] = output.text().split("\0")
     const probe = { hostname, user: name || uid, cwd }
     // An alias hides the address, so the server says which one it answered on.
-    const [, , address, port] = backend === "ssh" ? connection.split(" ") : []
+    const [, , address, port] = backendKind(backend).account ? connection.split(" ") : []
     const where = port === undefined ? hostname : `${hostname} (${address} port ${port})`
     const landed = `${backend}: ${describeSandbox(sandbox)}. A probe ran on host ${where}, as ${probe.user}, in ${cwd}.`
     return {

@@ -9,6 +9,7 @@ import { landmarksOf } from "../../domain/files/protectedPlaces.js"
 import type { Found } from "../../domain/files/Survey.js"
 import { blocked } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
+import { seesHostFiles } from "../../domain/sandbox/kinds.js"
 import type { Disk } from "../../services/files/Disk.js"
 import { HostDisk } from "../../services/files/Disk.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
@@ -60,7 +61,7 @@ export const judgeAll = (
     const landmarks = landmarksOf(policy.files)
     const { site, found } = yield* disk.survey(paths, landmarks)
     const shared = found.flatMap((each) => {
-      const mounted = isHost || policy.backend !== "docker" ? undefined : mountedAt(policy.sandbox, each.real)
+      const mounted = isHost || seesHostFiles(policy.backend) ? undefined : mountedAt(policy.sandbox, each.real)
       return mounted === undefined || mounted.isWorkspace ? [] : [{ each, hostPath: mounted.hostPath }]
     })
     const onHost =

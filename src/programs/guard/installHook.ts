@@ -19,6 +19,7 @@ import { extensionManifest, hooksIn, withHook, withoutHook } from "../../domain/
 import { withoutServer, withServer } from "../../domain/guard/serverSettings.js"
 import { extensionFiles, serverFiles, systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
 import type { ProfileNotFound } from "../../domain/host/Profile.js"
+import { backendKind, defaultSandbox, runsOnHost } from "../../domain/sandbox/kinds.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { isInside, resolvePath } from "../../domain/text/paths.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
@@ -105,10 +106,10 @@ const sandboxBackend: Effect.Effect<
     })
   const resolution = yield* availableResolution
   const backend = resolution.settings["terminal.backend"]
-  if (!["local", "docker", "bubblewrap"].includes(backend))
+  if (!runsOnHost(backend) && backendKind(backend).mounts === undefined)
     yield* (yield* Notices).warn(`Commands will run on the ${backend} backend, which does not mount this project.`)
-  if (!isPinned(resolution, "terminal.backend")) return backend === "local" ? "docker" : backend
-  if (backend !== "local") return undefined
+  if (!isPinned(resolution, "terminal.backend")) return runsOnHost(backend) ? defaultSandbox : backend
+  if (!runsOnHost(backend)) return undefined
   return yield* new EditRefused({ reason: "--sandbox needs a sandbox, and your administrator pins the local backend." })
 })
 

@@ -1,4 +1,5 @@
 /** The one way by which a file that the agent names reaches the user. */
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { unreadable } from "../../domain/files/errors.js"
@@ -6,6 +7,7 @@ import { cachesOf, isTrusted, judgePath, livesIn } from "../../domain/files/judg
 import { joinPath, mountedAt } from "../../domain/files/mounts.js"
 import type { FileSystemLayout } from "../../domain/files/Survey.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
+import { runsOnHost, seesHostFiles } from "../../domain/sandbox/kinds.js"
 import { baseName, isInside, resolvePath } from "../../domain/text/paths.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { FileEffect, FileSystem, Judged } from "../files/FileSystem.js"
@@ -50,10 +52,9 @@ const throughMount = (host: FileSystem, path: string): FileEffect<Located | unde
     if (judged.found.kind === "missing" || judged.found.real !== joinPath(source.found.real, rest)) return undefined
     // What a container's root wrote may be readable only in there.
     if (judged.found.kind === "closed" && !files.strict) return undefined
-    const inside =
-      sandbox.backend === "docker"
-        ? judgePath("deliver", { ...judged.found, written: path, real: path }, container, files)
-        : judged.verdict
+    const inside = seesHostFiles(sandbox.backend)
+      ? judged.verdict
+      : judgePath("deliver", { ...judged.found, written: path, real: path }, container, files)
     const verdict = inside.verdict === "block" || mounted.isWorkspace ? inside : judged.verdict
     return { side: host, judged: { ...judged, verdict, found: { ...judged.found, path } }, isCopied: true }
   })
@@ -65,7 +66,8 @@ const notFetched =
 export const locateFile = (policy: TerminalPolicy, paths: readonly [string, ...Array<string>]): FileEffect<Located> =>
   Effect.gen(function* () {
     const host = yield* hostFileSystem(policy)
-    if (policy.backend !== "local") {
+    const isOnHost = runsOnHost(policy.backend)
+    if (!isOnHost) {
       for (const path of paths) {
         const located = (yield* inHostCache(host, path)) ?? (yield* throughMount(host, path))
         if (located !== undefined && (located.judged.found.kind === "file" || path === paths[0])) return located
@@ -74,12 +76,9 @@ export const locateFile = (policy: TerminalPolicy, paths: readonly [string, ...A
       if (policy.files.strict) return yield* refuse(host, `deliver ${paths[0]}`, policy.cwd, "file.strict", reason)
     }
     // On the local backend too, only the session knows its directory and its home.
-    const side =
-      policy.backend === "local" && paths.every((path) => path.startsWith("/"))
-        ? host
-        : yield* sandboxFileSystem(policy)
+    const side = isOnHost && paths.every((path) => path.startsWith("/")) ? host : yield* sandboxFileSystem(policy)
     const all = yield* judgeAll(side, "deliver", paths)
-    return first(all.map((judged) => ({ side, judged, isCopied: policy.backend !== "local" })))
+    return first(all.map((judged) => ({ side, judged, isCopied: !isOnHost })))
   })
 
 /** Gives the path on the host. */

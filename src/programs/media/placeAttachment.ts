@@ -4,6 +4,7 @@ import { landmarksOf } from "../../domain/files/protectedPlaces.js"
 import type { Found } from "../../domain/files/Survey.js"
 import { maxTransferBytes } from "../../domain/files/Survey.js"
 import { script } from "../../domain/files/scripts.js"
+import { runsOnHost } from "../../domain/sandbox/kinds.js"
 import { fromBytes } from "../../domain/text/shellWords.js"
 import type { Content } from "../../services/files/Disk.js"
 import type { FileEffect } from "../files/FileSystem.js"
@@ -28,7 +29,7 @@ export const placeAttachment = (name: string, bytes: Uint8Array): FileEffect<str
     if (bytes.length > maxTransferBytes) return yield* new FileFailed({ path: name, fault: "too large" })
     const content: Content<never> = { size: bytes.length, pour: (take) => take(bytes) }
     const file = uniqueName("doc", name)
-    if (policy.backend === "local") return yield* keepInCache(policy, file, content)
+    if (runsOnHost(policy.backend)) return yield* keepInCache(policy, file, content)
     const path = `${fromBytes(yield* disk.ask(name, "stored", inboxScript, 30))}/${file}`
     const { found } = yield* disk.survey([path], landmarksOf(policy.files))
     yield* disk.write(found[0] as Found, content)

@@ -1,8 +1,10 @@
 /** Loading a skill: its text for the model, and its variables and credential files for the session. */
+
 import * as Effect from "effect/Effect"
 import type { FileFailed } from "../../domain/files/errors.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { entryRefusal, plainPath } from "../../domain/sandbox/credentialPaths.js"
+import { runsOnHost } from "../../domain/sandbox/kinds.js"
 import type { PackageFailed } from "../../domain/skills/errors.js"
 import { packageFailed } from "../../domain/skills/errors.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
@@ -59,7 +61,7 @@ const linkedFiles = (directory: string): Effect.Effect<Array<string>, never, Hos
 
 const fileRefusal = ({ forSkills, credentialFiles, backend }: TerminalPolicy, entry: string): string | undefined =>
   entryRefusal(entry) ??
-  (forSkills.takesFiles || backend === "local" || credentialFiles.paths.includes(plainPath(entry))
+  (forSkills.takesFiles || runsOnHost(backend) || credentialFiles.paths.includes(plainPath(entry))
     ? undefined
     : "terminal.credential_files is managed by the administrator")
 
@@ -92,7 +94,7 @@ export const loadSkill = (name: string): Loading<LoadedSkill> =>
   Effect.gen(function* () {
     const policy = yield* Effect.flatten(sessionPolicy)
     const skill = yield* usableSkill(name)
-    const isInReach = policy.backend === "local"
+    const isInReach = runsOnHost(policy.backend)
     const readiness = yield* grant(skill, policy)
     const { sandbox } = yield* Effect.flatten(sessionPolicy)
     return {

@@ -1,8 +1,6 @@
+import { builtInBackends } from "../backendNames.js"
 import * as kinds from "../kinds.js"
 import { setting } from "./Setting.js"
-
-export const builtInBackends: ReadonlyArray<string> =
-  "local docker ssh bubblewrap singularity modal daytona vercel_sandbox".split(" ")
 
 const homeModes = kinds.withAliases(kinds.choice("auto", "real", "profile"), {
   ...Object.fromEntries(["isolated", "profile_home", "profile-home"].map((word) => [word, "profile"] as const)),

@@ -1,7 +1,10 @@
+import * as Either from "effect/Either"
 import { variableText } from "../../config/secrets/variables.js"
 import type { PolicyInput } from "../../terminal/PolicyInput.js"
 import { hostCwd, hostPath } from "../../terminal/PolicyInput.js"
 import { resolvePath } from "../../text/paths.js"
+import type { BackendKind } from "../BackendKind.js"
+import { openKey, openNetwork, openSecrets } from "../OpenKey.js"
 import type { ProjectSpec } from "../project/ProjectSpec.js"
 import { projectSpec } from "../project/ProjectSpec.js"
 
@@ -26,7 +29,7 @@ export interface BubblewrapSpec {
 
 const isRelative = (path: string): boolean => !/^(\/|~(\/|$))/.test(path)
 
-export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
+const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
   const { settings, variables } = input.resolution
   const project = projectSpec(input, hostCwd(input))
   const writableKey = "terminal.bubblewrap_writable_paths"
@@ -46,4 +49,24 @@ export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
       .map((name) => variableText(variables, name)?.replace(/^unix:\/\//, "") ?? "")
       .filter((path) => path.startsWith("/"))
   }
+}
+
+export const bubblewrap: BackendKind<BubblewrapSpec> = {
+  spec: (input) => Either.right(bubblewrapSpec(input)),
+  describe: ({ project, writable, network }) =>
+    `a sandbox on this machine that can write only to the project of ${project.directory}, ${writable.map((path) => `${path}, `).join("")}its own caches and /tmp${network ? "" : ", with no network"}`,
+  runsOn: "host files",
+  contains: () => false,
+  directory: hostCwd,
+  // The host's side would show what the sandbox is told to hide.
+  mounts: ({ hidden, project: { directory } }) =>
+    hidden.length > 0 ? [] : [{ source: directory, target: directory, isWorkspace: false }],
+  mountCredentials: (spec, { source }) => ({ ...spec, credentialStage: source }),
+  networkKey: "terminal.bubblewrap_network",
+  headline: [],
+  openKeys: [
+    openKey("terminal.cwd", undefined, "chooses the project that commands can write"),
+    openNetwork("terminal.bubblewrap_network"),
+    openSecrets
+  ]
 }

@@ -2,9 +2,11 @@ import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import { problemWith } from "../../terminal/PolicyInput.js"
+import type { BackendKind } from "../BackendKind.js"
 import { addressOf, textOf, unmet } from "../hostedSettings.js"
 import type { Lifecycle } from "../Lifecycle.js"
 import { lifecycleOf } from "../Lifecycle.js"
+import { openImage } from "../OpenKey.js"
 
 export type DaytonaCredentials =
   { readonly apiKey: string } | { readonly jwtToken: string; readonly organizationId: string }
@@ -38,7 +40,7 @@ const credentialsOf = (input: PolicyInput): DaytonaCredentials | undefined => {
   return apiKey ? { apiKey } : jwtToken && organizationId ? { jwtToken, organizationId } : undefined
 }
 
-export const daytonaSpec = (input: PolicyInput): Built<DaytonaSpec> => {
+const daytonaSpec = (input: PolicyInput): Built<DaytonaSpec> => {
   const image = input.resolution.settings["terminal.daytona_image"]
   // It becomes the first line of a Dockerfile.
   if (!/^\w[\w./:@-]*$/.test(image))
@@ -58,11 +60,24 @@ export const daytonaSpec = (input: PolicyInput): Built<DaytonaSpec> => {
   )
 }
 
-export const daytonaWarnings = (
-  input: PolicyInput,
-  { resources: { cpu, memory, disk } }: DaytonaSpec
-): Array<string> => [
-  ...unmet(input, "terminal.container_cpu", cpu, "Daytona gives a whole number of cores"),
-  ...unmet(input, "terminal.container_memory", memory && memory * 1024, "Daytona gives a whole number of GiB"),
-  ...unmet(input, "terminal.container_disk", disk && disk * 1024, `Daytona gives 1 to ${largestDiskGib} whole GiB`)
-]
+export const daytona: BackendKind<DaytonaSpec> = {
+  spec: daytonaSpec,
+  describe: ({ image }) => `a Daytona sandbox of ${image}`,
+  runsOn: "own files",
+  contains: () => true,
+  layout: () => ({ home: "/root", start: "~" }),
+  networkKey: undefined,
+  keepsFiles: "in the sandbox",
+  warnings: (input, { resources: { cpu, memory, disk } }) => [
+    ...unmet(input, "terminal.container_cpu", cpu, "Daytona gives a whole number of cores"),
+    ...unmet(input, "terminal.container_memory", memory && memory * 1024, "Daytona gives a whole number of GiB"),
+    ...unmet(input, "terminal.container_disk", disk && disk * 1024, `Daytona gives 1 to ${largestDiskGib} whole GiB`)
+  ],
+  headline: [
+    "terminal.daytona_image",
+    "terminal.container_cpu",
+    "terminal.container_memory",
+    "terminal.container_persistent"
+  ],
+  openKeys: [openImage("terminal.daytona_image"), { key: "DAYTONA_TARGET", pin: "", effect: "chooses the region" }]
+}

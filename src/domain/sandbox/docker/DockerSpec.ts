@@ -2,6 +2,7 @@ import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import type { DockerFlag, Gpus, Ulimit } from "../../config/dockerFlags.js"
 import { valuesOf } from "../../config/dockerFlags.js"
+import { describeProblem } from "../../config/files/Problem.js"
 import { isPinned } from "../../config/resolve.js"
 import type { SettingKey } from "../../config/settings.js"
 import type { Volume } from "../../config/Volume.js"
@@ -9,11 +10,14 @@ import { isHostPath, isMountedWithin, mountPoint, parseVolume } from "../../conf
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import { defaultProject, hostCwd, hostPath, problemWith } from "../../terminal/PolicyInput.js"
 import { parseSize } from "../../text/size.js"
+import type { BackendKind, Mount } from "../BackendKind.js"
 import type { Lifecycle } from "../Lifecycle.js"
+import { openImage, openKey, openNetwork, openSecrets } from "../OpenKey.js"
 import type { ProjectSpec } from "../project/ProjectSpec.js"
 import { projectSpec } from "../project/ProjectSpec.js"
 import { dockerClient } from "./dockerClient.js"
-import { extraArgs, extraArgsKey } from "./extraArgs.js"
+import { extraArgs, extraArgsKey, forwardedByFlags } from "./extraArgs.js"
+import { isContained } from "./isContained.js"
 
 export interface DockerSpec extends Lifecycle {
   readonly backend: "docker"
@@ -88,8 +92,8 @@ export const storageVolumes = (spec: DockerSpec): Array<Volume> =>
         { source: `${spec.storage}/workspace`, target: "/workspace", options: "" }
       ].filter(({ target }) => !mountsAt(spec, target))
 
-export const sharedKey = ({ resolution: { settings } }: PolicyInput): string =>
-  settings["terminal.backend"] === "docker" ? (settings["terminal.docker_shared_container_key"]?.trim() ?? "") : ""
+const sharedKey = ({ resolution: { settings } }: PolicyInput): string =>
+  settings["terminal.docker_shared_container_key"]?.trim() ?? ""
 
 const ownerOf = (input: PolicyInput): string => (sharedKey(input) === "" ? input.profile.directory : input.host.root)
 
@@ -103,7 +107,7 @@ const storageOf = (input: PolicyInput): string => {
   return `${base}/docker/${configured && input.profile.directory !== input.host.root ? `profile_${input.profile.name}` : "default"}`
 }
 
-export const inWorkspace = (path: string): boolean => /^\/workspace(\/|$)/.test(path)
+const inWorkspace = (path: string): boolean => /^\/workspace(\/|$)/.test(path)
 
 /** The volumes and in-memory mounts that the settings and the flags ask for. */
 const mountsOf = (input: PolicyInput): Pick<DockerSpec, "volumes" | "tmpfs"> => {
@@ -150,7 +154,7 @@ const tuningOf = (flags: ReadonlyArray<DockerFlag>): DockerTuning => ({
   droppedCapabilities: valuesOf(flags, "--cap-drop")
 })
 
-export const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
+const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
   const { settings } = input.resolution
   const { flags, problem } = extraArgs(input.resolution)
   if (problem !== undefined) return Either.left(problem)
@@ -186,6 +190,54 @@ export const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
   })
 }
 
-/** Whether `terminal.cwd` is the host side of the mount, and so says nothing about where in the container to start. */
-export const cwdIsMounted = (input: PolicyInput): boolean =>
-  mountsCwd(input) && !inWorkspace(input.resolution.settings["terminal.cwd"])
+const allMounts = (spec: DockerSpec): Array<Mount> => {
+  // A remote engine mounts its own machine's paths.
+  if (!(spec.client.address ?? "unix:").startsWith("unix:")) return []
+  const inMemory = ["/tmp", "/var/tmp", "/run", "/dev", "/proc", ...Object.keys(spec.tmpfs)]
+  return [
+    ...spec.volumes.map(({ source, target }) => ({ source, target: mountPoint(target), isWorkspace: false })),
+    ...storageVolumes(spec).map(({ source, target }) => ({ source, target, isWorkspace: true })),
+    ...inMemory.map((target) => ({ source: "", target, isWorkspace: false }))
+  ]
+}
+
+export const docker: BackendKind<DockerSpec> = {
+  spec: dockerSpec,
+  describe: ({ image }) => `a Docker container of ${image}`,
+  runsOn: "own files",
+  contains: isContained,
+  // The host side of the mount says nothing about where in the container to start.
+  directory: (input) => (mountsCwd(input) && !inWorkspace(input.resolution.settings["terminal.cwd"]) ? "." : undefined),
+  variables: ({ resolution }) => ({
+    fixed: resolution.settings["terminal.docker_env"],
+    forwarded: [...resolution.settings["terminal.docker_forward_env"], ...forwardedByFlags(resolution)],
+    // A grant beats a `docker_env` entry, as in Hermes Agent, unless that entry is pinned.
+    isFirm: (name) => isPinned(resolution, `terminal.docker_env.${name}`)
+  }),
+  mounts: allMounts,
+  projectAt: "/workspace",
+  mountCredentials: (spec, mount) => ({
+    ...spec,
+    credentialStage: mount.source,
+    volumes: [...spec.volumes, { ...mount, options: "ro" }]
+  }),
+  // An engine cannot put a second mount at ours, or make a mount point in it.
+  mountInTheWay: ({ volumes, tmpfs }, ours) =>
+    [...volumes.map(({ target }) => target), ...Object.keys(tmpfs)].find((target) => isMountedWithin(target, ours)),
+  networkKey: "terminal.docker_network",
+  keepsFiles: "on the host",
+  fixesIdleTime: true,
+  sharedKey,
+  warnings: ({ resolution }) => extraArgs(resolution).warnings.map(describeProblem),
+  headline: ["terminal.docker_image", "terminal.container_persistent"],
+  openKeys: [
+    openKey("terminal.docker_mount_cwd_to_workspace", false, "mounts the project"),
+    openNetwork("terminal.docker_network"),
+    openSecrets,
+    openKey("terminal.docker_forward_env", [], "passes the host's variables"),
+    openKey("terminal.docker_env", undefined, "sets variables, also from the profile's secrets"),
+    openKey("terminal.docker_shared_container_key", "", "joins another profile's container"),
+    openKey("terminal.docker_run_as_host_user", false, "runs as the host's user"),
+    openImage("terminal.docker_image")
+  ]
+}

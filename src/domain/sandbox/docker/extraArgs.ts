@@ -70,7 +70,7 @@ const lastOfEach = (flags: ReadonlyArray<DockerFlag>): Array<DockerFlag> => {
 export const extraArgs = (resolution: Resolution): ExtraArgs => {
   const { settings, leaves } = resolution
   const place = placeOf(leaves.get(extraArgsKey)?.winner ?? { source: "default" })
-  const parsed = parseDockerFlags(settings["terminal.backend"] === "docker" ? settings[extraArgsKey] : [])
+  const parsed = parseDockerFlags(settings[extraArgsKey])
   if (Either.isLeft(parsed))
     return { flags: [], problem: { ...place, message: `in ${extraArgsKey}, ${parsed.left}` }, warnings: [] }
   const judged = lastOfEach(parsed.right).map((flag) => ({ flag, pin: pinAgainstFlag(flag, resolution) }))
@@ -89,9 +89,3 @@ export const extraArgs = (resolution: Resolution): ExtraArgs => {
 /** The names that `-e NAME` grants. */
 export const forwardedByFlags = (resolution: Resolution): Array<string> =>
   valuesOf(extraArgs(resolution).flags, "--env").flatMap(({ name, value }) => (value === undefined ? [name] : []))
-
-/** Whether a flag other than a volume opens a way to the host's devices or services. */
-export const reachesHost = (flag: DockerFlag): boolean =>
-  flag.name === "--gpus" ||
-  flag.name === "--add-host" ||
-  (flag.name === "--network" && !["none", "bridge", "default"].includes(flag.value))

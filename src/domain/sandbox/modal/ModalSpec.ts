@@ -3,8 +3,10 @@ import * as Redacted from "effect/Redacted"
 import { variableText } from "../../config/secrets/variables.js"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import { problemWith } from "../../terminal/PolicyInput.js"
+import type { BackendKind } from "../BackendKind.js"
 import type { Lifecycle } from "../Lifecycle.js"
 import { lifecycleOf } from "../Lifecycle.js"
+import { openImage } from "../OpenKey.js"
 
 /** Modal runs every sandbox as root, whatever user the image names. Sessions start here too. */
 export const modalHome = "/root"
@@ -27,7 +29,7 @@ export interface ModalSpec extends Lifecycle {
   readonly ledgers: string
 }
 
-export const modalSpec = (input: PolicyInput): Built<ModalSpec> => {
+const modalSpec = (input: PolicyInput): Built<ModalSpec> => {
   const { settings, variables, leaves } = input.resolution
   const text = (name: string): string => variableText(variables, name)?.trim() ?? ""
   const image = settings["terminal.modal_image"]
@@ -54,4 +56,26 @@ export const modalSpec = (input: PolicyInput): Built<ModalSpec> => {
     ledgers: `${input.host.root}/sandboxes/modal`,
     ...lifecycleOf(input)
   })
+}
+
+export const modal: BackendKind<ModalSpec> = {
+  spec: modalSpec,
+  describe: ({ image }) => `a Modal sandbox of ${image}`,
+  runsOn: "own files",
+  contains: () => true,
+  layout: () => ({ home: modalHome, start: modalHome }),
+  networkKey: undefined,
+  keepsFiles: "in the sandbox",
+  fixesIdleTime: true,
+  headline: [
+    "terminal.modal_image",
+    "terminal.modal_mode",
+    "terminal.container_cpu",
+    "terminal.container_memory",
+    "terminal.container_persistent"
+  ],
+  openKeys: [
+    openImage("terminal.modal_image"),
+    { key: "MODAL_ENVIRONMENT", pin: "", effect: "chooses the environment" }
+  ]
 }

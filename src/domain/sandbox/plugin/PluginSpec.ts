@@ -6,6 +6,7 @@ import { isPinned } from "../../config/resolve.js"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import { problemWith } from "../../terminal/PolicyInput.js"
 import { resolvePath } from "../../text/paths.js"
+import type { BackendKind } from "../BackendKind.js"
 import type { Lifecycle } from "../Lifecycle.js"
 import { lifecycleOf } from "../Lifecycle.js"
 
@@ -52,7 +53,7 @@ export const entryFor = ({ resolution, profile, host }: PolicyInput, name: strin
   }
 }
 
-export const pluginSpec = (input: PolicyInput): Built<PluginSpec> => {
+const pluginSpec = (input: PolicyInput): Built<PluginSpec> => {
   const { resolution } = input
   const { settings, variables } = resolution
   const name = settings["terminal.backend"]
@@ -74,4 +75,14 @@ export const pluginSpec = (input: PolicyInput): Built<PluginSpec> => {
     ),
     ...lifecycleOf(input)
   })
+}
+
+export const plugin: BackendKind<PluginSpec> = {
+  spec: pluginSpec,
+  describe: () => "a sandbox that a plugin provides",
+  runsOn: "own files",
+  contains: () => false,
+  networkKey: undefined,
+  headline: [],
+  openKeys: []
 }

@@ -1,14 +1,12 @@
+import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import { isPinned } from "../../config/resolve.js"
 import { variableText } from "../../config/secrets/variables.js"
 import type { PolicyInput } from "../../terminal/PolicyInput.js"
 import { hostPath } from "../../terminal/PolicyInput.js"
+import type { BackendKind, HostMount } from "../BackendKind.js"
 import type { Lifecycle } from "../Lifecycle.js"
-
-export interface HostMount {
-  readonly source: string
-  readonly target: string
-}
+import { openImage, openNetwork } from "../OpenKey.js"
 
 export interface SingularitySpec extends Lifecycle {
   readonly backend: "singularity"
@@ -60,7 +58,7 @@ const searchPath = ({ resolution }: PolicyInput): string => {
   return isOpen ? (variableText(resolution.variables, "PATH") ?? "") : "/usr/local/bin:/usr/bin:/bin"
 }
 
-export const singularitySpec = (input: PolicyInput): SingularitySpec => {
+const singularitySpec = (input: PolicyInput): SingularitySpec => {
   const { resolution, profile, host } = input
   const { settings } = resolution
   const image = settings["terminal.singularity_image"]
@@ -90,4 +88,16 @@ export const singularitySpec = (input: PolicyInput): SingularitySpec => {
     lifetime: persistent ? "process" : "session",
     idleSeconds: settings["terminal.lifetime_seconds"]
   }
+}
+
+export const singularity: BackendKind<SingularitySpec> = {
+  spec: (input) => Either.right(singularitySpec(input)),
+  describe: ({ image, network }) => `an Apptainer container of ${image}${network ? "" : ", with no network"}`,
+  runsOn: "own files",
+  contains: () => true,
+  mountCredentials: (spec, mount) => ({ ...spec, credentialStage: mount.source, readOnly: [...spec.readOnly, mount] }),
+  networkKey: "terminal.singularity_network",
+  keepsFiles: "on the host",
+  headline: ["terminal.singularity_image", "terminal.container_persistent"],
+  openKeys: [openImage("terminal.singularity_image"), openNetwork("terminal.singularity_network")]
 }

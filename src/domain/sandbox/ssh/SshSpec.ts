@@ -5,6 +5,8 @@ import { variableText } from "../../config/secrets/variables.js"
 import { isWithin } from "../../config/settings.js"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import { hostPath, problemWith } from "../../terminal/PolicyInput.js"
+import type { BackendKind } from "../BackendKind.js"
+import { openKey } from "../OpenKey.js"
 
 /** What the settings say. `~/.ssh/config` fills in the rest when a connection is made. */
 export interface SshSpec {
@@ -34,10 +36,7 @@ export const pathVariables: ReadonlyArray<string> = ["HOME", "USER", "TMPDIR", "
 
 export const passphraseVariable = "SSH_KEY_PASSPHRASE"
 
-export const describeSsh = ({ user, host, port }: SshSpec): string =>
-  `${user === undefined ? "" : `${user}@`}${host}${port === undefined ? "" : `:${port}`} over SSH`
-
-export const sshSpec = (input: PolicyInput): Built<SshSpec> => {
+const sshSpec = (input: PolicyInput): Built<SshSpec> => {
   const { settings, variables, managed } = input.resolution
   const host = settings["terminal.ssh_host"]
   const key = settings["terminal.ssh_key"]
@@ -71,4 +70,25 @@ export const sshSpec = (input: PolicyInput): Built<SshSpec> => {
       })
     )
   })
+}
+
+export const ssh: BackendKind<SshSpec> = {
+  spec: sshSpec,
+  describe: ({ user, host, port }) =>
+    `${user === undefined ? "" : `${user}@`}${host}${port === undefined ? "" : `:${port}`} over SSH`,
+  runsOn: "own files",
+  contains: () => false,
+  layout: ({ resolution }) => {
+    const user = resolution.settings["terminal.ssh_user"] ?? "root"
+    return { home: user === "root" ? "/root" : `/home/${user}`, start: "~" }
+  },
+  networkKey: undefined,
+  account: ({ host, port, user }) => [host, port, user],
+  headline: [],
+  questions: [{ key: "terminal.ssh_host", label: "SSH host or alias" }],
+  openKeys: [
+    openKey("terminal.ssh_host", undefined, "chooses the server, which cannot be this machine"),
+    openKey("terminal.ssh_port", undefined, "chooses the server on that host"),
+    openKey("terminal.ssh_user", undefined, "chooses the account")
+  ]
 }

@@ -4,9 +4,11 @@ import * as Redacted from "effect/Redacted"
 import type { Resolution } from "../../config/resolve.js"
 import { isPinned } from "../../config/resolve.js"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
+import type { BackendKind } from "../BackendKind.js"
 import { addressOf, isChosen, textOf, unmet } from "../hostedSettings.js"
 import type { Lifecycle } from "../Lifecycle.js"
 import { lifecycleOf } from "../Lifecycle.js"
+import { openImage } from "../OpenKey.js"
 
 export const vercelAddress = "https://vercel.com/api"
 
@@ -64,7 +66,7 @@ const runtimeOf = (resolution: Resolution): string | undefined =>
     ? undefined
     : resolution.settings["terminal.vercel_runtime"]
 
-export const vercelSpec = (input: PolicyInput): Built<VercelSpec> => {
+const vercelSpec = (input: PolicyInput): Built<VercelSpec> => {
   const { settings } = input.resolution
   const runtime = runtimeOf(input.resolution)
   return Either.map(addressOf(input, ["VERCEL_API_URL"], vercelAddress), (address) => ({
@@ -77,7 +79,7 @@ export const vercelSpec = (input: PolicyInput): Built<VercelSpec> => {
   }))
 }
 
-export const vercelWarnings = (input: PolicyInput, { vcpus, boot }: VercelSpec): Array<string> => {
+const vercelWarnings = (input: PolicyInput, { vcpus, boot }: VercelSpec): Array<string> => {
   const sizes = `Vercel gives 1 core or an even number up to ${mostCpus}, with ${memoryPerCpu} MB each`
   const isOverruled = "image" in boot && Boolean(input.resolution.settings["terminal.vercel_runtime"])
   return [
@@ -90,8 +92,18 @@ export const vercelWarnings = (input: PolicyInput, { vcpus, boot }: VercelSpec):
   ]
 }
 
-/** The home and the first directory in Vercel's own images and runtimes. */
-export const vercelPlaces = (resolution: Resolution): { readonly home: string; readonly start: string } =>
-  runtimeOf(resolution)
-    ? { home: "/home/vercel-sandbox", start: "/vercel/sandbox" }
-    : { home: "/vercel", start: "/vercel" }
+export const vercel: BackendKind<VercelSpec> = {
+  spec: vercelSpec,
+  describe: (spec) => `a Vercel sandbox of ${bootName(spec)}`,
+  runsOn: "own files",
+  contains: () => true,
+  layout: ({ resolution }) =>
+    runtimeOf(resolution)
+      ? { home: "/home/vercel-sandbox", start: "/vercel/sandbox" }
+      : { home: "/vercel", start: "/vercel" },
+  networkKey: undefined,
+  keepsFiles: "in the sandbox",
+  warnings: vercelWarnings,
+  headline: ["terminal.vercel_image", "terminal.container_cpu", "terminal.container_persistent"],
+  openKeys: [openImage("terminal.vercel_image")]
+}

@@ -5,7 +5,7 @@ import type { BubblewrapSpec } from "../../../domain/sandbox/bubblewrap/Bubblewr
 import { mountsFor } from "../../../domain/sandbox/bubblewrap/mounts.js"
 import type { Notices } from "../../../services/Notices.js"
 import type { Backend, Sandbox } from "../../../services/sandbox/Backends.js"
-import { openLocal } from "../BackendLocal.js"
+import { openLocal } from "../local/BackendLocal.js"
 import { locate } from "../project/locate.js"
 import { cleanAbandoned, inProject, openProject, planFor } from "../project/openProject.js"
 import type { Started } from "../project/renewing.js"

@@ -57,3 +57,5 @@ export const findPrograms: Effect.Effect<Programs, BackendFailed> = Effect.suspe
       })
     : failed("it needs Linux. On this system, use the docker backend.")
 )
+
+export const missing = (): Effect.Effect<Array<string>, BackendFailed> => Effect.as(findPrograms, [])

@@ -1,7 +1,8 @@
 import { accessSync, constants, existsSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
-import type { DockerClient } from "../../../domain/sandbox/docker/DockerSpec.js"
+import type { DockerClient, DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
+import { codeOf } from "../../os/systemError.js"
 import { readContext, readDockerConfig } from "./dockerConfig.js"
 import type { EngineAddress } from "./engine.js"
 import { failed } from "./engine.js"
@@ -29,3 +30,18 @@ export const findEngine = (client: DockerClient): Effect.Effect<EngineAddress, B
       `cannot reach the Docker engine: there is no socket at ${sockets.join(", ")}. Start Docker or Podman's service, or point DOCKER_HOST at it.`
     )
   })
+
+const socketAt = (address: string): Array<string> => {
+  const path = /^unix:\/\/(.*)$/.exec(address)?.[1]
+  try {
+    if (path !== undefined) accessSync(path, constants.W_OK)
+    return []
+  } catch (error) {
+    return codeOf(error) === "EACCES"
+      ? [`you may not use the socket ${path}. Join its group, or use rootless Docker.`]
+      : [`there is no socket at ${path}. Start Docker or Podman's service, or correct DOCKER_HOST.`]
+  }
+}
+
+export const missing = ({ client }: DockerSpec): Effect.Effect<Array<string>, BackendFailed> =>
+  Effect.map(findEngine(client), ({ address }) => socketAt(address))

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs"
 import { pathToFileURL } from "node:url"
-import type { PluginEntry } from "../../../domain/sandbox/plugin/PluginSpec.js"
+import * as Effect from "effect/Effect"
+import type { PluginEntry, PluginSpec } from "../../../domain/sandbox/plugin/PluginSpec.js"
 import { importModule } from "../../os/importModule.js"
 import { codeOf, messageOf } from "../../os/systemError.js"
 import type { PluginBackend, PluginHost } from "./contract.js"
@@ -61,3 +62,8 @@ export const loadPlugin = async ({ name, paths, mayBePackage }: PluginEntry): Pr
     return isMissing ? missing : { backends: [], fault: `failed to load (${messageOf(error).split("\n")[0]})` }
   }
 }
+
+export const missing = ({ plugins }: PluginSpec): Effect.Effect<Array<string>> =>
+  Effect.forEach(plugins, (entry) =>
+    Effect.promise(() => loadPlugin(entry).then(({ fault }) => (fault ? [`The plugin ${entry.name} ${fault}.`] : [])))
+  ).pipe(Effect.map((faults) => faults.flat()))

@@ -5,7 +5,7 @@ import type { SingularitySpec } from "../../../domain/sandbox/singularity/Singul
 import type { Notices } from "../../../services/Notices.js"
 import type { Backend, Claim, Sandbox } from "../../../services/sandbox/Backends.js"
 import { messageOf } from "../../os/systemError.js"
-import { startOnHost } from "../BackendLocal.js"
+import { startOnHost } from "../local/BackendLocal.js"
 import { didNotStart } from "./failed.js"
 import { inventory } from "./inventory.js"
 import type { Started } from "./start.js"

@@ -1,6 +1,8 @@
 /** The arguments that make a sandbox and enter it. They hold paths, and no variable's value. */
+
 import { existsSync } from "node:fs"
-import type { HostMount, SingularitySpec } from "../../../domain/sandbox/singularity/SingularitySpec.js"
+import type { HostMount } from "../../../domain/sandbox/BackendKind.js"
+import type { SingularitySpec } from "../../../domain/sandbox/singularity/SingularitySpec.js"
 import type { Place } from "./place.js"
 
 /** What a start asks for that a machine may be unable to give. */

@@ -1,8 +1,10 @@
 /** The `apptainer` or `singularity` program, and all that it is told through its environment. */
-import { accessSync, constants, realpathSync, statSync } from "node:fs"
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { SingularitySpec } from "../../../domain/sandbox/singularity/SingularitySpec.js"
+import { isRegistryAddress } from "../../../domain/sandbox/singularity/SingularitySpec.js"
 import { failed } from "./failed.js"
 
 export interface Launcher {
@@ -53,3 +55,10 @@ export const environmentFor = ({ path }: Launcher, directory: string): Record<st
   HOME: directory,
   ...ownVariables({ CONFIGDIR: `${directory}/config`, TMPDIR: directory })
 })
+
+export const missing = ({ path, image }: SingularitySpec): Effect.Effect<Array<string>, BackendFailed> =>
+  Effect.map(findLauncher(path), () =>
+    isRegistryAddress(image) || existsSync(image)
+      ? []
+      : [`there is no image at ${image}. Correct terminal.singularity_image.`]
+  )

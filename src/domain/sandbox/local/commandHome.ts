@@ -1,14 +1,14 @@
 /** `terminal.home_mode`: which HOME a command on the local backend gets. */
-import { variableText } from "../config/secrets/variables.js"
-import { splitHome } from "../host/Profile.js"
-import type { PolicyInput } from "../terminal/PolicyInput.js"
-import { resolvePath } from "../text/paths.js"
+import { variableText } from "../../config/secrets/variables.js"
+import { splitHome } from "../../host/Profile.js"
+import type { PolicyInput } from "../../terminal/PolicyInput.js"
+import { resolvePath } from "../../text/paths.js"
 
 /** The profile's `home/` folder, if commands get that. */
 export const profileHome = ({ resolution, profile, hasContainerHome }: PolicyInput): string | undefined => {
   const mode = resolution.settings["terminal.home_mode"]
   const isChosen = mode === "profile" || (mode === "auto" && hasContainerHome === true)
-  return isChosen && resolution.settings["terminal.backend"] === "local" ? `${profile.directory}/home` : undefined
+  return isChosen ? `${profile.directory}/home` : undefined
 }
 
 /** A `hermes` that a command started may have been given a profile's folder as its HOME, and undoes that. */

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process"
 import { constants } from "node:os"
 import * as Effect from "effect/Effect"
-import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
-import type { LocalSpec } from "../../domain/sandbox/SandboxSpec.js"
-import type { Backend, Sandbox, SandboxProcess } from "../../services/sandbox/Backends.js"
-import { fromStreams } from "./streams.js"
+import { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { LocalSpec } from "../../../domain/sandbox/local/LocalSpec.js"
+import type { Backend, Sandbox, SandboxProcess } from "../../../services/sandbox/Backends.js"
+import { fromStreams } from "../streams.js"
 
 /** `env` is the process's whole environment. */
 export const startOnHost = (
