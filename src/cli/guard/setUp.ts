@@ -1,10 +1,12 @@
 /** The guard's commands but the hook itself. This loads on use. */
+
 import { structuredPatch } from "diff"
 import * as Effect from "effect/Effect"
 import type { Check } from "../../domain/config/Check.js"
 import type { Agent } from "../../domain/guard/Agent.js"
 import { agentNames, agents } from "../../domain/guard/Agent.js"
 import { asChecks } from "../../domain/guard/HookStatus.js"
+import { guardedAgents } from "../../domain/guard/kinds.js"
 import { printable } from "../../domain/text/printable.js"
 import * as AgentHostNode from "../../layers/guard/AgentHostNode.js"
 import { checkHooks, obstaclesTo } from "../../programs/guard/checkHooks.js"
@@ -25,18 +27,11 @@ const describeChange = ({ path, before, after }: Change, dryRun: boolean): Array
   return [`Would ${verb} ${path}`, ...hunks.flatMap(({ lines }) => lines.filter((line) => !line.startsWith("\\")))]
 }
 
-const serverSteps: Readonly<Record<Agent, string>> = {
-  claude: "Approve the MCP server `hermes` when it asks.",
-  codex: "It loads the MCP server only in a trusted project.",
-  gemini: "It loads the MCP server only in a trusted folder.",
-  cursor: "Enable the MCP server `hermes` in its settings."
-}
-
 const nextSteps = ({ agent, system, sandbox }: HookRequest): string =>
   [
     `Restart ${agentNames[agent]}.`,
-    ...(agent === "codex" && !system ? ["It skips the hook until you trust it under /hooks."] : []),
-    ...(sandbox ? [serverSteps[agent]] : []),
+    ...(system ? [] : [guardedAgents[agent].trustStep ?? []].flat()),
+    ...(sandbox ? [guardedAgents[agent].server.step] : []),
     "`hermes guard status` says whether the hook runs."
   ].join(" ")
 

@@ -1,23 +1,11 @@
-export const agents = ["claude", "codex", "gemini", "cursor"] as const
+/** The agents that the guard can be a hook of. It imports nothing, so any start-up path may use it. */
+export const agentNames = { claude: "Claude Code", codex: "Codex", gemini: "Gemini CLI", cursor: "Cursor" } as const
 
-export type Agent = (typeof agents)[number]
+export type Agent = keyof typeof agentNames
 
-export const isAgent = (word: string): word is Agent => (agents as ReadonlyArray<string>).includes(word)
+export const agents = Object.keys(agentNames) as ReadonlyArray<Agent>
 
-export const agentNames: Readonly<Record<Agent, string>> = {
-  claude: "Claude Code",
-  codex: "Codex",
-  gemini: "Gemini CLI",
-  cursor: "Cursor"
-}
+export const isAgent = (word: string): word is Agent => Object.hasOwn(agentNames, word)
 
 /** What the MCP server is registered as. */
 export const serverName = "hermes"
-
-/** What each agent's model calls that server's `terminal` tool. */
-export const terminalTools: Readonly<Record<Agent, string>> = {
-  claude: `mcp__${serverName}__terminal`,
-  codex: `mcp__${serverName}__terminal`,
-  gemini: `mcp_${serverName}_terminal`,
-  cursor: "terminal"
-}

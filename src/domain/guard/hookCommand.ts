@@ -1,7 +1,10 @@
 /** The command lines that an agent's settings hold. */
+
 import { quotePosix, readWords } from "../text/shellWords.js"
 import type { Agent } from "./Agent.js"
+import { agents } from "./Agent.js"
 import { entryVariables, loaderVariables, locatingVariables, nodeVariables } from "./hookEnvironment.js"
+import { guardedAgents } from "./kinds.js"
 import { waitSeconds } from "./ToolCall.js"
 
 /** How to start this `hermes` again, whatever the agent's PATH and environment. */
@@ -21,9 +24,8 @@ export interface Launcher {
 /** A missing program ends with 127 and a crash with 1, which agents take for a yes. This also marks the hook as ours. */
 const orBlock = ` || /bin/sh -c 'echo "hermes guard gave no verdict, so this call is blocked." >&2; exit 2'`
 
-/** Gemini CLI fills in `$NAME` even between quotes. */
 const quoted = (agent: Agent, word: string): string =>
-  agent === "gemini" ? quotePosix(word).replaceAll("$", () => "$''") : quotePosix(word)
+  guardedAgents[agent].expandsVariables ? quotePosix(word).replaceAll("$", () => "$''") : quotePosix(word)
 
 /** The same path in another version's folder, as nvm, fnm, asdf, mise and Homebrew name them. Anyone can add one to /tmp. */
 export const inAnyVersion = (path: string): Array<string> => {
@@ -120,7 +122,4 @@ export const isInstalledServer = (value: unknown): boolean => {
 
 /** A `$` may have been quoted either way. */
 export const withoutProject = (command: string, project: string): string =>
-  [quoted("gemini", project), quotePosix(project)].reduce(
-    (rest, word) => rest.replace(` --sandbox ${word} `, " "),
-    command
-  )
+  agents.reduce((rest, agent) => rest.replace(` --sandbox ${quoted(agent, project)} `, " "), command)

@@ -2,7 +2,9 @@
  * An agent's environment is partly a project's: Gemini CLI copies in the project's `.env`, and Claude Code the `env` of
  * its settings. So what the agent starts takes no policy from it.
  */
+
 import { classify } from "../config/secrets/classify.js"
+import { movingVariables } from "../host/agentSettingsPlaces.js"
 
 type Environment = Readonly<Record<string, string | undefined>>
 
@@ -10,13 +12,7 @@ type Environment = Readonly<Record<string, string | undefined>>
 export const locatingVariables: ReadonlyArray<string> = ["HOME", "HERMES_HOME", "HERMES_MANAGED_DIR"]
 
 /** With one of these set, more is refused or asked, and never less. */
-const tightening: ReadonlyArray<string> = [
-  "HERMES_WRITE_SAFE_ROOT",
-  "HERMES_SUPERVISED_CHILD",
-  "CLAUDE_CONFIG_DIR",
-  "CODEX_HOME",
-  "GEMINI_CLI_SYSTEM_SETTINGS_PATH"
-]
+const tightening: ReadonlyArray<string> = ["HERMES_WRITE_SAFE_ROOT", "HERMES_SUPERVISED_CHILD", ...movingVariables]
 
 const isKept = (name: string): boolean => locatingVariables.includes(name) || tightening.includes(name)
 

@@ -1,51 +1,22 @@
 /** Our hook in an agent's settings. An absent file is `undefined`. A failure says what is wrong with the text. */
+
 import * as Either from "effect/Either"
 import type { Agent } from "./Agent.js"
-import { agentTools, isFields } from "./agentTools.js"
+import { isFields } from "./agentTools.js"
 import type { Path } from "./editJson.js"
 import { addItem, addKey, faultIn, isHollow, remove, valueAt } from "./editJson.js"
 import { isInstalledHook } from "./hookCommand.js"
-import { loaderVariables } from "./hookEnvironment.js"
-import { toolEvents } from "./readCall.js"
-import { waitSeconds } from "./ToolCall.js"
+import { guardedAgents } from "./kinds.js"
 
 export type Edited = Either.Either<string | undefined, string>
-
-export const takesComments = (agent: Agent): boolean => agent === "gemini" || agent === "cursor"
 
 export const orEmptyObject = (text: string | undefined): string => (text?.trim() ? text : "{}\n")
 
 /** A file that held nothing else goes. */
 export const unlessHollow = (text: string): string | undefined => (/^\s*\{\s*\}\s*$/.test(text) ? undefined : text)
 
-const timeoutSeconds = waitSeconds.agent
-
-/** What Gemini CLI calls the hook, and the extension that holds it. */
-export const hookName = "hermes-guard"
-
-/** Gemini CLI starts the hook through bash, which reads these before the command can unset them. */
-const blankedForBash = Object.fromEntries(loaderVariables.map((name) => [name, ""]))
-
-/** What each event's list gets. */
-const entriesFor = (agent: Agent, command: string): Record<string, unknown> => {
-  const tools = [...agentTools[agent].keys()]
-  if (agent === "cursor") {
-    const hook = { command, timeout: timeoutSeconds, failClosed: true }
-    const others = tools.filter((tool) => tool !== "Shell" && tool !== "Read")
-    return {
-      beforeShellExecution: hook,
-      beforeReadFile: hook,
-      preToolUse: { ...hook, matcher: `^(${others.join("|")})$` }
-    }
-  }
-  const hook =
-    agent === "gemini"
-      ? { name: hookName, type: "command", command, timeout: timeoutSeconds * 1000, env: blankedForBash }
-      : { type: "command", command, timeout: timeoutSeconds }
-  // Claude Code takes a plain list for exact names.
-  const matcher = agent === "claude" ? tools.join("|") : `^(${tools.join("|")})$`
-  return { [toolEvents[agent]]: { matcher, hooks: [hook] } }
-}
+const entriesFor = (agent: Agent, command: string): Readonly<Record<string, unknown>> =>
+  guardedAgents[agent].hookEntries(command, [...guardedAgents[agent].tools.keys()])
 
 const eventsOf = (agent: Agent): Array<string> => Object.keys(entriesFor(agent, ""))
 
@@ -67,7 +38,7 @@ const commandsIn = (list: unknown, path: Path): Array<Found> =>
 export const hooksIn = (agent: Agent, text: string | undefined): Either.Either<Array<Found>, string> => {
   const json = orEmptyObject(text)
   const paths = eventsOf(agent).map((event) => ["hooks", event])
-  const [fault] = paths.flatMap((path) => faultIn(json, takesComments(agent), path, "array") ?? [])
+  const [fault] = paths.flatMap((path) => faultIn(json, guardedAgents[agent].json.comments, path, "array") ?? [])
   return fault === undefined
     ? Either.right(paths.flatMap((path) => commandsIn(valueAt(json, path), path)))
     : Either.left(fault)
@@ -86,7 +57,7 @@ export const withoutHook = (agent: Agent, text: string | undefined): Edited =>
   Either.map(hooksIn(agent, text), (found) => {
     if (text === undefined || !found.some(({ command }) => isInstalledHook(command))) return text
     const rest = strip(text, found)
-    const isBare = agent === "cursor" && isHollow(remove(rest, ["version"]), [])
+    const isBare = guardedAgents[agent].json.version !== undefined && isHollow(remove(rest, ["version"]), [])
     return unlessHollow(isBare ? remove(rest, ["version"]) : rest)
   })
 
@@ -99,29 +70,24 @@ export const withHook = (agent: Agent, text: string | undefined, command: string
     const ours = found.filter((hook) => isInstalledHook(hook.command))
     if (ours.length === entries.length && entries.every(holds)) return text
     const rest = strip(json, found)
+    const { version } = guardedAgents[agent].json
     const versioned =
-      agent === "cursor" && valueAt(rest, ["version"]) === undefined ? addKey(rest, ["version"], 1) : rest
+      version !== undefined && valueAt(rest, ["version"]) === undefined ? addKey(rest, ["version"], version) : rest
     return entries.reduce((edited, [event, entry]) => addItem(edited, ["hooks", event], entry), versioned)
   })
 
 /** The tools that the guard judges and that no matcher of these hooks sends to it. */
 export const unmatchedTools = (agent: Agent, text: string, hooks: ReadonlyArray<Found>): Array<string> => {
+  const { toolEvent, tools, ownEvents, matchesByPatternOnly } = guardedAgents[agent]
   const fits = (tool: string, { path }: Found): boolean => {
-    if (path[1] !== toolEvents[agent]) return tool === (path[1] === "beforeReadFile" ? "Read" : "Shell")
+    if (path[1] !== toolEvent) return tool === ownEvents?.get(path[1])?.[0]
     const matcher = valueAt(text, [...path.slice(0, 3), "matcher"])
     if (typeof matcher !== "string" || matcher === "" || matcher === "*") return true
-    if (agent !== "gemini" && /^[\w|]+$/.test(matcher)) return matcher.split("|").includes(tool)
+    if (!matchesByPatternOnly && /^[\w|]+$/.test(matcher)) return matcher.split("|").includes(tool)
     return Either.getOrElse(
       Either.try(() => new RegExp(matcher).test(tool)),
       () => false
     )
   }
-  return [...agentTools[agent].keys()].filter((tool) => !hooks.some((hook) => fits(tool, hook)))
+  return [...tools.keys()].filter((tool) => !hooks.some((hook) => fits(tool, hook)))
 }
-
-/** An extension needs this beside its hooks. */
-export const extensionManifest: string = `${JSON.stringify(
-  { name: hookName, version: "1.0.0", description: "Runs hermes guard before each tool, also in an untrusted folder." },
-  null,
-  2
-)}\n`

@@ -6,9 +6,10 @@ import { refusalFor } from "../approvals/refusal.js"
 import type { Verdict } from "../approvals/Verdict.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
+import { runsOnHost } from "../sandbox/kinds.js"
 import { isInside } from "../text/paths.js"
 import type { Agent } from "./Agent.js"
-import { terminalTools } from "./Agent.js"
+import { guardedAgents } from "./kinds.js"
 
 export interface HookVerdict {
   readonly verdict: Verdict
@@ -49,8 +50,8 @@ export const whyShellIsDenied = (
   sandboxed: ReadonlyArray<string>
 ): string | undefined => {
   const backend = resolution.settings["terminal.backend"]
-  const use = `Use the hermes MCP server's tool \`${terminalTools[agent]}\` instead.`
-  if (backend !== "local" && isPinned(resolution, "terminal.backend"))
+  const use = `Use the hermes MCP server's tool \`${guardedAgents[agent].server.terminalTool}\` instead.`
+  if (!runsOnHost(backend) && isPinned(resolution, "terminal.backend"))
     return `${shellDeniedLead}: your administrator pins the ${backend} backend. ${use} If you lack it, ask the user to run \`hermes guard install ${agent} --sandbox\`.`
   const project = sandboxed.find((directory) => places.some((place) => isInside(place, directory)))
   return project === undefined ? undefined : `${shellDeniedLead} in ${project}. ${use}`

@@ -1,4 +1,5 @@
-/** Our MCP server in a project's settings, which are TOML for Codex and JSON for the others. */
+/** Our MCP server in a project's settings, which are TOML or JSON. */
+
 import * as Either from "effect/Either"
 import { parse, TomlError } from "smol-toml"
 import { lineEndingOf } from "../text/encoding.js"
@@ -9,7 +10,8 @@ import { addKey, faultIn, remove, valueAt } from "./editJson.js"
 import type { Server } from "./hookCommand.js"
 import { isInstalledServer } from "./hookCommand.js"
 import type { Edited } from "./hookSettings.js"
-import { orEmptyObject, takesComments, unlessHollow } from "./hookSettings.js"
+import { orEmptyObject, unlessHollow } from "./hookSettings.js"
+import { guardedAgents } from "./kinds.js"
 
 interface Format {
   /** What the text has under our name. */
@@ -22,7 +24,7 @@ const keys = ["mcpServers", serverName]
 
 const json = (agent: Agent): Format => ({
   find: (text) => {
-    const fault = faultIn(orEmptyObject(text), takesComments(agent), keys, "object")
+    const fault = faultIn(orEmptyObject(text), guardedAgents[agent].json.comments, keys, "object")
     return fault === undefined ? Either.right(valueAt(orEmptyObject(text), keys)) : Either.left(fault)
   },
   add: (text, server) => Either.right(addKey(orEmptyObject(text), keys, server)),
@@ -81,7 +83,7 @@ const toml: Format = {
   }
 }
 
-const formatOf = (agent: Agent): Format => (agent === "codex" ? toml : json(agent))
+const formatOf = (agent: Agent): Format => (guardedAgents[agent].server.file.endsWith(".toml") ? toml : json(agent))
 
 /** Our server in a project's settings, if they have it. */
 export const installedServer = (agent: Agent, text: string | undefined): Server | undefined => {

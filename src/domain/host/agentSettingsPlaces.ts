@@ -18,6 +18,8 @@ const moved: ReadonlyArray<readonly [variable: string, file: string]> = [
   ["GEMINI_CLI_SYSTEM_SETTINGS_PATH", ""]
 ]
 
+export const movingVariables: ReadonlyArray<string> = moved.map(([name]) => name)
+
 /** Those that have one absolute path: the administrator's, and any that a variable has moved. */
 export const fixedAgentSettings = (variable: (name: string) => string | undefined): Array<string> => [
   ...system,

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Option from "effect/Option"
-import type { AgentDisk } from "../../domain/guard/loading/AgentView.js"
+import type { AgentDisk } from "../../domain/guard/AgentView.js"
 import { decodeText } from "../../domain/text/encoding.js"
 import { readFile } from "../os/readFile.js"
 

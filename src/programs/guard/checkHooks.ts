@@ -1,19 +1,22 @@
 /** Whether each installed hook runs: what its agent's settings say, and its answers to two samples, which are never run. */
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Agent } from "../../domain/guard/Agent.js"
+import type { AgentView, Obstacle } from "../../domain/guard/AgentView.js"
+import { off } from "../../domain/guard/AgentView.js"
+import { shell } from "../../domain/guard/agentTools.js"
 import type { HookStatus, SandboxStatus } from "../../domain/guard/HookStatus.js"
 import { inheritedBy, isInstalledHook, runsGuard, sandboxedBy } from "../../domain/guard/hookCommand.js"
 import { entryVariables } from "../../domain/guard/hookEnvironment.js"
 import { hooksIn, unmatchedTools } from "../../domain/guard/hookSettings.js"
 import { shellDeniedLead } from "../../domain/guard/hookVerdicts.js"
-import type { AgentView, Obstacle } from "../../domain/guard/loading/AgentView.js"
-import { off } from "../../domain/guard/loading/AgentView.js"
-import { obstacles } from "../../domain/guard/loading/obstacles.js"
-import { sampleField, toolEvents } from "../../domain/guard/readCall.js"
+import { guardedAgents } from "../../domain/guard/kinds.js"
+import { obstacles } from "../../domain/guard/obstacles.js"
+import { sampleField } from "../../domain/guard/readCall.js"
 import { replyTo } from "../../domain/guard/replies.js"
 import { installedServer } from "../../domain/guard/serverSettings.js"
-import { serverFiles, systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
+import { systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
 import { AgentHost } from "../../services/guard/AgentHost.js"
 
@@ -22,18 +25,13 @@ const blocked = "mkfs.ext4 /dev/hermes-doctor-sample"
 
 const blocksEverything = "blocks every call"
 
-const sample = (agent: Agent, command: string): string =>
-  JSON.stringify({
-    [sampleField]: true,
-    cwd: "/",
-    ...(agent === "cursor"
-      ? { hook_event_name: "beforeShellExecution", command }
-      : {
-          hook_event_name: toolEvents[agent],
-          tool_name: agent === "gemini" ? "run_shell_command" : "Bash",
-          tool_input: { command }
-        })
-  })
+const sample = (agent: Agent, command: string): string => {
+  const { toolEvent, tools, ownEvents = [] } = guardedAgents[agent]
+  const [event] = [...ownEvents].find(([, [, reader]]) => reader === shell) ?? []
+  const [tool_name] = [...tools].find(([, reader]) => reader === shell) ?? []
+  const call = event === undefined ? { tool_name, tool_input: { command } } : { command }
+  return JSON.stringify({ [sampleField]: true, cwd: "/", hook_event_name: event ?? toolEvent, ...call })
+}
 
 const faultOf = (agent: Agent, [safe, risky]: ReadonlyArray<HookReply | undefined>): string | undefined => {
   if (safe === undefined || risky === undefined) return "does not answer."
@@ -66,7 +64,7 @@ const checkProject = (
   const { disk, machine, isSystem } = view
   const flags = `${agent} --sandbox${isSystem ? " --system" : ""}`
   if (!disk.exists(project)) return { project, backend: null, status: "info", problems: ["The folder does not exist."] }
-  const file = `${project}/${serverFiles[agent]}`
+  const file = `${project}/${guardedAgents[agent].server.file}`
   const server = installedServer(agent, disk.text(file))
   const fix = `Run \`hermes guard install ${flags}\` there.`
   const found = [

@@ -15,9 +15,10 @@ import {
 } from "../../domain/guard/hookCommand.js"
 import { sandboxVariables } from "../../domain/guard/hookEnvironment.js"
 import type { Edited } from "../../domain/guard/hookSettings.js"
-import { extensionManifest, hooksIn, withHook, withoutHook } from "../../domain/guard/hookSettings.js"
+import { hooksIn, withHook, withoutHook } from "../../domain/guard/hookSettings.js"
+import { guardedAgents } from "../../domain/guard/kinds.js"
 import { withoutServer, withServer } from "../../domain/guard/serverSettings.js"
-import { extensionFiles, serverFiles, systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
+import { systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
 import type { ProfileNotFound } from "../../domain/host/Profile.js"
 import { backendKind, defaultSandbox, runsOnHost } from "../../domain/sandbox/kinds.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
@@ -113,7 +114,7 @@ const sandboxBackend: Effect.Effect<
   return yield* new EditRefused({ reason: "--sandbox needs a sandbox, and your administrator pins the local backend." })
 })
 
-/** Writes the hook, or with no command takes it back. A user's hook for Gemini CLI is in an extension too. */
+/** Writes the hook, or with no command takes it back. A user's hook may be in an extension too. */
 const setHook = (
   draft: SettingsDraft,
   file: string,
@@ -121,7 +122,7 @@ const setHook = (
   command: string | undefined
 ): Effect.Effect<void, EditRefused, AgentHost> =>
   Effect.gen(function* () {
-    const extension = agent === "gemini" && !system ? extensionFiles((yield* AgentHost).machine) : undefined
+    const extension = system ? undefined : guardedAgents[agent].extension?.(file)
     const undo = (text: string | undefined): Edited => withoutHook(agent, text)
     for (const path of extension === undefined ? [file] : [file, extension.hooks])
       yield* command === undefined
@@ -131,7 +132,7 @@ const setHook = (
     const remove = (): Edited => Either.right(undefined)
     yield* command === undefined
       ? draft.takeBack(extension.manifest, remove)
-      : draft.add(extension.manifest, () => Either.right(extensionManifest), remove)
+      : draft.add(extension.manifest, () => Either.right(extension.manifestText), remove)
   })
 
 export const installHook = (
@@ -154,7 +155,7 @@ export const installHook = (
       const variables = { ...launcher.variables, ...sandboxVariables(environment) }
       const server = serverFor(agent, { ...launcher, variables }, host.cwd, yield* sandboxBackend)
       yield* draft.add(
-        `${host.cwd}/${serverFiles[agent]}`,
+        `${host.cwd}/${guardedAgents[agent].server.file}`,
         (text) => withServer(agent, text, server),
         (text) => withoutServer(agent, text)
       )
@@ -181,7 +182,7 @@ export const uninstallHook = (
     const { draft, file, installed = "" } = yield* open(request)
     const projects = sandboxedBy(installed)
     for (const project of sandbox ? [cwd] : projects)
-      yield* draft.takeBack(`${project}/${serverFiles[agent]}`, (text) => withoutServer(agent, text))
+      yield* draft.takeBack(`${project}/${guardedAgents[agent].server.file}`, (text) => withoutServer(agent, text))
     if (!sandbox || (draft.forSandbox.has(file) && projects.every((project) => project === cwd))) {
       draft.forSandbox.delete(file)
       yield* setHook(draft, file, request, undefined)

@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { FileRead } from "../../domain/config/files/SourceFile.js"
-import type { AgentDisk } from "../../domain/guard/loading/AgentView.js"
+import type { AgentDisk } from "../../domain/guard/AgentView.js"
 import type { Machine } from "../../domain/guard/settingsFiles.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
 

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto"
 import { describe, expect, it } from "vitest"
-import { extensionManifest, hooksIn, withHook } from "../../../src/domain/guard/hookSettings.js"
-import { obstacles } from "../../../src/domain/guard/loading/obstacles.js"
+import { extensionManifest } from "../../../src/domain/guard/gemini/gemini.js"
+import { hooksIn, withHook } from "../../../src/domain/guard/hookSettings.js"
+import { obstacles } from "../../../src/domain/guard/obstacles.js"
 import { systemHookFile, userHookFile } from "../../../src/domain/guard/settingsFiles.js"
 
 const command = "hermes guard"

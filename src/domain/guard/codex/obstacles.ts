@@ -1,9 +1,9 @@
 /** What keeps Codex from running a hook. */
 import * as Either from "effect/Either"
 import { parse } from "smol-toml"
+import type { AgentDisk, AgentView, Obstacle, SettingsFile } from "../AgentView.js"
+import { fieldAt, jsonFile, lastSetting, off, projectFolders } from "../AgentView.js"
 import { beside, systemHookFile, userHookFile } from "../settingsFiles.js"
-import type { AgentDisk, AgentView, Obstacle, SettingsFile } from "./AgentView.js"
-import { fieldAt, jsonFile, lastSetting, off, projectFolders } from "./AgentView.js"
 
 const tomlFile = ({ text }: AgentDisk, path: string): SettingsFile => ({
   path,

@@ -1,10 +1,12 @@
 /** What keeps Gemini CLI from running a hook. */
+
 import * as Either from "effect/Either"
 import { isInside, resolvePath } from "../../text/paths.js"
-import { hookName, hooksIn } from "../hookSettings.js"
-import { beside, extensionFiles, systemHookFile, systemPath, userHookFile } from "../settingsFiles.js"
-import type { AgentView, Obstacle, SettingsFile } from "./AgentView.js"
-import { fieldAt, jsonFile, lastSetting, off } from "./AgentView.js"
+import type { AgentView, Obstacle, SettingsFile } from "../AgentView.js"
+import { fieldAt, jsonFile, lastSetting, off } from "../AgentView.js"
+import { hooksIn } from "../hookSettings.js"
+import { beside, systemHookFile, systemPath, userHookFile } from "../settingsFiles.js"
+import { extension, hookName } from "./gemini.js"
 
 const listAt = (value: unknown, ...keys: ReadonlyArray<string>): ReadonlyArray<unknown> =>
   [fieldAt(value, ...keys) ?? []].flat()
@@ -42,7 +44,7 @@ const extensionFault = (
   { machine, disk, hook }: AgentView,
   settings: ReadonlyArray<SettingsFile>
 ): string | undefined => {
-  const { manifest, hooks } = extensionFiles(machine)
+  const { manifest, hooks } = extension(userHookFile("gemini", machine))
   const held = Either.getOrUndefined(hooksIn("gemini", disk.text(hooks)))?.some(
     ({ command }) => command === hook.command
   )

@@ -1,7 +1,8 @@
 /** What keeps Claude Code from running a hook. */
+
+import type { AgentView, Obstacle, SettingsFile } from "../AgentView.js"
+import { jsonFile, lastSetting, off, projectFolders } from "../AgentView.js"
 import { beside, systemHookFile, systemPath, userHookFile } from "../settingsFiles.js"
-import type { AgentView, Obstacle, SettingsFile } from "./AgentView.js"
-import { jsonFile, lastSetting, off, projectFolders } from "./AgentView.js"
 
 const controlKeys: ReadonlyArray<string> = ["managedSourcesBehavior", "wslInheritsWindowsSettings"]
 

@@ -1,9 +1,9 @@
 /** What is looked at to tell whether an agent loads a hook. */
 import { parse } from "jsonc-parser"
-import type { Fields } from "../agentTools.js"
-import { isFields } from "../agentTools.js"
-import type { Found } from "../hookSettings.js"
-import type { Machine } from "../settingsFiles.js"
+import type { Fields } from "./agentTools.js"
+import { isFields } from "./agentTools.js"
+import type { Found } from "./hookSettings.js"
+import type { Machine } from "./settingsFiles.js"
 
 export interface AgentDisk {
   /** Absent when the file is missing or cannot be read. */

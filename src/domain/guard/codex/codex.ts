@@ -1,0 +1,30 @@
+import { serverName } from "../Agent.js"
+import type { Reader } from "../agentTools.js"
+import { arePaths, read, shell, toolTable } from "../agentTools.js"
+import { claude } from "../claude/claude.js"
+import type { GuardedAgent } from "../GuardedAgent.js"
+import { patchActions } from "../patchActions.js"
+
+const patch: Reader = ({ command, input, patch: text = command ?? input }) => {
+  const actions = typeof text === "string" ? patchActions(text) : []
+  return actions.length > 0 && arePaths(actions.map(({ path }) => path)) ? actions : undefined
+}
+
+export const codex: GuardedAgent = {
+  toolEvent: "PreToolUse",
+  tools: toolTable({ Bash: shell, apply_patch: patch, view_image: read }),
+  // It takes `ask` for a yes.
+  canAsk: () => false,
+  objection: claude.objection,
+  noOpinion: "",
+  userFile: ({ CODEX_HOME }) => `${CODEX_HOME || "~/.codex"}/hooks.json`,
+  systemFile: { name: "hooks.json" },
+  json: { comments: false },
+  hookEntries: (command, tools) => claude.hookEntries(command, [`^(${tools.join("|")})$`]),
+  trustStep: "It skips the hook until you trust it under /hooks.",
+  server: {
+    file: ".codex/config.toml",
+    terminalTool: `mcp__${serverName}__terminal`,
+    step: "It loads the MCP server only in a trusted project."
+  }
+}
