@@ -2,6 +2,8 @@
 
 import type { Surface } from "../approvals/Approval.js"
 import type { Value } from "../config/files/ConfigNode.js"
+import type { ChatPlatform } from "../config/platformNames.js"
+import { isChatPlatform, namesOf } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
 import { serverNames } from "../mcp/ServerSpec.js"
@@ -30,25 +32,22 @@ const toolsets: ReadonlyMap<string, string> = new Map(
   })
 )
 
-/** The keys of `platform_toolsets` that speak for each surface. The first that is set counts. */
-const platforms: Readonly<Record<Surface, readonly [string, ...Array<string>]>> = {
+/** The keys of `platform_toolsets` that speak for each surface. The first that is set counts. A chat's are its names. */
+const platforms: Readonly<Record<Exclude<Surface, ChatPlatform>, ReadonlyArray<string>>> = {
   chat: ["cli"],
   exec: ["cli"],
   library: ["cli"],
   mcp: ["mcp", "cli"],
   api: ["api_server"],
   webhook: ["webhook"],
-  cron: ["cron"],
-  telegram: ["telegram"],
-  discord: ["discord"],
-  slack: ["slack"],
-  email: ["email"],
-  whatsapp_cloud: ["whatsapp_cloud", "whatsapp"]
+  cron: ["cron"]
 }
 
-export const platformsOf = (surface: Surface): ReadonlyArray<string> => platforms[surface]
+export const platformsOf = (surface: Surface): ReadonlyArray<string> =>
+  isChatPlatform(surface) ? namesOf(surface) : platforms[surface]
 
-export const isSurface = (name: unknown): name is Surface => typeof name === "string" && Object.hasOwn(platforms, name)
+export const isSurface = (name: unknown): name is Surface =>
+  typeof name === "string" && (Object.hasOwn(platforms, name) || isChatPlatform(name))
 
 /** What narrows one session's tools and skills beyond its own surface's settings. */
 export interface ToolLimits {
@@ -97,14 +96,14 @@ export const isOffered = (resolution: Resolution, surface: Surface, tool: NamedT
   if (limits?.surfaces.some((other) => !isOffered(resolution, other, tool))) return false
   const { leaves, settings } = resolution
   const servers = tool.server === undefined ? [] : serverNames(resolution)
-  const chosen = platforms[surface].flatMap((platform) => leaves.get(`platform_toolsets.${platform}`) ?? [])
+  const chosen = platformsOf(surface).flatMap((platform) => leaves.get(`platform_toolsets.${platform}`) ?? [])
   // A surface's own entry does not get round a pinned one that speaks for it too.
   const lists = chosen
     .filter(({ winner }, at) => at === 0 || winner.source === "managed")
     .map(({ value }) => namesIn(value))
   if (isPinned(resolution, "toolsets") || (chosen.length === 0 && settings.toolsets.length > 0))
     lists.push(namesIn(settings.toolsets))
-  if (chosen.length === 0) lists.push([`hermes-${platforms[surface][0]}`])
+  if (chosen.length === 0) lists.push([`hermes-${platformsOf(surface)[0]}`])
   if (limits !== undefined && limits.toolsets.length > 0) lists.push(namesIn(limits.toolsets))
   const isDisabled = namesIn(settings["agent.disabled_toolsets"]).some((toolset) => holds(toolset, tool))
   return !isDisabled && lists.every((list) => enables(list, tool, servers))

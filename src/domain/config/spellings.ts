@@ -1,5 +1,6 @@
 /** The other keys that Hermes Agent's files have for a setting. The resolver knows each setting by one. */
-import { platformSections } from "./sections/platforms.js"
+import { chatPlatformNamed } from "./platformNames.js"
+import { anyPlatformSection } from "./sections/platforms.js"
 import { settingsByKey } from "./settings.js"
 
 export interface Spelling {
@@ -14,7 +15,7 @@ const formerKeys: ReadonlyMap<string, string> = new Map(
 )
 
 const placed = new RegExp(
-  `^(gateway\\.platforms\\.|platforms\\.|gateway\\.(?=api_server))?(${[...platformSections].join("|")}|whatsapp)(\\.extra)?(\\..+)?$`,
+  `^(gateway\\.platforms\\.|platforms\\.|gateway\\.(?=api_server))?(${anyPlatformSection})(\\.extra)?(\\..+)?$`,
   "is"
 )
 
@@ -24,10 +25,11 @@ const ranks: Readonly<Record<string, number>> = { "gateway.": -2, "": 0, "platfo
 export const platformSpelling = (written: string): Spelling | undefined => {
   const [, place = "", platform, extra, rest = ""] = placed.exec(written) ?? []
   if (platform === undefined) return undefined
-  const isOfTheBridge = platform.toLowerCase() === "whatsapp"
-  if (isOfTheBridge && rest.toLowerCase() === ".enabled") return undefined
-  const key = `${isOfTheBridge ? "whatsapp_cloud" : platform.toLowerCase()}${rest}`
-  const rank = (isOfTheBridge ? 6 : 0) + (ranks[place.toLowerCase()] ?? 0) + (extra === undefined ? 0 : 1)
+  const name = chatPlatformNamed(platform) ?? platform.toLowerCase()
+  const isAlias = name !== platform.toLowerCase()
+  if (isAlias && rest.toLowerCase() === ".enabled") return undefined
+  const key = `${name}${rest}`
+  const rank = (isAlias ? 6 : 0) + (ranks[place.toLowerCase()] ?? 0) + (extra === undefined ? 0 : 1)
   return { key: settingsByKey.has(key.toLowerCase()) ? key.toLowerCase() : key, rank }
 }
 

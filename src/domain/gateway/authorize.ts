@@ -1,4 +1,5 @@
 /** Who may talk to a profile's bot. The default is nobody. */
+import { platformKind } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
 import { sameId } from "./identity.js"
@@ -63,9 +64,9 @@ export const accessWarning = (access: AccessContext): string | undefined => {
 
 export type StrangerPolicy = "pair" | "ignore" | "decline"
 
-/** An inbox holds mail that was never meant for a bot, so email answers strangers only where its own section says so. */
 export const strangerPolicy = ({ leaves }: Resolution, platform: string): StrangerPolicy => {
   const key = "unauthorized_dm_behavior"
-  const word = (leaves.get(`${platform}.${key}`) ?? (platform === "email" ? undefined : leaves.get(key)))?.value
+  const general = platformKind(platform)?.ignoresStrangers ? undefined : leaves.get(key)
+  const word = (leaves.get(`${platform}.${key}`) ?? general)?.value
   return word === "pair" || word === "decline" ? word : "ignore"
 }

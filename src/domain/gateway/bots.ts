@@ -1,6 +1,7 @@
 /** What every platform's bot has in common. */
 
 import type { PlatformName } from "../config/platformNames.js"
+import { isChatPlatform } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
 import type { Address, Origin, Target } from "./Platform.js"
 import { chatSetting } from "./platformSettings.js"
@@ -11,7 +12,7 @@ export const isSwitchedOff = ({ settings }: Resolution, platform: PlatformName):
 /** With no chat in the target, that is the profile's home channel on the platform, if it has one. */
 export const addressOf = (resolution: Resolution, { platform, chat, thread }: Target): Address | undefined => {
   if (chat !== undefined) return { chat, thread }
-  if (platform === "webhook") return undefined
+  if (!isChatPlatform(platform)) return undefined
   const home = chatSetting(resolution, platform, "home_channel.chat_id")
   return home === undefined
     ? undefined
@@ -22,7 +23,7 @@ export const addressOf = (resolution: Resolution, { platform, chat, thread }: Ta
 export type ListenMode = "never" | "when named" | "always"
 
 export const listenModeIn = (resolution: Resolution, { platform, chat, parentChat, isDirect }: Origin): ListenMode => {
-  if (platform === "webhook") return "always"
+  if (!isChatPlatform(platform)) return "always"
   const listed = (kind: "allowed" | "ignored" | "free_response"): Array<string> => [
     ...chatSetting(resolution, platform, `${kind}_channels`),
     ...chatSetting(resolution, platform, `${kind}_chats`)

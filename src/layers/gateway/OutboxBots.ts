@@ -1,6 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import { settingsByKey } from "../../domain/config/settings.js"
 import { addressOf } from "../../domain/gateway/bots.js"
 import { PlatformFailed } from "../../domain/gateway/Platform.js"
 import { multiplexes, routeFor, routesOf } from "../../domain/gateway/routes.js"
@@ -22,7 +23,7 @@ const make = (platforms: Platforms["Type"], profiles: Profiles["Type"]): Outbox[
       const { name } = own.profile
       const address = addressOf(yield* own.resolution, target)
       if (address === undefined) {
-        const variable = platform === "email" ? "EMAIL_HOME_ADDRESS" : `${platform.toUpperCase()}_HOME_CHANNEL`
+        const variable = settingsByKey.get(`${platform}.home_channel.chat_id`)?.variable ?? "one"
         return yield* failed(`profile '${name}' has no home channel. Set ${variable}, or name a chat.`)
       }
       const shared = Context.get(yield* Effect.orDie(profiles.enter(defaultProfile)), ProfileConfig)

@@ -7,11 +7,13 @@ import { telegram } from "./telegram/AdapterTelegram.js"
 import { webhook } from "./webhook/AdapterWebhook.js"
 import { whatsapp } from "./whatsapp/AdapterWhatsApp.js"
 
-export const adapters: ReadonlyMap<PlatformName, Adapter> = new Map<PlatformName, Adapter>([
-  ["webhook", webhook],
-  ["whatsapp_cloud", whatsapp],
-  ["telegram", telegram],
-  ["discord", discord],
-  ["slack", slack],
-  ["email", email]
-])
+const rows: Readonly<Record<PlatformName, Adapter>> = {
+  webhook,
+  whatsapp_cloud: whatsapp,
+  telegram,
+  discord,
+  slack,
+  email
+}
+
+export const adapters = new Map(Object.entries(rows)) as ReadonlyMap<PlatformName, Adapter>

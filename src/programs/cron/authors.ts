@@ -2,7 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import type { Surface } from "../../domain/approvals/Approval.js"
-import { chatPlatformNamed } from "../../domain/config/platformNames.js"
+import { platformKind } from "../../domain/config/platformNames.js"
 import { cronFailed } from "../../domain/cron/CronFailed.js"
 import type { Changes } from "../../domain/cron/edits.js"
 import type { Job } from "../../domain/cron/Job.js"
@@ -66,7 +66,7 @@ export const person: Checked<Author> = Effect.gen(function* () {
   const [{ surface }, chat] = [yield* Session, yield* currentChat]
   yield* requireTool("Scheduling", "cronjob_manage")
   // With no chat to keep it to, a remote sender would reach every job.
-  if (chat === undefined && (surface === "webhook" || chatPlatformNamed(surface) !== undefined))
+  if (chat === undefined && platformKind(surface) !== undefined)
     return yield* cronFailed("Jobs cannot be managed from here, since there is no chat for them to belong to.")
   return { surface, mayOrder, arms: () => Effect.void }
 })

@@ -1,7 +1,9 @@
 /** What `doctor` says of a profile's bots. It reads settings, and connects to nothing. */
+
 import * as Effect from "effect/Effect"
 import type { Check } from "../../domain/config/Check.js"
 import { checks } from "../../domain/config/Check.js"
+import { isChatPlatform } from "../../domain/config/platformNames.js"
 import { accessWarning } from "../../domain/gateway/authorize.js"
 import { multiplexes } from "../../domain/gateway/routes.js"
 import { routeWarnings } from "../../domain/gateway/routeWarnings.js"
@@ -25,7 +27,7 @@ export const checkGateway: Effect.Effect<
       if (plan === undefined) return []
       if (typeof plan === "string") return checks("gateway", "warning", [`${platform}: ${plan}`])
       const paired = (yield* pairings.approved(platform)).map(({ user }) => user)
-      const warning = platform === "webhook" ? undefined : accessWarning({ resolution, platform, paired })
+      const warning = isChatPlatform(platform) ? accessWarning({ resolution, platform, paired }) : undefined
       return checks("gateway", warning === undefined ? "ok" : "warning", [`${platform}: ${warning ?? "set up"}`])
     }).pipe(Effect.catchAll(({ message }) => Effect.succeed(checks("gateway", "warning", [message]))))
   const found = (yield* Effect.forEach(platforms.names, checkBot)).flat()

@@ -1,6 +1,8 @@
 /** Tells the operator, at the start and whenever it changes, where anybody or nobody can talk to a bot, and of faulty routes. */
+
 import * as Effect from "effect/Effect"
 import { describeProblem } from "../../domain/config/files/Problem.js"
+import { isChatPlatform } from "../../domain/config/platformNames.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { accessWarning } from "../../domain/gateway/authorize.js"
 import type { BotStatus } from "../../domain/gateway/GatewayStatus.js"
@@ -50,7 +52,7 @@ export const makeAccessWatch = (): ((
         bots.some((bot) => bot.profile === defaultProfile && bot.platform === platform)
       const routed =
         profiles.length > 1 ? routesOf(yield* defaultResolution).filter(({ platform }) => isShared(platform)) : []
-      const entrances = [...bots, ...routed].filter(({ platform }) => platform !== "webhook")
+      const entrances = [...bots, ...routed].filter(({ platform }) => isChatPlatform(platform))
       for (const profile of last.keys()) if (!profiles.includes(profile)) last.delete(profile)
       for (const profile of profiles) {
         const platforms = new Set(entrances.filter((each) => each.profile === profile).map(({ platform }) => platform))

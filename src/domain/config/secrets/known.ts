@@ -1,9 +1,11 @@
 /** The secrets that a profile knows of, from its variables and from its config. */
+
 import * as Redacted from "effect/Redacted"
 import type { Leaf } from "../ConfigLayer.js"
 import type { Value } from "../files/ConfigNode.js"
 import { isValueMap } from "../files/ConfigNode.js"
 import { referencesIn } from "../references.js"
+import { anyPlatformSection } from "../sections/platforms.js"
 import { owningKey } from "../settings.js"
 import { isSecretName } from "./classify.js"
 import { isDistinctive } from "./redact.js"
@@ -64,8 +66,9 @@ const serverCredentials = (leaves: ReadonlyArray<Leaf>): Array<string> =>
       /^mcp_servers\..+\.(env|headers)\./.test(key) && (holdsSecret(key) || /\.(authorization|cookie)$/i.test(key))
   ).map((value) => value.replace(/^(bearer|basic|token) +/i, ""))
 
-const isOfAPlatform = (key: string): boolean =>
-  /^(gateway\.)?(platforms|api_server|webhook|whatsapp|whatsapp_cloud|telegram|discord|slack|email)\./.test(key)
+const ofAPlatform = new RegExp(`^(gateway\\.)?(platforms|${anyPlatformSection})\\.`)
+
+const isOfAPlatform = (key: string): boolean => ofAPlatform.test(key)
 
 export const knownSecrets = (variables: Variables, leaves: ReadonlyArray<Leaf>): Array<string> => [
   ...valuesOf(variables, ({ secrecy }) => secrecy !== "plain"),

@@ -1,7 +1,9 @@
 /** The chat platforms, webhooks and the chat API. As in Hermes Agent, each key's variable beats `config.yaml`. */
+
 import type { Value } from "../files/ConfigNode.js"
 import type { Kind } from "../kinds.js"
 import * as kinds from "../kinds.js"
+import { namesOf } from "../platformNames.js"
 import type { Setting } from "./Setting.js"
 import { setting } from "./Setting.js"
 
@@ -154,7 +156,7 @@ export const platformSettings = {
     })
   }),
   // Hermes Agent also has a WhatsApp bridge. Who may talk to that may talk to the Cloud API's bot too.
-  ...section("whatsapp_cloud", chatRows, ["whatsapp_cloud", "whatsapp"]),
+  ...section("whatsapp_cloud", chatRows, namesOf("whatsapp_cloud")),
   ...section("whatsapp_cloud", {
     enabled,
     phone_number_id: setting(kinds.name, { help: "The id on Meta's API Setup page." }),
@@ -189,3 +191,6 @@ export const platformSettings = {
 export const platformSections: ReadonlySet<string> = new Set(
   Object.keys(platformSettings).map((key) => key.slice(0, key.indexOf(".")))
 )
+
+/** The same with their aliases, as alternatives in a regular expression. */
+export const anyPlatformSection: string = [...platformSections].flatMap(namesOf).join("|")
