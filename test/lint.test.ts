@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs"
 import { resolve } from "node:path"
 import { expect, it } from "vitest"
 import { importFaults } from "../scripts/importOrder.js"
+import { nameFaults } from "../scripts/kindNames.js"
 import { makeWorld } from "./support/world.js"
 
 const tiers = ["domain", "services", "programs", "layers", "cli"]
@@ -47,4 +48,20 @@ it.each([
   [{ "src/layers/a/a.ts": 'from "../b/b.js"', "src/layers/b/b.ts": 'from "../a/c.js"' }, ["leads back", "leads back"]]
 ])("the imports of %j have the faults %j", (sources, faults) => {
   expect(importFaults(new Map(Object.entries(sources)))).toEqual(faults.map((fault) => expect.stringContaining(fault)))
+})
+
+it.each([
+  ["src/cli/a.ts", 'backend === "docker"', ["docker"]],
+  ["src/cli/a.ts", '"local" !== name', ["local"]],
+  ["src/layers/sandbox/a.ts", 'switch (name) { case "ssh": }', ["ssh"]],
+  ["src/domain/files/a.ts", '["modal",\n "daytona"].includes(name)', ["modal", "daytona"]],
+  ["src/domain/files/a.ts", 'new Set(["plugin"]).has(name)', ["plugin"]],
+  ["src/domain/sandbox/ssh/a.ts", 'name === "docker"', ["docker"]],
+  ["src/programs/guard/a.ts", 'agent === "codex"', ["codex"]],
+  ["src/domain/gateway/a.ts", 'platform !== "email"', ["email"]],
+  ["src/layers/sandbox/vercel/a.ts", 'name === "vercel_sandbox"', []],
+  ["src/domain/shell/a.ts", 'program === "ssh"', []],
+  ["src/cli/a.ts", 'const entry = { backend: "local" }', []]
+])("in %s, the linter finds that %j compares the names %j", (file, text, names) => {
+  expect(nameFaults(new Map([[file, text]]))).toEqual(names.map((name) => expect.stringContaining(`"${name}"`)))
 })

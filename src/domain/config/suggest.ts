@@ -83,7 +83,7 @@ export const wrappedKey = (key: string): string | undefined =>
 /** Whether an undeclared key reads like the choice of a sandbox, as `sandbox: docker` and `terminal.type: docker` do. */
 export const choosesSandbox = (key: string, value: unknown): boolean =>
   /^(terminal|sandbox\w*|exec\w*|shell)(\.\w+)?$/i.test(key) &&
-  value !== "local" &&
+  value !== settingsByKey.get("terminal.backend")?.default &&
   settingsByKey.get("terminal.backend")?.kind.choices?.includes(String(value).toLowerCase()) === true
 
 /** The variable that an unknown `TERMINAL_*` name was probably meant to be. */
