@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync, readdirSync } from "node:fs"
+import { lstatSync, readdirSync } from "node:fs"
 import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -8,17 +8,9 @@ import { readManaged } from "../../domain/config/Managed.js"
 import { filesOf } from "../../domain/host/Profile.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { Launch } from "../../services/Launch.js"
+import { isWritable } from "../os/attempt.js"
 import { codeOf } from "../os/systemError.js"
 import { watchConfigFiles, whileUnchanged } from "./watchFile.js"
-
-const isWritable = (path: string): boolean => {
-  try {
-    accessSync(path, constants.W_OK)
-    return true
-  } catch {
-    return false
-  }
-}
 
 /** A directory that we cannot look into may hold the marker, so only a sure absence counts as none. */
 const mayExist = (path: string): boolean => {

@@ -2,17 +2,10 @@ import type { BigIntStats } from "node:fs"
 import { accessSync, constants, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs"
 import type { FileKind, FileSystemLayout, Found, KnownPlaces, Survey } from "../../domain/files/Survey.js"
 import type { Host } from "../../domain/host/Host.js"
+import { attempt } from "../os/attempt.js"
 import { codeOf } from "../os/systemError.js"
 
 const mostLinks = 40
-
-const attempt = <A>(action: () => A): A | undefined => {
-  try {
-    return action()
-  } catch {
-    return undefined
-  }
-}
 
 const statOf = (path: string): BigIntStats | undefined =>
   attempt(() => lstatSync(path, { bigint: true, throwIfNoEntry: false }))

@@ -2,8 +2,10 @@
  * Files and folders that are made under another name and then renamed. A killed process leaves its draft behind, with
  * any secrets in it, so a draft's name says who made it and the next writer in that folder removes it.
  */
+
 import { lstatSync, readdirSync, rmSync } from "node:fs"
 import { basename, dirname } from "node:path"
+import { attempt } from "./attempt.js"
 import { isRunning, processSpace } from "./processes.js"
 import { randomHex } from "./random.js"
 
@@ -22,21 +24,13 @@ const isAbandoned = (path: string, stem: string): boolean => {
   return (space === spaceDigest() && !isRunning(Number(pid))) || Date.now() - lstatSync(path).mtimeMs > abandonedMillis
 }
 
-const quietly = (action: () => void): void => {
-  try {
-    action()
-  } catch {
-    // What cannot be cleaned up must not stop the write.
-  }
-}
-
 /** A new name that starts with `stem`, a path that may end in a slash. Abandoned drafts beside it are removed. */
 export const newDraft = (stem: string): string => {
   const draft = `${stem}.hermes-${process.pid}-${spaceDigest()}-${randomHex(8)}.tmp`
   const folder = dirname(draft)
-  quietly(() => {
+  attempt(() => {
     for (const name of readdirSync(folder).filter((each) => each.endsWith(".tmp")))
-      quietly(() => isAbandoned(`${folder}/${name}`, stem) && rmSync(`${folder}/${name}`, { recursive: true }))
+      attempt(() => isAbandoned(`${folder}/${name}`, stem) && rmSync(`${folder}/${name}`, { recursive: true }))
   })
   return draft
 }

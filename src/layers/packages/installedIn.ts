@@ -1,9 +1,8 @@
 /** Lists installed packages from their `package.json` files. It runs none of their code. */
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs"
-import * as Option from "effect/Option"
-import type { Installed } from "../../domain/packages/advisories.js"
 
-const attempt = <A>(action: () => A): A | undefined => Option.getOrUndefined(Option.liftThrowable(action)())
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs"
+import type { Installed } from "../../domain/packages/advisories.js"
+import { attempt } from "../os/attempt.js"
 
 /** Most packages have no `node_modules`, and an exception for each would be most of the cost. */
 const realPathOf = (path: string): string | undefined =>

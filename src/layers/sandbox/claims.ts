@@ -2,6 +2,7 @@
  * Names sandboxes, and records which process holds which. A hold is an empty file named after the sandbox and the
  * process, so it lapses with its holder's death.
  */
+
 import { createHash } from "node:crypto"
 import { mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { hostname } from "node:os"
@@ -12,6 +13,7 @@ import { inventoried } from "../../domain/sandbox/kinds.js"
 import type { SandboxKey, SandboxSpec } from "../../domain/sandbox/SandboxSpec.js"
 import { identityOf } from "../../domain/sandbox/SandboxSpec.js"
 import type { Claim } from "../../services/sandbox/Backends.js"
+import { attempt } from "../os/attempt.js"
 import { isRunning, processSpace } from "../os/processes.js"
 import { randomHex } from "../os/random.js"
 
@@ -21,14 +23,6 @@ const lapsedMillis: number = 5 * renewMillis
 
 const hash = (parts: ReadonlyArray<unknown>, length: number): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, length)
-
-const attempt = <A>(action: () => A): A | undefined => {
-  try {
-    return action()
-  } catch {
-    return undefined
-  }
-}
 
 /** Two machines may share one engine or one vendor account. */
 export const installationOf = ({ uid, root }: Pick<Host, "uid" | "root">): string =>

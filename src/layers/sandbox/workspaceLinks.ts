@@ -1,7 +1,9 @@
 /** A persistent workspace is mounted writable, and nobody is asked about the commands that run in it. */
+
 import { userInfo } from "node:os"
 import { objectionTo } from "../../domain/sandbox/project/objections.js"
-import { attempt, realPathOf, statOf } from "./project/files.js"
+import { attempt } from "../os/attempt.js"
+import { realPathOf, statOf } from "./project/files.js"
 
 /** Why the workspace in `storage` cannot be used: a link there leads to a home, the root or a system folder. */
 export const whyLinkRefused = (storage: string): string | undefined => {

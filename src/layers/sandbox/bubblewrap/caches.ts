@@ -1,11 +1,13 @@
 /** Gives a project its own cache folders, which last, and which no tool on the host reads. */
+
 import * as fs from "node:fs"
 import { basename, dirname } from "node:path"
 import type { BubblewrapSpec } from "../../../domain/sandbox/bubblewrap/BubblewrapSpec.js"
 import { cacheFolders, installedInCache } from "../../../domain/sandbox/bubblewrap/cacheFolders.js"
 import type { HostLayout, Mount } from "../../../domain/sandbox/bubblewrap/mounts.js"
 import { isInside } from "../../../domain/text/paths.js"
-import { ensureFolder, isWritable, realPathOf, statOf } from "../project/files.js"
+import { isWritable } from "../../os/attempt.js"
+import { ensureFolder, realPathOf, statOf } from "../project/files.js"
 
 /** Where a directory is, or can be made. */
 const placeFor = (path: string): string | undefined => {

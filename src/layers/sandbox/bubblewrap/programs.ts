@@ -1,8 +1,9 @@
 /** The programs that make and enter a sandbox. They run outside it, so PATH, where a command may write, has no say. */
+
 import { spawnSync } from "node:child_process"
-import { accessSync, constants } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import { isExecutable } from "../../os/attempt.js"
 import { failed } from "./failed.js"
 
 export const systemDirectories: ReadonlyArray<string> = [
@@ -16,15 +17,6 @@ export interface Programs
   extends Readonly<Record<"bwrap" | "nsenter" | "setpriv" | "setsid" | "prlimit" | "bash", string>> {
   /** Absent where `setpriv` can load the system-call filter. */
   readonly perl: string | undefined
-}
-
-const isExecutable = (path: string): boolean => {
-  try {
-    accessSync(path, constants.X_OK)
-    return true
-  } catch {
-    return false
-  }
 }
 
 const find = (name: string, from: string): Effect.Effect<string, BackendFailed> => {

@@ -1,10 +1,12 @@
 /** Keeps an open sandbox and its project in step. Around a command that changed nothing it costs a few `stat` calls. */
+
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { isSecretName } from "../../../domain/host/secretFiles.js"
 import { grantMatcher } from "../../../domain/sandbox/project/protectedPaths.js"
-import { attempt, ChangeCheck, identityOf, namesIn, statOf } from "./files.js"
+import { attempt } from "../../os/attempt.js"
+import { ChangeCheck, identityOf, namesIn, statOf } from "./files.js"
 import { syncOnce, syncPatiently } from "./finish.js"
 import type { GitCopy } from "./GitCopy.js"
 import { viewOf } from "./GitCopy.js"

@@ -1,8 +1,10 @@
 /** Collects the mounts that keep paths of a project from being changed or made. */
+
 import * as fs from "node:fs"
 import { dirname, resolve } from "node:path"
 import { isInside } from "../../../domain/text/paths.js"
-import { attempt, isWritable, statOf } from "./files.js"
+import { attempt, isWritable } from "../../os/attempt.js"
+import { statOf } from "./files.js"
 import type { Watched } from "./review.js"
 
 const longestChain = 8

@@ -1,6 +1,6 @@
-/** Looking at files that a sandbox may be changing at the same moment. Nothing here follows a link. */
 import * as fs from "node:fs"
 import { dirname } from "node:path"
+import { attempt } from "../../os/attempt.js"
 import { handOver } from "../../os/makeDirectory.js"
 
 const { O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants
@@ -10,23 +10,12 @@ const O_NOFOLLOW_ANY = 0x20000000
 
 const largestBytes: number = 1024 * 1024 * 1024
 
-export const attempt = <A>(action: () => A): A | undefined => {
-  try {
-    return action()
-  } catch {
-    return undefined
-  }
-}
-
 export const statOf = (path: string): fs.Stats | undefined =>
   attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }))
 
 export const realPathOf = (path: string): string | undefined => attempt(() => fs.realpathSync.native(path))
 
 export const namesIn = (directory: string): Array<string> => attempt(() => fs.readdirSync(directory)) ?? []
-
-export const isWritable = (path: string): boolean =>
-  attempt(() => fs.accessSync(path, fs.constants.W_OK) ?? true) === true
 
 export interface FileContent {
   readonly bytes: Buffer

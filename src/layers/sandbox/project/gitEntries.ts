@@ -1,10 +1,12 @@
 /** Reads and replaces one entry at the top of a git directory, the host's or a sandbox's copy. */
+
 import * as fs from "node:fs"
+import { attempt } from "../../os/attempt.js"
 import { handOver } from "../../os/makeDirectory.js"
 import { randomHex } from "../../os/random.js"
 import { codeOf } from "../../os/systemError.js"
 import type { FileContent } from "./files.js"
-import { attempt, namesIn, readPlainFile, statOf } from "./files.js"
+import { namesIn, readPlainFile, statOf } from "./files.js"
 
 export type Content =
   | { readonly kind: "missing" }

@@ -2,11 +2,13 @@
  * Records what each open sandbox has put into a project. Removing a mount point takes the mount away from every
  * sandbox, so only the last one to need it may. All of this runs under one lock.
  */
+
 import * as fs from "node:fs"
 import { dirname } from "node:path"
+import { attempt } from "../../os/attempt.js"
 import { isRunning, processSpace } from "../../os/processes.js"
 import type { EngineAddress } from "../docker/engine.js"
-import { attempt, makeFolder, namesIn, statOf } from "./files.js"
+import { makeFolder, namesIn, statOf } from "./files.js"
 import type { GitCopy } from "./GitCopy.js"
 import type { Baseline } from "./review.js"
 

@@ -1,6 +1,7 @@
 /** Git appends to a reflog through a link, with text that a command can choose. So a sandbox may leave none there. */
+
 import * as fs from "node:fs"
-import { attempt } from "./files.js"
+import { attempt } from "../../os/attempt.js"
 
 export interface Logs {
   readonly directories: Array<string>

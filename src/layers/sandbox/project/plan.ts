@@ -1,9 +1,11 @@
 /** Works out how a sandbox may see a project. It changes nothing. */
+
 import { basename, dirname } from "node:path"
 import type { ProjectMount, ProjectSpec } from "../../../domain/sandbox/project/ProjectSpec.js"
 import { leadsToCode, protectedPaths } from "../../../domain/sandbox/project/protectedPaths.js"
 import { isInside } from "../../../domain/text/paths.js"
-import { isWritable, readPlainFile, statOf } from "./files.js"
+import { isWritable } from "../../os/attempt.js"
+import { readPlainFile, statOf } from "./files.js"
 import { secretsToHide } from "./findSecrets.js"
 import type { GitCopy } from "./GitCopy.js"
 import type { IndexEntry } from "./git.js"

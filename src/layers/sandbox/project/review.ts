@@ -1,8 +1,10 @@
 /** Makes harmless what no mount could keep a sandbox from making. It renames files and deletes none. */
+
 import * as fs from "node:fs"
 import { formatGitConfig, isPlainEntry } from "../../../domain/sandbox/project/gitConfig.js"
 import { isInside } from "../../../domain/text/paths.js"
-import { attempt, namesIn, readPlainFile, statOf } from "./files.js"
+import { attempt } from "../../os/attempt.js"
+import { namesIn, readPlainFile, statOf } from "./files.js"
 import { readConfig } from "./git.js"
 import { repositoryAt } from "./repository.js"
 import { scan } from "./scan.js"

@@ -1,4 +1,5 @@
 /** Brings a git directory and a sandbox's copy of it up to date with each other. The caller holds the copy's lock. */
+
 import * as fs from "node:fs"
 import { configChanges, sandboxOnlyConfig } from "../../../domain/sandbox/project/gitConfig.js"
 import type { GitFileRole } from "../../../domain/sandbox/project/gitFiles.js"
@@ -10,9 +11,10 @@ import {
   namesProgram,
   roleOf
 } from "../../../domain/sandbox/project/gitFiles.js"
+import { attempt } from "../../os/attempt.js"
 import { causeOf } from "../../os/systemError.js"
 import type { FileContent } from "./files.js"
-import { attempt, namesIn, readPlainFile, statOf } from "./files.js"
+import { namesIn, readPlainFile, statOf } from "./files.js"
 import type { GitCopy } from "./GitCopy.js"
 import { viewOf } from "./GitCopy.js"
 import { git, hasGit, readConfig } from "./git.js"

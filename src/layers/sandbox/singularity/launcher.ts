@@ -1,10 +1,12 @@
 /** The `apptainer` or `singularity` program, and all that it is told through its environment. */
-import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs"
+
+import { existsSync, realpathSync, statSync } from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { SingularitySpec } from "../../../domain/sandbox/singularity/SingularitySpec.js"
 import { isRegistryAddress } from "../../../domain/sandbox/singularity/SingularitySpec.js"
+import { attempt, isExecutable } from "../../os/attempt.js"
 import { failed } from "./failed.js"
 
 export interface Launcher {
@@ -13,14 +15,7 @@ export interface Launcher {
   readonly path: string
 }
 
-const isProgram = (path: string): boolean => {
-  try {
-    accessSync(path, constants.X_OK)
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
-}
+const isProgram = (path: string): boolean => isExecutable(path) && attempt(() => statSync(path).isFile()) === true
 
 export const findLauncher = (directories: ReadonlyArray<string>): Effect.Effect<Launcher, BackendFailed> =>
   Effect.suspend(() => {
