@@ -3,10 +3,10 @@ import { globalFlags } from "./CliCommand.js"
 import type { Paint } from "./output.js"
 import { columns } from "./output.js"
 
-const flagUsage = ({ name, placeholder }: Flag): string =>
+export const flagUsage = ({ name, placeholder }: Flag): string =>
   `--${name}${placeholder === undefined ? "" : ` ${placeholder}`}`
 
-const operandUsage = ({ name, arity, mayBeEmpty }: Operand): string =>
+export const operandUsage = ({ name, arity, mayBeEmpty }: Operand): string =>
   arity === "rest" ? (mayBeEmpty ? `[-- ${name}…]` : `-- ${name}…`) : arity === "optional" ? `[${name}]` : name
 
 const flagRows = (flags: ReadonlyArray<Flag>): Array<string> =>
@@ -15,12 +15,7 @@ const flagRows = (flags: ReadonlyArray<Flag>): Array<string> =>
     "  "
   )
 
-export const renderHelp = (
-  command: CliCommand,
-  path: ReadonlyArray<string>,
-  paint: Paint,
-  withGlobals = true
-): string => {
+export const renderHelp = (command: CliCommand, path: ReadonlyArray<string>, paint: Paint): string => {
   const { summary, details, flags, operands, subcommands = [], examples } = command
   const usage = [
     ...path,
@@ -41,7 +36,7 @@ export const renderHelp = (
         "  "
       )
     ),
-    ...section("Flags", flagRows([...flags, ...(withGlobals ? Object.values(globalFlags) : [])])),
+    ...section("Flags", flagRows([...flags, ...Object.values(globalFlags)])),
     ...section(
       "Examples",
       examples.map((example) => `  ${example}`)
