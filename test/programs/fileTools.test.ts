@@ -83,8 +83,7 @@ describe("write_file and patch", () => {
 
   it.each([
     ["CRLF and a BOM", (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`)],
-    ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
-    ["Latin-1", (text) => Buffer.from(text, "latin1")]
+    ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")]
   ])("keep %s, the mode and a link", async (_, encode) => {
     const { read, write, patch, bytes, world } = open({ "project/real": encode("é\nb\n") })
     fs.chmodSync(world.path("project/real"), 0o751)
@@ -99,6 +98,19 @@ describe("write_file and patch", () => {
       0o751
     ])
     expect(fs.readlinkSync(world.path("project/link"))).toBe("real")
+  })
+
+  it("show a file that is not UTF-8 with a note, and never write to it", async () => {
+    const latin1 = Buffer.from("a\né\n", "latin1")
+    const { read, write, patch, bytes } = open({ "project/old": latin1, "project/new": "a\n\ufffd\n" })
+    const advice = expect.stringMatching(/line 2\. Save the file as UTF-8/)
+    expect(await read({ path: "old" })).toMatchObject({ content: "a\n\ufffd\n", note: advice })
+    expect([(await patch("old", "a", "b")).error, (await write({ path: "old", content: "b" })).error]).toEqual([
+      advice,
+      advice
+    ])
+    await patch("new", "a", "b")
+    expect([bytes("project/old"), bytes("project/new")]).toEqual([latin1, Buffer.from("b\n\ufffd\n")])
   })
 
   it("change nothing when the target is missing or ambiguous, and leave mixed line endings alone", async () => {

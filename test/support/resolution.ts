@@ -102,8 +102,13 @@ export const savedAs = {
   CRLF: (text) => Buffer.from(text.replaceAll("\n", "\r\n")),
   CR: (text) => Buffer.from(text.replaceAll("\n", "\r")),
   "UTF-16LE with a BOM and CRLF": (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"),
-  "UTF-16LE": (text) => Buffer.from(text, "utf16le"),
-  "UTF-16BE with a BOM": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
+  "UTF-16BE with a BOM": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()
+}
+
+/** Forms that nothing declares, or that we do not read. */
+export const savedUnreadably = {
+  "UTF-16LE with no BOM": (text) => Buffer.from(text, "utf16le"),
+  "UTF-16BE with no BOM": (text) => Buffer.from(text, "utf16le").swap16(),
   "UTF-32LE with a BOM": (text) => utf32(`\ufeff${text}`, true),
   "UTF-32BE": (text) => utf32(text, false),
   "Latin-1": (text) => Buffer.from(text, "latin1")

@@ -4,6 +4,7 @@ import * as Either from "effect/Either"
 import type { Concern, Decision } from "../../domain/approvals/decide.js"
 import type { Verdict } from "../../domain/approvals/Verdict.js"
 import type { OutputClosed } from "../../domain/terminal/errors.js"
+import { encodingOf } from "../../domain/text/encoding.js"
 import { Stdio } from "../../services/Stdio.js"
 import { complain, print } from "../core/output.js"
 import { UsageError } from "../core/UsageError.js"
@@ -32,14 +33,11 @@ const unreadable: Report = {
   findings: [{ rule: "input", key: "unreadable line", reason: `The line ${fault}`, start: 0, end: 0 }]
 }
 
-const encodingOf = ([first, second]: Uint8Array): string =>
-  first === 0xff && second === 0xfe ? "utf-16le" : first === 0xfe && second === 0xff ? "utf-16be" : "utf-8"
-
 async function* linesOf(input: AsyncIterable<Uint8Array>): AsyncGenerator<Array<string>> {
   let decoder: InstanceType<typeof TextDecoder> | undefined
   let rest = ""
   for await (const chunk of input) {
-    decoder ??= new TextDecoder(encodingOf(chunk))
+    decoder ??= new TextDecoder(encodingOf(chunk).charset)
     const [first = "", ...more] = decoder.decode(chunk, { stream: true }).split(/[\r\n]/)
     const lines = [rest + first, ...more]
     rest = lines.pop() ?? ""

@@ -1,7 +1,9 @@
 /** A profile's `auth.json`, in Hermes Agent's format. */
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
+import { undecodedLine } from "../text/encoding.js"
 import type { Format } from "./files/SourceFile.js"
+import { undecoded } from "./files/SourceFile.js"
 
 export type JsonObject = Readonly<Record<string, unknown>>
 
@@ -27,9 +29,11 @@ const textAt = (value: unknown): string => (typeof value === "string" ? value : 
 /** A file that is not JSON holds no key. That narrows what a profile can do, so it does not break the policy. */
 export const jsonFormat: Format<JsonObject> = {
   empty: {},
-  parse: (file, text) => {
+  parse: (file, decoded) => {
+    const line = undecodedLine(decoded)
+    if (line !== undefined) return { content: {}, problem: undecoded(file, line) }
     try {
-      return { content: objectAt(JSON.parse(text)) }
+      return { content: objectAt(JSON.parse(decoded.text)) }
     } catch {
       return { content: {}, problem: { file, message: "the file is not JSON." } }
     }

@@ -1,6 +1,7 @@
 /** `config set` and `config unset` as pure functions from a file's bytes to its new bytes. */
 import * as Either from "effect/Either"
-import { decodeText, encodeText, plainUtf8 } from "../text/encoding.js"
+import { fromLatin1, toLatin1 } from "../text/bytes.js"
+import { decodeText, encodeText, notUtf8, undecodedLine } from "../text/encoding.js"
 import type { Leaf } from "./ConfigLayer.js"
 import { leavesOf, nodeFromText, settingFor, writtenLayer } from "./ConfigLayer.js"
 import { EditRefused } from "./errors.js"
@@ -13,7 +14,7 @@ import { describeProblem, maxFileBytes } from "./files/Problem.js"
 import { parseDotenv } from "./files/parseDotenv.js"
 import { parseYaml } from "./files/parseYaml.js"
 import type { FileRead } from "./files/SourceFile.js"
-import { problemOf } from "./files/SourceFile.js"
+import { dotenvFormat, problemOf, yamlFormat } from "./files/SourceFile.js"
 import { decode } from "./kinds.js"
 import { referencesIn } from "./references.js"
 import { bootstrapVariables } from "./secrets/variables.js"
@@ -122,16 +123,33 @@ const editDotenv = (file: string, text: string, { key, value }: Edit): Refusable
 
 export const fileFor = (key: string): "env" | "config" => (isVariableKey(key) ? "env" : "config")
 
+const nonAscii = /[\x80-\xff]+/g
+
+/** Puts the bytes of `old` that did not decode back in their places. There is no result if the edit took or added any. */
+const withUndecoded = (old: Uint8Array, edited: Uint8Array): Uint8Array | undefined => {
+  const isMarked = (run: string): boolean => new TextDecoder().decode(fromLatin1(run)).includes("\ufffd")
+  const [kept = [], places = []] = [old, edited].map((bytes) => toLatin1(bytes).match(nonAscii)?.filter(isMarked))
+  if (kept.length !== places.length) return undefined
+  let next = 0
+  return fromLatin1(toLatin1(edited).replace(nonAscii, (run) => (isMarked(run) ? (kept[next++] ?? run) : run)))
+}
+
 /** The file's new bytes, in its own encoding. `undefined` means that there is nothing to change. */
 export const applyEdit = (file: string, read: FileRead, edit: Edit): Refusable<Uint8Array | undefined> =>
   Either.gen(function* () {
-    const decoded = read.state === "read" ? decodeText(read.bytes) : undefined
-    if (read.state !== "absent" && decoded === undefined) return yield* refuse(describeProblem(problemOf(file, read)))
-    const { text, encoding } = decoded ?? { text: "", encoding: plainUtf8 }
-    const edited = yield* (fileFor(edit.key) === "env" ? editDotenv : editYaml)(file, text, edit)
-    if (edited === text) return undefined
-    const bytes = encodeText(edited, encoding)
-    if (bytes === undefined)
-      return yield* refuse(`${file} is in Latin-1, which cannot hold this value. Save it as UTF-8.`)
+    if (read.state === "oversize" || read.state === "unreadable")
+      return yield* refuse(describeProblem(problemOf(file, read)))
+    const old = read.state === "read" ? read.bytes : new Uint8Array()
+    const decoded = decodeText(old)
+    const isEnv = fileFor(edit.key) === "env"
+    const badLine = undecodedLine(decoded)
+    const problem = badLine && (isEnv ? dotenvFormat : yamlFormat).parse(file, decoded).problem
+    if (problem) return yield* refuse(describeProblem(problem))
+    const edited = yield* (isEnv ? editDotenv : editYaml)(file, decoded.text, edit)
+    if (edited === decoded.text) return undefined
+    const encoded = encodeText(edited, decoded.encoding)
+    const canKeep = decoded.encoding.charset === "utf-8" && !edit.value?.includes("\ufffd")
+    const bytes = decoded.isLossy ? canKeep && withUndecoded(old, encoded) : encoded
+    if (!bytes) return yield* refuse(`${file}:${badLine}: the edit could lose a part of a comment that ${notUtf8}`)
     return bytes.length > maxFileBytes ? yield* refuse(`${file} would grow past the 4 MiB limit.`) : bytes
   })

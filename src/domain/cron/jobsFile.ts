@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import type { Node, ParseError } from "jsonc-parser"
 import { parseTree, printParseErrorCode } from "jsonc-parser"
-import { decodeText } from "../text/encoding.js"
+import { decodeText, undecodedLine } from "../text/encoding.js"
 import { showTime } from "./zones.js"
 
 export interface JobsFile {
@@ -42,8 +42,9 @@ const parseJson = (text: string): Either.Either<unknown, string> => {
 
 /** On the left, why it cannot be read. */
 export const parseJobs = (bytes: Uint8Array): Either.Either<JobsFile, string> => {
-  const text = decodeText(bytes)?.text
-  if (text === undefined) return Either.left("it is not text")
+  const decoded = decodeText(bytes)
+  const [text, line] = [decoded.text, undecodedLine(decoded)]
+  if (line !== undefined) return Either.left(`line ${line} is not text in UTF-8, so save the file as UTF-8`)
   return Either.flatMap(parseJson(text.trim() === "" ? "[]" : text), (value): Either.Either<JobsFile, string> => {
     if (Array.isArray(value)) return Either.right({ rest: {}, entries: value })
     if (Predicate.isRecord(value) && (Array.isArray(value.jobs) || Object.keys(value).length === 0))

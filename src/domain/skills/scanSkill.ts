@@ -42,7 +42,7 @@ const scanFile = (
 ): Array<Finding> => {
   const decoded = toTextFile(bytes)
   if (decoded === undefined && media.test(file) && !isExecutable) return []
-  // A shell skips a NUL, in a script that we would take for binary data or for UTF-16.
+  // A shell skips a NUL, in a script that we would take for binary data or, by its first bytes, for UTF-16.
   const asShellReads = decoded === undefined || bytes.includes(0) ? toLatin1(bytes).replace(/[^\n\t -~]/g, "") : ""
   const text = `${decoded?.text ?? ""}\n${asShellReads}`
   const spaced = text.replace(/\\\n/g, " ").replace(/[^\S\n]+/g, " ")

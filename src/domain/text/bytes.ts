@@ -5,6 +5,8 @@ export const toLatin1 = (bytes: Uint8Array): string => {
   return text
 }
 
+export const fromLatin1 = (text: string): Uint8Array => Uint8Array.from(text, (character) => character.charCodeAt(0))
+
 export const joinChunks = (chunks: ReadonlyArray<Uint8Array>): Uint8Array => {
   const whole = new Uint8Array(chunks.reduce((length, chunk) => length + chunk.length, 0))
   let at = 0

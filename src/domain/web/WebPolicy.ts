@@ -8,7 +8,7 @@ import type { RuleSource } from "../config/RuleSource.js"
 import { entrySource } from "../config/RuleSource.js"
 import type { Resolution } from "../config/resolve.js"
 import type { Redactor } from "../config/secrets/redact.js"
-import { decodeText } from "../text/encoding.js"
+import { decodeText, notUtf8, undecodedLine } from "../text/encoding.js"
 import { resolvePath } from "../text/paths.js"
 import type { Range } from "./addresses.js"
 import { holdsInternalHosts, parseRange } from "./addresses.js"
@@ -63,10 +63,12 @@ export const sharedFiles = (resolution: Resolution, profileDirectory: string, ho
 
 export const toSharedList = (path: string, read: FileRead): SharedList => {
   if (read.state === "absent") return { fault: `${path}: the file is missing.` }
-  const text = read.state === "read" ? decodeText(read.bytes)?.text : undefined
-  return text === undefined || text.includes("\0")
-    ? { fault: `${path}: ${problemOf(path, read).message}` }
-    : parseBlocklist(path, text.split(/\r\n|\n|\r/))
+  if (read.state !== "read") return { fault: `${path}: ${problemOf(path, read).message}` }
+  const decoded = decodeText(read.bytes)
+  const line = undecodedLine(decoded, /(^|\s)[#!;][^\0]*/)
+  return line
+    ? { fault: `${path}:${line}: this line ${notUtf8}` }
+    : parseBlocklist(path, decoded.text.split(/\r\n?|\n/))
 }
 
 /** `shared` is in the order of `sharedFiles`. */

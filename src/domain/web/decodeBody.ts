@@ -1,24 +1,16 @@
 /** From a response's bytes to text. */
+import { encodingOf } from "../text/encoding.js"
 
 export interface Decoded {
   readonly isHtml: boolean
   readonly text: string
 }
 
-const marks: ReadonlyArray<readonly [string, string]> = [
-  ["\xef\xbb\xbf", "utf-8"],
-  ["\xff\xfe", "utf-16le"],
-  ["\xfe\xff", "utf-16be"]
-]
-
-const decodeAs = (charset: string | undefined, bytes: Uint8Array, fatal: boolean = false): string | undefined => {
-  if (charset === undefined) return undefined
+const isCharset = (label: string | undefined): boolean => {
   try {
-    const decoder = new TextDecoder(charset, { fatal })
-    // Unless it streams, Node 20 reads windows-1252 as Latin-1.
-    return decoder.decode(bytes, { stream: true }) + decoder.decode()
+    return label !== undefined && new TextDecoder(label) !== undefined
   } catch {
-    return undefined
+    return false
   }
 }
 
@@ -35,12 +27,9 @@ export const decodeBody = (bytes: Uint8Array, contentType: string = ""): Decoded
     return undefined
   const isHtml = /\/x?html/.test(type) || (type === "" && /^\W*<(!doctype html|html|head|body)/i.test(head))
   const declared = isHtml || type.includes("xml") ? declaration.exec(head)?.[1] : undefined
-  const text =
-    decodeAs(marks.find(([mark]) => head.startsWith(mark))?.[1], bytes) ??
-    decodeAs(/charset\s*=\s*["']?([\w:-]+)/i.exec(contentType)?.[1], bytes) ??
-    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    decodeAs(declared?.replace(/^utf-16.*/i, "utf-8"), bytes) ??
-    decodeAs("utf-8", bytes, true) ??
-    decodeAs("windows-1252", bytes)
-  return text === undefined || text.slice(0, 4096).includes("\0") ? undefined : { isHtml, text }
+  // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+  const labels = [/charset\s*=\s*["']?([\w:-]+)/i.exec(contentType)?.[1], declared?.replace(/^utf-16.*/i, "utf-8")]
+  // Unless it streams, Node 20 reads windows-1252 as Latin-1.
+  const text = new TextDecoder(encodingOf(bytes, labels.find(isCharset)).charset).decode(bytes, { stream: true })
+  return text.slice(0, 4096).includes("\0") ? undefined : { isHtml, text }
 }

@@ -16,7 +16,7 @@ const isRootOnly = (path: string): boolean => {
 export const agentDisk: AgentDisk = {
   text: (path) => {
     const read = readFile(path)
-    return read.state === "read" ? decodeText(read.bytes)?.text : undefined
+    return read.state === "read" ? decodeText(read.bytes).text : undefined
   },
   exists: fs.existsSync,
   list: (directory) => attempt(() => fs.readdirSync(directory)) ?? [],

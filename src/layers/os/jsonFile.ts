@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { WriteFailed } from "../../domain/config/errors.js"
-import { decodeText } from "../../domain/text/encoding.js"
+import { decodeText, undecodedLine } from "../../domain/text/encoding.js"
 import { withLock } from "./lock.js"
 import { readFile } from "./readFile.js"
 import { replaceFile, writeTarget } from "./replaceFile.js"
@@ -17,8 +17,9 @@ export const readJsonObject = (path: string): Either.Either<JsonObject, string> 
   if (read.state === "absent") return Either.right({})
   if (read.state !== "read")
     return Either.left(read.state === "oversize" ? "it is over 4 MiB" : `it cannot be read (${read.cause})`)
-  const text = decodeText(read.bytes)?.text
-  if (text === undefined) return Either.left("it is not text in an encoding we know")
+  const decoded = decodeText(read.bytes)
+  const [text, line] = [decoded.text, undecodedLine(decoded)]
+  if (line !== undefined) return Either.left(`line ${line} is not text in UTF-8, so save the file as UTF-8`)
   return Either.try({ try: (): unknown => JSON.parse(text.trim() || "{}"), catch: () => "it is not valid JSON" }).pipe(
     Either.filterOrLeft(Predicate.isRecord, () => "it is not a JSON object")
   )

@@ -7,7 +7,7 @@ import type { WriteFailed } from "../../domain/config/errors.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import { defaultProfile, ProfileNotFound, ProfileRefused, profileAt, profileName } from "../../domain/host/Profile.js"
 import { closest } from "../../domain/text/closest.js"
-import { decodeText } from "../../domain/text/encoding.js"
+import { decodeText, isUndecoded } from "../../domain/text/encoding.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
@@ -26,8 +26,11 @@ const copiedFiles: ReadonlyArray<string> = ["config.yaml", ".env", "SOUL.md"]
 const readActive = (file: string): string => {
   const read = readFile(file)
   if (read.state === "absent") return defaultProfile
-  const text = read.state === "read" ? decodeText(read.bytes)?.text.trim().toLowerCase() : undefined
-  return text === undefined ? `(cannot read ${file})` : text || defaultProfile
+  if (read.state !== "read") return `(cannot read ${file})`
+  const decoded = decodeText(read.bytes)
+  return isUndecoded(decoded, decoded.text)
+    ? `(save ${file} as UTF-8)`
+    : decoded.text.trim().toLowerCase() || defaultProfile
 }
 
 /** A directory that we may not look into counts, so that it fails as unreadable and not as missing. */

@@ -6,7 +6,7 @@ import type { FilePolicy } from "../../domain/files/FilePolicy.js"
 import { judgePath } from "../../domain/files/judgePath.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
 import type { Found } from "../../domain/files/Survey.js"
-import { toTextFile } from "../../domain/files/TextFile.js"
+import { describeLoss, toTextFile } from "../../domain/files/TextFile.js"
 import { splitHome } from "../../domain/host/Profile.js"
 import { instructionFilesOf } from "../../domain/shell/Protection.js"
 import { joinChunks } from "../../domain/text/bytes.js"
@@ -56,7 +56,9 @@ export const hostTexts = (paths: ReadonlyArray<string>): Effect.Effect<Array<Hos
         if (fault !== undefined) return yield* fault
         const chunks: Array<Uint8Array> = []
         yield* disk.read(file)((chunk) => Effect.sync(() => void chunks.push(chunk)))
-        return toTextFile(joinChunks(chunks))?.text ?? (yield* failedWith(file.path, "is not text."))
+        const found = toTextFile(joinChunks(chunks))
+        if (found?.isLossy === false) return found.text
+        return yield* failedWith(file.path, found ? describeLoss(found) : "is not text.")
       })
     return survey.found.map((file) => ({ ...file, read: (within = "/") => read(file, within) }))
   })

@@ -9,7 +9,7 @@ import { problemOf } from "../../domain/config/files/SourceFile.js"
 import type { Edited } from "../../domain/guard/hookSettings.js"
 import { mended, mendFor, noReceipts, Receipts } from "../../domain/guard/Receipts.js"
 import type { Encoding } from "../../domain/text/encoding.js"
-import { decodeText, encodeText, plainUtf8 } from "../../domain/text/encoding.js"
+import { decodeText, encodeText, notUtf8, plainUtf8, undecodedLine } from "../../domain/text/encoding.js"
 import { AgentHost } from "../../services/guard/AgentHost.js"
 
 interface SettingsText {
@@ -22,9 +22,12 @@ export const readSettingsText = (path: string): Effect.Effect<SettingsText, Edit
   Effect.gen(function* () {
     const read = yield* (yield* AgentHost).read(path)
     if (read.state === "absent") return { bytes: undefined, text: undefined, encoding: plainUtf8 }
-    const decoded = read.state === "read" ? decodeText(read.bytes) : undefined
-    if (read.state === "read" && decoded?.encoding.charset === "utf-8") return { bytes: read.bytes, ...decoded }
-    return yield* new EditRefused({ reason: describeProblem(problemOf(path, read)) })
+    if (read.state !== "read") return yield* new EditRefused({ reason: describeProblem(problemOf(path, read)) })
+    const decoded = decodeText(read.bytes)
+    // The agents read only UTF-8, whatever a byte-order mark says.
+    const line = decoded.encoding.charset === "utf-8" ? undecodedLine(decoded) : 1
+    if (line !== undefined) return yield* new EditRefused({ reason: `${path}:${line}: this line ${notUtf8}` })
+    return { bytes: read.bytes, ...decoded }
   })
 
 export interface Change {

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import { describeProblem } from "../../domain/config/files/Problem.js"
-import { parseYaml } from "../../domain/config/files/parseYaml.js"
+import { yamlFormat } from "../../domain/config/files/SourceFile.js"
 import type { FileFailed } from "../../domain/files/errors.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import { ProfileRefused, profileAt, profileName } from "../../domain/host/Profile.js"
@@ -53,7 +53,7 @@ const textFile = (path: string, text: string): PackageFile => ({
   isExecutable: false
 })
 
-export const textIn = ({ bytes }: PackageFile): string => decodeText(bytes)?.text ?? "\0"
+export const textIn = ({ bytes }: PackageFile): string => decodeText(bytes).text
 
 const fetch = (source: string): Effect.Effect<Distribution, PackageFailed, Packages> =>
   Effect.gen(function* () {
@@ -66,10 +66,8 @@ const fetch = (source: string): Effect.Effect<Distribution, PackageFailed, Packa
     const claimed = entries.filter(({ path }) => folded(path) !== manifestName && claims(manifest, path))
     const files = yield* readPlain(claimed.filter(({ path }) => !isUsersOwn(path)))
     const config = files.find(({ path }) => path === "config.yaml")
-    if (config !== undefined)
-      yield* Effect.mapError(parseYaml("config.yaml", textIn(config)), (problem) =>
-        packageFailed(describeProblem(problem))
-      )
+    const problem = config && yamlFormat.parse(config.path, decodeText(config.bytes)).problem
+    if (problem !== undefined) return yield* packageFailed(describeProblem(problem))
     const hasTemplate = files.some(({ path }) => path === ".env.template")
     return {
       origin,

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { WriteFailed } from "../../domain/config/errors.js"
-import { toTextFile } from "../../domain/files/TextFile.js"
+import { describeLoss, toTextFile } from "../../domain/files/TextFile.js"
 import { isDotenv } from "../../domain/host/secretFiles.js"
 import { plainPath } from "../../domain/sandbox/credentialPaths.js"
 import type { PackageFailed } from "../../domain/skills/errors.js"
@@ -55,9 +55,10 @@ export const installSkill = ({ source, path = "", category, force }: SkillReques
     if (refusal !== undefined) return yield* refusal
     const files = (yield* read(own)).map((file) => ({ ...file, path: file.path.slice(prefix.length) }))
     const main = files.find((file) => file.path === "SKILL.md")?.bytes
-    const text = main && main.length <= 1024 * 1024 ? toTextFile(main)?.text : undefined
-    if (text === undefined) return yield* packageFailed("SKILL.md must be text, of at most 1 MiB.")
-    const skill = parseSkill(text, baseName(plainPath(prefix || origin)).replace(/\.git$/, ""))
+    const found = main && main.length <= 1024 * 1024 ? toTextFile(main) : undefined
+    if (found === undefined) return yield* packageFailed("SKILL.md must be text, of at most 1 MiB.")
+    if (found.isLossy) return yield* packageFailed(`SKILL.md ${describeLoss(found)}`)
+    const skill = parseSkill(found.text, baseName(plainPath(prefix || origin)).replace(/\.git$/, ""))
     const folder = skill.name.toLowerCase().replaceAll(" ", "-")
     if (!isFolderName(folder))
       return yield* packageFailed(`${JSON.stringify(skill.name)} cannot name a skill. Use letters, digits, - and _.`)

@@ -78,6 +78,14 @@ describe("setting a key", () => {
   })
 
   it.each([
+    ["# \xe9t\xe9\na: 1 # \xff\xfe \xc3\xa9\xe8\n", "a", "a: 1", 'a: "\xe2\x82\xac"'],
+    ["\xef\xbb\xbf# \xe9\r\nA_KEY=1 # \xe8\r\n", "A_KEY", "=1", "='\xe2\x82\xac'"]
+  ])("keeps the bytes of comments that are not UTF-8 in %j", (before, key, old, written) => {
+    const edited = editBytes(Buffer.from(before, "latin1"), key, "€")
+    expect(Buffer.from(edited).toString("latin1")).toBe(before.replace(old, written))
+  })
+
+  it.each([
     ["", "terminal.timeout", "soon", /must be a number/],
     ["", "terminal.timeout", "", /must be a number/],
     ["", "terminal.backend", "dokcer", /Did you mean 'docker'/],
@@ -90,7 +98,12 @@ describe("setting a key", () => {
     ["a: 1\n", "a.b", "1", /without touching another key/],
     ["a: {b: 1}\n", "a", "1", /holds other keys/],
     ["a: &n 1\nb: *n\n", "a", "2", /without touching another key/],
-    [Buffer.from("# é\n", "latin1"), "a", "€", /Latin-1/]
+    [Buffer.from("a: 1\nb: é\n", "latin1"), "a", "2", /\/file:2: .*Save the file as UTF-8/],
+    [Buffer.from("A=1\nB=é\n", "latin1"), "A_KEY", "2", /\/file:2: .*Save the file as UTF-8/],
+    [Buffer.from("A=1\n", "utf16le"), "A_KEY", "2", /\/file:1: .*Save the file as UTF-8/],
+    [Buffer.from("a: 1 # é\nb: 2 # è\n", "latin1"), "a", undefined, /\/file:1: .*could lose.*UTF-8/],
+    [Buffer.from("a: 1 # é\n", "latin1"), "a", "\ufffd", /could lose/],
+    [Buffer.from("\ufeffa: 1 # \ud800\n", "utf16le"), "a", "2", /could lose/]
   ])("in %j, %s = %j is refused", (before, key, value, message) => {
     expect(edit(before, key, value)).toMatch(new RegExp(`^refused: .*${message.source}`))
   })

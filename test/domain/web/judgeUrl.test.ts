@@ -178,7 +178,9 @@ münchen.test\n\n1.2.3.0/24\n2606:4700::1\nhttp://8.8.8.8/x\n<html>\n`
   it.each([
     [asRead(undefined), "/list: the file is missing"],
     [unreadable, "/list: cannot be read"],
-    [asRead(Buffer.from([0xff, 0xfe, 0, 0xd8, 0x41])), "/list: the file is not text"]
+    [asRead(Buffer.from([0xff, 0xfe, 0, 0xd8, 0x41])), "/list:1: this line is not text"],
+    [asRead(Buffer.from("a.test # é\nmünchen.test\n", "latin1")), "/list:2: this line is not text"],
+    [asRead(Buffer.from("# list\na.test\n", "utf16le")), "/list:1: this line is not text"]
   ])("says why a file counts for nothing (%#)", (read, reason) => {
     const policy = policyOf({}, [toSharedList("/list", read)])
     expect(judgeUrl(policy, { text: "http://a.test" }, domainToUnicode).message).toContain(reason)

@@ -117,7 +117,8 @@ describe("web_extract", () => {
   it.each([
     ["text/plain; charset=windows-1251", Buffer.from("e4e0", "hex"), "да"],
     ["text/html", Buffer.from('<meta charset="shift_jis">\x93\xfa', "latin1"), "日"],
-    ["text/plain", Buffer.from("\x93é\x94", "latin1"), "“é”"],
+    ["text/plain; charset=iso-8859-1", Buffer.from("\x93é\x94", "latin1"), "“é”"],
+    ["text/plain", Buffer.from("é is not guessed", "latin1"), "\ufffd is not guessed"],
     ["text/plain; charset=utf-8", Buffer.from("\ufeffé", "utf16le"), "é"],
     ["application/json; charset=nonsense", '{"a": "<b>é"}', '{"a": "<b>é"}'],
     ["application/octet-stream", "# notes", "# notes"],

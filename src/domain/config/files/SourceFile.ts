@@ -1,10 +1,11 @@
 import * as Either from "effect/Either"
-import { decodeText } from "../../text/encoding.js"
+import type { DecodedText } from "../../text/encoding.js"
+import { decodeText, isUndecoded, notUtf8 } from "../../text/encoding.js"
 import { keysByVariable, settingsByKey } from "../settings.js"
-import type { MapNode } from "./ConfigNode.js"
+import type { ConfigNode, MapNode } from "./ConfigNode.js"
 import { emptyMap } from "./ConfigNode.js"
 import type { Problem } from "./Problem.js"
-import type { Dotenv } from "./parseDotenv.js"
+import type { Dotenv, DotenvEntry } from "./parseDotenv.js"
 import { emptyDotenv, parseDotenv } from "./parseDotenv.js"
 import { parseYaml } from "./parseYaml.js"
 
@@ -25,15 +26,27 @@ export interface SourceFile<A> {
 
 export interface Format<A> {
   readonly empty: A
-  readonly parse: (file: string, text: string) => { readonly content: A; readonly problem?: Problem | undefined }
+  readonly parse: (file: string, text: DecodedText) => { readonly content: A; readonly problem?: Problem | undefined }
+}
+
+export const undecoded = (file: string, line: number): Problem => ({ file, line, message: `this line ${notUtf8}` })
+
+/** The lines of the keys and values that did not decode. Comments are no part of a node. */
+const undecodedIn = (node: ConfigNode): Array<number> => {
+  if (node.kind === "scalar") return node.text?.includes("\ufffd") ? [node.line] : []
+  if (node.kind === "list") return node.items.flatMap((item) => undecodedIn(item))
+  return [...node.entries].flatMap(([key, item]) => (key.includes("\ufffd") ? item.line : undecodedIn(item)))
 }
 
 export const yamlFormat: Format<MapNode> = {
   empty: emptyMap,
-  parse: (file, text) =>
+  parse: (file, { text, isLossy }) =>
     Either.match(parseYaml(file, text), {
       onLeft: (problem) => ({ content: emptyMap, problem }),
-      onRight: (content) => ({ content })
+      onRight: (content) => {
+        const [line] = isLossy ? undecodedIn(content) : []
+        return line === undefined ? { content } : { content: emptyMap, problem: undecoded(file, line) }
+      }
     })
 }
 
@@ -43,29 +56,36 @@ const setsPolicy = (variable: string): boolean => {
   return key !== undefined && settingsByKey.get(key)?.variableWins !== true
 }
 
-/** Skipping a broken `TERMINAL_*` line could move commands to the host, so such a line makes the file malformed. */
+/**
+ * Skipping a broken `TERMINAL_*` line could move commands to the host, so such a line makes the file malformed. So does
+ * a name or a value that did not decode.
+ */
 export const dotenvFormat: Format<Dotenv> = {
   empty: emptyDotenv,
-  parse: (file, text) => {
-    const content = parseDotenv(file, text)
-    return { content, problem: content.skipped.find(({ word }) => setsPolicy(word.toUpperCase())) }
+  parse: (file, decoded) => {
+    const { entries: all, skipped } = parseDotenv(file, decoded.text)
+    const isLost = ({ name, value }: DotenvEntry): boolean => isUndecoded(decoded, name + value)
+    const lost = all.find(isLost) ?? skipped.find(({ word }) => isUndecoded(decoded, word))
+    const problem = lost ? undecoded(file, lost.line ?? 1) : skipped.find(({ word }) => setsPolicy(word.toUpperCase()))
+    return { content: { entries: all.filter((entry) => !isLost(entry)), skipped }, problem }
   }
 }
 
 /** The problem with a file that exists and gave no text. */
-export const problemOf = (file: string, read: Exclude<FileRead, { readonly state: "absent" }>): Problem => {
-  if (read.state === "unreadable")
-    return { file, message: `cannot be read (${read.cause}). Check its type and permissions.` }
-  if (read.state === "oversize")
-    return { file, line: 1, message: "the file is larger than the 4 MiB limit. Shorten it." }
-  return { file, line: 1, message: "the file is not text in an encoding we know. Save it as UTF-8." }
-}
+export const problemOf = (
+  file: string,
+  read: Extract<FileRead, { readonly state: "oversize" | "unreadable" }>
+): Problem =>
+  read.state === "unreadable"
+    ? { file, message: `cannot be read (${read.cause}). Check its type and permissions.` }
+    : { file, line: 1, message: "the file is larger than the 4 MiB limit. Shorten it." }
 
 export const toSourceFile = <A>(format: Format<A>, path: string, read: FileRead, lastGood?: A): SourceFile<A> => {
   if (read.state === "absent") return { path, state: "absent", content: format.empty }
-  const decoded = read.state === "read" ? decodeText(read.bytes) : undefined
   const { content, problem } =
-    decoded === undefined ? { content: format.empty, problem: problemOf(path, read) } : format.parse(path, decoded.text)
+    read.state === "read"
+      ? format.parse(path, decodeText(read.bytes))
+      : { content: format.empty, problem: problemOf(path, read) }
   if (problem === undefined) return { path, state: "good", content }
   return {
     path,

@@ -148,7 +148,7 @@ export const parseYamlValue = (file: string, text: string): Either.Either<Config
   const lineAt = lineFinder(text)
   try {
     const nul = text.indexOf("\0")
-    if (nul !== -1) throw new Malformed(nul, "the file holds a NUL byte, so it is not text. Restore or rewrite it.")
+    if (nul !== -1) throw new Malformed(nul, "the file holds a NUL byte, so it is not text. Save it as UTF-8.")
     const root = parseSyntax(text)
     return Either.right(root === null ? emptyMap : toNode(root, lineAt))
   } catch (error) {

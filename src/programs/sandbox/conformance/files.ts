@@ -2,12 +2,12 @@ import * as Effect from "effect/Effect"
 import { landmarksOf } from "../../../domain/files/protectedPlaces.js"
 import type { Found } from "../../../domain/files/Survey.js"
 import { candidatesScript } from "../../../domain/files/searchScripts.js"
-import { joinChunks, toLatin1 } from "../../../domain/text/bytes.js"
+import { fromLatin1, joinChunks, toLatin1 } from "../../../domain/text/bytes.js"
 import { TerminalScope } from "../../../services/terminal/TerminalScope.js"
 import type { SandboxDisk } from "../../files/sandboxDisk.js"
 import { sandboxDisk } from "../../files/sandboxDisk.js"
 import type { ConformanceCheck, Probe } from "./probes.js"
-import { failureOf, noise, prints, same, sh, toBytes } from "./probes.js"
+import { failureOf, noise, prints, same, sh } from "./probes.js"
 
 const withDisk = (use: (disk: SandboxDisk, find: (path: string) => Probe<Found>) => Probe): Probe =>
   Effect.gen(function* () {
@@ -34,7 +34,11 @@ export const fileChecks: ReadonlyArray<ConformanceCheck> = [
       Effect.gen(function* () {
         const path = `new dir/it's "é"`
         for (const data of [noise(300), noise(400_000), "line 42\n"]) {
-          yield* disk.write(yield* find(path), { size: data.length, mode: 0o700, pour: (take) => take(toBytes(data)) })
+          yield* disk.write(yield* find(path), {
+            size: data.length,
+            mode: 0o700,
+            pour: (take) => take(fromLatin1(data))
+          })
           yield* same("The file", yield* contentOf(disk, yield* find(path)), data)
         }
         yield* same("Its mode", (yield* find(path)).mode, 0o700)

@@ -1,14 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
+import { fromLatin1 } from "../../../domain/text/bytes.js"
 import type { Job } from "../../../services/sandbox/SandboxPool.js"
 import { awaitJob, startAdmitted } from "../../terminal/jobs.js"
 import { unjudged } from "../../terminal/runCommand.js"
 import type { ConformanceCheck, Probe } from "./probes.js"
-import { awaitSleepers, countSleepers, prints, same, sh, sleeper, toBytes } from "./probes.js"
+import { awaitSleepers, countSleepers, prints, same, sh, sleeper } from "./probes.js"
 
 const patienceSeconds = 20
 
-const type = (job: Job, text: string): Effect.Effect<void> => job.write(toBytes(text))
+const type = (job: Job, text: string): Effect.Effect<void> => job.write(fromLatin1(text))
 
 const logs = (job: Job, expected: string): Probe =>
   Effect.retry(

@@ -4,7 +4,7 @@ import type { FileFailed } from "../../../domain/files/errors.js"
 import { ConformanceFailed } from "../../../domain/sandbox/ConformanceFailed.js"
 import type { CommandOutcome } from "../../../domain/terminal/Command.js"
 import type { JobFailed } from "../../../domain/terminal/Job.js"
-import { toLatin1 } from "../../../domain/text/bytes.js"
+import { fromLatin1, toLatin1 } from "../../../domain/text/bytes.js"
 import type { Grants } from "../../../services/approvals/Grants.js"
 import type { CommandError, PoolServices } from "../../terminal/runCommand.js"
 import { runAdmitted, unjudged } from "../../terminal/runCommand.js"
@@ -27,10 +27,8 @@ export interface Ran extends CommandOutcome {
   readonly stderr: string
 }
 
-export const toBytes = (latin1: string): Uint8Array => Uint8Array.from(latin1, (character) => character.charCodeAt(0))
-
 export async function* inChunks(latin1: string, size: number): AsyncGenerator<Uint8Array> {
-  for (let at = 0; at < latin1.length; at += size) yield toBytes(latin1.slice(at, at + size))
+  for (let at = 0; at < latin1.length; at += size) yield fromLatin1(latin1.slice(at, at + size))
 }
 
 export const sh = (

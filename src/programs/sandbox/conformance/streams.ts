@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
-import { toLatin1 } from "../../../domain/text/bytes.js"
+import { fromLatin1, toLatin1 } from "../../../domain/text/bytes.js"
 import { runAdmitted, unjudged } from "../../terminal/runCommand.js"
 import type { ConformanceCheck } from "./probes.js"
-import { inChunks, noise, prints, same, sh, toBytes } from "./probes.js"
+import { inChunks, noise, prints, same, sh } from "./probes.js"
 
 export const streamChecks: ReadonlyArray<ConformanceCheck> = [
   {
@@ -38,7 +38,7 @@ export const streamChecks: ReadonlyArray<ConformanceCheck> = [
       })
       const stdin = (async function* () {
         await heard
-        yield toBytes("pong\n")
+        yield fromLatin1("pong\n")
       })()
       const stdout = (chunk: Uint8Array): Effect.Effect<void> =>
         Effect.sync(() => {
