@@ -115,7 +115,7 @@ const section = (family: ReadonlyArray<Named>): string => {
   const entries = family.map(({ name, command }) => {
     if (command.subcommands !== undefined) return command.summary
     const fresh = command.flags.filter((flag) => !explained.has(flagLine(flag)))
-    const known = command.flags.filter((flag) => !fresh.includes(flag)).map((flag) => `[--${flag.name}]`)
+    const known = command.flags.filter((flag) => !fresh.includes(flag)).map((flag) => `[${flagUsage(flag)}]`)
     const usage = [name, ...known, ...(fresh.length > 0 ? ["[FLAGS]"] : []), ...command.operands.map(operandUsage)]
     for (const flag of fresh) explained.add(flagLine(flag))
     const text = [`**${code(usage.join(" "))}**`, command.summary, command.details].filter(Boolean).join("\n")

@@ -39,7 +39,7 @@ export const auth: CliCommand = defineCommand(
   { json },
   {
     name: "auth",
-    summary: "The profile's API keys for model providers. Alone, it lists them.",
+    summary: "The profile's API keys for model providers. The default is `list`.",
     examples: ["hermes auth add openrouter", "hermes auth list"],
     subcommands: [add, list, remove],
     run: (input) => list.run(input)

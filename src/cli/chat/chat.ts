@@ -6,8 +6,8 @@ import { defineCommand, toggle, valued } from "../core/CliCommand.js"
 import { placeFlags } from "../terminal/exec.js"
 
 export const chatFlags = {
-  query: valued("query", "TEXT", "Send this one message, print the answer and leave.", "q"),
-  resume: valued("resume", "ID", "Go on with a stored session. `last` is the newest.", "r"),
+  query: valued("query", "TEXT", "Send this one message, print the answer and exit.", "q"),
+  resume: valued("resume", "ID", "Resume a stored session. `last` is the newest.", "r"),
   last: toggle("continue", "The same as --resume last.", "c"),
   model: valued("model", "NAME", "Use this model.", "m"),
   ...placeFlags,
@@ -33,7 +33,7 @@ export const chat: CliCommand = defineCommand(chatFlags, {
   name: "chat",
   summary: "Talk to an agent that works under this profile's policy.",
   details:
-    "With -q or piped input nobody is asked: approvals.single_query_mode decides. Bare `hermes` on a terminal does the same as this.",
+    "With -q or piped input there are no approval prompts: approvals.single_query_mode decides. Bare `hermes` on a terminal does the same as this.",
   examples: ["hermes chat", "hermes chat -q 'Why do the tests fail?'", "hermes chat --resume last"],
   overrides: chatOverrides,
   run: startChat

@@ -25,7 +25,7 @@ const set: CliCommand = defineCommand(
     summary: "Set a key in the profile's config.yaml.",
     details: [
       "Only that value changes: comments, order and encoding stay. Lists and maps are JSON. A KEY in capitals is a",
-      "variable, and goes to the profile's .env. A list is replaced, and the entries that went are shown.",
+      "variable, and goes to the profile's .env. A list is replaced, and the removed entries are shown.",
       "The exit status is 1 for a pinned or closed key, an invalid value, and a rule that could not work."
     ].join("\n"),
     examples: [

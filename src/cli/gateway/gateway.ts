@@ -28,7 +28,7 @@ const status: CliCommand = defineCommand(
   { json },
   {
     name: "status",
-    summary: "Show which gateway serves the profile, and how its bots are.",
+    summary: "Show which gateway serves the profile, and each bot's state.",
     details: "The exit status is 3 if none does.",
     examples: ["hermes gateway status", "hermes -p work gateway status --json"],
     run: (input) =>
@@ -102,7 +102,7 @@ export const gateway: CliCommand = defineCommand(
   {},
   {
     name: "gateway",
-    summary: "Serve chat bots, webhooks and cron jobs, for one profile or many. Alone, it runs.",
+    summary: "Serve chat bots, webhooks and cron jobs, for one profile or many. The default is `run`.",
     examples: ["hermes gateway run", "hermes gateway status"],
     subcommands: [run, status, install, stop, restart, boot],
     instead: { start: "Use `hermes gateway run`, or the command that `hermes gateway install` prints." },

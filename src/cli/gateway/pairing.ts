@@ -8,7 +8,7 @@ const list: CliCommand = defineCommand(
   { json },
   {
     name: "list",
-    summary: "List the requests that wait, and the users who are paired.",
+    summary: "List pending requests and paired users.",
     examples: ["hermes pairing list"],
     run: (input) => Effect.flatMap(actions, ({ listPairings }) => listPairings(input))
   }
@@ -29,7 +29,7 @@ const revoke: CliCommand = defineCommand(
   { json, platform: operand("PLATFORM"), user: operand("USER") },
   {
     name: "revoke",
-    summary: "Take a user's access away, from their next message on.",
+    summary: "Revoke a user's access, from their next message on.",
     details:
       "It also takes them off the platform's allowlist in the profile's .env. The exit status is 1 if they can still get in.",
     examples: ["hermes pairing revoke telegram 123456789"],
@@ -41,7 +41,7 @@ const clear: CliCommand = defineCommand(
   { json, platform: optionalOperand("PLATFORM") },
   {
     name: "clear-pending",
-    summary: "Drop the requests that wait.",
+    summary: "Delete the pending requests.",
     examples: ["hermes pairing clear-pending"],
     run: (input) => Effect.flatMap(actions, ({ clearPairings }) => clearPairings(input))
   }
@@ -51,7 +51,7 @@ export const pairing: CliCommand = defineCommand(
   { json },
   {
     name: "pairing",
-    summary: "Who has asked to talk to the profile's bots, and who may. Alone, it lists them.",
+    summary: "Manage who may talk to the profile's bots. The default is `list`.",
     examples: ["hermes pairing list", "hermes pairing approve telegram ABCD2345"],
     subcommands: [list, approve, revoke, clear],
     run: (input) => list.run(input)

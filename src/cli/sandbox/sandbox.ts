@@ -46,7 +46,7 @@ const prune: CliCommand = defineCommand(
     name: "prune",
     summary: "Remove the sandboxes that no live process holds.",
     details:
-      "Packages installed in a container go with it. It asks before it deletes a workspace or a persistent cloud sandbox.",
+      "A container's installed packages are removed too. It asks before it deletes a workspace or a persistent cloud sandbox.",
     examples: ["hermes sandbox prune --dry-run", "hermes sandbox prune --all --workspaces"],
     run: (input) => Effect.flatMap(manage, (commands) => commands.prune(input))
   }

@@ -9,7 +9,7 @@ export const agentSettings = {
   "agent.disabled_toolsets": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
-    help: "Toolsets that no surface has. The entries of all layers add up."
+    help: "Toolsets that no surface has. All layers are combined."
   }),
   "agent.max_turns": setting(kinds.limit, {
     default: 90,
@@ -20,7 +20,7 @@ export const agentSettings = {
     default: [],
     grows: true,
     entries: "names",
-    help: "Skills that no session lists or loads. The entries of all layers add up."
+    help: "Skills that no session lists or loads. All layers are combined."
   }),
   context_file_max_chars: setting(kinds.amount, {
     harmless: true,

@@ -6,27 +6,30 @@ const whenNobodyAnswers = kinds.choice("deny", "approve")
 export const approvalsSettings = {
   "approvals.mode": setting(kinds.choice("smart", "manual", "off"), {
     default: "smart",
-    help: "Who approves a risky command: the model and then you, you alone, or nobody needs to."
+    help: "Who approves risky commands: a model and then you (smart), only you (manual), or nobody (off)."
   }),
   "approvals.smart_policy": setting(kinds.text, { help: "Your own rules for smart mode's model." }),
   "approvals.timeout": setting(kinds.amount, {
     default: 300,
-    help: "Seconds to wait for an answer. Silence is a refusal."
+    help: "Seconds to wait for an answer. No answer is a refusal."
   }),
-  "approvals.cron_mode": setting(whenNobodyAnswers, { default: "deny", help: "The answer for scheduled jobs." }),
+  "approvals.cron_mode": setting(whenNobodyAnswers, {
+    default: "deny",
+    help: "The decision on risky commands in scheduled jobs."
+  }),
   "approvals.single_query_mode": setting(whenNobodyAnswers, {
     default: "deny",
-    help: "The answer when the command line has no terminal to ask on."
+    help: "The decision when the command line has no terminal for a prompt."
   }),
   "approvals.unattended_mode": setting(whenNobodyAnswers, {
     default: "deny",
-    help: "The answer for webhook and API sessions, and for an MCP client that cannot ask."
+    help: "The decision for webhooks, the API, and MCP clients that cannot prompt."
   }),
   "approvals.deny": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
     entries: "commands",
-    help: "Globs for commands that never run. The entries of all layers add up."
+    help: "Globs for commands that never run. All layers are combined."
   }),
   "approvals.destructive_slash_confirm": setting(kinds.flag, {
     default: true,

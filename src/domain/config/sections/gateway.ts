@@ -50,7 +50,7 @@ export const gatewaySettings = {
   unauthorized_dm_decline_message: setting(kinds.name, {
     default: "I can only chat with my owner.",
     harmless: true,
-    help: "That refusal."
+    help: "The reply that `decline` sends."
   }),
   group_sessions_per_user: setting(kinds.flag, {
     default: true,
@@ -70,5 +70,7 @@ export const gatewaySettings = {
     default: true,
     help: "In strict mode, deliver a file from elsewhere if it is new."
   }),
-  "gateway.trust_recent_files_seconds": setting(kinds.amount, { help: "How new that is. Unset means 600." })
+  "gateway.trust_recent_files_seconds": setting(kinds.amount, {
+    help: "How many seconds a file counts as new. Unset means 600."
+  })
 }

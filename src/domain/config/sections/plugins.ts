@@ -11,6 +11,6 @@ export const pluginsSettings = {
     default: [],
     grows: true,
     entries: "names",
-    help: "Plugins that never load. The entries of all layers add up."
+    help: "Plugins that never load. All layers are combined."
   })
 }

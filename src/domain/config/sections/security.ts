@@ -9,12 +9,12 @@ export const securitySettings = {
   "security.website_blocklist.domains": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
-    help: "Sites that are never fetched or shown in search results. The entries of all layers add up."
+    help: "Sites that are never fetched or shown in search results. All layers are combined."
   }),
   "security.website_blocklist.shared_files": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
-    help: "Files with more such sites, one a line. The entries of all layers add up."
+    help: "Files with more such sites, one a line. All layers are combined."
   }),
   "security.protected_instruction_files": setting(kinds.flag, {
     default: true,
@@ -23,7 +23,7 @@ export const securitySettings = {
   "security.protected_instruction_extra_patterns": setting(kinds.textOrTexts, {
     default: [],
     grows: true,
-    help: "Globs for the names of more such files, as in `*.prompt.md`. The entries of all layers add up."
+    help: "Globs for the names of more such files, as in `*.prompt.md`. All layers are combined."
   }),
   "security.allow_private_urls": setting(kinds.flag, {
     default: false,
