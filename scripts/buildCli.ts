@@ -4,39 +4,9 @@ import { tmpdir } from "node:os"
 import { fileURLToPath } from "node:url"
 import type { BuildOptions, Plugin } from "esbuild"
 import { build } from "esbuild"
-import { hookBundle } from "./hookBundle.js"
+import { lateChunks, lateCodeOfHook, splitIntoChunks } from "./chunks.js"
 
 export const repository: string = fileURLToPath(new URL("..", import.meta.url))
-
-/**
- * Chunks that load on use, each with the import that it stands for and its entry point. `models` has its own copy of
- * `effect`: copies of one version share their state through globals, and one shared copy would slow every start.
- */
-const lateChunks: ReadonlyArray<{ readonly name: string; readonly imported: RegExp; readonly entry: string }> = [
-  { name: "dockerode", imported: /^dockerode$/, entry: "dockerode" },
-  { name: "ssh2", imported: /^ssh2$/, entry: "ssh2" },
-  { name: "node-sqlite3-wasm", imported: /^node-sqlite3-wasm$/, entry: "node-sqlite3-wasm" },
-  { name: "jsonc-parser", imported: /^jsonc-parser$/, entry: "jsonc-parser" },
-  { name: "croner", imported: /^croner$/, entry: "croner" },
-  { name: "smol-toml", imported: /^smol-toml$/, entry: "smol-toml" },
-  { name: "mcp", imported: /\/mcp\/servers\.js$/, entry: "src/layers/mcp/servers.ts" },
-  { name: "mcp-client", imported: /\/openLink\.js$/, entry: "src/layers/mcp/openLink.ts" },
-  { name: "web", imported: /\/openWebClient\.js$/, entry: "src/layers/web/openWebClient.ts" },
-  { name: "models", imported: /\/openModel\.js$/, entry: "src/layers/agent/openModel.ts" }
-]
-
-const asChunks: Plugin = {
-  name: "late-chunks",
-  setup: ({ onResolve }) => {
-    // The executable supplies this one.
-    onResolve({ filter: /\/importModule\.js$/ }, () => ({ path: "./importModule.js", external: true }))
-    for (const { name, imported } of lateChunks) {
-      onResolve({ filter: imported }, ({ kind }) =>
-        kind === "entry-point" ? undefined : { path: `./${name}.js`, external: true }
-      )
-    }
-  }
-}
 
 /** dockerode loads gRPC (for image builds) and ssh2 (for ssh:// engines) up front. We use neither. */
 const withoutUnused: Plugin = {
@@ -75,11 +45,17 @@ const bundle = async (directory: string): Promise<void> => {
     entryPoints: {
       main: "src/cli/main.ts",
       "clean-up": "src/layers/sandbox/project/cleanUp.ts",
-      ...Object.fromEntries(lateChunks.map(({ name, entry }) => [name, entry]))
+      ...lateChunks
     },
-    plugins: [asChunks, withoutUnused]
+    plugins: [splitIntoChunks(repository), withoutUnused]
   })
-  await build({ ...chunks, ...hookBundle })
+  await build({
+    ...chunks,
+    entryPoints: { guard: "src/cli/guard/hookMain.ts" },
+    plugins: [splitIntoChunks(repository, lateCodeOfHook)],
+    // Effect looks at both as it loads, which makes Node load its streams and its timing code. It does without either.
+    define: { "process.stdout": "undefined", performance: "undefined" }
+  })
   await build({
     ...common,
     entryPoints: ["src/layers/bin.cts"],
@@ -118,7 +94,7 @@ EOF`
 const warmUps: ReadonlyArray<WarmUp> = [
   {
     argv: ["exec", "--", "echo warm | cat > $HOME/out"],
-    chunks: [...lateChunks.map(({ name }) => name), "main"],
+    chunks: [...Object.keys(lateChunks), "main"],
     input: ""
   },
   {
@@ -137,7 +113,7 @@ const writeCodeCache = (directory: string, { argv, chunks, input }: WarmUp): voi
       for (const [file, script] of scripts) require("node:fs").writeFileSync(file + ".cache", script.createCachedData())
     })
     process.argv = ${JSON.stringify(["node", "hermes", ...argv])}
-    for (const chunk of ${JSON.stringify(chunks)}) load("./" + chunk + ".js")`
+    for (const chunk of ${JSON.stringify(chunks)}) load("./" + chunk + ".js").answer?.()`
   try {
     writeFileSync(
       `${home}/config.yaml`,

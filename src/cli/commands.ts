@@ -31,7 +31,7 @@ const completions: CliCommand = defineCommand(
     summary: "Print completions for bash, zsh or fish.",
     examples: ["source <(hermes completions bash)", "hermes completions fish > ~/.config/fish/completions/hermes.fish"],
     run: (input) =>
-      Effect.promise(() => import("./parser.js")).pipe(
+      Effect.promise(() => import("./completions.js")).pipe(
         Effect.flatMap(({ completionsFor }) => completionsFor(root, input.shell)),
         Effect.flatMap(print),
         Effect.as(0)

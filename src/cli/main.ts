@@ -28,9 +28,7 @@ const run = (argv: ReadonlyArray<string>): Effect.Effect<number, Explained, Stdi
     const { command, path, profile, overlay, wants } = routed
     if (wants === "help") return yield* Effect.as(print(renderHelp(command, path, yield* painter)), 0)
     if (wants === "version") return yield* Effect.as(print(manifest.version), 0)
-    const input = command.startsQuickly
-      ? inputOf(routed)
-      : yield* (yield* Effect.promise(() => import("./parser.js"))).parse(routed)
+    const input = inputOf(routed)
     const launch = LaunchProcess.layer(
       { profile, cwd: command.directory?.(input) },
       { overlay, flags: command.overrides?.(input) ?? [], isService: command.isService }

@@ -1,6 +1,6 @@
 /**
- * Finds the command that a command line names, and sorts its words into flags and operands. `@effect/cli` would look
- * for flags and subcommands after `--` too, and take a misspelt flag for an operand, so it gets the words sorted.
+ * The one reader of the command line: it finds the command, and sorts the words into flags and operands. `@effect/cli`
+ * would look for flags and subcommands after `--` too, take a misspelt flag for an operand, and add a third to a start.
  */
 import * as Either from "effect/Either"
 import type { Override } from "../domain/config/ConfigLayer.js"
@@ -30,7 +30,7 @@ const findFlag = (flags: ReadonlyArray<Flag>, word: string): Flag | undefined =>
   flags.find(({ name, alias }) => word === `--${name}` || (alias !== undefined && word === `-${alias}`))
 
 /** Takes the command's names out of the words. */
-const descend = (
+export const findCommand = (
   root: CliCommand,
   argv: ReadonlyArray<string>
 ): Pick<ParsedCommand, "command" | "path"> & { readonly rest: Array<string> } => {
@@ -66,7 +66,7 @@ const operandFault = (command: CliCommand, operands: ReadonlyArray<string>): str
 }
 
 export const route = (root: CliCommand, argv: ReadonlyArray<string>): Either.Either<ParsedCommand, UsageError> => {
-  const { command, path, rest } = descend(root, argv)
+  const { command, path, rest } = findCommand(root, argv)
   const misuse = (fault: string): Either.Either<never, UsageError> =>
     Either.left(new UsageError({ message: `${fault} See \`${path.join(" ")} --help\`.` }))
   const known = [...command.flags, ...globals]
@@ -112,7 +112,7 @@ export const route = (root: CliCommand, argv: ReadonlyArray<string>): Either.Eit
   })
 }
 
-/** What `@effect/cli` would make of the same route. */
+/** The command's parameters, as its `run` takes them. */
 export const inputOf = ({ command, flags, operands }: ParsedCommand): unknown =>
   Object.fromEntries(
     Object.entries(command.parameters).map(([key, parameter]) => {

@@ -37,28 +37,23 @@ const load = (name: string): unknown => {
 /** A chunk is compiled as a plain script, which cannot `import()`. */
 const importModule = (specifier: string): Promise<unknown> => import(specifier)
 
-/** Whether these words run an agent's hook. A fault in their flags is left to the hook, which blocks the call. */
-const isHook = (argv: ReadonlyArray<string>): boolean => {
-  const takesValue = (word = ""): boolean => /^(-p|--profile|--set|--sandbox|--timeout)$/.test(word)
-  const words = argv.filter((_, at) => !takesValue(argv[at - 1]))
-  const [command, agent = ""] = words.filter((word) => !word.startsWith("-"))
-  const wantsText = words.some((word) => /^(-h|--help|-V|--version)$/.test(word))
-  return command === "guard" && /^(claude|codex|gemini|cursor)$/.test(agent) && !wantsText
-}
-
-const start = (): void => {
-  if (!isHook(process.argv.slice(2))) return void load("./main.js")
+/** The hook's chunk is small, and reads the words itself. It says whether they were its own. */
+const answersHook = (): boolean => {
+  const { stackTraceLimit } = Error
   // The hook prints no stack trace, and the first one that is made costs a pass over the whole chunk.
   Error.stackTraceLimit = 0
   try {
-    load("./guard.js")
+    if ((load("./guard.js") as { answer(): boolean }).answer()) return true
   } catch (error) {
     // Any other status lets the agent's call through.
     process.exitCode = 2
     console.error(`BLOCKED. hermes guard cannot start (${error}). Tell the user to install hermes again.`)
+    return true
   }
+  Error.stackTraceLimit = stackTraceLimit
+  return false
 }
 
-if (require.main === module) start()
+if (require.main === module && !(process.argv.includes("guard") && answersHook())) load("./main.js")
 
 export = { load, scripts }

@@ -54,7 +54,6 @@ export const test: CliCommand = defineCommand(
     ].join("\n"),
     examples: ["hermes approvals test -- 'git push --force'", "hermes approvals test --batch < commands.jsonl"],
     overrides: ({ backend, cwd }) => terminalOverrides({ backend, cwd }),
-    startsQuickly: true,
     run: (input) =>
       Effect.gen(function* () {
         if (input.batch === input.command.length > 0) {

@@ -107,8 +107,6 @@ interface Declaration<Input> {
   readonly instead?: Readonly<Record<string, string>>
   /** Its result lists the warnings, so they do not also go to stderr. */
   readonly reportsWarnings?: boolean
-  /** Its start-up time counts, so its words are taken as `route` sorted them, and `@effect/cli` is not loaded. */
-  readonly startsQuickly?: boolean
   /** See `Host.isService`. */
   readonly isService?: boolean
   /** Where it counts as launched, if not in the working directory. */

@@ -36,7 +36,6 @@ export const cp: CliCommand = defineCommand(
       "What a folder holds that cannot be copied, such as a link or a credential, is named, and the exit status is then 1."
     ].join("\n"),
     examples: ["hermes cp data.csv sandbox:", "hermes cp sandbox:/workspace/report ."],
-    startsQuickly: true,
     overrides: ({ backend, cwd }) => terminalOverrides({ backend, cwd }),
     run: (input) =>
       Effect.gen(function* () {

@@ -1,36 +1,16 @@
 import * as Effect from "effect/Effect"
 import type { Check } from "../../domain/config/Check.js"
-import type { Agent } from "../../domain/guard/Agent.js"
 import { agentNames, agents, isAgent } from "../../domain/guard/Agent.js"
 import { closest, didYouMean } from "../../domain/text/closest.js"
 import type { Launch } from "../../services/Launch.js"
 import type { CliCommand } from "../core/CliCommand.js"
-import { defineCommand, json, operand, optionalOperand, toggle, valued } from "../core/CliCommand.js"
+import { defineCommand, json, operand, optionalOperand, toggle } from "../core/CliCommand.js"
 import { UsageError } from "../core/UsageError.js"
+import { hookCommand } from "./hookCommand.js"
 
 const setUp = Effect.promise(() => import("./setUp.js"))
 
 const choices = `${agents.slice(0, -1).join(", ")} or ${agents.at(-1)}`
-
-/** For the help and the completions. The executable hands these words to `hookMain.ts`, and never to the parser. */
-const hook = (agent: Agent): CliCommand =>
-  defineCommand(
-    {
-      sandbox: valued("sandbox", "DIR", "Deny the agent's own shell tool in this project. May be repeated."),
-      timeout: valued(
-        "timeout",
-        "SECONDS",
-        "Block a call that is not judged by then. Keep it below the agent's own. Default: 20."
-      )
-    },
-    {
-      name: agent,
-      summary: `Be ${agentNames[agent]}'s pre-tool hook: its JSON on stdin, a verdict on stdout.`,
-      details: "A call that cannot be judged is blocked, with exit status 2.",
-      examples: [`hermes guard ${agent} < call.json`],
-      run: () => new UsageError({ message: `Run it as \`hermes guard ${agent}\`.` })
-    }
-  )
 
 const noSuchAgent = (word: string): UsageError =>
   new UsageError({ message: `AGENT must be ${choices}.${didYouMean(closest(word, agents))}` })
@@ -88,7 +68,7 @@ export const guard: CliCommand = defineCommand(
         examples: ["hermes guard uninstall gemini"]
       }),
       status,
-      ...agents.map(hook)
+      ...agents.map((agent) => hookCommand(agent, agentNames[agent]))
     ],
     run: () => new UsageError({ message: `Name install, uninstall, status, ${choices}. See \`hermes guard --help\`.` })
   }

@@ -91,7 +91,6 @@ export const exec: CliCommand = defineCommand(
       "hermes exec --backend docker --timeout 600 -- 'npm ci && npm test'",
       "tar c src | hermes -p work exec -- tar x"
     ],
-    startsQuickly: true,
     overrides: ({ backend, cwd, timeout }) => terminalOverrides({ backend, cwd, timeout }),
     run: (input) =>
       input.timeout !== undefined && decode(seconds, textNode(input.timeout)) === undefined

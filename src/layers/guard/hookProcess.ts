@@ -109,11 +109,13 @@ const until = (millisLeft: () => number, giveUp: () => void): Scheduler => ({
     })
 })
 
-/** Whatever happens, the process ends with a reply. */
+/** Whether the command line is a hook's. If so, whatever happens, the process ends with a reply. */
 export const runHook = (
-  hookFor: (argv: ReadonlyArray<string>, environment: Readonly<Record<string, string>>) => Hook
-): void => {
-  const { reply, failure, seconds } = hookFor(process.argv.slice(2), { ...process.env } as Record<string, string>)
+  hookFor: (argv: ReadonlyArray<string>, environment: Readonly<Record<string, string>>) => Hook | undefined
+): boolean => {
+  const hook = hookFor(process.argv.slice(2), { ...process.env } as Record<string, string>)
+  if (hook === undefined) return false
+  const { reply, failure, seconds } = hook
   const crash = (error: unknown): never => end(failure(`internal error: ${messageOf(error)}.`))
   const giveUp = (): never => end(failure(`it took more than ${seconds} seconds.`))
   const millisLeft = (): number => Math.max(1, Math.ceil((seconds - process.uptime()) * 1000))
@@ -123,4 +125,5 @@ export const runHook = (
     queueMicrotask(() => (exit._tag === "Success" ? end(exit.value) : crash(Cause.squash(exit.cause))))
   )
   setTimeout(giveUp, millisLeft())
+  return true
 }

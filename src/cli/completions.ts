@@ -1,18 +1,13 @@
-/** The commands as `@effect/cli` has them, for parsing and completions. It takes a third of a start, so it loads on use. */
+/** The commands as `@effect/cli` has them, which writes the shells' completions from them. */
 import * as Args from "@effect/cli/Args"
-import type * as CliApp from "@effect/cli/CliApp"
-import * as CliConfig from "@effect/cli/CliConfig"
 import * as Command from "@effect/cli/Command"
-import * as CommandDescriptor from "@effect/cli/CommandDescriptor"
 import * as Options from "@effect/cli/Options"
 import * as Arr from "effect/Array"
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { CliCommand, Flag, Operand } from "./core/CliCommand.js"
 import { globalFlags } from "./core/CliCommand.js"
 import { UsageError } from "./core/UsageError.js"
-import type { ParsedCommand } from "./route.js"
 
 type Parser = Command.Command<string, never, never, Readonly<Record<string, unknown>>>
 
@@ -39,29 +34,6 @@ const toParser = ({ name, summary, parameters }: CliCommand, extra: CliCommand["
   )
   return Command.withDescription(Command.make(name, config), summary)
 }
-
-/** Only file and prompt parameters use the platform's services. We have none, and building the services is slow. */
-const noPlatform = Context.empty() as Context.Context<CliApp.CliApp.Environment>
-
-export const parse = ({ command, path, flags, operands }: ParsedCommand): Effect.Effect<unknown, UsageError> =>
-  CommandDescriptor.parse(
-    toParser(command).descriptor,
-    [
-      command.name,
-      ...[...flags].flatMap(([{ name }, values]) =>
-        values.length === 0 ? [`--${name}`] : values.flatMap((value) => [`--${name}`, value])
-      ),
-      "--",
-      ...operands
-    ],
-    CliConfig.make({ isCaseSensitive: true })
-  ).pipe(
-    Effect.flatMap((directive) =>
-      directive._tag === "UserDefined" ? Effect.succeed(directive.value) : Effect.fail(directive)
-    ),
-    Effect.mapError(() => new UsageError({ message: `These arguments do not fit. See \`${path.join(" ")} --help\`.` })),
-    Effect.provide(noPlatform)
-  )
 
 const toTree = (command: CliCommand): Parser => {
   const parser = toParser(command, { profile: globalFlags.profile, set: globalFlags.set })
