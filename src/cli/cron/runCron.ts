@@ -55,7 +55,9 @@ const remindOfGateway: Run<void> = Effect.flatMap(gateways, (pids) =>
 
 /** It keeps a job from breeding jobs by accident. What stops a determined one is the approval rule. */
 const outsideJobs: Run<void> = Effect.flatMap(Launch, ({ environment }) =>
-  environment[inJobVariable] === "1" ? cronFailed("A scheduled job cannot make, change or start jobs.") : Effect.void
+  environment[inJobVariable] === "1"
+    ? cronFailed("not allowed", "A scheduled job cannot make, change or start jobs.")
+    : Effect.void
 )
 
 const change = (done: string, { json }: Output, work: Effect.Effect<JobView, Explained, ToolServices>): Run =>

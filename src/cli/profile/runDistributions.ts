@@ -74,7 +74,7 @@ const carryOut = (plan: Plan, yes: boolean, verb: string): Run =>
     if (!yes) {
       yield* stderr.write(`${describePlan(plan)}\n\n`)
       if (!/^y(es)?$/i.test((yield* ask("Go on? [y/N]"))?.trim() ?? ""))
-        return yield* packageFailed("Nothing was changed. Pass --yes to go on without a question.")
+        return yield* packageFailed("refused", "Nothing was changed. Pass --yes to go on without a question.")
     }
     yield* plan.apply
     const { profile, manifest } = plan

@@ -45,7 +45,7 @@ export const runInstall = (request: SkillRequest): Run =>
       const advice = isDangerous
         ? "--force does not overrule a danger."
         : "If you have read it and trust it, pass --force."
-      return yield* packageFailed(`The skill '${skill.name}' was not installed. ${advice}`)
+      return yield* packageFailed("refused", `The skill '${skill.name}' was not installed. ${advice}`)
     }
     const needs = needsOf(skill).join(", ")
     yield* print(

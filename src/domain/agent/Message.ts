@@ -49,7 +49,10 @@ export class ConversationsFailed extends Data.TaggedError("ConversationsFailed")
 }
 
 /** The model gave no answer. What the turn had finished by then is stored. */
-export class ModelFailed extends Data.TaggedError("ModelFailed")<{ readonly reason: string }> {
+export class ModelFailed extends Data.TaggedError("ModelFailed")<{
+  readonly fault: "not configured" | "rate limited" | "no answer" | "withdrawn"
+  readonly reason: string
+}> {
   override get message(): string {
     return this.reason
   }

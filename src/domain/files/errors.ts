@@ -5,7 +5,13 @@ import type { Found } from "./Survey.js"
 import { maxTransferBytes } from "./Survey.js"
 
 /** The path policy, or whoever was asked, said no. Nothing was read or written. */
-export class FileRefused extends Data.TaggedError("FileRefused")<{ readonly reason: string }> {
+export class FileRefused extends Data.TaggedError("FileRefused")<{
+  readonly path: string
+  /** As the audit log's `decided_by` and `rule`. */
+  readonly by: string
+  readonly rule: string | undefined
+  readonly reason: string
+}> {
   override get message(): string {
     return this.reason
   }

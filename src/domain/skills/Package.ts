@@ -23,7 +23,7 @@ const limits = { files: 5000, bytes: 50 * 1024 * 1024 }
 export const gitUrl = (source: string): Either.Either<string | undefined, PackageFailed> => {
   if (/^https?:\/\/[^/]*@|^\w+:\/\/[^/@]*:[^/]*@/i.test(source))
     return Either.left(
-      packageFailed("The URL holds a login, which would be stored. Use a git credential helper or SSH.")
+      packageFailed("invalid", "The URL holds a login, which would be stored. Use a git credential helper or SSH.")
     )
   if (/^github\.com\/[\w.-]+\/[\w.-]+\/?$/.test(source)) return Either.right(`https://${source}`)
   return Either.right(/^((https?|ssh|git|file):\/\/|\w[\w.-]*@\w[\w.-]*:)/.test(source) ? source : undefined)
@@ -38,12 +38,13 @@ export const copyRefusal = (entries: ReadonlyArray<Entry>): PackageFailed | unde
   const odd = entries.find(({ kind, path }) => kind !== "file" || !isPlainPath(path))
   if (odd !== undefined)
     return packageFailed(
+      "invalid",
       `${JSON.stringify(odd.path)} is a link, a submodule or otherwise no plain file, so nothing was installed.`
     )
   // On a disk that ignores case, the second would replace the one that was scanned or shown.
   if (new Set(entries.map(({ path }) => path.normalize("NFKC").toLowerCase())).size < entries.length)
-    return packageFailed("Two of its files differ only in case, so nothing was installed.")
+    return packageFailed("invalid", "Two of its files differ only in case, so nothing was installed.")
   return entries.length > limits.files || entries.reduce((sum, { size }) => sum + size, 0) > limits.bytes
-    ? packageFailed(`It has more than ${limits.files} files or 50 MiB, so nothing was installed.`)
+    ? packageFailed("invalid", `It has more than ${limits.files} files or 50 MiB, so nothing was installed.`)
     : undefined
 }

@@ -30,11 +30,11 @@ export interface Manifest {
 export const parseManifest = (text: string): Either.Either<Manifest, PackageFailed> =>
   Either.gen(function* () {
     const node = yield* Either.mapLeft(parseYaml(manifestName, text), (problem) =>
-      packageFailed(describeProblem(problem))
+      packageFailed("invalid", describeProblem(problem))
     )
     const texts = (key: string): Array<string> => itemsOf(field(node, key)).flatMap((item) => textOf(item) ?? [])
     const name = textOf(field(node, "name"))
-    if (name === undefined) return yield* Either.left(packageFailed(`${manifestName} has no \`name\`.`))
+    if (name === undefined) return yield* Either.left(packageFailed("invalid", `${manifestName} has no \`name\`.`))
     return {
       node,
       name,

@@ -22,7 +22,10 @@ export const jobLimits = {
 } as const
 
 /** A job could not be started, found or written to. */
-export class JobFailed extends Data.TaggedError("JobFailed")<{ readonly reason: string }> {
+export class JobFailed extends Data.TaggedError("JobFailed")<{
+  readonly fault: "not found" | "ended" | "blocked" | "too many" | "invalid" | "unsupported"
+  readonly reason: string
+}> {
   override get message(): string {
     return this.reason
   }

@@ -42,7 +42,11 @@ export class OutputClosed extends Data.TaggedError("OutputClosed")<{ readonly co
 }
 
 /** Reading the command's input failed. The command was ended, so that it could not take a part for the whole. */
-export class InputFailed extends Data.TaggedError("InputFailed")<{ readonly reason: string }> {
+export class InputFailed extends Data.TaggedError("InputFailed")<{
+  /** What the source of the input threw. */
+  readonly cause: unknown
+  readonly reason: string
+}> {
   override get message(): string {
     return `The command's input could not be read (${this.reason}), so the command was ended. Check what it did with the part that it got.`
   }

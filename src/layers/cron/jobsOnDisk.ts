@@ -25,7 +25,7 @@ export const readJobsFile = (path: string): Either.Either<JobsFile, CronFailed> 
     read.state === "read"
       ? parseJobs(read.bytes)
       : Either.left(read.state === "oversize" ? "it is over 4 MiB" : read.cause),
-    (cause) => cronFailed(`Cannot read ${path}: ${cause}. No job fires or changes until that is fixed.`)
+    (cause) => cronFailed("unreadable", `Cannot read ${path}: ${cause}. No job fires or changes until that is fixed.`)
   )
 }
 

@@ -38,7 +38,7 @@ export const make = (respond: (execution: Execution) => Reply): SandboxPool["Typ
         return { status: "ran", exitCode, backend } as const
       }
     }),
-  start: () => new JobFailed({ reason: "The in-memory layer has no background jobs." }),
+  start: () => new JobFailed({ fault: "unsupported", reason: "The in-memory layer has no background jobs." }),
   jobs: () => Effect.succeed([]),
   fileCalls: () => Effect.succeed(undefined),
   end: () => Effect.void

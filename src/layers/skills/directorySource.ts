@@ -48,7 +48,8 @@ export const directorySource = (directory: string): Effect.Effect<Source, Packag
   const reading = <A>(action: () => A): Effect.Effect<A, PackageFailed> =>
     Effect.try({
       try: action,
-      catch: (error) => packageFailed(`${directory} cannot be read (${causeOf(error)}). Give a directory or a git URL.`)
+      catch: (error) =>
+        packageFailed("unreachable", `${directory} cannot be read (${causeOf(error)}). Give a directory or a git URL.`)
     })
   return reading((): Source => {
     const origin = fs.realpathSync(directory)

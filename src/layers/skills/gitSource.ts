@@ -50,23 +50,30 @@ const git = (
       said = (said + chunk.toString()).slice(-600)
     })
     child.stdin.on("error", () => {}).end(input)
-    child.on("error", (error) => resume(packageFailed(`git cannot be started (${causeOf(error)}). Install it.`)))
+    child.on("error", (error) =>
+      resume(packageFailed("unreachable", `git cannot be started (${causeOf(error)}). Install it.`))
+    )
     child.on("close", (status) =>
       resume(
         status === 0 && size <= mostOutput
           ? Effect.succeed(Buffer.concat(chunks))
-          : packageFailed(`git failed: ${said.trim()}`)
+          : packageFailed("unreachable", `git failed: ${said.trim()}`)
       )
     )
     return Effect.sync(stop)
-  }).pipe(Effect.timeoutFail({ duration: "5 minutes", onTimeout: () => packageFailed("git took over 5 minutes.") }))
+  }).pipe(
+    Effect.timeoutFail({
+      duration: "5 minutes",
+      onTimeout: () => packageFailed("unreachable", "git took over 5 minutes.")
+    })
+  )
 
 export const gitSource = (url: string, environment: Environment): Effect.Effect<Source, PackageFailed, Scope.Scope> =>
   Effect.gen(function* () {
     const clone = yield* Effect.acquireRelease(
       Effect.try({
         try: () => fs.mkdtempSync(`${tmpdir()}/hermes-clone-`),
-        catch: (error) => packageFailed(`No temporary directory can be made (${causeOf(error)}).`)
+        catch: (error) => packageFailed("unreachable", `No temporary directory can be made (${causeOf(error)}).`)
       }),
       (directory) =>
         Effect.ignore(Effect.try(() => fs.rmSync(directory, { recursive: true, force: true, maxRetries: 3 })))

@@ -168,7 +168,7 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
         Effect.gen(function* () {
           if (running(entry).length >= jobLimits.running) {
             const reason = `A session can run ${jobLimits.running} jobs at once. Kill one, or wait for one to end.`
-            return yield* new JobFailed({ reason })
+            return yield* new JobFailed({ fault: "too many", reason })
           }
           const key = poolKey(policy, entry.serial)
           const job = yield* channel.start(policy, request, (later) => poolKey(later, entry.serial) === key)

@@ -95,7 +95,8 @@ export const execute = <E>(
         return Option.getOrUndefined(finish)
       })
 
-    const onInputError = (error: unknown): void => failure.open(Exit.fail(new InputFailed({ reason: causeOf(error) })))
+    const onInputError = (error: unknown): void =>
+      failure.open(Exit.fail(new InputFailed({ cause: error, reason: causeOf(error) })))
     const input = stdin === undefined ? undefined : { chunks: stdin, onError: onInputError }
     return yield* Effect.acquireUseRelease(
       Effect.sync(() =>

@@ -162,8 +162,11 @@ export const askModel = (question: Question): Effect.Effect<Reply, ModelFailed> 
       if (result._tag === "Right") return result.right
       const { reason, remedy, seconds = remedy === "wait" ? 2 ** (count - 2) : 0 } = result.left
       if (seconds > longestWaitSeconds)
-        return yield* new ModelFailed({ reason: `${reason} It asks for a wait of ${Math.ceil(seconds)} s.` })
-      if (remedy === "none" || count === mostAttempts) return yield* new ModelFailed({ reason })
+        return yield* new ModelFailed({
+          fault: "rate limited",
+          reason: `${reason} It asks for a wait of ${Math.ceil(seconds)} s.`
+        })
+      if (remedy === "none" || count === mostAttempts) return yield* new ModelFailed({ fault: "no answer", reason })
       if (remedy === "correct") extra = [correction]
       if (remedy === "forget") question.budget.withThoughts = false
       if (remedy === "shorten")

@@ -69,13 +69,16 @@ export const currentModel: Effect.Effect<ModelSpec, ModelFailed, ProfileConfig> 
   if (choice._tag === "Right" && choice.right !== undefined) return choice.right
   const [problem] = resolution.problems
   if (problem !== undefined)
-    return yield* new ModelFailed({ reason: `No model can be used until this is fixed: ${describeProblem(problem)}` })
+    return yield* new ModelFailed({
+      fault: "not configured",
+      reason: `No model can be used until this is fixed: ${describeProblem(problem)}`
+    })
   const setup = `\`${commandFor(config.profile.name)} setup\``
   const reason =
     choice._tag === "Left"
       ? `${choice.left.message} Or run ${setup}.`
       : `No model is set. Run ${setup}, which asks for a provider and its API key.`
-  return yield* new ModelFailed({ reason: resolution.redact(reason) })
+  return yield* new ModelFailed({ fault: "not configured", reason: resolution.redact(reason) })
 })
 
 const bounded = (result: ToolResult): unknown => {

@@ -40,7 +40,9 @@ const requireTool = (what: string, ...names: ReadonlyArray<string>): Checked =>
   Effect.flatMap(
     Effect.exists(names, (name) => mayUse({ name })),
     (isThere) =>
-      isThere ? Effect.void : cronFailed(`${what} needs the ${names[0]} tool here. Only the user can turn it on.`)
+      isThere
+        ? Effect.void
+        : cronFailed("not allowed", `${what} needs the ${names[0]} tool here. Only the user can turn it on.`)
   )
 
 /** A job's `workdir` is what its sandbox may write, so it would be a way out of this session's. */
@@ -48,6 +50,7 @@ const requireReach = (workdir: string | undefined): Checked =>
   Effect.gen(function* () {
     if (workdir === undefined || !widensReach(yield* (yield* TerminalScope).policy, workdir)) return
     yield* cronFailed(
+      "not allowed",
       `A job in ${workdir} could write there, and this session cannot. Only the user can order that, with \`hermes cron\`.`
     )
   })
@@ -67,7 +70,10 @@ export const person: Checked<Author> = Effect.gen(function* () {
   yield* requireTool("Scheduling", "cronjob_manage")
   // With no chat to keep it to, a remote sender would reach every job.
   if (chat === undefined && platformKind(surface) !== undefined)
-    return yield* cronFailed("Jobs cannot be managed from here, since there is no chat for them to belong to.")
+    return yield* cronFailed(
+      "not allowed",
+      "Jobs cannot be managed from here, since there is no chat for them to belong to."
+    )
   return { surface, mayOrder, arms: () => Effect.void }
 })
 

@@ -26,7 +26,7 @@ type Changing<A = JobView> = Effect.Effect<A, Explained, ToolServices>
 const shown = (job: Job): Changing => Effect.map(showJobs([job]), ([view]) => view as JobView)
 
 const explained = <A>(made: Either.Either<A, string>): Either.Either<A, ReturnType<typeof cronFailed>> =>
-  Either.mapLeft(made, cronFailed)
+  Either.mapLeft(made, (reason) => cronFailed("invalid", reason))
 
 const findJob = (reference: string): Changing<Job> =>
   Effect.gen(function* () {
@@ -43,7 +43,7 @@ const checked = (changes: Changes): Changing<Changes> =>
   Effect.gen(function* () {
     const [chat, resolution] = [yield* currentChat, yield* (yield* ProfileConfig).resolution]
     const fault = deliveryFault([changes.deliver, changes.failureDeliver].join(), chat, resolution)
-    if (fault !== undefined) return yield* cronFailed(fault)
+    if (fault !== undefined) return yield* cronFailed("invalid", fault)
     const script = textOf(changes.script)
     if (script !== undefined) yield* readScript(script)
     for (const name of listOf([changes.skills, changes.addSkills].flat())) yield* pickSkill(yield* usableSkills, name)
@@ -70,7 +70,8 @@ const update = (found: Job, change: (job: Job, moment: Moment) => Either.Either<
       const old = readJobs(entries, moment.zone).find(
         (each) => each.id === found.id && ordersOf(each) === ordersOf(found)
       )
-      if (old === undefined) return Either.left(cronFailed("The job has changed meanwhile. Look at it, and try again."))
+      if (old === undefined)
+        return Either.left(cronFailed("conflict", "The job has changed meanwhile. Look at it, and try again."))
       return Either.map(explained(change(old, moment)), (changed) => {
         const fields = { ...old.fields, ...changed }
         return [readJob(fields, old.index, moment.zone), entries.with(old.index, fields)] as const
@@ -82,7 +83,8 @@ const update = (found: Job, change: (job: Job, moment: Moment) => Either.Either<
 /** `pause` makes it paused from the start, with that reason. */
 export const createJob = (author: Author, asked: Changes, pause?: string): Changing =>
   Effect.gen(function* () {
-    if (textOf(asked.schedule) === undefined) return yield* cronFailed("A job needs a schedule, such as 'every 2h'.")
+    if (textOf(asked.schedule) === undefined)
+      return yield* cronFailed("invalid", "A job needs a schedule, such as 'every 2h'.")
     const [chat, present] = [yield* currentChat, yield* schedulerState]
     const id = crypto.randomUUID().replace("-", "").slice(0, 12)
     const blank = (moment: Moment): Job => readJob(blankJob(id, chat, moment), 0, moment.zone)
@@ -107,7 +109,7 @@ export const editJob = (author: Author, reference: string, asked: Changes): Chan
   Effect.gen(function* () {
     const found = yield* findJob(reference)
     if (Object.values(asked).every((value) => value === undefined))
-      return yield* cronFailed("Say what to change, such as the schedule or the prompt.")
+      return yield* cronFailed("invalid", "Say what to change, such as the schedule or the prompt.")
     yield* author.mayOrder({ ...asked, script: asked.script ?? found.script })
     const changes = yield* checked(asked)
     yield* author.arms("update", yield* explained(edited(found, changes, (yield* schedulerState)())))
@@ -134,7 +136,7 @@ export const requestRun = (author: Author, reference: string, prompt?: string): 
   Effect.gen(function* () {
     const found = yield* findJob(reference)
     const fault = found.fault ?? newPromptFault(prompt)
-    if (fault !== undefined) return yield* cronFailed(fault)
+    if (fault !== undefined) return yield* cronFailed("invalid", fault)
     yield* author.arms("run", { ...found, prompt: `${found.prompt}\n\n${prompt ?? ""}`.trim() })
     const words = textOf(prompt) === undefined ? {} : { prompt, surfaces: listOf(author.surface) }
     return yield* update(found, (_, { now, zone }) =>

@@ -27,7 +27,9 @@ const done = (what: string) => (job: JobView) => noted(`${what} ${describeJob(jo
 const answer = (argument: string): Replying =>
   Effect.gen(function* () {
     const author = (yield* Session).surface === "chat" ? owner : yield* person
-    const { operands, changes } = yield* Either.mapLeft(readSlashWords(argument), cronFailed)
+    const { operands, changes } = yield* Either.mapLeft(readSlashWords(argument), (reason) =>
+      cronFailed("invalid", reason)
+    )
     const [verb = "list", ...rest] = operands
     const [action, reference] = [verb.toLowerCase(), rest.join(" ")]
     if (action === "list") {

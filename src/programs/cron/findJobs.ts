@@ -42,6 +42,7 @@ export const pickJob = (
   if (job !== undefined) return Either.right(job)
   return Either.left(
     cronFailed(
+      "not found",
       named.length > 1
         ? `Several jobs have that name. Use one of the ids ${named.map(({ id }) => id).join(", ")}.`
         : `There is no job ${JSON.stringify(wanted.slice(0, 100))}. List the jobs to see their ids.`

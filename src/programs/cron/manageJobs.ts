@@ -42,8 +42,9 @@ export const manageJobs = (input: CronInput): Effect.Effect<ToolResult, Explaine
       return { ...common, count: jobs.length, jobs: jobs.map((job) => compact(job, 300)) }
     }
     if (input.monitor)
-      return yield* cronFailed('`monitor` is not supported. Use a script that prints {"wakeAgent": false}.')
-    if (action !== "create" && reference === "") return yield* cronFailed(`\`job_id\` is needed to ${action} a job.`)
+      return yield* cronFailed("invalid", '`monitor` is not supported. Use a script that prints {"wakeAgent": false}.')
+    if (action !== "create" && reference === "")
+      return yield* cronFailed("invalid", `\`job_id\` is needed to ${action} a job.`)
     const job = yield* {
       create: () => createJob(author, changesOf(input)),
       update: () => editJob(author, reference, changesOf(input)),

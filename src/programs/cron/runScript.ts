@@ -23,15 +23,21 @@ import { forModel, mayUse } from "../tools/Tool.js"
 export const readScript = (script: string): Effect.Effect<string, CronFailed, HostTextServices> =>
   Effect.gen(function* () {
     const { directory } = (yield* ProfileConfig).profile
-    const outside = cronFailed(`The script must be a file in ${directory}/scripts. No path or link may lead out of it.`)
+    const outside = cronFailed(
+      "invalid",
+      `The script must be a file in ${directory}/scripts. No path or link may lead out of it.`
+    )
     if (script.includes("\0") || script.length > 1024) return yield* outside
     const path = /^~?\//.test(script) ? script : `${directory}/scripts/${script}`
     const [home, file] = (yield* hostTexts([directory, path])) as [HostText, HostText]
     if (!isInside(file.real, `${home.real}/scripts`)) return yield* outside
-    if (file.kind === "missing") return yield* cronFailed(`There is no script ${script} in ${directory}/scripts.`)
+    if (file.kind === "missing")
+      return yield* cronFailed("not found", `There is no script ${script} in ${directory}/scripts.`)
     return yield* file.read(`${home.real}/scripts`)
   }).pipe(
-    Effect.catchTag("FileFailed", (error) => cronFailed(`The script ${script} cannot be used: ${withoutPath(error)}`))
+    Effect.catchTag("FileFailed", (error) =>
+      cronFailed("invalid", `The script ${script} cannot be used: ${withoutPath(error)}`)
+    )
   )
 
 /** Fails unless this session has a tool that could run the same text. */
@@ -39,7 +45,10 @@ export const requireRunner = (script: string): Effect.Effect<void, CronFailed, P
   Effect.gen(function* () {
     if (yield* mayUse({ name: "terminal" })) return
     if (!isShellScript(script) && (yield* mayUse({ name: "execute_code" }))) return
-    yield* cronFailed("A script needs the terminal toolset where its job is made. Only the user can turn it on.")
+    yield* cronFailed(
+      "not allowed",
+      "A script needs the terminal toolset where its job is made. Only the user can turn it on."
+    )
   })
 
 /** What it printed, redacted and bounded. */
@@ -65,5 +74,5 @@ export const runScript = (script: string): Effect.Effect<string, CronFailed | Co
     const last = [(yield* forModel(err.text())).trim(), output].map((each) =>
       each.slice(-1500).replace(/^[\udc00-\udfff]/, "")
     )
-    return yield* cronFailed([`The script ${script} ${how}.`, ...last].filter(Boolean).join("\n"))
+    return yield* cronFailed("run failed", [`The script ${script} ${how}.`, ...last].filter(Boolean).join("\n"))
   })

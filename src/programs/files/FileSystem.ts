@@ -92,7 +92,7 @@ export const refuse = (
   Effect.gen(function* () {
     const backend = side.isHost ? "local" : side.policy.backend
     yield* recordJudgement(blocked({ command, backend, cwd }, "paths", { rule, reason }))
-    return yield* new FileRefused({ reason })
+    return yield* new FileRefused({ path: command.slice(command.indexOf(" ") + 1), by: "paths", rule, reason })
   })
 
 /** Acts on a verdict: refuses, asks or goes ahead, and records that and the outcome under the name of `tool`. */
@@ -108,8 +108,13 @@ export const whenAllowed = <A>(side: FileSystem, tool: string, judged: Judged, u
         place
       ),
       "CommandRefused",
-      ({ reason, by }) =>
-        new FileRefused({ reason: by === "paths" ? reason : `'${found.path}' was not used. ${reason}` })
+      ({ reason, by = "error", rules }) =>
+        new FileRefused({
+          path: found.path,
+          by,
+          rule: rules?.[0],
+          reason: by === "paths" ? reason : `'${found.path}' was not used. ${reason}`
+        })
     )
     return yield* Effect.onExit(use, (exit) => close(outcomeOf(exit)))
   })

@@ -99,7 +99,7 @@ const save = (side: FileSystem, judged: Judged, text: string, old: TextFile | un
       const holdsSecrets =
         old === undefined || !isReadable(side, judged) || (yield* (yield* SecretScope).redact(old.text)) !== old.text
       const reason = `Write denied: '${found.path}' holds a secret that was shown to you as ${mask}, and this would write that word over it. Use patch on the lines that have no ${mask}.`
-      if (holdsSecrets) return yield* new FileRefused({ reason })
+      if (holdsSecrets) return yield* new FileRefused({ path: found.path, by: "paths", rule: "file.redacted", reason })
     }
     const bytes = yield* toBytes(found.path, text, old ?? newFile)
     if (bytes.length > maxTextBytes) return yield* tooLarge(found.path)

@@ -36,7 +36,7 @@ export const claimNow = (reference: string): Claiming<{ readonly firing: Firing 
     const job = yield* store.change((entries) =>
       Either.flatMap(pickJob(entries, reference, undefined, present().zone), (job) => {
         const fault = job.fault ?? (claimOf(job, present()) === "live" ? "It is running already." : undefined)
-        if (fault !== undefined) return Either.left(cronFailed(fault))
+        if (fault !== undefined) return Either.left(cronFailed("invalid", fault))
         return Either.right([job, withFields(entries, job, claimed(holder, present(), true))] as const)
       })
     )

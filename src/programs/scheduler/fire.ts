@@ -64,7 +64,7 @@ const deliver = (job: Job, text: string, isFailure: boolean): Sending<string | u
         : send(target.right).pipe(
             Effect.timeoutFail({
               duration: deliveryLimit,
-              onTimeout: () => cronFailed(`${target.right.platform}: no answer in ${deliveryLimit}.`)
+              onTimeout: () => cronFailed("timeout", `${target.right.platform}: no answer in ${deliveryLimit}.`)
             }),
             Effect.matchCause({ onSuccess: () => [], onFailure: (cause) => [describeCause(cause)] })
           )
@@ -84,7 +84,9 @@ const perform = ({ job, wasCutShort }: Firing, { now, zone }: SchedulerState): S
     const store = yield* CronStore
     const revoked = yield* whyRevoked(job)
     const refusal = wasCutShort ? cutShort : revoked
-    const result = yield* Effect.either(Effect.sandbox(refusal === undefined ? runJob(job) : cronFailed(refusal)))
+    const result = yield* Effect.either(
+      Effect.sandbox(refusal === undefined ? runJob(job) : cronFailed("not allowed", refusal))
+    )
     const hasFailed = Either.isLeft(result)
     const output = yield* forModel(hasFailed ? describeCause(result.left) : result.right)
     const { settings, redact } = yield* (yield* ProfileConfig).resolution

@@ -27,16 +27,20 @@ export const jobModel = ({ id, fields }: Job): Effect.Effect<ModelSpec, CronFail
       ? `\`provider\` of the job (${commandFor((yield* ProfileConfig).profile.name)} cron edit ${id} --provider)`
       : "cron.model_provider"
     const other = yield* Effect.mapError(resolveOtherModel(resolution, source, model, provider), ({ message }) =>
-      cronFailed(message)
+      cronFailed("invalid", message)
     )
     const spec = other ?? (yield* currentModel)
     const hasPinnedServer = ["model.provider", "model.base_url"].some((key) => isPinned(resolution, key))
     if (provider && hasPinnedServer && !isPinned(resolution, "cron.model_provider"))
       if (spec.baseUrl !== (yield* currentModel).baseUrl)
-        return yield* cronFailed("The job names another provider than the one that your administrator pins. Clear it.")
+        return yield* cronFailed(
+          "not allowed",
+          "The job names another provider than the one that your administrator pins. Clear it."
+        )
     const address = textOf(fields.base_url)?.replace(/\/+$/, "")
     if (address !== undefined && address !== spec.baseUrl)
       return yield* cronFailed(
+        "invalid",
         "A job's own `base_url` is not supported. Put the server under `providers`, and name that."
       )
     return spec

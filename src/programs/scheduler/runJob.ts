@@ -70,9 +70,15 @@ const enterWorkdir = (workdir: string): Working<void> =>
   Effect.gen(function* () {
     const resolution = yield* (yield* ProfileConfig).resolution
     if (isFixed(resolution, "terminal.cwd") && resolution.settings["terminal.cwd"] !== workdir)
-      return yield* cronFailed("The job has a workdir, and your administrator pins terminal.cwd. Clear the workdir.")
+      return yield* cronFailed(
+        "not allowed",
+        "The job has a workdir, and your administrator pins terminal.cwd. Clear the workdir."
+      )
     yield* Effect.catchTag(runAdmitted(":", { stdout: () => Effect.void }, unjudged), "DirectoryGone", ({ backend }) =>
-      cronFailed(`The job's workdir ${workdir} cannot be entered on the ${backend} backend. Create it, or change it.`)
+      cronFailed(
+        "run failed",
+        `The job's workdir ${workdir} cannot be entered on the ${backend} backend. Create it, or change it.`
+      )
     )
   })
 
@@ -115,12 +121,14 @@ const askAgent = (job: Job, output: string | undefined): Working<string> =>
       withHistory([]),
       Effect.timeoutFail({
         duration: Duration.seconds(seconds),
-        onTimeout: () => cronFailed(`The agent was stopped after ${seconds} s, as cron.agent_timeout_seconds says.`)
+        onTimeout: () =>
+          cronFailed("timeout", `The agent was stopped after ${seconds} s, as cron.agent_timeout_seconds says.`)
       })
     )
-    if (ending === "filter") return yield* cronFailed("The provider's content filter stopped the reply.")
-    if (ending === "limit") return yield* cronFailed("The agent reached agent.max_turns before it had an answer.")
-    if (reply.trim() === "") return yield* cronFailed("The model gave no answer.")
+    if (ending === "filter") return yield* cronFailed("run failed", "The provider's content filter stopped the reply.")
+    if (ending === "limit")
+      return yield* cronFailed("run failed", "The agent reached agent.max_turns before it had an answer.")
+    if (reply.trim() === "") return yield* cronFailed("run failed", "The model gave no answer.")
     if (isSilent(reply)) return reply.trim()
     return [reply.trim(), ending === "length" ? "(The model ran out of room.)" : [], footer ?? []].flat().join("\n\n")
   })
@@ -132,7 +140,7 @@ export const runJob = (job: Job): Working<string> =>
     yield* (yield* TerminalScope).policy
     // The file can be written by other means than ours.
     const fault = job.noAgent ? undefined : promptFault(job.prompt)
-    if (fault !== undefined) return yield* cronFailed(fault)
+    if (fault !== undefined) return yield* cronFailed("invalid", fault)
     if (script !== undefined) yield* checkRunner(job, script)
     if (workdir !== undefined) yield* enterWorkdir(workdir)
     const output = script === undefined ? undefined : yield* runScript(script)

@@ -37,6 +37,7 @@ type Head = { readonly id: string; readonly created: number; readonly model: str
 const keepAliveSeconds = 10
 
 const voided = new ModelFailed({
+  fault: "withdrawn",
   reason: "The model's reply broke off, so the text that was streamed is void. Send the request again."
 })
 

@@ -112,7 +112,10 @@ export const pickSkill = (
   const byPath = fitting(({ path }) => [path, path.replace("/", ":")])
   const matches = byPath.length > 0 ? byPath : fitting(({ name, path }) => [name, ...path.split("/").slice(-1)])
   if (matches.length > 1)
-    return packageFailed(`Several skills have that name. Use one of ${matches.map(({ path }) => path).join(", ")}.`)
+    return packageFailed(
+      "conflict",
+      `Several skills have that name. Use one of ${matches.map(({ path }) => path).join(", ")}.`
+    )
   const hint = didYouMean(
     closest(
       key,
@@ -121,7 +124,7 @@ export const pickSkill = (
   )
   return matches[0]
     ? Effect.succeed(matches[0])
-    : packageFailed(`There is no skill ${JSON.stringify(wanted.slice(0, 100))}.${hint}`)
+    : packageFailed("not found", `There is no skill ${JSON.stringify(wanted.slice(0, 100))}.${hint}`)
 }
 
 /** For the system prompt. A skill may have come by any way, so its line is scanned like a context file. */

@@ -61,13 +61,13 @@ const fetch = (source: string): Effect.Effect<Distribution, PackageFailed, Packa
     const readPlain: typeof read = (some) => copyRefusal(some) ?? read(some)
     const [head] = yield* readPlain(entries.filter(({ path }) => path === manifestName))
     if (head === undefined)
-      return yield* packageFailed(`${origin} has no ${manifestName}, so it is not a distribution.`)
+      return yield* packageFailed("invalid", `${origin} has no ${manifestName}, so it is not a distribution.`)
     const manifest = yield* parseManifest(textIn(head))
     const claimed = entries.filter(({ path }) => folded(path) !== manifestName && claims(manifest, path))
     const files = yield* readPlain(claimed.filter(({ path }) => !isUsersOwn(path)))
     const config = files.find(({ path }) => path === "config.yaml")
     const problem = config && yamlFormat.parse(config.path, decodeText(config.bytes)).problem
-    if (problem !== undefined) return yield* packageFailed(describeProblem(problem))
+    if (problem !== undefined) return yield* packageFailed("invalid", describeProblem(problem))
     const hasTemplate = files.some(({ path }) => path === ".env.template")
     return {
       origin,
@@ -102,6 +102,7 @@ export const planInstall = (
     if (name === undefined) return yield* new ProfileRefused({ profile: wanted, reason: "invalid name" })
     if (yield* Effect.isSuccess((yield* Profiles).find(name)))
       return yield* packageFailed(
+        "conflict",
         `Profile '${name}' already exists. Choose another name with --name, or use \`hermes profile update\`.`
       )
     const profile = profileAt((yield* Launch).host.root, name)
@@ -120,6 +121,7 @@ export const planUpdate = (
     const earlier = stored.kind === "missing" ? undefined : yield* parseManifest(yield* stored.read())
     if (earlier?.source === undefined)
       return yield* packageFailed(
+        "invalid",
         `Profile '${profile.name}' was not installed from a distribution, so it has no source.`
       )
     const distribution = yield* fetch(earlier.source)

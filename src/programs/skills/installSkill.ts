@@ -41,13 +41,14 @@ export const installSkill = ({ source, path = "", category, force }: SkillReques
   Effect.gen(function* () {
     const packages = yield* Packages
     if (category !== undefined && !isFolderName(category))
-      return yield* packageFailed("A category is one folder's name, of letters, digits, - and _.")
+      return yield* packageFailed("invalid", "A category is one folder's name, of letters, digits, - and _.")
     const { origin, entries, read } = yield* packages.open(source)
     const prefix = plainPath(path) && `${plainPath(path)}/`
     const own = entries.filter((entry) => entry.path.startsWith(prefix) && !isDotenv(entry.path))
     if (!own.some((entry) => entry.path === `${prefix}SKILL.md`)) {
       const others = entries.flatMap((entry) => /^(.+)\/SKILL\.md$/.exec(entry.path)?.[1] ?? []).slice(0, 30)
       return yield* packageFailed(
+        "invalid",
         `There is no SKILL.md there.${others.length > 0 ? ` Give --path one of: ${others.join(", ")}.` : ""}`
       )
     }
@@ -56,17 +57,21 @@ export const installSkill = ({ source, path = "", category, force }: SkillReques
     const files = (yield* read(own)).map((file) => ({ ...file, path: file.path.slice(prefix.length) }))
     const main = files.find((file) => file.path === "SKILL.md")?.bytes
     const found = main && main.length <= 1024 * 1024 ? toTextFile(main) : undefined
-    if (found === undefined) return yield* packageFailed("SKILL.md must be text, of at most 1 MiB.")
-    if (found.isLossy) return yield* packageFailed(`SKILL.md ${describeLoss(found)}`)
+    if (found === undefined) return yield* packageFailed("invalid", "SKILL.md must be text, of at most 1 MiB.")
+    if (found.isLossy) return yield* packageFailed("invalid", `SKILL.md ${describeLoss(found)}`)
     const skill = parseSkill(found.text, baseName(plainPath(prefix || origin)).replace(/\.git$/, ""))
     const folder = skill.name.toLowerCase().replaceAll(" ", "-")
     if (!isFolderName(folder))
-      return yield* packageFailed(`${JSON.stringify(skill.name)} cannot name a skill. Use letters, digits, - and _.`)
+      return yield* packageFailed(
+        "invalid",
+        `${JSON.stringify(skill.name)} cannot name a skill. Use letters, digits, - and _.`
+      )
     const taken = (yield* allSkills("chat")).find(
       (other) => other.name.toLowerCase() === skill.name.toLowerCase() || other.path === category
     )
     if (taken !== undefined)
       return yield* packageFailed(
+        "conflict",
         yield* hint(`The skill ${taken.path} has that name. Remove it first, with \`hermes skills remove\`.`)
       )
     const findings = scanSkill(skill, files)

@@ -43,7 +43,7 @@ const usableSkill = (name: string): Loading<InstalledSkill> =>
     const skill = yield* pickSkill(yield* sessionSkills, name)
     if (skill.state === "enabled") return skill
     const why = skill.state === "disabled" ? "is disabled in the settings" : `is for ${skill.platforms.join(", ")} only`
-    return yield* packageFailed(`The skill '${skill.name}' ${why}.`)
+    return yield* packageFailed("refused", `The skill '${skill.name}' ${why}.`)
   })
 
 const linkedFiles = (directory: string): Effect.Effect<Array<string>, never, HostDisk> =>
@@ -118,11 +118,14 @@ export const readSkillFile = (name: string, path: string): Loading<string> =>
   Effect.gen(function* () {
     const { directory } = yield* usableSkill(name)
     if (/^\/|(^|\/)\.\.(\/|$)|\0/.test(path) || path.length > 1024)
-      return yield* packageFailed("file_path must be relative to the skill's directory, with no `..`.")
+      return yield* packageFailed("invalid", "file_path must be relative to the skill's directory, with no `..`.")
     const file = yield* hostText(`${directory}/${path}`)
     return yield* Effect.catchAll(file.read(directory), (error) =>
       Effect.flatMap(linkedFiles(directory), (files) =>
-        packageFailed(`${path} is not shown: ${withoutPath(error)} The skill's files: ${files.join(", ") || "none"}.`)
+        packageFailed(
+          "invalid",
+          `${path} is not shown: ${withoutPath(error)} The skill's files: ${files.join(", ") || "none"}.`
+        )
       )
     )
   })

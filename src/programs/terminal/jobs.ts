@@ -63,7 +63,7 @@ export const findJob = (id: string): Effect.Effect<Job, JobFailed, SandboxPool |
   Effect.flatMap(listJobs, (jobs) => {
     const job = jobs.find((each) => each.id === id)
     const reason = "This session has no job with that session_id. The `list` action shows those that it has."
-    return job === undefined ? new JobFailed({ reason }) : Effect.succeed(job)
+    return job === undefined ? new JobFailed({ fault: "not found", reason }) : Effect.succeed(job)
   })
 
 /** Absent when it still runs after that long. */
@@ -77,11 +77,12 @@ const stuckSeconds = 10
 /** The result is what the job has been given after it. */
 const deliver = Effect.fnUntraced(function* (job: Job, before: Typed, data: string) {
   const current = Effect.tap(yield* sessionPolicy, (policy) => {
-    if (job.end() !== undefined) return new JobFailed({ reason: "The job has ended, so nothing was written." })
+    if (job.end() !== undefined)
+      return new JobFailed({ fault: "ended", reason: "The job has ended, so nothing was written." })
     if (job.isBlocked())
-      return new JobFailed({ reason: "The job has not read its last input, so nothing was written." })
+      return new JobFailed({ fault: "blocked", reason: "The job has not read its last input, so nothing was written." })
     const reason = "The policy has moved commands to another sandbox, so the job was ended. Start it again."
-    return job.runsUnder(policy) ? Effect.void : Effect.andThen(job.kill, new JobFailed({ reason }))
+    return job.runsUnder(policy) ? Effect.void : Effect.andThen(job.kill, new JobFailed({ fault: "ended", reason }))
   })
   const policy = yield* current
   const place = { on: "sandbox", state: job.state, gatewayPids: yield* (yield* TerminalScope).gatewayPids } as const

@@ -55,11 +55,11 @@ export const process: Tool = defineTool({
     Effect.gen(function* () {
       if (action === "list") return yield* list
       if (session_id === undefined)
-        return yield* new JobFailed({ reason: `The \`${action}\` action needs a session_id.` })
+        return yield* new JobFailed({ fault: "invalid", reason: `The \`${action}\` action needs a session_id.` })
       const job = yield* findJob(session_id)
       if (action === "log") return yield* report(job, () => job.log.text())
       if (action === "write" && data === undefined)
-        return yield* new JobFailed({ reason: "The `write` action needs data." })
+        return yield* new JobFailed({ fault: "invalid", reason: "The `write` action needs data." })
       if (action === "wait") yield* awaitJob(job, timeout ?? (yield* (yield* TerminalScope).policy).timeoutSeconds)
       if (action === "kill") yield* job.kill
       if (action === "close") yield* job.closeInput
