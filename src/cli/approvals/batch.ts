@@ -46,26 +46,25 @@ async function* linesOf(input: AsyncIterable<Uint8Array>): AsyncGenerator<Array<
   yield [rest + (decoder?.decode() ?? "")]
 }
 
-export const judgeBatch = (
+export const judgeBatch = Effect.fnUntraced(function* (
   judge: (command: string) => Decision
-): Effect.Effect<void, UsageError | OutputClosed, Stdio> =>
-  Effect.gen(function* () {
-    const input = yield* (yield* Stdio).input
-    if (input === undefined) return
-    const chunks = linesOf(input)
-    const next = Effect.tryPromise({
-      try: () => chunks.next(),
-      catch: (error) => new UsageError({ message: `stdin cannot be read (${String(error)}). Redirect it from a file.` })
-    })
-    let count = 0
-    for (let chunk = yield* next; chunk.done !== true; chunk = yield* next) {
-      const reports: Array<string> = []
-      for (const line of chunk.value.filter((each) => each.trim() !== "")) {
-        const command = commandIn(line.replace(/^\ufeff/, ""))
-        count++
-        if (command === undefined) yield* complain(`entry ${count} ${fault}`)
-        reports.push(JSON.stringify(command === undefined ? unreadable : toReport(judge(command))))
-      }
-      if (reports.length > 0) yield* print(reports.join("\n"))
-    }
+): Effect.fn.Return<void, UsageError | OutputClosed, Stdio> {
+  const input = yield* (yield* Stdio).input
+  if (input === undefined) return
+  const chunks = linesOf(input)
+  const next = Effect.tryPromise({
+    try: () => chunks.next(),
+    catch: (error) => new UsageError({ message: `stdin cannot be read (${String(error)}). Redirect it from a file.` })
   })
+  let count = 0
+  for (let chunk = yield* next; chunk.done !== true; chunk = yield* next) {
+    const reports: Array<string> = []
+    for (const line of chunk.value.filter((each) => each.trim() !== "")) {
+      const command = commandIn(line.replace(/^\ufeff/, ""))
+      count++
+      if (command === undefined) yield* complain(`entry ${count} ${fault}`)
+      reports.push(JSON.stringify(command === undefined ? unreadable : toReport(judge(command))))
+    }
+    if (reports.length > 0) yield* print(reports.join("\n"))
+  }
+})

@@ -69,11 +69,12 @@ export const advisoryBanner: Effect.Effect<string | undefined, never, ProfileCon
   }
 )
 
-export const acknowledge = (id: string): Effect.Effect<Change, Explained, ProfileConfig | Notices> =>
-  Effect.gen(function* () {
-    const known = advisories.map((advisory) => advisory.id)
-    if (!known.includes(id))
-      return yield* new EditRefused({ reason: `${JSON.stringify(id)} is no advisory. Use one of ${known.join(", ")}.` })
-    const { settings } = yield* availableResolution
-    return yield* changeSetting(key, JSON.stringify([...new Set([...settings[key], id])]))
-  })
+export const acknowledge = Effect.fnUntraced(function* (
+  id: string
+): Effect.fn.Return<Change, Explained, ProfileConfig | Notices> {
+  const known = advisories.map((advisory) => advisory.id)
+  if (!known.includes(id))
+    return yield* new EditRefused({ reason: `${JSON.stringify(id)} is no advisory. Use one of ${known.join(", ")}.` })
+  const { settings } = yield* availableResolution
+  return yield* changeSetting(key, JSON.stringify([...new Set([...settings[key], id])]))
+})

@@ -29,13 +29,12 @@ export const warnOfLostOverlay = (resolution: Resolution): Effect.Effect<void, n
   )
 
 /** A command that is typed in one folder must not run in another in silence. */
-export const warnOfPinnedDirectory = (
+export const warnOfPinnedDirectory = Effect.fnUntraced(function* (
   resolution: Resolution,
   { cwd, sandbox }: TerminalPolicy
-): Effect.Effect<void, never, Notices | Launch> =>
-  Effect.gen(function* () {
-    const pin = resolution.leaves.get("terminal.cwd")?.winner
-    if (pin?.source !== "managed" || !seesHostFiles(sandbox.backend) || cwd === (yield* Launch).host.cwd) return
-    const place = describePlace(placeOf(pin))
-    yield* (yield* Notices).warn(`commands run in ${cwd}, not here: your administrator pins terminal.cwd (${place}).`)
-  })
+): Effect.fn.Return<void, never, Notices | Launch> {
+  const pin = resolution.leaves.get("terminal.cwd")?.winner
+  if (pin?.source !== "managed" || !seesHostFiles(sandbox.backend) || cwd === (yield* Launch).host.cwd) return
+  const place = describePlace(placeOf(pin))
+  yield* (yield* Notices).warn(`commands run in ${cwd}, not here: your administrator pins terminal.cwd (${place}).`)
+})

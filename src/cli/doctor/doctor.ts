@@ -17,12 +17,11 @@ const styles: Readonly<Record<Check["status"], Style>> = { ok: "green", info: "d
 
 const advisories = Effect.promise(() => import("../config/advisories.js"))
 
-const otherProfiles = (own: string): Effect.Effect<Array<Check>, never, Profiles> =>
-  Effect.gen(function* () {
-    const others = (yield* (yield* Profiles).list).map(({ name }) => name).filter((name) => name !== own)
-    const message = `Run it with -p NAME for the other profiles: ${others.join(", ")}.`
-    return others.length === 0 ? [] : [{ area: "profile", status: "info", message }]
-  })
+const otherProfiles = Effect.fnUntraced(function* (own: string): Effect.fn.Return<Array<Check>, never, Profiles> {
+  const others = (yield* (yield* Profiles).list).map(({ name }) => name).filter((name) => name !== own)
+  const message = `Run it with -p NAME for the other profiles: ${others.join(", ")}.`
+  return others.length === 0 ? [] : [{ area: "profile", status: "info", message }]
+})
 
 const examine = Effect.gen(function* () {
   const diagnosis = yield* diagnose

@@ -98,60 +98,62 @@ const correction: Message = {
   text: "[Your last tool call named a tool that does not exist, or its arguments were not valid JSON. Nothing was run. Try again.]"
 }
 
-const attempt = (question: Question, extra: ReadonlyArray<Message>): Effect.Effect<Reply, Fault> =>
-  Effect.gen(function* () {
-    const { model, spec, system, tools, budget, redact, onText } = question
-    const messages = [...fitHistory(mapTexts(question.messages, redact), budget.characters), ...extra]
-    const toolkit = {
-      tools: Object.fromEntries(tools.map((tool) => [tool.name, toAiTool(tool)])),
-      handle: () => Effect.never
-    }
-    const prompt = [
-      { role: "system" as const, content: redact(system) },
-      ...messages.map((each) => toPromptMessage(each, spec, budget.withThoughts))
-    ]
-    const calls: Array<ToolCall> = []
-    const thoughts = new Map<string, ReasoningBlock>()
-    let text = ""
-    let finish: string | undefined
-    const parts = model.streamText({ prompt, toolkit, disableToolCallResolution: true }) as Stream.Stream<
-      AnyPart,
-      AiError
-    >
-    yield* parts.pipe(
-      Stream.catchAll((error) =>
-        Stream.fromEffect(Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(faultOf(error, question, now))))
-      ),
-      Stream.timeoutFail(
-        (): Fault => ({ reason: `The model said nothing for ${silenceSeconds} s.`, remedy: "none" }),
-        silenceSeconds * 1000
-      ),
-      Stream.runForEach((part) => {
-        if (part.type === "tool-call") calls.push({ id: part.id, name: part.name, input: part.params })
-        if (part.type === "reasoning-start") thoughts.set(part.id, { text: "", options: part.metadata })
-        if (part.type === "reasoning-delta") {
-          const { text = "", options } = thoughts.get(part.id) ?? {}
-          thoughts.set(part.id, { text: text + part.delta, options: { ...options, ...part.metadata } })
-        }
-        if (part.type === "finish") {
-          finish = part.reason
-          if (part.metadata.server?.reason === "model_context_window_exceeded") return Effect.fail(windowFull)
-        }
-        if (part.type !== "text-delta") return Effect.void
-        text += part.delta
-        return onText(part.delta)
-      })
-    )
-    if (finish === undefined || finish === "error") return yield* Effect.fail(cutShort)
-    const reasoning = thoughts.size > 0 ? { by: thinkerOf(spec), thoughts: [...thoughts.values()] } : undefined
-    return {
-      text,
-      // The filter may have stopped the reply in the middle of a call.
-      calls: finish === "content-filter" ? [] : calls,
-      reasoning,
-      ending: finish === "length" ? "length" : finish === "content-filter" ? "filter" : "done"
-    }
-  })
+const attempt = Effect.fnUntraced(function* (
+  question: Question,
+  extra: ReadonlyArray<Message>
+): Effect.fn.Return<Reply, Fault> {
+  const { model, spec, system, tools, budget, redact, onText } = question
+  const messages = [...fitHistory(mapTexts(question.messages, redact), budget.characters), ...extra]
+  const toolkit = {
+    tools: Object.fromEntries(tools.map((tool) => [tool.name, toAiTool(tool)])),
+    handle: () => Effect.never
+  }
+  const prompt = [
+    { role: "system" as const, content: redact(system) },
+    ...messages.map((each) => toPromptMessage(each, spec, budget.withThoughts))
+  ]
+  const calls: Array<ToolCall> = []
+  const thoughts = new Map<string, ReasoningBlock>()
+  let text = ""
+  let finish: string | undefined
+  const parts = model.streamText({ prompt, toolkit, disableToolCallResolution: true }) as Stream.Stream<
+    AnyPart,
+    AiError
+  >
+  yield* parts.pipe(
+    Stream.catchAll((error) =>
+      Stream.fromEffect(Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(faultOf(error, question, now))))
+    ),
+    Stream.timeoutFail(
+      (): Fault => ({ reason: `The model said nothing for ${silenceSeconds} s.`, remedy: "none" }),
+      silenceSeconds * 1000
+    ),
+    Stream.runForEach((part) => {
+      if (part.type === "tool-call") calls.push({ id: part.id, name: part.name, input: part.params })
+      if (part.type === "reasoning-start") thoughts.set(part.id, { text: "", options: part.metadata })
+      if (part.type === "reasoning-delta") {
+        const { text = "", options } = thoughts.get(part.id) ?? {}
+        thoughts.set(part.id, { text: text + part.delta, options: { ...options, ...part.metadata } })
+      }
+      if (part.type === "finish") {
+        finish = part.reason
+        if (part.metadata.server?.reason === "model_context_window_exceeded") return Effect.fail(windowFull)
+      }
+      if (part.type !== "text-delta") return Effect.void
+      text += part.delta
+      return onText(part.delta)
+    })
+  )
+  if (finish === undefined || finish === "error") return yield* Effect.fail(cutShort)
+  const reasoning = thoughts.size > 0 ? { by: thinkerOf(spec), thoughts: [...thoughts.values()] } : undefined
+  return {
+    text,
+    // The filter may have stopped the reply in the middle of a call.
+    calls: finish === "content-filter" ? [] : calls,
+    reasoning,
+    ending: finish === "length" ? "length" : finish === "content-filter" ? "filter" : "done"
+  }
+})
 
 /** No tool runs before a reply is whole, so asking again repeats nothing. */
 export const askModel = (question: Question): Effect.Effect<Reply, ModelFailed> =>

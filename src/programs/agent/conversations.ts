@@ -18,19 +18,18 @@ export const newConversationId: Effect.Effect<string> = Effect.zipWith(
 )
 
 /** By its id, the start of that, or `last`. With `chat`, only among that chat's own. */
-export const findConversation = (
+export const findConversation = Effect.fnUntraced(function* (
   wanted: string,
   chat?: string
-): Effect.Effect<Conversation, { readonly _tag: string; readonly message: string }, Conversations> =>
-  Effect.gen(function* () {
-    const all = yield* (yield* Conversations).list(chat)
-    const [first, second] = /^(last|latest)$/.test(wanted)
-      ? all.slice(0, 1)
-      : all.filter(({ id }) => id.startsWith(wanted))
-    if (first !== undefined && second === undefined) return first
-    const none = `No stored session of this ${chat === undefined ? "profile" : "chat"}`
-    return yield* Effect.fail({
-      _tag: "SessionNotFound",
-      message: `${first === undefined ? none : "More than one session"} matches '${visible(wanted.slice(0, 40))}'. /resume in a chat lists them.`
-    })
+): Effect.fn.Return<Conversation, { readonly _tag: string; readonly message: string }, Conversations> {
+  const all = yield* (yield* Conversations).list(chat)
+  const [first, second] = /^(last|latest)$/.test(wanted)
+    ? all.slice(0, 1)
+    : all.filter(({ id }) => id.startsWith(wanted))
+  if (first !== undefined && second === undefined) return first
+  const none = `No stored session of this ${chat === undefined ? "profile" : "chat"}`
+  return yield* Effect.fail({
+    _tag: "SessionNotFound",
+    message: `${first === undefined ? none : "More than one session"} matches '${visible(wanted.slice(0, 40))}'. /resume in a chat lists them.`
   })
+})

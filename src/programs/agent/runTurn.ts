@@ -98,28 +98,27 @@ const faultOf = (call: ToolCall, { calls, ending }: Reply): string | undefined =
   return isCut ? cutOff : isText ? notJson : undefined
 }
 
-const perform = (
+const perform = Effect.fnUntraced(function* (
   tools: ReadonlyArray<OfferedTool>,
   { name, input }: ToolCall,
   fault: string | undefined,
   mutations: Array<Mutation>
-): Effect.Effect<ToolResult, never, TurnServices> =>
-  Effect.gen(function* () {
-    const tool = tools.find((each) => each.name === name)
-    const call = fault === undefined ? tool && withHooks(name, input, tool.call) : Effect.succeed({ error: fault })
-    const { result, mutations: noted } = yield* recordMutations<ToolResult, never, TurnServices>(
-      call ?? Effect.succeed({ error: "There is no such tool." })
-    )
-    mutations.push(...noted)
-    // A write that failed before it came to a file is still one that the model may claim.
-    if (noted.length === 0 && result.error !== undefined && (name === "write_file" || name === "patch"))
-      mutations.push({
-        tool: name,
-        path: Predicate.hasProperty(input, "path") ? String(input.path) : "a file",
-        error: result.error
-      })
-    return result
-  })
+): Effect.fn.Return<ToolResult, never, TurnServices> {
+  const tool = tools.find((each) => each.name === name)
+  const call = fault === undefined ? tool && withHooks(name, input, tool.call) : Effect.succeed({ error: fault })
+  const { result, mutations: noted } = yield* recordMutations<ToolResult, never, TurnServices>(
+    call ?? Effect.succeed({ error: "There is no such tool." })
+  )
+  mutations.push(...noted)
+  // A write that failed before it came to a file is still one that the model may claim.
+  if (noted.length === 0 && result.error !== undefined && (name === "write_file" || name === "patch"))
+    mutations.push({
+      tool: name,
+      path: Predicate.hasProperty(input, "path") ? String(input.path) : "a file",
+      error: result.error
+    })
+  return result
+})
 
 /**
  * Adds the user's text to a stored conversation, and lets the model work until it has an answer. Each message is stored

@@ -13,41 +13,40 @@ import type { Change, ChangeFailed } from "./changeSetting.js"
 import { entriesAt, targetOf, warnIfIdle } from "./changeSetting.js"
 
 /** Adds one entry to a list of the profile's, or takes one out. The others stay as they are. */
-export const changeList = (
+export const changeList = Effect.fnUntraced(function* (
   item: "add" | "remove",
   word: string,
   entry: string
-): Effect.Effect<Omit<Change, "dropped">, ChangeFailed, ProfileConfig | Notices> =>
-  Effect.gen(function* () {
-    const config = yield* ProfileConfig
-    const resolution = yield* config.resolution
-    const key = targetOf(word, false)
-    const setting = keyNamed(key)
-    const noList =
-      settingFor(setting)?.kind.shape === "list" ? undefined : `'${word}' is not a list. Use \`hermes config set\`.`
-    const reason = whyKeyRefused(key) ?? noList ?? (item === "add" ? whyEntryRefused(key, entry) : undefined)
-    if (reason !== undefined) return yield* new EditRefused({ reason })
-    const pin = pinAgainst(resolution.managed, key)
-    if (pin !== undefined && !(item === "remove" && pin.closedBy !== undefined)) return yield* pin
+): Effect.fn.Return<Omit<Change, "dropped">, ChangeFailed, ProfileConfig | Notices> {
+  const config = yield* ProfileConfig
+  const resolution = yield* config.resolution
+  const key = targetOf(word, false)
+  const setting = keyNamed(key)
+  const noList =
+    settingFor(setting)?.kind.shape === "list" ? undefined : `'${word}' is not a list. Use \`hermes config set\`.`
+  const reason = whyKeyRefused(key) ?? noList ?? (item === "add" ? whyEntryRefused(key, entry) : undefined)
+  if (reason !== undefined) return yield* new EditRefused({ reason })
+  const pin = pinAgainst(resolution.managed, key)
+  if (pin !== undefined && !(item === "remove" && pin.closedBy !== undefined)) return yield* pin
 
-    const own = entriesAt(resolution, key)
-    const others = own.filter((each) => each !== entry)
-    const inVariable = item === "add" ? (own.includes(entry) ? own : [...own, entry]) : others
-    const changed = yield* config.write(
-      fileFor(key) === "env" ? { key, value: inVariable.join(",") || undefined } : { key, value: entry, item }
+  const own = entriesAt(resolution, key)
+  const others = own.filter((each) => each !== entry)
+  const inVariable = item === "add" ? (own.includes(entry) ? own : [...own, entry]) : others
+  const changed = yield* config.write(
+    fileFor(key) === "env" ? { key, value: inVariable.join(",") || undefined } : { key, value: entry, item }
+  )
+  if (item === "add") yield* warnIfIdle(key)
+  const elsewhere = resolution.leaves
+    .get(setting)
+    ?.counted.filter(
+      (leaf) => !(leaf.source === fileFor(key) && (leaf.via ?? leaf.key) === key) && leaf.source !== "default"
     )
-    if (item === "add") yield* warnIfIdle(key)
-    const elsewhere = resolution.leaves
-      .get(setting)
-      ?.counted.filter(
-        (leaf) => !(leaf.source === fileFor(key) && (leaf.via ?? leaf.key) === key) && leaf.source !== "default"
-      )
-      .find(({ value }) => Array.isArray(value) && value.includes(entry))
-    if (item === "remove" && elsewhere !== undefined) {
-      const whose = elsewhere.source === "managed" ? "Your administrator's " : ""
-      const stays = `${whose}${describePlace(placeOf(elsewhere))} has that entry, so it still applies.`
-      if (!changed) return yield* new EditRefused({ reason: stays })
-      yield* (yield* Notices).warn(stays)
-    }
-    return { key, file: filesOf(config.profile.directory)[fileFor(key)], changed }
-  })
+    .find(({ value }) => Array.isArray(value) && value.includes(entry))
+  if (item === "remove" && elsewhere !== undefined) {
+    const whose = elsewhere.source === "managed" ? "Your administrator's " : ""
+    const stays = `${whose}${describePlace(placeOf(elsewhere))} has that entry, so it still applies.`
+    if (!changed) return yield* new EditRefused({ reason: stays })
+    yield* (yield* Notices).warn(stays)
+  }
+  return { key, file: filesOf(config.profile.directory)[fileFor(key)], changed }
+})

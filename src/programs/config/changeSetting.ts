@@ -63,47 +63,47 @@ const overriding = (resolution: Resolution, target: string, isRemoval: boolean):
 }
 
 /** Says so if the list that was just written restricts nothing as it stands. */
-export const warnIfIdle = (key: string): Effect.Effect<void, never, ProfileConfig | Notices> =>
-  Effect.gen(function* () {
-    const resolution = yield* (yield* ProfileConfig).resolution
-    const reasons = [...ignoredRestrictions(resolution).map(({ message }) => message), ...misspeltToolsets(resolution)]
-    yield* Effect.forEach(
-      reasons.filter((reason) => settingFor(key)?.grows === true && reason.includes(key)),
-      (yield* Notices).warn
-    )
-  })
+export const warnIfIdle = Effect.fnUntraced(function* (
+  key: string
+): Effect.fn.Return<void, never, ProfileConfig | Notices> {
+  const resolution = yield* (yield* ProfileConfig).resolution
+  const reasons = [...ignoredRestrictions(resolution).map(({ message }) => message), ...misspeltToolsets(resolution)]
+  yield* Effect.forEach(
+    reasons.filter((reason) => settingFor(key)?.grows === true && reason.includes(key)),
+    (yield* Notices).warn
+  )
+})
 
 /** Sets a key in the profile's `config.yaml`, or a variable in its `.env`. With no value, removes it. */
-export const changeSetting = (
+export const changeSetting = Effect.fnUntraced(function* (
   word: string,
   value: string | undefined
-): Effect.Effect<Change, ChangeFailed, ProfileConfig | Notices> =>
-  Effect.gen(function* () {
-    const config = yield* ProfileConfig
-    const notices = yield* Notices
-    const resolution = yield* config.resolution
-    const isRemoval = value === undefined
-    const key = targetOf(word, isRemoval)
-    const pin = pinAgainst(resolution.managed, keyFor(key))
-    // A closed key has no effect, so its line may go.
-    if (pin !== undefined && !(isRemoval && pin.closedBy !== undefined)) return yield* pin
-    const reason = isRemoval ? undefined : (whyKeyRefused(key) ?? whyValueRefused(key, value, resolution.settings))
-    if (reason !== undefined) return yield* new EditRefused({ reason })
-    const changed = yield* config.write({ key, value })
+): Effect.fn.Return<Change, ChangeFailed, ProfileConfig | Notices> {
+  const config = yield* ProfileConfig
+  const notices = yield* Notices
+  const resolution = yield* config.resolution
+  const isRemoval = value === undefined
+  const key = targetOf(word, isRemoval)
+  const pin = pinAgainst(resolution.managed, keyFor(key))
+  // A closed key has no effect, so its line may go.
+  if (pin !== undefined && !(isRemoval && pin.closedBy !== undefined)) return yield* pin
+  const reason = isRemoval ? undefined : (whyKeyRefused(key) ?? whyValueRefused(key, value, resolution.settings))
+  if (reason !== undefined) return yield* new EditRefused({ reason })
+  const changed = yield* config.write({ key, value })
 
-    const variable = fileFor(key) === "env" ? suggestVariable(key) : undefined
-    const slip = variable === undefined ? misspelling(key) : `${key} is not a setting.${didYouMean(variable)}`
-    if (!isRemoval && slip !== undefined) yield* notices.warn(slip)
-    const other = overriding(resolution, key, isRemoval)
-    if (other !== undefined) {
-      const how = isRemoval ? "still sets it" : "wins over it"
-      yield* notices.warn(`${describePlace(placeOf(other))} ${how}, as ${other.via ?? other.key}.`)
-    }
-    if (!isRemoval) yield* warnIfIdle(key)
-    const setting = keyNamed(key)
-    const kept = isRemoval ? [] : leavesOf(setting, nodeFromText(setting, value), { source: "config" })
-    const dropped = entriesAt(resolution, key)
-      .filter((entry) => !kept.some((leaf) => Array.isArray(leaf.value) && leaf.value.includes(entry)))
-      .map(resolution.redact)
-    return { key, file: filesOf(config.profile.directory)[fileFor(key)], changed, dropped }
-  })
+  const variable = fileFor(key) === "env" ? suggestVariable(key) : undefined
+  const slip = variable === undefined ? misspelling(key) : `${key} is not a setting.${didYouMean(variable)}`
+  if (!isRemoval && slip !== undefined) yield* notices.warn(slip)
+  const other = overriding(resolution, key, isRemoval)
+  if (other !== undefined) {
+    const how = isRemoval ? "still sets it" : "wins over it"
+    yield* notices.warn(`${describePlace(placeOf(other))} ${how}, as ${other.via ?? other.key}.`)
+  }
+  if (!isRemoval) yield* warnIfIdle(key)
+  const setting = keyNamed(key)
+  const kept = isRemoval ? [] : leavesOf(setting, nodeFromText(setting, value), { source: "config" })
+  const dropped = entriesAt(resolution, key)
+    .filter((entry) => !kept.some((leaf) => Array.isArray(leaf.value) && leaf.value.includes(entry)))
+    .map(resolution.redact)
+  return { key, file: filesOf(config.profile.directory)[fileFor(key)], changed, dropped }
+})

@@ -50,11 +50,12 @@ export const pickJob = (
   )
 }
 
-export const showJobs = (jobs: ReadonlyArray<Job>): Effect.Effect<Array<JobView>, never, StoreServices> =>
-  Effect.gen(function* () {
-    const [{ redact }, present] = [yield* (yield* ProfileConfig).resolution, yield* schedulerState]
-    return jobs.map((job) => mapTexts(viewOf(job, present()), redact))
-  })
+export const showJobs = Effect.fnUntraced(function* (
+  jobs: ReadonlyArray<Job>
+): Effect.fn.Return<Array<JobView>, never, StoreServices> {
+  const [{ redact }, present] = [yield* (yield* ProfileConfig).resolution, yield* schedulerState]
+  return jobs.map((job) => mapTexts(viewOf(job, present()), redact))
+})
 
 export const listJobs: Effect.Effect<Array<JobView>, CronFailed, StoreServices> = Effect.gen(function* () {
   const [chat, { zone }] = [yield* currentChat, (yield* schedulerState)()]

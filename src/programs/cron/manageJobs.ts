@@ -29,30 +29,31 @@ const compact = (job: JobView, promptLength: number): ToolResult =>
     )
   )
 
-export const manageJobs = (input: CronInput): Effect.Effect<ToolResult, Explained, ToolServices> =>
-  Effect.gen(function* () {
-    const { action, job_id: reference = "" } = input
-    const author = yield* model
-    const [{ zone }, note] = [(yield* schedulerState)(), yield* gatewayNote]
-    const common = { success: true, timezone: zone, ...(note !== undefined && { warning: note }) }
-    if (action === "list") {
-      const jobs = (yield* listJobs).filter(
-        ({ state }) => input.include_disabled !== false || !/paused|completed/.test(state)
-      )
-      return { ...common, count: jobs.length, jobs: jobs.map((job) => compact(job, 300)) }
-    }
-    if (input.monitor)
-      return yield* cronFailed("invalid", '`monitor` is not supported. Use a script that prints {"wakeAgent": false}.')
-    if (action !== "create" && reference === "")
-      return yield* cronFailed("invalid", `\`job_id\` is needed to ${action} a job.`)
-    const job = yield* {
-      create: () => createJob(author, changesOf(input)),
-      update: () => editJob(author, reference, changesOf(input)),
-      pause: () => pauseJob(reference, input.reason),
-      resume: () => resumeJob(author, reference),
-      run: () => requestRun(author, reference, input.prompt),
-      remove: () => removeJob(reference)
-    }[action]()
-    if (action === "remove") return { success: true, removed_job: { job_id: job.job_id, name: job.name } }
-    return { ...common, job_id: job.job_id, job: compact(job, 2000) }
-  })
+export const manageJobs = Effect.fnUntraced(function* (
+  input: CronInput
+): Effect.fn.Return<ToolResult, Explained, ToolServices> {
+  const { action, job_id: reference = "" } = input
+  const author = yield* model
+  const [{ zone }, note] = [(yield* schedulerState)(), yield* gatewayNote]
+  const common = { success: true, timezone: zone, ...(note !== undefined && { warning: note }) }
+  if (action === "list") {
+    const jobs = (yield* listJobs).filter(
+      ({ state }) => input.include_disabled !== false || !/paused|completed/.test(state)
+    )
+    return { ...common, count: jobs.length, jobs: jobs.map((job) => compact(job, 300)) }
+  }
+  if (input.monitor)
+    return yield* cronFailed("invalid", '`monitor` is not supported. Use a script that prints {"wakeAgent": false}.')
+  if (action !== "create" && reference === "")
+    return yield* cronFailed("invalid", `\`job_id\` is needed to ${action} a job.`)
+  const job = yield* {
+    create: () => createJob(author, changesOf(input)),
+    update: () => editJob(author, reference, changesOf(input)),
+    pause: () => pauseJob(reference, input.reason),
+    resume: () => resumeJob(author, reference),
+    run: () => requestRun(author, reference, input.prompt),
+    remove: () => removeJob(reference)
+  }[action]()
+  if (action === "remove") return { success: true, removed_job: { job_id: job.job_id, name: job.name } }
+  return { ...common, job_id: job.job_id, job: compact(job, 2000) }
+})

@@ -41,38 +41,40 @@ export const readScript = (script: string): Effect.Effect<string, CronFailed, Ho
   )
 
 /** Fails unless this session has a tool that could run the same text. */
-export const requireRunner = (script: string): Effect.Effect<void, CronFailed, ProfileConfig | Session> =>
-  Effect.gen(function* () {
-    if (yield* mayUse({ name: "terminal" })) return
-    if (!isShellScript(script) && (yield* mayUse({ name: "execute_code" }))) return
-    yield* cronFailed(
-      "not allowed",
-      "A script needs the terminal toolset where its job is made. Only the user can turn it on."
-    )
-  })
+export const requireRunner = Effect.fnUntraced(function* (
+  script: string
+): Effect.fn.Return<void, CronFailed, ProfileConfig | Session> {
+  if (yield* mayUse({ name: "terminal" })) return
+  if (!isShellScript(script) && (yield* mayUse({ name: "execute_code" }))) return
+  yield* cronFailed(
+    "not allowed",
+    "A script needs the terminal toolset where its job is made. Only the user can turn it on."
+  )
+})
 
 /** What it printed, redacted and bounded. */
-export const runScript = (script: string): Effect.Effect<string, CronFailed | CommandError, FileServices> =>
-  Effect.gen(function* () {
-    const policy = yield* Effect.flatten(sessionPolicy)
-    const { settings } = yield* (yield* ProfileConfig).resolution
-    const timeoutSeconds = timeLimit(policy, settings["cron.script_timeout_seconds"])
-    const text = yield* readScript(script)
-    // In a subshell, its `cd` and exports do not reach the agent that follows.
-    const [judged, command] = isShellScript(script)
-      ? [text, `(eval ${quote(text)})`]
-      : [asInlineCode(text, "python"), codeCommand(text, "python", policy.granted)]
-    const [out, err] = [new OutputWindow(collectedBytes), new OutputWindow(collectedBytes)]
-    const { status, exitCode } = yield* runGated(judged, command, {
-      timeoutSeconds,
-      stdout: (chunk) => Effect.sync(() => out.add(chunk)),
-      stderr: (chunk) => Effect.sync(() => err.add(chunk))
-    })
-    const output = (yield* forModel(out.text())).trim()
-    if (status === "ran" && exitCode === 0) return output
-    const how = status === "timeout" ? `was ended after ${timeoutSeconds} s` : `exited with ${exitCode}`
-    const last = [(yield* forModel(err.text())).trim(), output].map((each) =>
-      each.slice(-1500).replace(/^[\udc00-\udfff]/, "")
-    )
-    return yield* cronFailed("run failed", [`The script ${script} ${how}.`, ...last].filter(Boolean).join("\n"))
+export const runScript = Effect.fnUntraced(function* (
+  script: string
+): Effect.fn.Return<string, CronFailed | CommandError, FileServices> {
+  const policy = yield* Effect.flatten(sessionPolicy)
+  const { settings } = yield* (yield* ProfileConfig).resolution
+  const timeoutSeconds = timeLimit(policy, settings["cron.script_timeout_seconds"])
+  const text = yield* readScript(script)
+  // In a subshell, its `cd` and exports do not reach the agent that follows.
+  const [judged, command] = isShellScript(script)
+    ? [text, `(eval ${quote(text)})`]
+    : [asInlineCode(text, "python"), codeCommand(text, "python", policy.granted)]
+  const [out, err] = [new OutputWindow(collectedBytes), new OutputWindow(collectedBytes)]
+  const { status, exitCode } = yield* runGated(judged, command, {
+    timeoutSeconds,
+    stdout: (chunk) => Effect.sync(() => out.add(chunk)),
+    stderr: (chunk) => Effect.sync(() => err.add(chunk))
   })
+  const output = (yield* forModel(out.text())).trim()
+  if (status === "ran" && exitCode === 0) return output
+  const how = status === "timeout" ? `was ended after ${timeoutSeconds} s` : `exited with ${exitCode}`
+  const last = [(yield* forModel(err.text())).trim(), output].map((each) =>
+    each.slice(-1500).replace(/^[\udc00-\udfff]/, "")
+  )
+  return yield* cronFailed("run failed", [`The script ${script} ${how}.`, ...last].filter(Boolean).join("\n"))
+})

@@ -54,26 +54,25 @@ const leftOpen = (resolution: Resolution): Advice => {
   }
 }
 
-export const adviseOnBackends = ({
+export const adviseOnBackends = Effect.fnUntraced(function* ({
   backend,
   probe
-}: Diagnosis): Effect.Effect<Advice, never, ProfileConfig | Launch | Prerequisites> =>
-  Effect.gen(function* () {
-    const config = yield* ProfileConfig
-    const resolution = yield* config.resolution
-    // The settings are then those of the last good read, and advice on them would mislead.
-    if (resolution.problems.length > 0) return { unpinned: null, checks: [] }
-    const input = { resolution, profile: config.profile, host: (yield* Launch).host, isLaunchProfile: true }
-    const chosen = resolution.settings["terminal.backend"]
-    const lacks = backend === null ? [] : yield* missingFor(input, chosen)
-    // A probe that fails names the first thing that is missing, and every plugin that does not load.
-    const isPlugin = !builtInBackends.includes(chosen)
-    const unsaid = isPlugin ? (probe === null ? [] : lacks) : lacks.length > 1 ? [line(chosen, lacks)] : []
-    const others = yield* Effect.forEach(
-      builtInBackends.filter((name) => name !== chosen),
-      (name) => Effect.map(missingFor(input, name), (missing) => line(name, missing))
-    )
-    const open = leftOpen(resolution)
-    const all = [...checks("backend", "info", unsaid), ...checks("other", "info", others), ...open.checks]
-    return { ...open, checks: all.map((check) => ({ ...check, message: resolution.redact(check.message) })) }
-  })
+}: Diagnosis): Effect.fn.Return<Advice, never, ProfileConfig | Launch | Prerequisites> {
+  const config = yield* ProfileConfig
+  const resolution = yield* config.resolution
+  // The settings are then those of the last good read, and advice on them would mislead.
+  if (resolution.problems.length > 0) return { unpinned: null, checks: [] }
+  const input = { resolution, profile: config.profile, host: (yield* Launch).host, isLaunchProfile: true }
+  const chosen = resolution.settings["terminal.backend"]
+  const lacks = backend === null ? [] : yield* missingFor(input, chosen)
+  // A probe that fails names the first thing that is missing, and every plugin that does not load.
+  const isPlugin = !builtInBackends.includes(chosen)
+  const unsaid = isPlugin ? (probe === null ? [] : lacks) : lacks.length > 1 ? [line(chosen, lacks)] : []
+  const others = yield* Effect.forEach(
+    builtInBackends.filter((name) => name !== chosen),
+    (name) => Effect.map(missingFor(input, name), (missing) => line(name, missing))
+  )
+  const open = leftOpen(resolution)
+  const all = [...checks("backend", "info", unsaid), ...checks("other", "info", others), ...open.checks]
+  return { ...open, checks: all.map((check) => ({ ...check, message: resolution.redact(check.message) })) }
+})

@@ -13,31 +13,29 @@ import { Launch } from "../../services/Launch.js"
 import type { SkillServices } from "../skills/findSkills.js"
 import { allSkills, pickSkill } from "../skills/findSkills.js"
 
-const matches = (
+const matches = Effect.fnUntraced(function* (
   directory: string,
   [name, ...rest]: ReadonlyArray<string>
-): Effect.Effect<Array<string>, never, HostDisk> =>
-  Effect.gen(function* () {
-    const entries = (yield* (yield* HostDisk).entries(directory)).filter((entry) => name === "*" || entry.name === name)
-    const below = yield* Effect.forEach(entries, (entry) =>
-      rest.length === 0
-        ? Effect.succeed([entry.name])
-        : Effect.map(matches(`${directory}/${entry.name}`, rest), (paths) =>
-            paths.map((path) => `${entry.name}/${path}`)
-          )
-    )
-    return below.flat()
-  })
+): Effect.fn.Return<Array<string>, never, HostDisk> {
+  const entries = (yield* (yield* HostDisk).entries(directory)).filter((entry) => name === "*" || entry.name === name)
+  const below = yield* Effect.forEach(entries, (entry) =>
+    rest.length === 0
+      ? Effect.succeed([entry.name])
+      : Effect.map(matches(`${directory}/${entry.name}`, rest), (paths) => paths.map((path) => `${entry.name}/${path}`))
+  )
+  return below.flat()
+})
 
-const skillFaultsOf = (jobs: ReadonlyArray<Job>): Effect.Effect<Map<string, string>, never, SkillServices> =>
-  Effect.gen(function* () {
-    const names = new Set(jobs.flatMap(({ skills }) => skills))
-    const usable = names.size === 0 ? [] : (yield* allSkills("cron")).filter(({ state }) => state === "enabled")
-    const [faults] = yield* Effect.partition(names, (name) =>
-      Effect.mapError(pickSkill(usable, name), ({ message }) => [name, message] as const)
-    )
-    return new Map(faults)
-  })
+const skillFaultsOf = Effect.fnUntraced(function* (
+  jobs: ReadonlyArray<Job>
+): Effect.fn.Return<Map<string, string>, never, SkillServices> {
+  const names = new Set(jobs.flatMap(({ skills }) => skills))
+  const usable = names.size === 0 ? [] : (yield* allSkills("cron")).filter(({ state }) => state === "enabled")
+  const [faults] = yield* Effect.partition(names, (name) =>
+    Effect.mapError(pickSkill(usable, name), ({ message }) => [name, message] as const)
+  )
+  return new Map(faults)
+})
 
 export const checkCompatibility: Effect.Effect<Array<Check>, never, CronStore | Launch | SkillServices> = Effect.gen(
   function* () {

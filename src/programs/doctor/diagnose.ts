@@ -49,85 +49,87 @@ export interface Diagnosis {
   readonly checks: ReadonlyArray<Check>
 }
 
-const checkManaged = ({ managed }: Resolution): Effect.Effect<Array<Check>, never, ManagedScope | Launch> =>
-  Effect.gen(function* () {
-    const { directory, exists, enforce, problems } = managed
-    if (!exists) {
-      return directory === (yield* Launch).systemDirectory
-        ? checks("managed", "ok", [`No managed directory at ${directory}, so nothing is pinned.`])
-        : checks("managed", "warning", [
-            `HERMES_MANAGED_DIR names ${directory}, which does not exist, so nothing is pinned.`
-          ])
-    }
-    const pinned = pinnedKeys(managed)
-    const count = `${pinned.length} pinned ${pinned.length === 1 ? "key" : "keys"}`
-    const writable = yield* (yield* ManagedScope).writable
-    return [
-      ...checks("managed", "ok", [
-        `${directory}${enforce ? " (enforced)" : ""}: ${count}${pinned.length > 0 ? ` (${pinned.join(", ")})` : ""}`
-      ]),
-      ...checks(
-        "managed",
-        "broken",
-        problems.map((problem) => `${describeProblem(problem)} Nothing runs until it is fixed.`)
-      ),
-      ...checks("managed", "warning", [
-        ...idlePins(managed).map(describeProblem),
-        ...(enforce && pinned.length === 0 && problems.length === 0
-          ? [`${directory} is enforced, but pins nothing. Put the pins in its config.yaml, each with a value.`]
-          : [])
-      ]),
-      ...checks(
-        "managed",
-        "warning",
-        enforce || pinned.length === 0
-          ? []
-          : [
-              `There is no ${directory}/enforce, so a user can replace these pins with HERMES_MANAGED_DIR. Create that empty file.`
-            ]
-      ),
-      ...checks(
-        "managed",
-        "warning",
-        writable
-          .slice(0, 1)
-          .map(
-            (path) =>
-              `${path} is writable by this user, so its pins are only advisory. Let root own it (0755, files 0644), and do not run as root.`
-          )
-      )
-    ]
-  })
-
-const checkConfig = (resolution: Resolution): Effect.Effect<Array<Check>, never, ProfileConfig> =>
-  Effect.gen(function* () {
-    const { profile, envIsExposed } = yield* ProfileConfig
-    const own = (problem: { readonly file: string; readonly line?: number | undefined }): boolean =>
-      !resolution.managed.problems.some(({ file, line }) => file === problem.file && line === problem.line)
-    const overridden = overruled(resolution, "env").map(
-      ({ loser, winner }) =>
-        `${describePlace(placeOf(loser))}: ${loser.via} is overridden by ${describePlace(placeOf(winner))}. Remove the line.`
+const checkManaged = Effect.fnUntraced(function* ({
+  managed
+}: Resolution): Effect.fn.Return<Array<Check>, never, ManagedScope | Launch> {
+  const { directory, exists, enforce, problems } = managed
+  if (!exists) {
+    return directory === (yield* Launch).systemDirectory
+      ? checks("managed", "ok", [`No managed directory at ${directory}, so nothing is pinned.`])
+      : checks("managed", "warning", [
+          `HERMES_MANAGED_DIR names ${directory}, which does not exist, so nothing is pinned.`
+        ])
+  }
+  const pinned = pinnedKeys(managed)
+  const count = `${pinned.length} pinned ${pinned.length === 1 ? "key" : "keys"}`
+  const writable = yield* (yield* ManagedScope).writable
+  return [
+    ...checks("managed", "ok", [
+      `${directory}${enforce ? " (enforced)" : ""}: ${count}${pinned.length > 0 ? ` (${pinned.join(", ")})` : ""}`
+    ]),
+    ...checks(
+      "managed",
+      "broken",
+      problems.map((problem) => `${describeProblem(problem)} Nothing runs until it is fixed.`)
+    ),
+    ...checks("managed", "warning", [
+      ...idlePins(managed).map(describeProblem),
+      ...(enforce && pinned.length === 0 && problems.length === 0
+        ? [`${directory} is enforced, but pins nothing. Put the pins in its config.yaml, each with a value.`]
+        : [])
+    ]),
+    ...checks(
+      "managed",
+      "warning",
+      enforce || pinned.length === 0
+        ? []
+        : [
+            `There is no ${directory}/enforce, so a user can replace these pins with HERMES_MANAGED_DIR. Create that empty file.`
+          ]
+    ),
+    ...checks(
+      "managed",
+      "warning",
+      writable
+        .slice(0, 1)
+        .map(
+          (path) =>
+            `${path} is writable by this user, so its pins are only advisory. Let root own it (0755, files 0644), and do not run as root.`
+        )
     )
-    const hasSecrets = [...resolution.variables.values()]
-      .flatMap(historyOf)
-      .some(({ source, secrecy }) => source === "env" && secrecy !== "plain")
-    const { env } = filesOf(profile.directory)
-    const found = [
-      ...checks("config", "broken", resolution.problems.filter(own).map(describeProblem)),
-      ...checks("config", "warning", [
-        ...[...resolution.warnings.filter(own), ...ignoredRestrictions(resolution)].map(describeProblem),
-        ...lostToPins(resolution)
-          .filter((lost) => !changesSandbox(lost))
-          .map(describeProblem),
-        ...misspeltToolsets(resolution),
-        ...overridden,
-        ...(hasSecrets && (yield* envIsExposed)
-          ? [`${env} holds secrets, and other users can read it. Run chmod 600 on it.`]
-          : [])
-      ])
-    ]
-    return found.length > 0 ? found : checks("config", "ok", ["config.yaml and .env are in order."])
-  })
+  ]
+})
+
+const checkConfig = Effect.fnUntraced(function* (
+  resolution: Resolution
+): Effect.fn.Return<Array<Check>, never, ProfileConfig> {
+  const { profile, envIsExposed } = yield* ProfileConfig
+  const own = (problem: { readonly file: string; readonly line?: number | undefined }): boolean =>
+    !resolution.managed.problems.some(({ file, line }) => file === problem.file && line === problem.line)
+  const overridden = overruled(resolution, "env").map(
+    ({ loser, winner }) =>
+      `${describePlace(placeOf(loser))}: ${loser.via} is overridden by ${describePlace(placeOf(winner))}. Remove the line.`
+  )
+  const hasSecrets = [...resolution.variables.values()]
+    .flatMap(historyOf)
+    .some(({ source, secrecy }) => source === "env" && secrecy !== "plain")
+  const { env } = filesOf(profile.directory)
+  const found = [
+    ...checks("config", "broken", resolution.problems.filter(own).map(describeProblem)),
+    ...checks("config", "warning", [
+      ...[...resolution.warnings.filter(own), ...ignoredRestrictions(resolution)].map(describeProblem),
+      ...lostToPins(resolution)
+        .filter((lost) => !changesSandbox(lost))
+        .map(describeProblem),
+      ...misspeltToolsets(resolution),
+      ...overridden,
+      ...(hasSecrets && (yield* envIsExposed)
+        ? [`${env} holds secrets, and other users can read it. Run chmod 600 on it.`]
+        : [])
+    ])
+  ]
+  return found.length > 0 ? found : checks("config", "ok", ["config.yaml and .env are in order."])
+})
 
 const probeCommand = `printf '%s\\0' "$HOSTNAME" "$(id -un 2>/dev/null || :)" "$UID" "$PWD" "\${SSH_CONNECTION-}"`
 

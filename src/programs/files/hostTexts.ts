@@ -42,26 +42,27 @@ const pathPolicy: Effect.Effect<FilePolicy, never, TerminalScope | ProfileConfig
 )
 
 /** One for each path, in order. */
-export const hostTexts = (paths: ReadonlyArray<string>): Effect.Effect<Array<HostText>, FileFailed, HostTextServices> =>
-  Effect.gen(function* () {
-    if (paths.length === 0) return []
-    const [disk, policy] = [yield* HostDisk, yield* pathPolicy]
-    const survey = yield* disk.survey(paths, landmarksOf(policy))
-    const read = (file: Found, within: string): Effect.Effect<string, FileFailed> =>
-      Effect.gen(function* () {
-        if (judgePath("read", file, survey.site, policy).verdict !== "allow")
-          return yield* failedWith(file.path, "is, or leads to, a protected file.")
-        if (!isInside(file.real, within)) return yield* failedWith(file.path, "leads out of its directory.")
-        const fault = file.size > maxBytes ? failedWith(file.path, "is larger than 1 MiB.") : unreadable(file)
-        if (fault !== undefined) return yield* fault
-        const chunks: Array<Uint8Array> = []
-        yield* disk.read(file)((chunk) => Effect.sync(() => void chunks.push(chunk)))
-        const found = toTextFile(joinChunks(chunks))
-        if (found?.isLossy === false) return found.text
-        return yield* failedWith(file.path, found ? describeLoss(found) : "is not text.")
-      })
-    return survey.found.map((file) => ({ ...file, read: (within = "/") => read(file, within) }))
-  })
+export const hostTexts = Effect.fnUntraced(function* (
+  paths: ReadonlyArray<string>
+): Effect.fn.Return<Array<HostText>, FileFailed, HostTextServices> {
+  if (paths.length === 0) return []
+  const [disk, policy] = [yield* HostDisk, yield* pathPolicy]
+  const survey = yield* disk.survey(paths, landmarksOf(policy))
+  const read = (file: Found, within: string): Effect.Effect<string, FileFailed> =>
+    Effect.gen(function* () {
+      if (judgePath("read", file, survey.site, policy).verdict !== "allow")
+        return yield* failedWith(file.path, "is, or leads to, a protected file.")
+      if (!isInside(file.real, within)) return yield* failedWith(file.path, "leads out of its directory.")
+      const fault = file.size > maxBytes ? failedWith(file.path, "is larger than 1 MiB.") : unreadable(file)
+      if (fault !== undefined) return yield* fault
+      const chunks: Array<Uint8Array> = []
+      yield* disk.read(file)((chunk) => Effect.sync(() => void chunks.push(chunk)))
+      const found = toTextFile(joinChunks(chunks))
+      if (found?.isLossy === false) return found.text
+      return yield* failedWith(file.path, found ? describeLoss(found) : "is not text.")
+    })
+  return survey.found.map((file) => ({ ...file, read: (within = "/") => read(file, within) }))
+})
 
 export const hostText = (path: string): Effect.Effect<HostText, FileFailed, HostTextServices> =>
   Effect.map(hostTexts([path]), ([file]) => file as HostText)

@@ -53,32 +53,31 @@ interface Stage {
 }
 
 /** There is none where the sandbox lacks the room or the tools. */
-const openStage = (
+const openStage = Effect.fnUntraced(function* (
   { ask, isOpen }: Transfer,
   scriptFor: (name: string) => string
-): Effect.Effect<Stage | undefined, Failure, Scope.Scope> =>
-  Effect.gen(function* () {
-    const name = Staging.stageName(crypto.randomUUID())
-    const removal = Effect.whenEffect(ask(Staging.unstageScript(name)), isOpen)
-    // In a fiber of its own, since nothing can time out inside a finalizer.
-    yield* Effect.addFinalizer(() =>
-      removal.pipe(
-        Effect.timeout(tidyingSeconds * 1000),
-        Effect.ignore,
-        Effect.interruptible,
-        Effect.forkDaemon,
-        Effect.flatMap(Fiber.await)
-      )
+): Effect.fn.Return<Stage | undefined, Failure, Scope.Scope> {
+  const name = Staging.stageName(crypto.randomUUID())
+  const removal = Effect.whenEffect(ask(Staging.unstageScript(name)), isOpen)
+  // In a fiber of its own, since nothing can time out inside a finalizer.
+  yield* Effect.addFinalizer(() =>
+    removal.pipe(
+      Effect.timeout(tidyingSeconds * 1000),
+      Effect.ignore,
+      Effect.interruptible,
+      Effect.forkDaemon,
+      Effect.flatMap(Fiber.await)
     )
-    const answer = yield* Effect.catchIf(
-      ask(scriptFor(name)),
-      (error) => error._tag === "FileFailed" && error.fault === "other",
-      () => Effect.succeed("")
-    )
-    const [directory = "", sums = ""] = fromBytes(answer).split("\0")
-    const isSound = directory.startsWith("/") && directory.endsWith(`/${name}`)
-    return isSound ? { directory, sums: sums.match(/^[0-9a-f]{64}/gm) ?? [] } : undefined
-  })
+  )
+  const answer = yield* Effect.catchIf(
+    ask(scriptFor(name)),
+    (error) => error._tag === "FileFailed" && error.fault === "other",
+    () => Effect.succeed("")
+  )
+  const [directory = "", sums = ""] = fromBytes(answer).split("\0")
+  const isSound = directory.startsWith("/") && directory.endsWith(`/${name}`)
+  return isSound ? { directory, sums: sums.match(/^[0-9a-f]{64}/gm) ?? [] } : undefined
+})
 
 /** False means that the calls are of no use here, and that `take` has had nothing. */
 export const download = (
@@ -107,32 +106,35 @@ export type Next = Effect.Effect<Uint8Array | undefined>
 /** `source` is shell text that prints the content, and is good while the scope is. Else `unsent` is what was taken from `next`. */
 export type Upload = { readonly source: string } | { readonly unsent: ReadonlyArray<Uint8Array> }
 
-export const upload = (passage: Transfer, size: number, next: Next): Effect.Effect<Upload, Failure, Scope.Scope> =>
-  Effect.gen(function* () {
-    const stage = yield* openStage(passage, (name) => Staging.stageScript(name, size, passage.seconds))
-    if (stage === undefined) return { unsent: [] }
-    const pieces: Array<Staging.Piece> = []
-    let held: Array<Uint8Array> = []
-    for (let sent = 0; ; ) {
-      let length = held.reduce((sum, chunk) => sum + chunk.length, 0)
-      while (length < Staging.pieceBytes) {
-        const chunk = yield* next
-        if (chunk === undefined) break
-        held.push(chunk)
-        length += chunk.length
-      }
-      if (length === 0) return { source: Staging.joining(pieces) }
-      if (sent + length > size) return yield* new FileFailed({ path: passage.path, fault: "incomplete" })
-      const all = held.length === 1 ? (held[0] as Uint8Array) : joinChunks(held)
-      const bytes = all.subarray(0, Staging.pieceBytes)
-      // The sandbox learns the name only once the piece is there, so no link can wait in its place.
-      const piece = { path: `${stage.directory}/${crypto.randomUUID()}`, sum: yield* sumOf(bytes) }
-      const request = passage.calls.put(piece.path, bytes)
-      if (sent > 0) yield* Effect.catchAll(request, brokenOff(passage))
-      else if (Option.isNone(yield* Effect.option(Effect.andThen(request, passage.ask(Staging.seesScript(piece))))))
-        return { unsent: held }
-      pieces.push(piece)
-      sent += bytes.length
-      held = [all.subarray(bytes.length)]
+export const upload = Effect.fnUntraced(function* (
+  passage: Transfer,
+  size: number,
+  next: Next
+): Effect.fn.Return<Upload, Failure, Scope.Scope> {
+  const stage = yield* openStage(passage, (name) => Staging.stageScript(name, size, passage.seconds))
+  if (stage === undefined) return { unsent: [] }
+  const pieces: Array<Staging.Piece> = []
+  let held: Array<Uint8Array> = []
+  for (let sent = 0; ; ) {
+    let length = held.reduce((sum, chunk) => sum + chunk.length, 0)
+    while (length < Staging.pieceBytes) {
+      const chunk = yield* next
+      if (chunk === undefined) break
+      held.push(chunk)
+      length += chunk.length
     }
-  })
+    if (length === 0) return { source: Staging.joining(pieces) }
+    if (sent + length > size) return yield* new FileFailed({ path: passage.path, fault: "incomplete" })
+    const all = held.length === 1 ? (held[0] as Uint8Array) : joinChunks(held)
+    const bytes = all.subarray(0, Staging.pieceBytes)
+    // The sandbox learns the name only once the piece is there, so no link can wait in its place.
+    const piece = { path: `${stage.directory}/${crypto.randomUUID()}`, sum: yield* sumOf(bytes) }
+    const request = passage.calls.put(piece.path, bytes)
+    if (sent > 0) yield* Effect.catchAll(request, brokenOff(passage))
+    else if (Option.isNone(yield* Effect.option(Effect.andThen(request, passage.ask(Staging.seesScript(piece))))))
+      return { unsent: held }
+    pieces.push(piece)
+    sent += bytes.length
+    held = [all.subarray(bytes.length)]
+  }
+})

@@ -45,76 +45,75 @@ const withoutTwins = (wanted: ReadonlyArray<Wanted>): Array<Wanted> => {
 
 const isDown = ({ status }: BotSlot): boolean => status.state === "failed" || status.state === "retrying"
 
-export const makeBots = (
+export const makeBots = Effect.fnUntraced(function* (
   dispatcher: Dispatcher
-): Effect.Effect<Bots, never, GatewayServices | Platforms | Listeners | Scope.Scope> =>
-  Effect.gen(function* () {
-    const platforms = yield* Platforms
-    const fibers = yield* FiberMap.make<string, never, never>()
-    const fork = yield* FiberMap.runtime(fibers)<GatewayServices | Listeners>()
-    const deaf = yield* Effect.makeLatch()
-    const slots = new Map<string, BotSlot & { plan: Wanted["plan"] }>()
-    const planned = new WeakMap<Resolution, ReadonlyArray<Wanted>>()
+): Effect.fn.Return<Bots, never, GatewayServices | Platforms | Listeners | Scope.Scope> {
+  const platforms = yield* Platforms
+  const fibers = yield* FiberMap.make<string, never, never>()
+  const fork = yield* FiberMap.runtime(fibers)<GatewayServices | Listeners>()
+  const deaf = yield* Effect.makeLatch()
+  const slots = new Map<string, BotSlot & { plan: Wanted["plan"] }>()
+  const planned = new WeakMap<Resolution, ReadonlyArray<Wanted>>()
 
-    const wantedBy = (name: string): Effect.Effect<ReadonlyArray<Wanted>, never, GatewayServices> =>
-      Effect.gen(function* () {
-        const config = yield* ProfileConfig
-        const resolution = yield* config.resolution
-        const wanted =
-          planned.get(resolution) ??
-          platforms.names.flatMap((platform) => {
-            const plan = platforms.plan(platform, config.profile, resolution)
-            return plan === undefined ? [] : [{ key: `${name} ${platform}`, profile: name, platform, plan }]
-          })
-        planned.set(resolution, wanted)
-        return wanted
-      }).pipe(
-        withProfile(name),
-        Effect.orElseSucceed(() => [])
-      )
-
-    const holdsItsToken = ({ key, plan }: Wanted): boolean => {
-      const held = slots.get(key)?.plan
-      return typeof plan === "object" && typeof held === "object" && held.identity === plan.identity
-    }
-
-    /** One that is down loses nothing by starting again, so for it any change of the files counts. */
-    const isOutdated = ({ key, plan }: Wanted, retries: boolean): boolean => {
-      const slot = slots.get(key)
-      if (slot === undefined || (retries && isDown(slot))) return true
-      if (typeof plan === "string" || typeof slot.plan === "string" || isDown(slot)) return plan !== slot.plan
-      return plan.fingerprint !== slot.plan.fingerprint
-    }
-
-    const start = (bot: Wanted): Effect.Effect<void, never, GatewayServices> =>
-      Effect.suspend(() => {
-        const { key, profile, platform, plan } = bot
-        const status: BotStatus = { profile, platform, state: "connecting", detail: "" }
-        const slot = Object.assign(slots.get(key) ?? { connection: undefined, seen: new Set<string>() }, {
-          status,
-          plan
+  const wantedBy = (name: string): Effect.Effect<ReadonlyArray<Wanted>, never, GatewayServices> =>
+    Effect.gen(function* () {
+      const config = yield* ProfileConfig
+      const resolution = yield* config.resolution
+      const wanted =
+        planned.get(resolution) ??
+        platforms.names.flatMap((platform) => {
+          const plan = platforms.plan(platform, config.profile, resolution)
+          return plan === undefined ? [] : [{ key: `${name} ${platform}`, profile: name, platform, plan }]
         })
-        slots.set(key, slot)
-        if (typeof plan === "string") return report(slot, "failed", plan)
-        return Effect.sync(() => void fork(key, Effect.scoped(runBot(dispatcher, slot, plan, deaf.await))))
-      })
+      planned.set(resolution, wanted)
+      return wanted
+    }).pipe(
+      withProfile(name),
+      Effect.orElseSucceed(() => [])
+    )
 
-    return {
-      sync: (profiles, retries) =>
-        Effect.gen(function* () {
-          const all = (yield* Effect.forEach(profiles, wantedBy, { concurrency: "unbounded" })).flat()
-          // A profile that was copied with its token must not take the bot from the one that has it.
-          const wanted = withoutTwins([...all.filter(holdsItsToken), ...all.filter((bot) => !holdsItsToken(bot))])
-          const changed = wanted.filter((bot) => isOutdated(bot, retries))
-          const keys = new Set(wanted.map(({ key }) => key))
-          const gone = [...slots.keys()].filter((key) => !keys.has(key))
-          for (const key of gone) slots.delete(key)
-          yield* Effect.forEach([...gone, ...changed.map(({ key }) => key)], (key) => FiberMap.remove(fibers, key), {
-            concurrency: "unbounded"
-          })
-          yield* Effect.forEach(changed, start)
-        }),
-      statuses: () => Array.from(slots.values(), ({ status }) => status),
-      deafen: deaf.open
-    }
-  })
+  const holdsItsToken = ({ key, plan }: Wanted): boolean => {
+    const held = slots.get(key)?.plan
+    return typeof plan === "object" && typeof held === "object" && held.identity === plan.identity
+  }
+
+  /** One that is down loses nothing by starting again, so for it any change of the files counts. */
+  const isOutdated = ({ key, plan }: Wanted, retries: boolean): boolean => {
+    const slot = slots.get(key)
+    if (slot === undefined || (retries && isDown(slot))) return true
+    if (typeof plan === "string" || typeof slot.plan === "string" || isDown(slot)) return plan !== slot.plan
+    return plan.fingerprint !== slot.plan.fingerprint
+  }
+
+  const start = (bot: Wanted): Effect.Effect<void, never, GatewayServices> =>
+    Effect.suspend(() => {
+      const { key, profile, platform, plan } = bot
+      const status: BotStatus = { profile, platform, state: "connecting", detail: "" }
+      const slot = Object.assign(slots.get(key) ?? { connection: undefined, seen: new Set<string>() }, {
+        status,
+        plan
+      })
+      slots.set(key, slot)
+      if (typeof plan === "string") return report(slot, "failed", plan)
+      return Effect.sync(() => void fork(key, Effect.scoped(runBot(dispatcher, slot, plan, deaf.await))))
+    })
+
+  return {
+    sync: (profiles, retries) =>
+      Effect.gen(function* () {
+        const all = (yield* Effect.forEach(profiles, wantedBy, { concurrency: "unbounded" })).flat()
+        // A profile that was copied with its token must not take the bot from the one that has it.
+        const wanted = withoutTwins([...all.filter(holdsItsToken), ...all.filter((bot) => !holdsItsToken(bot))])
+        const changed = wanted.filter((bot) => isOutdated(bot, retries))
+        const keys = new Set(wanted.map(({ key }) => key))
+        const gone = [...slots.keys()].filter((key) => !keys.has(key))
+        for (const key of gone) slots.delete(key)
+        yield* Effect.forEach([...gone, ...changed.map(({ key }) => key)], (key) => FiberMap.remove(fibers, key), {
+          concurrency: "unbounded"
+        })
+        yield* Effect.forEach(changed, start)
+      }),
+    statuses: () => Array.from(slots.values(), ({ status }) => status),
+    deafen: deaf.open
+  }
+})

@@ -51,20 +51,19 @@ const follows = ({ sentAt, parentSentAt }: Dated, { askedAt, shownAt = askedAt }
     ? sentAt >= Math.max(askedAt, shownAt - confirmMillis) - slackMillis
     : parentSentAt >= askedAt
 
-const show = (
+const show = Effect.fnUntraced(function* (
   line: Line,
   id: string,
   request: ApprovalRequest,
   shown: string
-): Effect.Effect<Effect.Effect<void>, PlatformFailed> =>
-  Effect.gen(function* () {
-    const { connection, address } = line
-    if (shown.length > longestShown)
-      yield* connection.sendFile(address, { name: "command.txt", bytes: new TextEncoder().encode(shown) })
-    const text = questionText(request, shown)
-    if (connection.ask !== undefined) return yield* connection.ask(address, text, buttonsFor(id, request.choices))
-    return yield* Effect.as(connection.send(address, text), Effect.void)
-  })
+): Effect.fn.Return<Effect.Effect<void>, PlatformFailed> {
+  const { connection, address } = line
+  if (shown.length > longestShown)
+    yield* connection.sendFile(address, { name: "command.txt", bytes: new TextEncoder().encode(shown) })
+  const text = questionText(request, shown)
+  if (connection.ask !== undefined) return yield* connection.ask(address, text, buttonsFor(id, request.choices))
+  return yield* Effect.as(connection.send(address, text), Effect.void)
+})
 
 /** For a finalizer, which cannot itself be timed out. */
 const briefly = (effect: Effect.Effect<void, unknown>): Effect.Effect<void> =>

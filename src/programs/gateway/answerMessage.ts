@@ -29,14 +29,16 @@ const takeFile = (line: Line, { name, download }: InboundFile): Effect.Effect<st
   )
 
 /** Those past the limit get one notice between them, since by email each notice is a mail. */
-const takeFiles = (line: Line, files: ReadonlyArray<InboundFile>): Effect.Effect<Array<string>, never, FileServices> =>
-  Effect.gen(function* () {
-    const notes = yield* Effect.forEach(files.slice(0, mostFiles), (file) => takeFile(line, file))
-    const over = files.length - mostFiles
-    if (over <= 0) return notes
-    const rest = over === 1 ? "one was" : `${over} were`
-    return [...notes, yield* tell(line, `A message can bring ${mostFiles} files, so the last ${rest} not received.`)]
-  })
+const takeFiles = Effect.fnUntraced(function* (
+  line: Line,
+  files: ReadonlyArray<InboundFile>
+): Effect.fn.Return<Array<string>, never, FileServices> {
+  const notes = yield* Effect.forEach(files.slice(0, mostFiles), (file) => takeFile(line, file))
+  const over = files.length - mostFiles
+  if (over <= 0) return notes
+  const rest = over === 1 ? "one was" : `${over} were`
+  return [...notes, yield* tell(line, `A message can bring ${mostFiles} files, so the last ${rest} not received.`)]
+})
 
 /** What hooks are told of a chat, under Hermes Agent's names. */
 export const hookContext = ({ origin, chat }: RoutedMessage, id: string): Readonly<Record<string, unknown>> => ({

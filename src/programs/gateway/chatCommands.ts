@@ -24,16 +24,15 @@ export interface ChatCommand {
 }
 
 /** The old session's approvals, jobs, shell and YOLO end with it. */
-const switchTo = (
+const switchTo = Effect.fnUntraced(function* (
   routed: RoutedMessage,
   from: ChatState,
   id: string
-): Effect.Effect<void, { readonly message: string }, InProfile> =>
-  Effect.gen(function* () {
-    yield* (yield* Conversations).setChat(routed.chat, { id, yolo: false })
-    yield* endSession(from.id)
-    yield* (yield* GatewayHooks).emit("session:end", hookContext(routed, from.id))
-  })
+): Effect.fn.Return<void, { readonly message: string }, InProfile> {
+  yield* (yield* Conversations).setChat(routed.chat, { id, yolo: false })
+  yield* endSession(from.id)
+  yield* (yield* GatewayHooks).emit("session:end", hookContext(routed, from.id))
+})
 
 const startAnew = (routed: RoutedMessage, state: ChatState): Answered =>
   Effect.gen(function* () {

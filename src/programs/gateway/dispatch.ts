@@ -73,56 +73,54 @@ const letIn = (dispatcher: Dispatcher, routed: RoutedMessage): Effect.Effect<boo
 
 const tooLate = "No command is waiting for that answer, so nothing was approved."
 
-const onPress = (
+const onPress = Effect.fnUntraced(function* (
   dispatcher: Dispatcher,
   routed: RoutedMessage,
   { value }: InboundPress
-): Effect.Effect<boolean, never, InProfile> =>
-  Effect.gen(function* () {
-    const [id = "", answer = ""] = value.split(":")
-    if (!(yield* admit(routed.origin)) || (yield* dispatcher.questions.answer(routed, answer, { id }))) return true
-    return yield* remark(dispatcher, routed, sendText(routed.line, tooLate))
-  })
+): Effect.fn.Return<boolean, never, InProfile> {
+  const [id = "", answer = ""] = value.split(":")
+  if (!(yield* admit(routed.origin)) || (yield* dispatcher.questions.answer(routed, answer, { id }))) return true
+  return yield* remark(dispatcher, routed, sendText(routed.line, tooLate))
+})
 
-const onMessage = (
+const onMessage = Effect.fnUntraced(function* (
   dispatcher: Dispatcher,
   routed: RoutedMessage,
   message: InboundMessage,
   mustBeNamed: boolean
-): Effect.Effect<boolean, never, InProfile> =>
-  Effect.gen(function* () {
-    const { profile, chat, line } = routed
-    const say = (text: string): Effect.Effect<true> => remark(dispatcher, routed, sendText(line, text))
-    const invocation = commandIn(message.text)
-    const name = invocation?.command.names[0]
-    const answer = dispatcher.questions.isOpen(routed) ? answerIn(message.text) : undefined
-    const isForUs = !mustBeNamed || message.isAddressed || answer !== undefined || (name ?? "unknown") !== "unknown"
-    if (!isForUs || (message.text.trim() === "" && message.files.length === 0)) return true
-    if (!(yield* letIn(dispatcher, routed))) return true
+): Effect.fn.Return<boolean, never, InProfile> {
+  const { profile, chat, line } = routed
+  const say = (text: string): Effect.Effect<true> => remark(dispatcher, routed, sendText(line, text))
+  const invocation = commandIn(message.text)
+  const name = invocation?.command.names[0]
+  const answer = dispatcher.questions.isOpen(routed) ? answerIn(message.text) : undefined
+  const isForUs = !mustBeNamed || message.isAddressed || answer !== undefined || (name ?? "unknown") !== "unknown"
+  if (!isForUs || (message.text.trim() === "" && message.files.length === 0)) return true
+  if (!(yield* letIn(dispatcher, routed))) return true
 
-    const banner = dispatcher.banners.get(profile)
-    if (banner !== undefined && dispatcher.banners.delete(profile)) yield* say(banner)
-    const { sentAt, parentSentAt } = message
-    if (answer !== undefined && (yield* dispatcher.questions.answer(routed, answer, { sentAt, parentSentAt })))
-      return true
-    if (invocation !== undefined && invocation.command.run === undefined && name === "stop")
-      return yield* say((yield* dispatcher.turns.stop(profile, chat)) ? "Stopped." : "Nothing is running.")
-    const isOpen = dispatcher.questions.isOpen(routed)
-    if (answer !== undefined || (invocation !== undefined && invocation.command.run === undefined))
-      return yield* say(isOpen ? notAnAnswer : tooLate)
+  const banner = dispatcher.banners.get(profile)
+  if (banner !== undefined && dispatcher.banners.delete(profile)) yield* say(banner)
+  const { sentAt, parentSentAt } = message
+  if (answer !== undefined && (yield* dispatcher.questions.answer(routed, answer, { sentAt, parentSentAt })))
+    return true
+  if (invocation !== undefined && invocation.command.run === undefined && name === "stop")
+    return yield* say((yield* dispatcher.turns.stop(profile, chat)) ? "Stopped." : "Nothing is running.")
+  const isOpen = dispatcher.questions.isOpen(routed)
+  if (answer !== undefined || (invocation !== undefined && invocation.command.run === undefined))
+    return yield* say(isOpen ? notAnAnswer : tooLate)
 
-    const isQueued = yield* queue(dispatcher, {
-      profile,
-      queue: chat,
-      run: inProfile(profile, takeTurn(dispatcher, routed, message, invocation)),
-      abandon: inProfile(profile, sendText(line, "The gateway stopped before I had finished. Please ask again."))
-    })
-    if (!isQueued)
-      return yield* say(
-        `Too much is waiting (${mostWaitingInQueue} messages a chat), so that one was dropped. Send it again later.`
-      )
-    return isOpen ? yield* say("That will wait. First answer the question above with yes or no, or send /stop.") : true
+  const isQueued = yield* queue(dispatcher, {
+    profile,
+    queue: chat,
+    run: inProfile(profile, takeTurn(dispatcher, routed, message, invocation)),
+    abandon: inProfile(profile, sendText(line, "The gateway stopped before I had finished. Please ask again."))
   })
+  if (!isQueued)
+    return yield* say(
+      `Too much is waiting (${mostWaitingInQueue} messages a chat), so that one was dropped. Send it again later.`
+    )
+  return isOpen ? yield* say("That will wait. First answer the question above with yes or no, or send /stop.") : true
+})
 
 const profileOfChat = (bot: Receiving, origin: Origin): Effect.Effect<string, never, GatewayServices> =>
   bot.profile === defaultProfile

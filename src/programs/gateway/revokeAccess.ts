@@ -16,22 +16,25 @@ export interface Revocation {
 }
 
 /** Hermes Agent copies each paired user into the platform's allowlist, so the pairing file alone would not be enough. */
-export const revokeAccess = (
+export const revokeAccess = Effect.fnUntraced(function* (
   platform: string,
   user: string
-): Effect.Effect<Revocation, { readonly _tag: string; readonly message: string }, ProfileConfig | Pairings | Notices> =>
-  Effect.gen(function* () {
-    const config = yield* ProfileConfig
-    const removedFrom = (yield* (yield* Pairings).change(platform, revokeUser(user))) ? ["pairing"] : []
-    const before = yield* config.resolution
-    for (const { source, via: name, value } of before.leaves.get(`${platform}.allow_from`)?.counted ?? []) {
-      if (source !== "env" || name === undefined || !Array.isArray(value)) continue
-      const listed: ReadonlyArray<string> = value
-      const others = listed.filter((each) => !sameId(platform, each, user))
-      if (others.length === listed.length) continue
-      yield* changeSetting(name, others.length === 0 ? undefined : others.join(","))
-      removedFrom.push(name)
-    }
-    const resolution = yield* config.resolution
-    return { removedFrom, remaining: authorize({ resolution, platform, paired: [] }, user) }
-  })
+): Effect.fn.Return<
+  Revocation,
+  { readonly _tag: string; readonly message: string },
+  ProfileConfig | Pairings | Notices
+> {
+  const config = yield* ProfileConfig
+  const removedFrom = (yield* (yield* Pairings).change(platform, revokeUser(user))) ? ["pairing"] : []
+  const before = yield* config.resolution
+  for (const { source, via: name, value } of before.leaves.get(`${platform}.allow_from`)?.counted ?? []) {
+    if (source !== "env" || name === undefined || !Array.isArray(value)) continue
+    const listed: ReadonlyArray<string> = value
+    const others = listed.filter((each) => !sameId(platform, each, user))
+    if (others.length === listed.length) continue
+    yield* changeSetting(name, others.length === 0 ? undefined : others.join(","))
+    removedFrom.push(name)
+  }
+  const resolution = yield* config.resolution
+  return { removedFrom, remaining: authorize({ resolution, platform, paired: [] }, user) }
+})

@@ -44,61 +44,60 @@ export const report = (
   )
 
 /** After `deaf` it no longer receives, and still sends. It never ends by itself. */
-export const runBot = (
+export const runBot = Effect.fnUntraced(function* (
   dispatcher: Dispatcher,
   slot: BotSlot,
   plan: BotPlan,
   deaf: Effect.Effect<void>
-): Effect.Effect<never, never, GatewayServices | Listeners | Scope.Scope> =>
-  Effect.gen(function* () {
-    const services = yield* Effect.context<GatewayServices>()
-    const { profile, platform } = slot.status
-    let opened: Connection | undefined
-    let failures = 0
+): Effect.fn.Return<never, never, GatewayServices | Listeners | Scope.Scope> {
+  const services = yield* Effect.context<GatewayServices>()
+  const { profile, platform } = slot.status
+  let opened: Connection | undefined
+  let failures = 0
 
-    const botOn = (connection: Connection): Receiving => ({ profile, connection: () => slot.connection ?? connection })
+  const botOn = (connection: Connection): Receiving => ({ profile, connection: () => slot.connection ?? connection })
 
-    const receive = (connection: Connection, inbound: Inbound): Effect.Effect<boolean, never, GatewayServices> =>
-      Effect.gen(function* () {
-        const place = inbound.kind === "event" ? inbound.route : inbound.origin.chat
-        const id = inbound.kind === "press" ? undefined : `${place} ${inbound.id}`
-        if (id !== undefined && slot.seen.size === slot.seen.add(id).size) return true
-        for (const oldest of slot.seen) if (slot.seen.size <= mostSeen || !slot.seen.delete(oldest)) break
-        const isTaken = yield* dispatch(dispatcher, botOn(connection), inbound)
-        if (id !== undefined && !isTaken) slot.seen.delete(id)
-        return isTaken
-      })
-
-    const attempt = Effect.gen(function* () {
-      const connection = opened ?? (yield* plan.open)
-      opened = slot.connection = connection
-      return yield* connection.listen({
-        receive: (inbound) => Effect.uninterruptible(Effect.provide(receive(connection, inbound), services)),
-        admits: (origin) => Effect.provide(screen(dispatcher, botOn(connection), origin), services),
-        warn: (text) =>
-          Effect.provide(
-            inProfile(
-              profile,
-              Effect.flatMap(GatewayLog, ({ warn }) => warn(`${platform}: ${text}`))
-            ),
-            services
-          ),
-        connected: (as) =>
-          Effect.suspend(() => {
-            failures = 0
-            return Effect.provide(report(slot, "connected", as), services)
-          })
-      })
-    }).pipe(Effect.catchAllDefect((defect) => new PlatformFailed({ platform, reason: `internal error: ${defect}.` })))
-
-    const listen = Effect.gen(function* () {
-      for (;;) {
-        const { reason, isLasting } = yield* Effect.flip(attempt)
-        if (isLasting === true) return yield* report(slot, "failed", reason)
-        yield* report(slot, "retrying", reason)
-        yield* Effect.sleep(Duration.seconds(Math.min(longestWaitSeconds, 2 ** failures++)))
-      }
+  const receive = (connection: Connection, inbound: Inbound): Effect.Effect<boolean, never, GatewayServices> =>
+    Effect.gen(function* () {
+      const place = inbound.kind === "event" ? inbound.route : inbound.origin.chat
+      const id = inbound.kind === "press" ? undefined : `${place} ${inbound.id}`
+      if (id !== undefined && slot.seen.size === slot.seen.add(id).size) return true
+      for (const oldest of slot.seen) if (slot.seen.size <= mostSeen || !slot.seen.delete(oldest)) break
+      const isTaken = yield* dispatch(dispatcher, botOn(connection), inbound)
+      if (id !== undefined && !isTaken) slot.seen.delete(id)
+      return isTaken
     })
-    yield* Effect.raceFirst(listen, deaf)
-    return yield* Effect.never
+
+  const attempt = Effect.gen(function* () {
+    const connection = opened ?? (yield* plan.open)
+    opened = slot.connection = connection
+    return yield* connection.listen({
+      receive: (inbound) => Effect.uninterruptible(Effect.provide(receive(connection, inbound), services)),
+      admits: (origin) => Effect.provide(screen(dispatcher, botOn(connection), origin), services),
+      warn: (text) =>
+        Effect.provide(
+          inProfile(
+            profile,
+            Effect.flatMap(GatewayLog, ({ warn }) => warn(`${platform}: ${text}`))
+          ),
+          services
+        ),
+      connected: (as) =>
+        Effect.suspend(() => {
+          failures = 0
+          return Effect.provide(report(slot, "connected", as), services)
+        })
+    })
+  }).pipe(Effect.catchAllDefect((defect) => new PlatformFailed({ platform, reason: `internal error: ${defect}.` })))
+
+  const listen = Effect.gen(function* () {
+    for (;;) {
+      const { reason, isLasting } = yield* Effect.flip(attempt)
+      if (isLasting === true) return yield* report(slot, "failed", reason)
+      yield* report(slot, "retrying", reason)
+      yield* Effect.sleep(Duration.seconds(Math.min(longestWaitSeconds, 2 ** failures++)))
+    }
   })
+  yield* Effect.raceFirst(listen, deaf)
+  return yield* Effect.never
+})

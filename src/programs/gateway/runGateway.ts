@@ -39,15 +39,16 @@ export type GatewayNeeds = GatewayServices | GatewayHomes | Platforms | Listener
 
 const lookSeconds = 2
 
-const claimHome = (profile: Profile): Effect.Effect<void, GatewayRefused | WriteFailed, GatewayNeeds | Scope.Scope> =>
-  Effect.gen(function* () {
-    const { name } = profile
-    yield* refuseIfMultiplexed(name)
-    const holder = yield* (yield* GatewayHomes).claim(profile)
-    if (holder === undefined) return
-    const reason = `${describeHolder(name, holder)} Stop it first, with \`hermes -p ${holder.launchProfile} gateway stop\`.`
-    return yield* new GatewayRefused({ reason, isLasting: false })
-  })
+const claimHome = Effect.fnUntraced(function* (
+  profile: Profile
+): Effect.fn.Return<void, GatewayRefused | WriteFailed, GatewayNeeds | Scope.Scope> {
+  const { name } = profile
+  yield* refuseIfMultiplexed(name)
+  const holder = yield* (yield* GatewayHomes).claim(profile)
+  if (holder === undefined) return
+  const reason = `${describeHolder(name, holder)} Stop it first, with \`hermes -p ${holder.launchProfile} gateway stop\`.`
+  return yield* new GatewayRefused({ reason, isLasting: false })
+})
 
 /** The result is what `hermes gateway stop` or `restart` asked for. */
 export const runGateway = ({

@@ -40,16 +40,17 @@ export const inProfile = (
     Effect.ignore
   )
 
-const stateOf = (routed: RoutedMessage): Effect.Effect<ChatState, ConversationsFailed, InProfile> =>
-  Effect.gen(function* () {
-    const { ofChat, setChat } = yield* Conversations
-    const stored = yield* ofChat(routed.chat)
-    if (stored !== undefined) return stored
-    const state = { id: yield* newConversationId, yolo: false }
-    yield* setChat(routed.chat, state)
-    yield* (yield* GatewayHooks).emit("session:start", hookContext(routed, state.id))
-    return state
-  })
+const stateOf = Effect.fnUntraced(function* (
+  routed: RoutedMessage
+): Effect.fn.Return<ChatState, ConversationsFailed, InProfile> {
+  const { ofChat, setChat } = yield* Conversations
+  const stored = yield* ofChat(routed.chat)
+  if (stored !== undefined) return stored
+  const state = { id: yield* newConversationId, yolo: false }
+  yield* setChat(routed.chat, state)
+  yield* (yield* GatewayHooks).emit("session:start", hookContext(routed, state.id))
+  return state
+})
 
 export const takeTurn = (
   { questions, sessions }: { readonly questions: Questions; readonly sessions: LiveSessions },

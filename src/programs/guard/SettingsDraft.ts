@@ -18,17 +18,18 @@ interface SettingsText {
   readonly encoding: Encoding
 }
 
-export const readSettingsText = (path: string): Effect.Effect<SettingsText, EditRefused, AgentHost> =>
-  Effect.gen(function* () {
-    const read = yield* (yield* AgentHost).read(path)
-    if (read.state === "absent") return { bytes: undefined, text: undefined, encoding: plainUtf8 }
-    if (read.state !== "read") return yield* new EditRefused({ reason: describeProblem(problemOf(path, read)) })
-    const decoded = decodeText(read.bytes)
-    // The agents read only UTF-8, whatever a byte-order mark says.
-    const line = decoded.encoding.charset === "utf-8" ? undecodedLine(decoded) : 1
-    if (line !== undefined) return yield* new EditRefused({ reason: `${path}:${line}: this line ${notUtf8}` })
-    return { bytes: read.bytes, ...decoded }
-  })
+export const readSettingsText = Effect.fnUntraced(function* (
+  path: string
+): Effect.fn.Return<SettingsText, EditRefused, AgentHost> {
+  const read = yield* (yield* AgentHost).read(path)
+  if (read.state === "absent") return { bytes: undefined, text: undefined, encoding: plainUtf8 }
+  if (read.state !== "read") return yield* new EditRefused({ reason: describeProblem(problemOf(path, read)) })
+  const decoded = decodeText(read.bytes)
+  // The agents read only UTF-8, whatever a byte-order mark says.
+  const line = decoded.encoding.charset === "utf-8" ? undecodedLine(decoded) : 1
+  if (line !== undefined) return yield* new EditRefused({ reason: `${path}:${line}: this line ${notUtf8}` })
+  return { bytes: read.bytes, ...decoded }
+})
 
 export interface Change {
   readonly path: string
@@ -54,72 +55,70 @@ export interface SettingsDraft {
   readonly save: (shared: string | undefined) => Effect.Effect<void, WriteFailed>
 }
 
-export const openDraft = (root: string): Effect.Effect<SettingsDraft, EditRefused, AgentHost> =>
-  Effect.gen(function* () {
-    const { replace } = yield* AgentHost
-    const receiptsPath = `${root}/runtime/guard-installs.json`
-    const kept = yield* readSettingsText(receiptsPath)
-    const receipts = Option.getOrElse(
-      Schema.decodeUnknownOption(Schema.parseJson(Receipts))(kept.text),
-      () => noReceipts
-    )
-    const mends = new Map(Object.entries(receipts.mends))
-    const forSandbox = new Set(receipts.forSandbox)
-    const found = new Map<string, SettingsText>()
-    /** In the order of writing. */
-    const edited = new Map<string, string | undefined>()
+export const openDraft = Effect.fnUntraced(function* (
+  root: string
+): Effect.fn.Return<SettingsDraft, EditRefused, AgentHost> {
+  const { replace } = yield* AgentHost
+  const receiptsPath = `${root}/runtime/guard-installs.json`
+  const kept = yield* readSettingsText(receiptsPath)
+  const receipts = Option.getOrElse(Schema.decodeUnknownOption(Schema.parseJson(Receipts))(kept.text), () => noReceipts)
+  const mends = new Map(Object.entries(receipts.mends))
+  const forSandbox = new Set(receipts.forSandbox)
+  const found = new Map<string, SettingsText>()
+  /** In the order of writing. */
+  const edited = new Map<string, string | undefined>()
 
-    const look: SettingsDraft["look"] = (path, find) =>
-      Effect.gen(function* () {
-        const file = found.get(path) ?? (yield* readSettingsText(path))
-        found.set(path, file)
-        return yield* Either.mapLeft(
-          find(edited.has(path) ? edited.get(path) : file.text),
-          (fault) => new EditRefused({ reason: `Cannot edit ${path}: ${fault}. Fix that and retry.` })
-        )
-      })
-    const changes = (): Array<Change> =>
-      Array.from(edited, ([path, after]) => ({ path, before: found.get(path)?.text, after })).filter(
-        ({ before, after }) => before !== after
+  const look: SettingsDraft["look"] = (path, find) =>
+    Effect.gen(function* () {
+      const file = found.get(path) ?? (yield* readSettingsText(path))
+      found.set(path, file)
+      return yield* Either.mapLeft(
+        find(edited.has(path) ? edited.get(path) : file.text),
+        (fault) => new EditRefused({ reason: `Cannot edit ${path}: ${fault}. Fix that and retry.` })
       )
-    const saveReceipts = Effect.suspend(() => {
-      const now: Receipts = { mends: Object.fromEntries(mends), forSandbox: [...forSandbox] }
-      const text = mends.size + forSandbox.size === 0 ? undefined : JSON.stringify(now)
-      const after = text === undefined ? undefined : encodeText(text, plainUtf8)
-      return text === kept.text
-        ? Effect.void
-        : replace({ path: receiptsPath, before: kept.bytes, after, isShared: false })
     })
-
-    return {
-      look,
-      changes,
-      forSandbox,
-      add: (path, edit, undo) =>
-        look(path, (before) =>
-          Either.map(edit(before), (after) => {
-            edited.set(path, after)
-            const isFirst = Either.getOrNull(undo(before)) === before
-            if (!isFirst) return
-            const mend = mendFor(Either.getOrUndefined(undo(after)), before)
-            if (mend === undefined) mends.delete(path)
-            else mends.set(path, mend)
-          })
-        ),
-      takeBack: (path, undo) =>
-        look(path, (before) =>
-          Either.map(undo(before), (left) => {
-            if (left === before) return
-            edited.set(path, mended(left, mends.get(path)))
-            mends.delete(path)
-          })
-        ),
-      save: (shared) =>
-        Effect.forEach(changes(), ({ path, after }) => {
-          const { bytes, encoding = plainUtf8 } = found.get(path) ?? {}
-          const content = after === undefined ? undefined : encodeText(after, encoding)
-          return replace({ path, before: bytes, after: content, isShared: path === shared })
-          // The settings are right without their receipts.
-        }).pipe(Effect.zipRight(Effect.ignore(saveReceipts)))
-    }
+  const changes = (): Array<Change> =>
+    Array.from(edited, ([path, after]) => ({ path, before: found.get(path)?.text, after })).filter(
+      ({ before, after }) => before !== after
+    )
+  const saveReceipts = Effect.suspend(() => {
+    const now: Receipts = { mends: Object.fromEntries(mends), forSandbox: [...forSandbox] }
+    const text = mends.size + forSandbox.size === 0 ? undefined : JSON.stringify(now)
+    const after = text === undefined ? undefined : encodeText(text, plainUtf8)
+    return text === kept.text
+      ? Effect.void
+      : replace({ path: receiptsPath, before: kept.bytes, after, isShared: false })
   })
+
+  return {
+    look,
+    changes,
+    forSandbox,
+    add: (path, edit, undo) =>
+      look(path, (before) =>
+        Either.map(edit(before), (after) => {
+          edited.set(path, after)
+          const isFirst = Either.getOrNull(undo(before)) === before
+          if (!isFirst) return
+          const mend = mendFor(Either.getOrUndefined(undo(after)), before)
+          if (mend === undefined) mends.delete(path)
+          else mends.set(path, mend)
+        })
+      ),
+    takeBack: (path, undo) =>
+      look(path, (before) =>
+        Either.map(undo(before), (left) => {
+          if (left === before) return
+          edited.set(path, mended(left, mends.get(path)))
+          mends.delete(path)
+        })
+      ),
+    save: (shared) =>
+      Effect.forEach(changes(), ({ path, after }) => {
+        const { bytes, encoding = plainUtf8 } = found.get(path) ?? {}
+        const content = after === undefined ? undefined : encodeText(after, encoding)
+        return replace({ path, before: bytes, after: content, isShared: path === shared })
+        // The settings are right without their receipts.
+      }).pipe(Effect.zipRight(Effect.ignore(saveReceipts)))
+  }
+})

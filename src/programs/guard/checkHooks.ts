@@ -82,54 +82,56 @@ const checkProject = (
   return { project, backend, ...reportOn(found) }
 }
 
-const checkFile = (agent: Agent, scope: HookStatus["scope"]): Effect.Effect<Array<HookStatus>, never, AgentHost> =>
-  Effect.gen(function* () {
-    const { callHook, machine, disk } = yield* AgentHost
-    const isSystem = scope === "system"
-    const file = (isSystem ? systemHookFile : userHookFile)(agent, machine)
-    const text = disk.text(file)
-    if (text === undefined || !runsGuard(agent, text)) return []
-    const all = hooksIn(agent, text)
-    if (Either.isLeft(all))
-      return [
-        { agent, scope, file, runs: false, sandboxed: [], ...reportOn([off(`In that file, ${all.left}. Fix that.`)]) }
+const checkFile = Effect.fnUntraced(function* (
+  agent: Agent,
+  scope: HookStatus["scope"]
+): Effect.fn.Return<Array<HookStatus>, never, AgentHost> {
+  const { callHook, machine, disk } = yield* AgentHost
+  const isSystem = scope === "system"
+  const file = (isSystem ? systemHookFile : userHookFile)(agent, machine)
+  const text = disk.text(file)
+  if (text === undefined || !runsGuard(agent, text)) return []
+  const all = hooksIn(agent, text)
+  if (Either.isLeft(all))
+    return [
+      { agent, scope, file, runs: false, sandboxed: [], ...reportOn([off(`In that file, ${all.left}. Fix that.`)]) }
+    ]
+  const hooks = all.right.filter(({ command }) => runsGuard(agent, command))
+  const install = `\`hermes guard install ${agent}${isSystem ? " --system" : ""}\``
+  const unmatched = unmatchedTools(agent, text, hooks)
+  const distinct = hooks.filter((hook, at) => hooks.findIndex(({ command }) => command === hook.command) === at)
+  return yield* Effect.forEach(distinct, (hook) =>
+    Effect.gen(function* () {
+      const view: AgentView = { machine, disk, isSystem, file, hook }
+      const fault = faultOf(
+        agent,
+        yield* Effect.forEach([harmless, blocked], (each) => callHook(hook.command, sample(agent, each)))
+      )
+      const inherited = inheritedBy(hook.command)
+      const found = [
+        ...obstacles[agent](view),
+        ...(fault === undefined ? [] : [off(`It ${fault} If hermes has moved, run ${install}.`)]),
+        ...(unmatched.length === 0 ? [] : [partial(`It is not called for ${unmatched.join(", ")}. Run ${install}.`)]),
+        ...(inherited.length === 0
+          ? []
+          : [
+              partial(
+                `It takes ${inherited.join(" and ")} from the agent's environment, which a project can set. Run ${install}.`
+              )
+            ])
       ]
-    const hooks = all.right.filter(({ command }) => runsGuard(agent, command))
-    const install = `\`hermes guard install ${agent}${isSystem ? " --system" : ""}\``
-    const unmatched = unmatchedTools(agent, text, hooks)
-    const distinct = hooks.filter((hook, at) => hooks.findIndex(({ command }) => command === hook.command) === at)
-    return yield* Effect.forEach(distinct, (hook) =>
-      Effect.gen(function* () {
-        const view: AgentView = { machine, disk, isSystem, file, hook }
-        const fault = faultOf(
-          agent,
-          yield* Effect.forEach([harmless, blocked], (each) => callHook(hook.command, sample(agent, each)))
-        )
-        const inherited = inheritedBy(hook.command)
-        const found = [
-          ...obstacles[agent](view),
-          ...(fault === undefined ? [] : [off(`It ${fault} If hermes has moved, run ${install}.`)]),
-          ...(unmatched.length === 0 ? [] : [partial(`It is not called for ${unmatched.join(", ")}. Run ${install}.`)]),
-          ...(inherited.length === 0
-            ? []
-            : [
-                partial(
-                  `It takes ${inherited.join(" and ")} from the agent's environment, which a project can set. Run ${install}.`
-                )
-              ])
-        ]
-        const sandboxed = sandboxedBy(hook.command).map((project) => checkProject(agent, view, project, found))
-        return {
-          agent,
-          scope,
-          file,
-          runs: found.every(({ effect }) => effect === "partial"),
-          sandboxed,
-          ...reportOn(found)
-        }
-      })
-    )
-  })
+      const sandboxed = sandboxedBy(hook.command).map((project) => checkProject(agent, view, project, found))
+      return {
+        agent,
+        scope,
+        file,
+        runs: found.every(({ effect }) => effect === "partial"),
+        sandboxed,
+        ...reportOn(found)
+      }
+    })
+  )
+})
 
 /** A hook that the agent skips does no harm while its other hook runs. One that blocks every call does. */
 const besideOthers = (hooks: ReadonlyArray<HookStatus>): Array<HookStatus> =>

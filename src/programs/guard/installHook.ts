@@ -46,20 +46,19 @@ export interface HookChanges {
   readonly changes: ReadonlyArray<Change>
 }
 
-const open = ({
+const open = Effect.fnUntraced(function* ({
   agent,
   system
-}: HookRequest): Effect.Effect<
+}: HookRequest): Effect.fn.Return<
   { readonly draft: SettingsDraft; readonly file: string; readonly installed: string | undefined },
   EditRefused,
   AgentHost | Launch
-> =>
-  Effect.gen(function* () {
-    const file = (system ? systemHookFile : userHookFile)(agent, (yield* AgentHost).machine)
-    const draft = yield* openDraft((yield* Launch).host.root)
-    const hooks = yield* draft.look(file, (text) => hooksIn(agent, text))
-    return { draft, file, installed: hooks.map(({ command }) => command).find(isInstalledHook) }
-  })
+> {
+  const file = (system ? systemHookFile : userHookFile)(agent, (yield* AgentHost).machine)
+  const draft = yield* openDraft((yield* Launch).host.root)
+  const hooks = yield* draft.look(file, (text) => hooksIn(agent, text))
+  return { draft, file, installed: hooks.map(({ command }) => command).find(isInstalledHook) }
+})
 
 const finish = (draft: SettingsDraft, file: string, request: HookRequest): Effect.Effect<HookChanges, WriteFailed> =>
   Effect.as(request.dryRun ? Effect.void : draft.save(request.system ? file : undefined), {
@@ -72,26 +71,27 @@ const usualNodes: ReadonlyArray<string> = ["/usr/local/bin/node", "/usr/bin/node
 const isInAHome = (path: string): boolean => /^\/(root|home|Users)\//.test(path)
 
 /** An administrator's own root is closed to other users, so a system hook leaves the root to each of them. */
-const launcherFor = (system: boolean): Effect.Effect<Launcher, never, AgentHost | Launch | ProfileConfig> =>
-  Effect.gen(function* () {
-    const { node, script, nodesOnPath, startedAs, timeoutProgram } = yield* AgentHost
-    const { host, environment, profile: named } = yield* Launch
-    const managed = environment.HERMES_MANAGED_DIR?.trim()
-    const variables = {
-      ...(system ? {} : { HOME: host.home, HERMES_HOME: host.root }),
-      // This Node may need it to start.
-      ...(environment.LD_LIBRARY_PATH ? { LD_LIBRARY_PATH: environment.LD_LIBRARY_PATH } : {}),
-      ...(managed ? { HERMES_MANAGED_DIR: resolvePath(managed, host) } : {})
-    }
-    const { name } = (yield* ProfileConfig).profile
-    const usable = (paths: ReadonlyArray<string>): Array<string> => paths.filter((path) => !(system && isInAHome(path)))
-    return {
-      ...{ node, script, timeoutProgram, variables },
-      otherNodes: usable([...inAnyVersion(node), ...nodesOnPath, ...usualNodes]),
-      otherScripts: usable([startedAs, ...inAnyVersion(script)]),
-      profile: system && named === undefined ? undefined : name
-    }
-  })
+const launcherFor = Effect.fnUntraced(function* (
+  system: boolean
+): Effect.fn.Return<Launcher, never, AgentHost | Launch | ProfileConfig> {
+  const { node, script, nodesOnPath, startedAs, timeoutProgram } = yield* AgentHost
+  const { host, environment, profile: named } = yield* Launch
+  const managed = environment.HERMES_MANAGED_DIR?.trim()
+  const variables = {
+    ...(system ? {} : { HOME: host.home, HERMES_HOME: host.root }),
+    // This Node may need it to start.
+    ...(environment.LD_LIBRARY_PATH ? { LD_LIBRARY_PATH: environment.LD_LIBRARY_PATH } : {}),
+    ...(managed ? { HERMES_MANAGED_DIR: resolvePath(managed, host) } : {})
+  }
+  const { name } = (yield* ProfileConfig).profile
+  const usable = (paths: ReadonlyArray<string>): Array<string> => paths.filter((path) => !(system && isInAHome(path)))
+  return {
+    ...{ node, script, timeoutProgram, variables },
+    otherNodes: usable([...inAnyVersion(node), ...nodesOnPath, ...usualNodes]),
+    otherScripts: usable([startedAs, ...inAnyVersion(script)]),
+    profile: system && named === undefined ? undefined : name
+  }
+})
 
 /** The server is told its backend, so that no later edit and no lost variable moves its commands to the host. */
 const sandboxBackend: Effect.Effect<
@@ -115,25 +115,24 @@ const sandboxBackend: Effect.Effect<
 })
 
 /** Writes the hook, or with no command takes it back. A user's hook may be in an extension too. */
-const setHook = (
+const setHook = Effect.fnUntraced(function* (
   draft: SettingsDraft,
   file: string,
   { agent, system }: HookRequest,
   command: string | undefined
-): Effect.Effect<void, EditRefused, AgentHost> =>
-  Effect.gen(function* () {
-    const extension = system ? undefined : guardedAgents[agent].extension?.(file)
-    const undo = (text: string | undefined): Edited => withoutHook(agent, text)
-    for (const path of extension === undefined ? [file] : [file, extension.hooks])
-      yield* command === undefined
-        ? draft.takeBack(path, undo)
-        : draft.add(path, (text) => withHook(agent, text, command), undo)
-    if (extension === undefined) return
-    const remove = (): Edited => Either.right(undefined)
+): Effect.fn.Return<void, EditRefused, AgentHost> {
+  const extension = system ? undefined : guardedAgents[agent].extension?.(file)
+  const undo = (text: string | undefined): Edited => withoutHook(agent, text)
+  for (const path of extension === undefined ? [file] : [file, extension.hooks])
     yield* command === undefined
-      ? draft.takeBack(extension.manifest, remove)
-      : draft.add(extension.manifest, () => Either.right(extension.manifestText), remove)
-  })
+      ? draft.takeBack(path, undo)
+      : draft.add(path, (text) => withHook(agent, text, command), undo)
+  if (extension === undefined) return
+  const remove = (): Edited => Either.right(undefined)
+  yield* command === undefined
+    ? draft.takeBack(extension.manifest, remove)
+    : draft.add(extension.manifest, () => Either.right(extension.manifestText), remove)
+})
 
 export const installHook = (
   request: HookRequest
@@ -173,19 +172,18 @@ export const installHook = (
   }).pipe(withProfile())
 
 /** It needs no profile, so it also frees an agent from a hook whose profile is broken or gone. */
-export const uninstallHook = (
+export const uninstallHook = Effect.fnUntraced(function* (
   request: HookRequest
-): Effect.Effect<HookChanges, EditRefused | WriteFailed, AgentHost | Launch> =>
-  Effect.gen(function* () {
-    const { agent, sandbox } = request
-    const { cwd } = (yield* Launch).host
-    const { draft, file, installed = "" } = yield* open(request)
-    const projects = sandboxedBy(installed)
-    for (const project of sandbox ? [cwd] : projects)
-      yield* draft.takeBack(`${project}/${guardedAgents[agent].server.file}`, (text) => withoutServer(agent, text))
-    if (!sandbox || (draft.forSandbox.has(file) && projects.every((project) => project === cwd))) {
-      draft.forSandbox.delete(file)
-      yield* setHook(draft, file, request, undefined)
-    } else if (projects.includes(cwd)) yield* setHook(draft, file, request, withoutProject(installed, cwd))
-    return yield* finish(draft, file, request)
-  })
+): Effect.fn.Return<HookChanges, EditRefused | WriteFailed, AgentHost | Launch> {
+  const { agent, sandbox } = request
+  const { cwd } = (yield* Launch).host
+  const { draft, file, installed = "" } = yield* open(request)
+  const projects = sandboxedBy(installed)
+  for (const project of sandbox ? [cwd] : projects)
+    yield* draft.takeBack(`${project}/${guardedAgents[agent].server.file}`, (text) => withoutServer(agent, text))
+  if (!sandbox || (draft.forSandbox.has(file) && projects.every((project) => project === cwd))) {
+    draft.forSandbox.delete(file)
+    yield* setHook(draft, file, request, undefined)
+  } else if (projects.includes(cwd)) yield* setHook(draft, file, request, withoutProject(installed, cwd))
+  return yield* finish(draft, file, request)
+})

@@ -55,28 +55,29 @@ const callRemote = (
     asToolCall(`mcp:${server}`)
   )
 
-const offersOf = (spec: ServerSpec): Effect.Effect<ReadonlyArray<OfferedTool>, ServerFailed, RemoteServices> =>
-  Effect.gen(function* () {
-    const { name: server, admits } = spec
-    const { profile, resolution } = yield* ProfileConfig
-    const { redact } = yield* resolution
-    const [servers, launch] = [yield* ToolServers, yield* Launch]
-    const tools = yield* (yield* servers.connect(profile.name, spec)).tools
-    const offers = tools.filter(admits).map(
-      (tool): OfferedTool => ({
-        name: offeredName(server, tool.name),
-        server,
-        description: redact(tool.description).slice(0, longestDescription),
-        inputSchema: mapTexts(offeredSchema(tool.inputSchema), redact),
-        call: (input) =>
-          callRemote(server, tool, input).pipe(
-            Effect.provideService(ToolServers, servers),
-            Effect.provideService(Launch, launch)
-          )
-      })
-    )
-    return yield* Effect.filter(offers, mayUse)
-  })
+const offersOf = Effect.fnUntraced(function* (
+  spec: ServerSpec
+): Effect.fn.Return<ReadonlyArray<OfferedTool>, ServerFailed, RemoteServices> {
+  const { name: server, admits } = spec
+  const { profile, resolution } = yield* ProfileConfig
+  const { redact } = yield* resolution
+  const [servers, launch] = [yield* ToolServers, yield* Launch]
+  const tools = yield* (yield* servers.connect(profile.name, spec)).tools
+  const offers = tools.filter(admits).map(
+    (tool): OfferedTool => ({
+      name: offeredName(server, tool.name),
+      server,
+      description: redact(tool.description).slice(0, longestDescription),
+      inputSchema: mapTexts(offeredSchema(tool.inputSchema), redact),
+      call: (input) =>
+        callRemote(server, tool, input).pipe(
+          Effect.provideService(ToolServers, servers),
+          Effect.provideService(Launch, launch)
+        )
+    })
+  )
+  return yield* Effect.filter(offers, mayUse)
+})
 
 const stateOf = ({ name, spec }: ServerEntry): Effect.Effect<ServerState, never, RemoteServices> => {
   const failed = (text: string): Effect.Effect<ServerState, never, SecretScope> =>

@@ -11,19 +11,18 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
  * any chat beside a user or a server that a route matches, and would then reach it through the shared bot. The outbox
  * checks that the route still holds.
  */
-export const checkedOrigin = ({
+export const checkedOrigin = Effect.fnUntraced(function* ({
   origin
-}: Job): Effect.Effect<JobOrigin | undefined, never, ProfileConfig | Conversations> =>
-  Effect.gen(function* () {
-    const platform = chatPlatformNamed(origin?.platform ?? "")
-    if (origin?.routing === undefined || platform === undefined) return origin
-    const [resolution, { ofChat }] = [yield* (yield* ProfileConfig).resolution, yield* Conversations]
-    // The key of a chat whose members share one conversation names no user.
-    const keys = [origin.routing.user ?? "", ""].map((user) =>
-      chatKey(resolution, defaultProfile, { ...origin, platform, user, userName: "", isDirect: true })
-    )
-    const wasRouted = yield* Effect.exists(keys, (key) =>
-      Effect.match(ofChat(key), { onSuccess: (state) => state !== undefined, onFailure: () => false })
-    )
-    return wasRouted ? origin : { ...origin, routing: undefined }
-  })
+}: Job): Effect.fn.Return<JobOrigin | undefined, never, ProfileConfig | Conversations> {
+  const platform = chatPlatformNamed(origin?.platform ?? "")
+  if (origin?.routing === undefined || platform === undefined) return origin
+  const [resolution, { ofChat }] = [yield* (yield* ProfileConfig).resolution, yield* Conversations]
+  // The key of a chat whose members share one conversation names no user.
+  const keys = [origin.routing.user ?? "", ""].map((user) =>
+    chatKey(resolution, defaultProfile, { ...origin, platform, user, userName: "", isDirect: true })
+  )
+  const wasRouted = yield* Effect.exists(keys, (key) =>
+    Effect.match(ofChat(key), { onSuccess: (state) => state !== undefined, onFailure: () => false })
+  )
+  return wasRouted ? origin : { ...origin, routing: undefined }
+})

@@ -72,12 +72,11 @@ const deliver = (job: Job, text: string, isFailure: boolean): Sending<string | u
     return resolution.redact(faults.flat().join(" ")).slice(0, longestError) || undefined
   })
 
-const inform = (job: Job, text: string): Effect.Effect<void, never, StoreServices> =>
-  Effect.gen(function* () {
-    const { profile, resolution } = yield* ProfileConfig
-    const line = (yield* resolution).redact(`Cron job ${job.id} of profile '${profile.name}': ${text}`)
-    yield* (yield* Notices).inform(line.split("\n", 1)[0] ?? "")
-  })
+const inform = Effect.fnUntraced(function* (job: Job, text: string): Effect.fn.Return<void, never, StoreServices> {
+  const { profile, resolution } = yield* ProfileConfig
+  const line = (yield* resolution).redact(`Cron job ${job.id} of profile '${profile.name}': ${text}`)
+  yield* (yield* Notices).inform(line.split("\n", 1)[0] ?? "")
+})
 
 const perform = ({ job, wasCutShort }: Firing, { now, zone }: SchedulerState): Sending<Fired> =>
   Effect.gen(function* () {

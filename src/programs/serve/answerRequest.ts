@@ -56,44 +56,43 @@ const inForce = ({ variables, problems, warnings }: Resolution): HttpResponse =>
     warnings: warnings.map(describeProblem)
   })
 
-const inProfile = (
+const inProfile = Effect.fnUntraced(function* (
   server: Server,
   path: string,
   request: HttpRequest
-): Effect.Effect<HttpResponse, never, ChatServices> =>
-  Effect.gen(function* () {
-    const { profile, resolution: current } = yield* ProfileConfig
-    const resolution = yield* current
-    const { key = "", modelName, mostTurns, requestsPerMinute } = apiSettings(resolution)
-    const isUsable = strengthOf(key) === "good" || (strengthOf(key) === "weak" && server.takesWeakKeys())
-    const [, given = ""] = /^bearer +(.*)$/i.exec(request.headers.authorization ?? "") ?? []
-    if (!(yield* isSame(key, given)) || !isUsable) return unauthorized
-    yield* request.admit(`api ${profile.name}`, requestsPerMinute)
+): Effect.fn.Return<HttpResponse, never, ChatServices> {
+  const { profile, resolution: current } = yield* ProfileConfig
+  const resolution = yield* current
+  const { key = "", modelName, mostTurns, requestsPerMinute } = apiSettings(resolution)
+  const isUsable = strengthOf(key) === "good" || (strengthOf(key) === "weak" && server.takesWeakKeys())
+  const [, given = ""] = /^bearer +(.*)$/i.exec(request.headers.authorization ?? "") ?? []
+  if (!(yield* isSame(key, given)) || !isUsable) return unauthorized
+  yield* request.admit(`api ${profile.name}`, requestsPerMinute)
 
-    const id = modelName ?? (profile.name === defaultProfile ? "hermes-agent" : profile.name)
-    const model = { id, object: "model", created: 0, owned_by: "hermes" }
-    const chat = Effect.flatMap(request.body, (body) =>
-      Either.match(readChatRequest(parseJson(body)), {
-        onLeft: (fault) => Effect.succeed(errorResponse(400, "invalid_request", fault)),
-        onRight: (asked) => completeChat(asked, id, request.stream)
-      })
-    )
-    const metrics = Effect.map(Metric.snapshot, (snapshot) => ({
-      status: 200,
-      headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
-      body: toPrometheus(snapshot, profile.name)
-    }))
-    const routes = new Map<string, readonly [string, Effect.Effect<HttpResponse, never, ChatServices>]>([
-      // The body is read in the turn, so the bound on turns also bounds memory.
-      ["/chat/completions", ["POST", meteredFor(profile.name)(server.turns.run(profile.name, mostTurns, chat))]],
-      ["/models", ["GET", Effect.sync(() => jsonResponse(200, { object: "list", data: [model] }))]],
-      [`/models/${encodeURIComponent(id)}`, ["GET", Effect.sync(() => jsonResponse(200, model))]],
-      ["/metrics", ["GET", metrics]],
-      ["/reload.env", ["POST", Effect.sync(() => inForce(resolution))]]
-    ])
-    const [method, respond] = routes.get(path) ?? [request.method, Effect.succeed(notFound)]
-    return method === request.method ? yield* respond : onlyMethods(method)
-  })
+  const id = modelName ?? (profile.name === defaultProfile ? "hermes-agent" : profile.name)
+  const model = { id, object: "model", created: 0, owned_by: "hermes" }
+  const chat = Effect.flatMap(request.body, (body) =>
+    Either.match(readChatRequest(parseJson(body)), {
+      onLeft: (fault) => Effect.succeed(errorResponse(400, "invalid_request", fault)),
+      onRight: (asked) => completeChat(asked, id, request.stream)
+    })
+  )
+  const metrics = Effect.map(Metric.snapshot, (snapshot) => ({
+    status: 200,
+    headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
+    body: toPrometheus(snapshot, profile.name)
+  }))
+  const routes = new Map<string, readonly [string, Effect.Effect<HttpResponse, never, ChatServices>]>([
+    // The body is read in the turn, so the bound on turns also bounds memory.
+    ["/chat/completions", ["POST", meteredFor(profile.name)(server.turns.run(profile.name, mostTurns, chat))]],
+    ["/models", ["GET", Effect.sync(() => jsonResponse(200, { object: "list", data: [model] }))]],
+    [`/models/${encodeURIComponent(id)}`, ["GET", Effect.sync(() => jsonResponse(200, model))]],
+    ["/metrics", ["GET", metrics]],
+    ["/reload.env", ["POST", Effect.sync(() => inForce(resolution))]]
+  ])
+  const [method, respond] = routes.get(path) ?? [request.method, Effect.succeed(notFound)]
+  return method === request.method ? yield* respond : onlyMethods(method)
+})
 
 export const answerRequest = (server: Server, request: HttpRequest): Effect.Effect<HttpResponse, never, ApiServices> =>
   Effect.gen(function* () {

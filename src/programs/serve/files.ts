@@ -20,22 +20,21 @@ export const placeUpload = ({ name, bytes }: Upload): Effect.Effect<string, neve
   })
 
 /** Lines for the client. Images come as Markdown while there is room, and other files by their path on this machine. */
-export const presentFiles = (
+export const presentFiles = Effect.fnUntraced(function* (
   attachments: ResolvedMedia["attachments"]
-): Effect.Effect<Array<string>, never, FileServices> =>
-  Effect.gen(function* () {
-    const { redact } = yield* SecretScope
-    const lines: Array<string> = []
-    let room = inlinedBytes
-    for (const { path, source } of attachments) {
-      const type = /\.(png|jpe?g|gif|webp)$/i.exec(source)?.[1]?.toLowerCase().replace("jpg", "jpeg")
-      const bytes = type === undefined ? undefined : yield* sentContent(path, room)
-      room -= bytes?.length ?? 0
-      lines.push(
-        bytes === undefined
-          ? yield* redact(`Attachment: ${path}`)
-          : `![${safeName(yield* redact(source))}](data:image/${type};base64,${Encoding.encodeBase64(bytes)})`
-      )
-    }
-    return lines
-  })
+): Effect.fn.Return<Array<string>, never, FileServices> {
+  const { redact } = yield* SecretScope
+  const lines: Array<string> = []
+  let room = inlinedBytes
+  for (const { path, source } of attachments) {
+    const type = /\.(png|jpe?g|gif|webp)$/i.exec(source)?.[1]?.toLowerCase().replace("jpg", "jpeg")
+    const bytes = type === undefined ? undefined : yield* sentContent(path, room)
+    room -= bytes?.length ?? 0
+    lines.push(
+      bytes === undefined
+        ? yield* redact(`Attachment: ${path}`)
+        : `![${safeName(yield* redact(source))}](data:image/${type};base64,${Encoding.encodeBase64(bytes)})`
+    )
+  }
+  return lines
+})

@@ -35,19 +35,17 @@ const mostIndexCharacters = 30_000
 export const isClutter = (name: string): boolean => /^(\.|(node_modules|__pycache__|venv)$)/.test(name)
 
 /** What lies below a skill is its own, so no skill is looked for there. */
-const skillFolders = (root: string): Effect.Effect<Array<string>, never, HostDisk> =>
-  Effect.gen(function* () {
-    const disk = yield* HostDisk
-    const [folders, queue]: [Array<string>, Array<string>] = [[], [""]]
-    for (const folder of queue) {
-      const entries = yield* disk.entries(`${root}/${folder}`)
-      if (folder !== "" && entries.some(({ name }) => name === "SKILL.md")) folders.push(folder.slice(0, -1))
-      else if (folder.split("/").length <= deepest && queue.length < mostFolders)
-        for (const { name, isDirectory } of entries)
-          if (isDirectory && !isClutter(name)) queue.push(`${folder}${name}/`)
-    }
-    return folders.sort()
-  })
+const skillFolders = Effect.fnUntraced(function* (root: string): Effect.fn.Return<Array<string>, never, HostDisk> {
+  const disk = yield* HostDisk
+  const [folders, queue]: [Array<string>, Array<string>] = [[], [""]]
+  for (const folder of queue) {
+    const entries = yield* disk.entries(`${root}/${folder}`)
+    if (folder !== "" && entries.some(({ name }) => name === "SKILL.md")) folders.push(folder.slice(0, -1))
+    else if (folder.split("/").length <= deepest && queue.length < mostFolders)
+      for (const { name, isDirectory } of entries) if (isDirectory && !isClutter(name)) queue.push(`${folder}${name}/`)
+  }
+  return folders.sort()
+})
 
 const disabledOn = ({ settings, leaves }: Resolution, surfaces: ReadonlyArray<Surface>): Array<string> =>
   [

@@ -91,54 +91,52 @@ const record = ({ manifest, origin, files }: Distribution, name: string, more: o
     })
   )
 
-export const planInstall = (
+export const planInstall = Effect.fnUntraced(function* (
   source: string,
   wantedName: string | undefined
-): Effect.Effect<Plan, PackageFailed | ProfileRefused, Packages | Profiles | Launch> =>
-  Effect.gen(function* () {
-    const distribution = yield* fetch(source)
-    const wanted = wantedName ?? distribution.manifest.name
-    const name = profileName(wanted)
-    if (name === undefined) return yield* new ProfileRefused({ profile: wanted, reason: "invalid name" })
-    if (yield* Effect.isSuccess((yield* Profiles).find(name)))
-      return yield* packageFailed(
-        "conflict",
-        `Profile '${name}' already exists. Choose another name with --name, or use \`hermes profile update\`.`
-      )
-    const profile = profileAt((yield* Launch).host.root, name)
-    const ours = [record(distribution, name), textFile(".env", "# This profile's secrets, as NAME=value lines.\n")]
-    const apply = (yield* Packages).create(profile.directory, [...distribution.files, ...ours], ["home"])
-    return { ...distribution, profile, kept: [], deleted: [], apply }
-  })
+): Effect.fn.Return<Plan, PackageFailed | ProfileRefused, Packages | Profiles | Launch> {
+  const distribution = yield* fetch(source)
+  const wanted = wantedName ?? distribution.manifest.name
+  const name = profileName(wanted)
+  if (name === undefined) return yield* new ProfileRefused({ profile: wanted, reason: "invalid name" })
+  if (yield* Effect.isSuccess((yield* Profiles).find(name)))
+    return yield* packageFailed(
+      "conflict",
+      `Profile '${name}' already exists. Choose another name with --name, or use \`hermes profile update\`.`
+    )
+  const profile = profileAt((yield* Launch).host.root, name)
+  const ours = [record(distribution, name), textFile(".env", "# This profile's secrets, as NAME=value lines.\n")]
+  const apply = (yield* Packages).create(profile.directory, [...distribution.files, ...ours], ["home"])
+  return { ...distribution, profile, kept: [], deleted: [], apply }
+})
 
 /** For the current profile. */
-export const planUpdate = (
+export const planUpdate = Effect.fnUntraced(function* (
   replacesConfig: boolean
-): Effect.Effect<Plan, PackageFailed | FileFailed, Packages | HostTextServices> =>
-  Effect.gen(function* () {
-    const { profile } = yield* ProfileConfig
-    const stored = yield* hostText(`${profile.directory}/${manifestName}`)
-    const earlier = stored.kind === "missing" ? undefined : yield* parseManifest(yield* stored.read())
-    if (earlier?.source === undefined)
-      return yield* packageFailed(
-        "invalid",
-        `Profile '${profile.name}' was not installed from a distribution, so it has no source.`
-      )
-    const distribution = yield* fetch(earlier.source)
-    const shipped = distribution.files.map(({ path }) => path)
-    const found = yield* hostTexts(tuned.map((path) => `${profile.directory}/${path}`))
-    const kept = tuned.filter((_, at) => !replacesConfig && found[at]?.kind !== "missing")
-    const files = distribution.files.filter(({ path }) => !kept.includes(folded(path)))
-    const deleted = staleFiles(earlier, [...shipped, ...tuned])
-    // A SOUL.md that the distribution may have brought does not become the user's own by being disowned.
-    const keepsSoul =
-      claims(earlier, "SOUL.md") && !claims(distribution.manifest, "SOUL.md") && !deleted.includes("SOUL.md")
-    const owned = keepsSoul ? { distribution_owned: [...distribution.manifest.owned, "SOUL.md"] } : {}
-    // The manifest goes first, so that a new SOUL.md is never there without it.
-    const apply = (yield* Packages).change(
-      profile.directory,
-      [record(distribution, profile.name, owned), ...files],
-      deleted
+): Effect.fn.Return<Plan, PackageFailed | FileFailed, Packages | HostTextServices> {
+  const { profile } = yield* ProfileConfig
+  const stored = yield* hostText(`${profile.directory}/${manifestName}`)
+  const earlier = stored.kind === "missing" ? undefined : yield* parseManifest(yield* stored.read())
+  if (earlier?.source === undefined)
+    return yield* packageFailed(
+      "invalid",
+      `Profile '${profile.name}' was not installed from a distribution, so it has no source.`
     )
-    return { ...distribution, files, profile, kept: kept.filter((path) => shipped.includes(path)), deleted, apply }
-  })
+  const distribution = yield* fetch(earlier.source)
+  const shipped = distribution.files.map(({ path }) => path)
+  const found = yield* hostTexts(tuned.map((path) => `${profile.directory}/${path}`))
+  const kept = tuned.filter((_, at) => !replacesConfig && found[at]?.kind !== "missing")
+  const files = distribution.files.filter(({ path }) => !kept.includes(folded(path)))
+  const deleted = staleFiles(earlier, [...shipped, ...tuned])
+  // A SOUL.md that the distribution may have brought does not become the user's own by being disowned.
+  const keepsSoul =
+    claims(earlier, "SOUL.md") && !claims(distribution.manifest, "SOUL.md") && !deleted.includes("SOUL.md")
+  const owned = keepsSoul ? { distribution_owned: [...distribution.manifest.owned, "SOUL.md"] } : {}
+  // The manifest goes first, so that a new SOUL.md is never there without it.
+  const apply = (yield* Packages).change(
+    profile.directory,
+    [record(distribution, profile.name, owned), ...files],
+    deleted
+  )
+  return { ...distribution, files, profile, kept: kept.filter((path) => shipped.includes(path)), deleted, apply }
+})

@@ -46,18 +46,17 @@ const usableSkill = (name: string): Loading<InstalledSkill> =>
     return yield* packageFailed("refused", `The skill '${skill.name}' ${why}.`)
   })
 
-const linkedFiles = (directory: string): Effect.Effect<Array<string>, never, HostDisk> =>
-  Effect.gen(function* () {
-    const [files, queue]: [Array<string>, Array<string>] = [[], [""]]
-    for (const folder of queue) {
-      for (const { name, isDirectory, isLink } of yield* (yield* HostDisk).entries(`${directory}/${folder}`)) {
-        if (isClutter(name) || files.length + queue.length > mostLinkedFiles) continue
-        if (!isDirectory) files.push(folder + name)
-        else if (!isLink) queue.push(`${folder}${name}/`)
-      }
+const linkedFiles = Effect.fnUntraced(function* (directory: string): Effect.fn.Return<Array<string>, never, HostDisk> {
+  const [files, queue]: [Array<string>, Array<string>] = [[], [""]]
+  for (const folder of queue) {
+    for (const { name, isDirectory, isLink } of yield* (yield* HostDisk).entries(`${directory}/${folder}`)) {
+      if (isClutter(name) || files.length + queue.length > mostLinkedFiles) continue
+      if (!isDirectory) files.push(folder + name)
+      else if (!isLink) queue.push(`${folder}${name}/`)
     }
-    return files.filter((file) => file !== "SKILL.md").sort()
-  })
+  }
+  return files.filter((file) => file !== "SKILL.md").sort()
+})
 
 const fileRefusal = ({ forSkills, credentialFiles, backend }: TerminalPolicy, entry: string): string | undefined =>
   entryRefusal(entry) ??

@@ -43,11 +43,12 @@ export interface Tool extends Description, Pick<OfferedTool, "call"> {
 }
 
 /** Whether the toolsets give this session's surface the tool. */
-export const mayUse = (tool: NamedTool): Effect.Effect<boolean, never, ProfileConfig | Session> =>
-  Effect.gen(function* () {
-    const { surface, limits } = yield* Session
-    return isOffered(yield* (yield* ProfileConfig).resolution, surface, tool, limits)
-  })
+export const mayUse = Effect.fnUntraced(function* (
+  tool: NamedTool
+): Effect.fn.Return<boolean, never, ProfileConfig | Session> {
+  const { surface, limits } = yield* Session
+  return isOffered(yield* (yield* ProfileConfig).resolution, surface, tool, limits)
+})
 
 /** Models send `null` for an argument that they mean to leave out. */
 export const optional = <A, I>(

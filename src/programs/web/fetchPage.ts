@@ -16,15 +16,16 @@ const fixFor = (status: number): string => {
 }
 
 /** The page as text, with the URL that its redirects ended at. */
-export const fetchPage = (url: string): Effect.Effect<Page & { readonly url: string }, WebError, WebServices> =>
-  Effect.gen(function* () {
-    const client = yield* WebClient
-    const { settings } = yield* (yield* ProfileConfig).resolution
-    const seconds = Math.min(settings["web.extract_timeout"] || longestWait, longestWait)
-    const response = yield* guardedFetch({ url, headers: { accept }, seconds })
-    const { status } = response
-    if (status < 200 || status >= 300) {
-      return yield* new WebFailed({ reason: `The server answered with status ${status}. ${fixFor(status)}` })
-    }
-    return { url: response.url, ...(yield* client.read(response)) }
-  })
+export const fetchPage = Effect.fnUntraced(function* (
+  url: string
+): Effect.fn.Return<Page & { readonly url: string }, WebError, WebServices> {
+  const client = yield* WebClient
+  const { settings } = yield* (yield* ProfileConfig).resolution
+  const seconds = Math.min(settings["web.extract_timeout"] || longestWait, longestWait)
+  const response = yield* guardedFetch({ url, headers: { accept }, seconds })
+  const { status } = response
+  if (status < 200 || status >= 300) {
+    return yield* new WebFailed({ reason: `The server answered with status ${status}. ${fixFor(status)}` })
+  }
+  return { url: response.url, ...(yield* client.read(response)) }
+})

@@ -20,34 +20,36 @@ const fixFor = (status: number, { variable, whenForbidden }: SearchProvider): st
   return status >= 500 ? "Try again later." : `Try a shorter query, or ask the user to check ${variable}.`
 }
 
-export const searchWeb = (query: string, limit: number): Effect.Effect<Found, WebError, WebServices> =>
-  Effect.gen(function* () {
-    const resolution = yield* (yield* ProfileConfig).resolution
-    const provider = yield* searchProvider(resolution)
-    if (withoutSecrets(query, resolution.redact) !== query) {
-      return yield* new WebFailed({ reason: "The query holds one of this profile's secrets. Leave it out." })
-    }
-    const client = yield* WebClient
-    // A few more than wanted, to make up for those that are left out.
-    const request = provider.request(query, limit + 5, ownVariable(resolution))
-    const headers = { accept: "application/json", ...request.headers }
-    const { status, body } = yield* guardedFetch({ ...request, headers, configured: true, seconds: 30 })
-    if (status !== 200) {
-      return yield* new WebFailed({
-        reason: `${provider.name} answered with status ${status}. ${fixFor(status, provider)}`
-      })
-    }
-    const all = yield* Effect.try(() => provider.hits(JSON.parse(new TextDecoder().decode(body)))).pipe(
-      Effect.flatMap(Effect.fromNullable),
-      Effect.mapError(
-        () =>
-          new WebFailed({
-            reason: `The answer of ${provider.name} is no list of results. Ask the user to check its address.`
-          })
-      )
+export const searchWeb = Effect.fnUntraced(function* (
+  query: string,
+  limit: number
+): Effect.fn.Return<Found, WebError, WebServices> {
+  const resolution = yield* (yield* ProfileConfig).resolution
+  const provider = yield* searchProvider(resolution)
+  if (withoutSecrets(query, resolution.redact) !== query) {
+    return yield* new WebFailed({ reason: "The query holds one of this profile's secrets. Leave it out." })
+  }
+  const client = yield* WebClient
+  // A few more than wanted, to make up for those that are left out.
+  const request = provider.request(query, limit + 5, ownVariable(resolution))
+  const headers = { accept: "application/json", ...request.headers }
+  const { status, body } = yield* guardedFetch({ ...request, headers, configured: true, seconds: 30 })
+  if (status !== 200) {
+    return yield* new WebFailed({
+      reason: `${provider.name} answered with status ${status}. ${fixFor(status, provider)}`
+    })
+  }
+  const all = yield* Effect.try(() => provider.hits(JSON.parse(new TextDecoder().decode(body)))).pipe(
+    Effect.flatMap(Effect.fromNullable),
+    Effect.mapError(
+      () =>
+        new WebFailed({
+          reason: `The answer of ${provider.name} is no list of results. Ask the user to check its address.`
+        })
     )
-    // Links that are only shown are judged by their text, with no lookup and no record.
-    const { refusalOf } = yield* client.policy
-    const allowed = all.filter(({ url }) => refusalOf({ text: url }) === undefined)
-    return { hits: allowed.slice(0, limit), blocked: all.length - allowed.length }
-  })
+  )
+  // Links that are only shown are judged by their text, with no lookup and no record.
+  const { refusalOf } = yield* client.policy
+  const allowed = all.filter(({ url }) => refusalOf({ text: url }) === undefined)
+  return { hits: allowed.slice(0, limit), blocked: all.length - allowed.length }
+})
