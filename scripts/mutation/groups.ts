@@ -25,7 +25,7 @@ export const groups: Readonly<Record<string, Group>> = {
   path: {
     sources: `files/judgePath files/FilePolicy files/protectedPlaces files/mounts host/agentSettingsPlaces text/paths
       sandbox/credentialPaths shell/Protection host/secretFiles
-      host/agentFileKind`,
+      host/agentFileKind sandbox/docker/DockerSpec#allMounts`,
     tests: "domain/files/judgePath domain/host/secretFiles"
   },
   address: {
