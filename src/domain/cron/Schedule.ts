@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import type { Expression } from "./expression.js"
-import { nextMatch, parseExpression } from "./expression.js"
+import { parseExpression } from "./expression.js"
 import { expressionIn, minutesIn } from "./phrases.js"
 import { minute, readTime, showTime } from "./zones.js"
 
@@ -64,7 +64,7 @@ export const readSchedule = (stored: unknown, zone: string): Either.Either<Sched
 /** The first run after `now`. An interval keeps the beat of the run that was `due`, unless it has missed one. */
 export const nextRun = (schedule: Schedule, { now, zone }: Moment, due: number = now): number | undefined => {
   if (schedule.kind === "once") return schedule.at > now ? schedule.at : undefined
-  if (schedule.kind === "cron") return nextMatch(schedule.expression, now, zone)
+  if (schedule.kind === "cron") return schedule.expression(now, zone)
   const length = schedule.minutes * minute
   return (due + length > now ? due : now) + length
 }

@@ -1,25 +1,10 @@
-/** Cron expressions. `croner` finds the next time on a clock that never changes, and daylight saving is applied here. */
-import { Cron } from "croner"
+/** Cron expressions, by `croner`, with the forms and the daylight-saving rules of Hermes Agent. */
+import { Cron, CronPattern } from "croner"
 import * as Either from "effect/Either"
-import { changeBetween, dateAt, instantOf, offsetAt } from "./zones.js"
+import { dateAt, instantOf, offsetAt } from "./zones.js"
 
-export interface Expression {
-  /** The first wall time after this one. */
-  readonly nextWall: (wall: number) => number | undefined
-  readonly isEveryHour: boolean
-}
-
-const nicknames: ReadonlyMap<string, string> = new Map(
-  Object.entries({
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *"
-  })
-)
+/** The first match after an instant, on the clocks of a zone. */
+export type Expression = (after: number, zone: string) => number | undefined
 
 const fields: ReadonlyArray<readonly [first: number, last: number, names?: string]> = [
   [0, 59],
@@ -41,37 +26,37 @@ const unwrapped = (field: string, at: number): string => {
   )
 }
 
+const expressionOf = (pattern: string): Either.Either<Expression, string> => {
+  const options = { sloppyRanges: true }
+  const onWall = new Cron(pattern, { ...options, utcOffset: 0 })
+  const nextWall = (wall: number): number | undefined => onWall.nextRun(dateAt(wall))?.getTime()
+  if (nextWall(0) === undefined) return Either.left("no such day exists")
+  if (new CronPattern(pattern, undefined, options).hour.every(Boolean))
+    return Either.right((after, timezone) =>
+      new Cron(pattern, { ...options, timezone }).nextRun(dateAt(after))?.getTime()
+    )
+  // Other jobs get their zone here, because `croner` drops a run when the clocks skip to midnight, as in America/Nuuk.
+  return Either.right((after, zone) => {
+    let wall = nextWall(after + offsetAt(after, zone))
+    // In the second pass of a repeated hour, its times have had their run.
+    while (wall !== undefined && instantOf(wall, zone) <= after) wall = nextWall(wall)
+    return wall === undefined ? undefined : instantOf(wall, zone)
+  })
+}
+
 /** On the left, why it is none. A sixth field is the second, as in Hermes Agent. */
 export const parseExpression = (text: string): Either.Either<Expression, string> => {
-  const words = (nicknames.get(text.trim().toLowerCase()) ?? text).trim().toLowerCase().split(/\s+/)
+  const words = text.trim().toLowerCase().split(/\s+/)
+  if (/^@(hourly|daily|midnight|weekly|monthly|yearly|annually)$/.test(words.join(" ")))
+    return expressionOf(words.join(" "))
   const [second = "0", ...excess] = words.slice(5)
   if (words.length < 5 || excess.length > 0 || words.some((word) => !/^[\w*,/#?-]{1,200}$/.test(word)))
     return Either.left("it needs five fields: minute, hour, day, month and weekday")
   if (!/^\d+$/.test(second))
     return Either.left("a job fires at most once a minute, so a sixth field must be one number")
   try {
-    const cron = new Cron([second, ...words.slice(0, 5).map(unwrapped)].join(" "), { utcOffset: 0, sloppyRanges: true })
-    const nextWall = (wall: number): number | undefined => cron.nextRun(dateAt(wall))?.getTime()
-    if (nextWall(0) === undefined) return Either.left("no such day exists")
-    return Either.right({ nextWall, isEveryHour: /^(\*|\*\/1|0-23)$/.test(words[1] ?? "") })
+    return expressionOf([second, ...words.slice(0, 5).map(unwrapped)].join(" "))
   } catch (error) {
     return Either.left(String(error).replace(/^\w*Error: (CronPattern: )?|\.$/g, ""))
   }
-}
-
-/** What runs in every hour goes on through a change of the clocks, with no gap and no extra run. */
-const nextInRealTime = (expression: Expression, after: number, zone: string): number | undefined => {
-  const offset = offsetAt(after + 1, zone)
-  const wall = expression.nextWall(after + offset)
-  if (wall === undefined) return undefined
-  if (offsetAt(wall - offset, zone) === offset) return wall - offset
-  return nextInRealTime(expression, changeBetween(after + 1, wall - offset, zone) - 1, zone)
-}
-
-export const nextMatch = (expression: Expression, after: number, zone: string): number | undefined => {
-  if (expression.isEveryHour) return nextInRealTime(expression, after, zone)
-  let wall = expression.nextWall(after + offsetAt(after, zone))
-  // In the second pass of a repeated hour, its times have had their run.
-  while (wall !== undefined && instantOf(wall, zone) <= after) wall = expression.nextWall(wall)
-  return wall === undefined ? undefined : instantOf(wall, zone)
 }

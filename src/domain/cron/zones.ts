@@ -32,7 +32,7 @@ export const offsetAt = (instant: number, zone: string): number =>
   offsetFrom(/GMT([+-])(\d\d):(\d\d)/.exec(formatIn(zone).format(instant)) ?? [])
 
 /** When the clocks change between two instants that have different offsets. */
-export const changeBetween = (from: number, to: number, zone: string): number => {
+const changeBetween = (from: number, to: number, zone: string): number => {
   const offset = offsetAt(from, zone)
   let [before, after] = [from, to]
   while (after - before > 1) {
@@ -43,7 +43,7 @@ export const changeBetween = (from: number, to: number, zone: string): number =>
   return after
 }
 
-/** A time that comes twice means the first. One that is skipped means the moment of the skip. */
+/** A time that comes twice means the first. One that is skipped means the moment of the skip, where `croner` adds the gap. */
 export const instantOf = (wall: number, zone: string): number => {
   const [old, next] = [wall - offsetAt(wall - day, zone), wall - offsetAt(wall + day, zone)]
   return [old, next].find((instant) => instant + offsetAt(instant, zone) === wall) ?? changeBetween(next, old, zone)

@@ -66,6 +66,17 @@ it("a skipped hour fires once, a repeated hour once, and an hourly job keeps its
   expect(clock("30 * * * *", zone, autumn, 3)).toEqual(["01T01:30-04", "01T01:30-05", "01T02:30-05"])
 })
 
+it("a job keeps its run when the clocks skip to midnight", () => {
+  expect(runs("30 23 * * *", "America/Nuuk", "2026-03-28T12:00Z", 1)).toEqual(["2026-03-29T00:00:00-01:00"])
+})
+
+it("@hourly keeps its beat in a repeated hour", () => {
+  expect(runs("@hourly", "America/New_York", "2026-11-01T04:45Z", 2)).toEqual([
+    "2026-11-01T01:00:00-04:00",
+    "2026-11-01T01:00:00-05:00"
+  ])
+})
+
 /** Changes by an hour, by half an hour, at midnight, and by a whole day. The last zone has none. */
 const anyChange = fc.constantFrom(
   ["America/New_York", "2026-03-08T07:00Z"],
