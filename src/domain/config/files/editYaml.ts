@@ -1,4 +1,8 @@
-/** Edits YAML by splicing its text, so that comments, order, quoting and spacing elsewhere stay as they are. */
+/**
+ * Edits YAML by splicing its text, so that comments, order, quoting and spacing elsewhere stay as they are. `yaml` only
+ * finds the places, because its Document API rewrites indentation, spacing and line endings, and its CST API can set a
+ * scalar but not add or remove a key.
+ */
 import type { Pair, ParsedNode, YAMLMap } from "yaml"
 import { isAlias, isMap, isScalar, isSeq } from "yaml"
 import { lineEndingOf } from "../../text/encoding.js"

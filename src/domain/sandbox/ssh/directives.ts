@@ -1,4 +1,7 @@
-/** The syntax of `ssh_config`. */
+/**
+ * The syntax of `ssh_config`. The `ssh-config` package is not used, because it gives no line numbers and differs from
+ * OpenSSH on single quotes, an escaped space and a `#` inside a word.
+ */
 import * as Either from "effect/Either"
 
 export interface Directive {

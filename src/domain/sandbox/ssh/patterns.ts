@@ -1,4 +1,4 @@
-/** OpenSSH's host patterns: `*` and `?` are wildcards, and `!` excludes. */
+/** OpenSSH's host patterns: `*` and `?` are wildcards, and `!` excludes. In `ssh-config`, `?` also matches nothing. */
 
 export const matchesWildcard = (pattern: string, text: string): boolean => {
   const source = pattern

@@ -1,4 +1,7 @@
-/** Which lines of `~/.ssh/config` apply to a host. As in OpenSSH, the first value of each keyword wins. */
+/**
+ * Which lines of `~/.ssh/config` apply to a host. As in OpenSSH, the first value of each keyword wins. The `ssh-config`
+ * package is not used, because it skips `Include` and negated `Match` criteria, and starts programs to decide.
+ */
 import * as Either from "effect/Either"
 import { resolvePath } from "../../text/paths.js"
 import type { Directive, Read } from "./directives.js"
