@@ -12,6 +12,7 @@ export const lateChunks: Readonly<Record<string, string>> = {
   "node-sqlite3-wasm": "node-sqlite3-wasm",
   "jsonc-parser": "jsonc-parser",
   croner: "croner",
+  undici: "undici",
   "smol-toml": "smol-toml",
   mcp: "src/layers/mcp/servers.ts",
   "mcp-client": "src/layers/mcp/openLink.ts",

@@ -1,12 +1,16 @@
-/** One HTTP request on a connection of its own, direct or through a proxy. It has no timer and follows no redirect. */
+/**
+ * One HTTP request on a connection of its own, direct or through a proxy. It has no timer and follows no redirect.
+ * `undici` speaks HTTP and decompresses, but only on sockets that are opened here, so it never looks up or dials a host.
+ * Its `ProxyAgent` is not used: it tunnels plain HTTP through a TLS proxy, and most proxies tunnel only to port 443.
+ */
 import { once } from "node:events"
-import type { IncomingMessage, RequestOptions } from "node:http"
-import { request } from "node:http"
 import type { Socket } from "node:net"
 import { isIP } from "node:net"
 import { unescape as percentDecode } from "node:querystring"
+import { addAbortSignal } from "node:stream"
 import { connect } from "node:tls"
 import * as Redacted from "effect/Redacted"
+import type { Client, Dispatcher } from "undici"
 import type { Outbound, ProxySetting } from "../../domain/web/Outbound.js"
 import { portOf, proxyFor } from "../../domain/web/proxyFor.js"
 import { codeOf, messageOf } from "../os/systemError.js"
@@ -22,6 +26,8 @@ export interface Exchange {
   readonly method: string
   readonly headers: Readonly<Record<string, string>>
   readonly body: string | Uint8Array | undefined
+  /** Limits the body before decompression. Absent means no limit. */
+  readonly maxBytes?: number
   /** Closes the connection, at whatever stage. */
   readonly signal: AbortSignal
 }
@@ -32,12 +38,11 @@ export const addressesOf = async (network: Network, url: URL): Promise<ReadonlyA
   isIP(bareHost(url)) === 0 ? network.resolve(url.hostname) : [bareHost(url)]
 
 const whenReady = async (socket: Socket, event: string, signal: AbortSignal): Promise<Socket> => {
-  const close = (): void => void socket.destroy()
-  signal.addEventListener("abort", close, { once: true })
   // Whoever reads the socket hears of an error. Between two readers, it must not end the process.
-  socket.on("error", close).once("close", () => signal.removeEventListener("abort", close))
-  if (signal.aborted) close()
-  await once(socket, event, { signal })
+  await once(
+    addAbortSignal(signal, socket).on("error", () => {}),
+    event
+  )
   return socket
 }
 
@@ -55,18 +60,19 @@ const open = async (exchange: Exchange): Promise<Socket> => {
   return secure(await whenReady(network.dial(addresses, portOf(url)), "connect", signal), exchange)
 }
 
-const send = (socket: Socket, options: RequestOptions, body?: Exchange["body"]): Promise<IncomingMessage> =>
-  new Promise((resolve, reject) => {
-    request({ ...options, createConnection: () => socket, maxHeaderSize: 64 * 1024 })
-      .on("response", resolve)
-      .on("connect", resolve)
-      .on("error", reject)
-      .on("close", () => reject(new Error("the connection closed without an answer")))
-      .end(body)
-  }).catch((error) => {
-    socket.destroy()
-    throw error
-  }) as Promise<IncomingMessage>
+const clientOn = async (dial: () => Promise<Socket>, { url, maxBytes = -1 }: Exchange): Promise<Client> =>
+  new (await import("undici")).Client(url.origin, {
+    connect: (_, done) =>
+      void dial().then(
+        (socket) => done(null, socket),
+        (error) => done(error, null)
+      ),
+    pipelining: 0,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxHeaderSize: 64 * 1024,
+    maxResponseSize: maxBytes
+  })
 
 const proxyUrl = ({ name, address }: ProxySetting): URL => {
   const text = Redacted.value(address).replace(/^(?!\w+:\/\/)/, "http://")
@@ -79,8 +85,8 @@ const loginOf = ({ username, password }: URL): Record<string, string> => {
   return username === "" && password === "" ? {} : { "proxy-authorization": `Basic ${login}` }
 }
 
-/** A connection that the request can be written to, and what the proxy needs in that request. */
-const throughProxy = async (proxy: ProxySetting, exchange: Exchange): Promise<readonly [Socket, string, object]> => {
+/** For HTTPS, a tunnel to the host. For plain HTTP, a connection to the proxy, which is handed the request. */
+const throughProxy = async (proxy: ProxySetting, exchange: Exchange): Promise<Socket> => {
   const { addresses, ...rest } = exchange
   const { url, outbound } = exchange
   const address = proxyUrl(proxy)
@@ -88,25 +94,40 @@ const throughProxy = async (proxy: ProxySetting, exchange: Exchange): Promise<re
     throw new Error(`the proxy in ${proxy.name}: ${codeOf(error) ?? messageOf(error)}`)
   }
   // What a provider's settings say of its own certificate does not hold for the proxy's.
-  const socket = await open({ ...rest, url: address, outbound: { extraCaFile: outbound.extraCaFile } }).catch(failed)
-  // Most proxies tunnel only to port 443, so plain HTTP is handed over as a request.
-  if (url.protocol === "http:") return [socket, url.origin, loginOf(address)]
-  const target = `${url.hostname}:${portOf(url)}`
-  const headers = { host: target, connection: "keep-alive", ...loginOf(address) }
-  const { statusCode } = await send(socket, { method: "CONNECT", path: target, headers }).catch(failed)
-  if (statusCode === 200) return [await secure(socket, exchange), "", {}]
+  const dial = (): Promise<Socket> => open({ ...rest, url: address, outbound: { extraCaFile: outbound.extraCaFile } })
+  if (url.protocol === "http:") return dial().catch(failed)
+  const path = `${url.hostname}:${portOf(url)}`
+  const tunnel = { origin: address.origin, path, headers: { host: path, ...loginOf(address) } }
+  const { statusCode, socket } = await (await clientOn(dial, exchange)).connect(tunnel).catch(failed)
+  if (statusCode === 200) return secure(socket as Socket, exchange)
   socket.destroy()
   return failed(`status ${statusCode}`)
 }
 
-/** Resolves when the headers are in. Destroying the message closes the connection. */
-export const exchange = async (asked: Exchange): Promise<IncomingMessage> => {
-  const { outbound, url, method, body } = asked
-  const proxy = proxyFor(outbound, url)
-  const [socket, origin, login] = proxy === undefined ? [await open(asked), "", {}] : await throughProxy(proxy, asked)
-  const headers = { "user-agent": "hermes", ...asked.headers, ...login, host: url.host }
-  return send(socket, { method, path: origin + url.pathname + url.search, headers }, body)
+/** What went wrong, which `fetch` wraps. A connection that closed early gets Node's one code in place of undici's three. */
+export const faultIn = (error: unknown): unknown => {
+  const fault = error instanceof TypeError ? (error.cause ?? error) : error
+  const isCut = /UND_ERR_SOCKET|RES_CONTENT_LENGTH_MISMATCH|Invalid EOF state/.test(codeOf(fault) ?? messageOf(fault))
+  return isCut ? Object.assign(new Error("the connection closed early"), { code: "ECONNRESET" }) : fault
 }
 
-export const headersOf = ({ headers }: IncomingMessage): Record<string, string> =>
-  Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]))
+/** Resolves when the headers are in. Cancelling the body closes the connection. */
+export const exchange = async (asked: Exchange): Promise<Response> => {
+  const { outbound, url, method, body = null } = asked
+  const proxy = proxyFor(outbound, url)
+  const [origin, login] =
+    proxy !== undefined && url.protocol === "http:" ? [url.origin, loginOf(proxyUrl(proxy))] : [""]
+  const toTarget: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
+    dispatch(
+      { ...options, path: origin + options.path, headers: { ...options.headers, ...login, host: url.host } },
+      handler
+    )
+  const client = await clientOn(() => (proxy === undefined ? open(asked) : throughProxy(proxy, asked)), asked)
+  const given = Object.fromEntries(new Headers(asked.headers))
+  const headers = { accept: "*/*", "accept-encoding": "identity", "user-agent": "hermes", ...given }
+  const { fetch } = await import("undici")
+  // `fetch` refuses the ports that browsers do, such as 6000 and 10080. Only the socket and `host` need the port.
+  const target = `${url.protocol}//${url.hostname}${url.pathname}${url.search}`
+  const init = { method, headers, body, redirect: "manual", dispatcher: client.compose(toTarget) } as const
+  return fetch(target, init).catch((error) => Promise.reject(faultIn(error))) as Promise<Response>
+}

@@ -4,13 +4,31 @@ import { isRedirect } from "../../domain/web/redirect.js"
 import type { WebRequest, WebResponse } from "../../domain/web/WebRequest.js"
 import { methodOf } from "../../domain/web/WebRequest.js"
 import { codeOf, messageOf } from "../os/systemError.js"
-import { readBody } from "./body.js"
 import type { Exchange } from "./exchange.js"
-import { exchange, headersOf } from "./exchange.js"
+import { exchange, faultIn } from "./exchange.js"
 
-const describeFailure = (error: unknown, { host }: URL): WebFailed => {
+const tooLarge = (maxBytes: number): WebFailed =>
+  new WebFailed({ reason: `The response is larger than the limit of ${maxBytes} bytes.` })
+
+/** The whole body, decompressed. Reading stops at `maxBytes`. */
+const readBody = async ({ headers, body }: Response, maxBytes: number): Promise<Uint8Array> => {
+  if (Number(headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes)
+  if (!/^(|identity|none|utf-?8|(x-)?gzip|br|deflate)$/i.test(headers.get("content-encoding") ?? ""))
+    throw new WebFailed({ reason: "The response is compressed in a way that cannot be read." })
+  const chunks: Array<Uint8Array> = []
+  let size = 0
+  for await (const chunk of body ?? []) {
+    size += chunk.length
+    if (size > maxBytes) throw tooLarge(maxBytes)
+    chunks.push(chunk)
+  }
+  return Buffer.concat(chunks)
+}
+
+const describeFailure = (error: unknown, { host }: URL, maxBytes: number): WebFailed => {
   if (error instanceof WebFailed) return error
   const cause = codeOf(error) ?? messageOf(error)
+  if (cause === "UND_ERR_RES_EXCEEDED_MAX_SIZE") return tooLarge(maxBytes)
   const fix = /CERT|SIGNATURE|ISSUER/.test(cause)
     ? "Its certificate is not trusted here."
     : "Check the URL, or try again later."
@@ -23,20 +41,20 @@ export const send = (
 ): Effect.Effect<WebResponse, WebFailed> => {
   const { body, maxBytes = 5 * 1024 * 1024 } = request
   const url = new URL(request.url)
-  const headers = { accept: "*/*", ...request.headers, "accept-encoding": "gzip, br" }
+  const headers = { ...request.headers, "accept-encoding": "gzip, br" }
   return Effect.tryPromise({
     try: async (signal) => {
-      const message = await exchange({ ...route, url, method: methodOf(request), headers, body, signal })
+      const response = await exchange({ ...route, url, method: methodOf(request), headers, body, maxBytes, signal })
       try {
-        const [status, given] = [message.statusCode ?? 0, headersOf(message)]
-        // Node reads a header as Latin-1, and servers write this one in UTF-8.
+        const [status, given] = [response.status, Object.fromEntries(response.headers)]
+        // A header is read as Latin-1, and servers write this one in UTF-8.
         const location = given.location && Buffer.from(given.location, "latin1").toString()
-        const content = isRedirect(status) ? new Uint8Array() : await readBody(message, maxBytes)
+        const content = isRedirect(status) ? new Uint8Array() : await readBody(response, maxBytes)
         return { url: url.href, status, headers: { ...given, location }, body: content }
       } finally {
-        message.destroy()
+        await response.body?.cancel().catch(() => {})
       }
     },
-    catch: (error) => describeFailure(error, url)
+    catch: (error) => describeFailure(faultIn(error), url, maxBytes)
   })
 }

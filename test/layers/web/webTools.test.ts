@@ -89,6 +89,35 @@ describe("the guarded client", () => {
     expect((await fetch("http://a.test", { maxBytes: 4999 })).message).toMatch(/larger than the limit/)
   })
 
+  it("stops at the limit in a body that expands without end, and refuses what it cannot expand", async () => {
+    const member = gzipSync(Buffer.alloc(2 ** 22))
+    const replies = {
+      "/bomb": { headers: { "content-encoding": "gzip" }, body: Buffer.concat(Array(1000).fill(member)) },
+      "/twice": { headers: { "content-encoding": "gzip, gzip" }, body: gzipSync(member) },
+      "/empty": { headers: { "content-encoding": "gzip" }, body: Buffer.concat(Array(1000).fill(gzipSync(""))) },
+      "/broken": { headers: { "content-encoding": "gzip" }, body: "this is plain" }
+    }
+    const { fetch, site } = await open(({ url }) => replies[url])
+    expect((await fetch("http://a.test/bomb")).message).toMatch(/larger than the limit/)
+    expect((await fetch("http://a.test/empty", { maxBytes: 1000 })).message).toMatch(/larger than the limit/)
+    expect((await fetch("http://a.test/twice")).message).toMatch(/compressed in a way/)
+    expect((await fetch("http://a.test/broken"))._tag).toBe("WebFailed")
+    await eventually(() => site.sockets.size === 0)
+  })
+
+  it("reaches a port that browsers refuse, and follows a location in UTF-8", async () => {
+    const location = Buffer.from("/é").toString("latin1")
+    const { fetch, site } = await open(({ url }) => (url === "/" ? redirect(location) : { status: 401, body: "no" }))
+    expect(await fetch("http://a.test:6000/")).toMatchObject({ status: 401, url: "http://a.test:6000/%C3%A9" })
+    expect(site.requests.map(({ headers }) => headers.host)).toEqual(["a.test:6000", "a.test:6000"])
+  })
+
+  it("dials once for a server that hangs up without an answer", async () => {
+    const { fetch, network } = await open((_, response) => void response.destroy())
+    expect((await fetch("http://a.test/")).message).toMatch(/ECONNRESET/)
+    expect(network.dialled).toHaveLength(1)
+  })
+
   it("ends a body that is endless, slow or cut short, and leaves no connection open", async () => {
     const { fetch, site } = await open(({ url }, response) => {
       if (url !== "/silent") response.write("a".repeat(2000), () => url === "/cut" && response.destroy())
