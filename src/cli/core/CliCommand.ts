@@ -71,7 +71,7 @@ export const restOperand = (name: string): Operand<Array<string>> => ({ kind: "o
 
 export const optionalRest = (name: string): Operand<Array<string>> => ({ ...restOperand(name), mayBeEmpty: true })
 
-export const json: Flag<boolean> = toggle("json", "Print JSON alone on stdout.")
+export const json: Flag<boolean> = toggle("json", "Print only JSON on stdout.")
 
 /** Every command takes these, before or after its name. */
 export const globalFlags = {

@@ -33,7 +33,7 @@ export const cp: CliCommand = defineCommand(
     summary: "Copy a file or a folder between this machine and the sandbox.",
     details: [
       "One of the two is written sandbox:PATH. Each file is judged where it is and where it goes, and is 50 MB at most.",
-      "What a folder holds that cannot be copied, such as a link or a credential, is named, and the exit status is then 1."
+      "If an entry cannot be copied, such as a link or a credential, it is reported and the exit status is 1."
     ].join("\n"),
     examples: ["hermes cp data.csv sandbox:", "hermes cp sandbox:/workspace/report ."],
     overrides: ({ backend, cwd }) => terminalOverrides({ backend, cwd }),

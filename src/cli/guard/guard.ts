@@ -44,7 +44,7 @@ const setUpCommand = (
     {
       ...text,
       name,
-      details: `AGENT is ${choices}. All else in its settings stays as it is.`,
+      details: `AGENT is ${choices}. Its other settings are preserved.`,
       run: ({ agent, ...flags }) =>
         isAgent(agent)
           ? Effect.flatMap(setUp, ({ changeHook }) => changeHook(name, { agent, ...flags }))
@@ -59,12 +59,16 @@ export const guard: CliCommand = defineCommand(
     summary: "Put another agent's commands and file tools under this policy.",
     examples: ["hermes guard install claude", "hermes guard install codex --sandbox", "hermes guard status"],
     subcommands: [
-      setUpCommand("install", "Also register the MCP server for this project, and turn the agent's shell away in it.", {
-        summary: "Add the hook to an agent's settings.",
-        examples: ["hermes -p work guard install claude --dry-run", "sudo hermes guard install cursor --system"]
-      }),
-      setUpCommand("uninstall", "Take back only what `install --sandbox` did for this project.", {
-        summary: "Take back what `install` added.",
+      setUpCommand(
+        "install",
+        "Also register the MCP server for this project, and deny the agent's built-in shell tool there.",
+        {
+          summary: "Add the hook to an agent's settings.",
+          examples: ["hermes -p work guard install claude --dry-run", "sudo hermes guard install cursor --system"]
+        }
+      ),
+      setUpCommand("uninstall", "Remove only what `install --sandbox` did for this project.", {
+        summary: "Remove what `install` added.",
         examples: ["hermes guard uninstall gemini"]
       }),
       status,

@@ -75,12 +75,12 @@ export const exec: CliCommand = defineCommand(
     json,
     ...placeFlags,
     timeout: valued("timeout", "SECONDS", "End the command and its children after this long."),
-    yolo: toggle("yolo", "Skip approval prompts. The floor, approvals.deny and a pinned mode still hold."),
+    yolo: toggle("yolo", "Skip approval prompts. Hard blocks, approvals.deny and a pinned mode still apply."),
     command: restOperand("COMMAND")
   },
   {
     name: "exec",
-    summary: "Run a command if and where policy says.",
+    summary: "Run a command under the profile's policy.",
     details: [
       "One argument is shell text; several are an argv. The streams pass through byte for byte, and the exit status is",
       "the command's. Our own: 124 timed out, 125 policy unavailable or backend failed, 126 refused.",
