@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
+import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
 import { scripted } from "../support/cron.js"
 import { eventually, makeWorld } from "../support/world.js"
@@ -29,7 +30,7 @@ it("two processes that tick together share the jobs, and fire each once", async 
 it("SIGKILL at random moments loses no job and doubles no firing", async () => {
   const world = worldOfJobs(60, "while [ -e ~/hold ]; do sleep 0.05; done")
   world.write("home/hold", "")
-  for (let round = 0; round < 6; round++) {
+  for (const [round, delay] of fc.sample(fc.nat(60), 6).entries()) {
     const before = world.read("hermes/cron/jobs.json")
     const { child, done } = world.start(["cron", "tick"])
     // The first kill certainly meets a running job.
@@ -39,7 +40,7 @@ it("SIGKILL at random moments loses no job and doubles no firing", async () => {
         done,
         eventually(() => child.exitCode !== null || world.read("hermes/cron/jobs.json") !== before)
       ])
-    await sleep(Math.random() * 60)
+    await sleep(delay)
     child.kill("SIGKILL")
     await done
     expect(world.stored().map(({ id }) => id)).toEqual(world.ids)

@@ -1,5 +1,4 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs"
-import { setTimeout as sleep } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
 import { busy, engine, onDocker, ownEngine, stateOf } from "../support/docker.js"
 import { docker, eventually } from "../support/world.js"
@@ -22,10 +21,13 @@ describe.skipIf(docker === undefined)("an idle container", () => {
   it("stays up while short commands keep coming, though it sees none of them", async () => {
     const id = await onDocker({ lifetime_seconds: 2 }).out("hostname")
     const container = engine().getContainer(id)
-    for (let round = 0; round < 12; round++) {
+    // It counts its idle time in naps of a second, and two would end it.
+    const naps = new Set()
+    await eventually(async () => {
       await (await container.exec({ Cmd: ["true"] })).start({ Detach: true })
-      await sleep(300)
-    }
+      for (const row of (await container.top()).Processes) if (row.at(-1) === "sleep 1") naps.add(row[1])
+      return naps.size > 4
+    })
     expect(await stateOf(id)).toBe("running")
   })
 

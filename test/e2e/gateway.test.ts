@@ -2,6 +2,7 @@ import { execFileSync, spawn, spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
+import * as fc from "effect/FastCheck"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { Conversations } from "../../src/services/agent/Conversations.js"
 import { startObedientModel } from "../support/gateway.js"
@@ -100,7 +101,7 @@ it("SIGKILL at any moment loses no pairing and no finished message", async () =>
     "hermes/.env": "TELEGRAM_ALLOWED_USERS=1,2,3\n"
   })
   const paired = []
-  for (let round = 0; round < Number(process.env.HERMES_TEST_KILLS ?? 4); round++) {
+  for (const [round, delay] of fc.sample(fc.nat(150), Number(process.env.HERMES_TEST_KILLS ?? 4)).entries()) {
     const gateway = world.start(["gateway", "run"])
     const before = bot.sent.length
     for (let count = 0; count < 12; count++) {
@@ -108,7 +109,7 @@ it("SIGKILL at any moment loses no pairing and no finished message", async () =>
       if (count === round % 3) bot.write({ user: 100 + round, text: "let me in" })
     }
     await eventually(() => bot.sent.length > before)
-    await sleep(Math.random() * 150)
+    await sleep(delay)
     gateway.child.kill("SIGKILL")
     await gateway.done
     for (const { chat, text } of bot.sent.filter(

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { endSession } from "../../src/index.js"
 import { callTool } from "../../src/programs/agent/tools.js"
 import { recordingBackends } from "../support/backends.js"
@@ -203,18 +203,21 @@ describe("background jobs", () => {
 
 describe("idle expiry", () => {
   it("closes a sandbox that is unused, but none with a job or a pending approval, and keeps the state", async () => {
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] })
+    onTestFinished(() => vi.useRealTimers())
+    const outlast = () => vi.advanceTimersByTime(300_000)
     const { opened, backends } = recordingBackends()
     const config =
-      "  backend: docker\n  lifetime_seconds: 0.2\n  docker_mount_cwd_to_workspace: true\napprovals: {mode: manual}"
+      "  backend: docker\n  lifetime_seconds: 300\n  docker_mount_cwd_to_workspace: true\napprovals: {mode: manual}"
     const { terminal, start, act } = open(config, {}, { backends })
     const background = sleeper()
     const id = await start("cat")
     await terminal({ command: `cd /usr; export A=1; ${background.command} &` })
-    await Effect.runPromise(Effect.sleep(600))
-    const approver = () =>
-      Effect.promise(() => act("kill", id)).pipe(Effect.andThen(Effect.sleep(600)), Effect.as("deny"))
+    outlast()
+    const approver = () => Effect.promise(() => act("kill", id)).pipe(Effect.andThen(outlast), Effect.as("deny"))
     expect((await terminal({ command: "chmod 777 /nowhere" }, { approver, session: "other" })).error).toMatch(/refused/)
     expect([background.count(), opened[0].isClosed]).toEqual([1, false])
+    outlast()
     await eventually(() => opened[0].isClosed)
     expect([background.count(), (await terminal({ command: "echo $A $PWD" })).output, opened.length]).toEqual([
       0,

@@ -1,10 +1,10 @@
 /** Files that change while a process runs. */
 import { chmodSync, rmSync } from "node:fs"
-import { setTimeout as sleep } from "node:timers/promises"
+import { setImmediate } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { SecretScope } from "../../../src/index.js"
 import { ProfileConfig } from "../../../src/services/config/ProfileConfig.js"
 import { recordingBackends } from "../../support/backends.js"
@@ -36,11 +36,18 @@ describe("in a running process", () => {
   ])("a file that is %s on the way to being saved never means local", async (_, beginSave) => {
     const world = open({ "hermes/config.yaml": "terminal: {backend: docker}" })
     await world.backend()
+    // The save ends just as the reader starts to wait for the file to be still.
+    const { setTimeout } = globalThis
+    const timers = vi.spyOn(globalThis, "setTimeout").mockImplementation((task, millis) => {
+      if (millis > 0 && millis <= 250) {
+        timers.mockRestore()
+        world.write("hermes/config.yaml", "terminal: {backend: docker, timeout: 5}")
+      }
+      return setTimeout(task, millis)
+    })
+    onTestFinished(() => timers.mockRestore())
     beginSave(world)
-    const during = world.backend()
-    await sleep(30)
-    world.write("hermes/config.yaml", "terminal: {backend: docker, timeout: 5}")
-    expect(await during).toBe("docker")
+    expect(await world.backend()).toBe("docker")
   })
 
   it("a command that waited for its turn runs under the policy of that moment", async () => {
@@ -48,7 +55,8 @@ describe("in a running process", () => {
     const first = world.sh("touch started; until [ -e go ]; do sleep 0.02; done")
     await eventually(() => world.exists("project/started"))
     const second = world.backend()
-    await sleep(50)
+    // Nothing on its way to the queue waits for the outside world.
+    await setImmediate()
     world.write("managed/config.yaml", "terminal: {backend: docker}")
     world.write("project/go", "")
     expect([(await first).backend, await second]).toEqual(["local", "docker"])

@@ -1,7 +1,6 @@
 /** The relay, over a link to a real shell that each test bends in its own way. */
 import { randomBytes } from "node:crypto"
 import * as fs from "node:fs"
-import { setTimeout as sleep } from "node:timers/promises"
 import { expect, it, onTestFinished } from "vitest"
 import { RelayedProcess } from "../../../src/layers/sandbox/relay/RelayedProcess.js"
 import { windowSize } from "../../../src/layers/sandbox/relay/script.js"
@@ -52,11 +51,13 @@ it("carries more than a window of any bytes each way, once, though every message
 })
 
 it("holds a writer back while nobody reads, and ends it when it is abandoned", async () => {
-  const { process, log } = await start("yes")
+  const { process, log } = await start("yes", { patienceSeconds: 4 })
   const size = () => log.entries.join("").length
   process.begin()
   await eventually(() => size() > windowSize)
-  await sleep(200)
+  const heartbeats = () => log.entries.join("").split(" B ").length
+  const before = heartbeats()
+  await eventually(() => heartbeats() > before)
   expect(size()).toBeLessThan(windowSize * 1.1)
   process.abandon()
   expect(await process.status).toBe(141)
