@@ -1,16 +1,19 @@
 /**
  * One HTTP request on a connection of its own, direct or through a proxy. It has no timer and follows no redirect.
- * `undici` speaks HTTP and decompresses, but only on sockets that are opened here, so it never looks up or dials a host.
+ * `undici` speaks HTTP, but only on sockets that are opened here, so it never looks up or dials a host.
  * Its `ProxyAgent` is not used: it tunnels plain HTTP through a TLS proxy, and most proxies tunnel only to port 443.
+ * Nor is its `fetch`, which acts as a browser: it repeats a request after a 421, hides a 407, and accepts cut-off gzip.
  */
 import { once } from "node:events"
 import type { Socket } from "node:net"
 import { isIP } from "node:net"
 import { unescape as percentDecode } from "node:querystring"
-import { addAbortSignal } from "node:stream"
+import type { Readable, Transform } from "node:stream"
+import { addAbortSignal, pipeline } from "node:stream"
 import { connect } from "node:tls"
+import { createBrotliDecompress, createInflateRaw, createUnzip } from "node:zlib"
 import * as Redacted from "effect/Redacted"
-import type { Client, Dispatcher } from "undici"
+import type { Client } from "undici"
 import type { Outbound, ProxySetting } from "../../domain/web/Outbound.js"
 import { portOf, proxyFor } from "../../domain/web/proxyFor.js"
 import { codeOf, messageOf } from "../os/systemError.js"
@@ -30,6 +33,13 @@ export interface Exchange {
   readonly maxBytes?: number
   /** Closes the connection, at whatever stage. */
   readonly signal: AbortSignal
+}
+
+export interface Reply {
+  readonly status: number
+  readonly headers: Headers
+  /** Decompressed. Cancelling it closes the connection. */
+  readonly body: ReadableStream<Uint8Array>
 }
 
 const bareHost = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, "")
@@ -104,30 +114,62 @@ const throughProxy = async (proxy: ProxySetting, exchange: Exchange): Promise<So
   return failed(`status ${statusCode}`)
 }
 
-/** What went wrong, which `fetch` wraps. A connection that closed early gets Node's one code in place of undici's three. */
-export const faultIn = (error: unknown): unknown => {
-  const fault = error instanceof TypeError ? (error.cause ?? error) : error
-  const isCut = /UND_ERR_SOCKET|RES_CONTENT_LENGTH_MISMATCH|Invalid EOF state/.test(codeOf(fault) ?? messageOf(fault))
-  return isCut ? Object.assign(new Error("the connection closed early"), { code: "ECONNRESET" }) : fault
+/** A connection that closed early gets Node's one code in place of undici's three. */
+const faultIn = (error: unknown): unknown =>
+  /UND_ERR_SOCKET|RES_CONTENT_LENGTH_MISMATCH|Invalid EOF state/.test(codeOf(error) ?? messageOf(error))
+    ? Object.assign(new Error("the connection closed early"), { code: "ECONNRESET" })
+    : error
+
+const inflaterFor = (encoding: string, [first = 0]: Uint8Array): Transform => {
+  if (encoding === "br") return createBrotliDecompress()
+  // Some servers leave out zlib's header, whose first byte ends in 8.
+  return encoding === "deflate" && first % 16 !== 8 ? createInflateRaw() : createUnzip()
 }
 
-/** Resolves when the headers are in. Cancelling the body closes the connection. */
-export const exchange = async (asked: Exchange): Promise<Response> => {
-  const { outbound, url, method, body = null } = asked
+/** Some gateways compress although nobody asked. */
+async function* decompressed(body: Readable, encoding: string): AsyncGenerator<Uint8Array> {
+  if (!/^((x-)?gzip|br|deflate)$/.test(encoding)) return yield* body
+  const rest = body[Symbol.asyncIterator]()
+  const { done, value } = await rest.next()
+  if (done === true) return
+  const inflater = inflaterFor(encoding, value)
+  inflater.write(value)
+  // The pipeline hands an error on to the reader of its last stream.
+  yield* pipeline(rest, inflater, () => {})
+}
+
+const streamOf = (body: Readable, encoding: string): Reply["body"] => {
+  const chunks = decompressed(
+    body.on("error", () => {}),
+    encoding.toLowerCase()
+  )
+  return new ReadableStream({
+    pull: async (controller) => {
+      const { done, value } = await chunks.next().catch((error) => Promise.reject(faultIn(error)))
+      if (done === true) controller.close()
+      else controller.enqueue(value)
+    },
+    cancel: () => void body.destroy()
+  })
+}
+
+/** These are no lists, so of a repeated one the first counts. */
+const singleValued = /^(location|content-type|retry-after)$/
+
+/** Resolves when the headers are in. */
+export const exchange = async (asked: Exchange): Promise<Reply> => {
+  const { outbound, url, method, body = null, signal } = asked
   const proxy = proxyFor(outbound, url)
   const [origin, login] =
     proxy !== undefined && url.protocol === "http:" ? [url.origin, loginOf(proxyUrl(proxy))] : [""]
-  const toTarget: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
-    dispatch(
-      { ...options, path: origin + options.path, headers: { ...options.headers, ...login, host: url.host } },
-      handler
-    )
   const client = await clientOn(() => (proxy === undefined ? open(asked) : throughProxy(proxy, asked)), asked)
-  const given = Object.fromEntries(new Headers(asked.headers))
-  const headers = { accept: "*/*", "accept-encoding": "identity", "user-agent": "hermes", ...given }
-  const { fetch } = await import("undici")
-  // `fetch` refuses the ports that browsers do, such as 6000 and 10080. Only the socket and `host` need the port.
-  const target = `${url.protocol}//${url.hostname}${url.pathname}${url.search}`
-  const init = { method, headers, body, redirect: "manual", dispatcher: client.compose(toTarget) } as const
-  return fetch(target, init).catch((error) => Promise.reject(faultIn(error))) as Promise<Response>
+  const given = Object.fromEntries(Object.entries(asked.headers).map(([name, value]) => [name.toLowerCase(), value]))
+  const sent = { accept: "*/*", "user-agent": "hermes", ...given, ...login, host: url.host }
+  const reply = await client
+    .request({ path: origin + url.pathname + url.search, method, headers: sent, body, signal })
+    .catch((error) => Promise.reject(faultIn(error)))
+  const headers = new Headers()
+  for (const [name, values = []] of Object.entries(reply.headers))
+    for (const value of [values].flat().slice(0, singleValued.test(name) ? 1 : undefined)) headers.append(name, value)
+  return { status: reply.statusCode, headers, body: streamOf(reply.body, headers.get("content-encoding") ?? "") }
 }

@@ -13,7 +13,7 @@ export const fetchWith =
     if (input instanceof Request || !(body === null || typeof body === "string" || body instanceof Uint8Array)) {
       throw new TypeError("Only a URL, with a body of text or bytes, can be sent.")
     }
-    return exchange({
+    const reply = await exchange({
       network,
       outbound,
       url: new URL(input),
@@ -22,4 +22,5 @@ export const fetchWith =
       body: body ?? undefined,
       signal: init.signal ?? new AbortController().signal
     })
+    return new Response([204, 205, 304].includes(reply.status) ? null : reply.body, reply)
   }

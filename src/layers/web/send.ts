@@ -4,20 +4,20 @@ import { isRedirect } from "../../domain/web/redirect.js"
 import type { WebRequest, WebResponse } from "../../domain/web/WebRequest.js"
 import { methodOf } from "../../domain/web/WebRequest.js"
 import { codeOf, messageOf } from "../os/systemError.js"
-import type { Exchange } from "./exchange.js"
-import { exchange, faultIn } from "./exchange.js"
+import type { Exchange, Reply } from "./exchange.js"
+import { exchange } from "./exchange.js"
 
 const tooLarge = (maxBytes: number): WebFailed =>
   new WebFailed({ reason: `The response is larger than the limit of ${maxBytes} bytes.` })
 
 /** The whole body, decompressed. Reading stops at `maxBytes`. */
-const readBody = async ({ headers, body }: Response, maxBytes: number): Promise<Uint8Array> => {
+const readBody = async ({ headers, body }: Reply, maxBytes: number): Promise<Uint8Array> => {
   if (Number(headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes)
   if (!/^(|identity|none|utf-?8|(x-)?gzip|br|deflate)$/i.test(headers.get("content-encoding") ?? ""))
     throw new WebFailed({ reason: "The response is compressed in a way that cannot be read." })
   const chunks: Array<Uint8Array> = []
   let size = 0
-  for await (const chunk of body ?? []) {
+  for await (const chunk of body) {
     size += chunk.length
     if (size > maxBytes) throw tooLarge(maxBytes)
     chunks.push(chunk)
@@ -52,9 +52,9 @@ export const send = (
         const content = isRedirect(status) ? new Uint8Array() : await readBody(response, maxBytes)
         return { url: url.href, status, headers: { ...given, location }, body: content }
       } finally {
-        await response.body?.cancel().catch(() => {})
+        await response.body.cancel().catch(() => {})
       }
     },
-    catch: (error) => describeFailure(faultIn(error), url, maxBytes)
+    catch: (error) => describeFailure(error, url, maxBytes)
   })
 }

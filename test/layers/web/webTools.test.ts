@@ -112,6 +112,35 @@ describe("the guarded client", () => {
     expect(site.requests.map(({ headers }) => headers.host)).toEqual(["a.test:6000", "a.test:6000"])
   })
 
+  it.each([407, 421, 999])("sends a request once, and reports its status of %i", async (status) => {
+    const { fetch, site } = await open(() => ({ status, body: "no" }))
+    expect(await fetch("http://a.test/", { body: "order" })).toMatchObject({ status })
+    expect(site.requests).toHaveLength(1)
+  })
+
+  it.each([
+    ["gzip", gzipSync],
+    ["br", brotliCompressSync],
+    ["deflate", deflateRawSync]
+  ])("takes no part of a %s body for the whole, and an empty one for empty", async (encoding, compress) => {
+    const whole = compress(Array.from({ length: 5000 }, (_, line) => line).join("\n"))
+    const headers = { "content-encoding": encoding }
+    const { fetch } = await open(({ url }) => ({ headers, body: whole.subarray(0, url === "/cut" ? 2000 : 0) }))
+    expect((await fetch("http://a.test/cut"))._tag).toBe("WebFailed")
+    expect((await fetch("http://a.test/empty")).body).toHaveLength(0)
+  })
+
+  it("follows the first of two locations", async () => {
+    const { fetch } = await open(({ url }) => (url === "/" ? redirect(["/first", "/second"]) : "done"))
+    expect((await fetch("http://a.test/")).url).toBe("http://a.test/first")
+  })
+
+  it("does not repeat the value of a header that cannot be sent", async () => {
+    const { fetch } = await open(() => "done")
+    const { _tag, message } = await fetch("http://a.test/", { headers: { "x-key": "private\nkey" } })
+    expect([_tag, message.includes("private")]).toEqual(["WebFailed", false])
+  })
+
   it("dials once for a server that hangs up without an answer", async () => {
     const { fetch, network } = await open((_, response) => void response.destroy())
     expect((await fetch("http://a.test/")).message).toMatch(/ECONNRESET/)
