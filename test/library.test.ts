@@ -1,4 +1,5 @@
 import * as LanguageModel from "@effect/ai/LanguageModel"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
@@ -140,6 +141,42 @@ it.each([
   const { run, warnings } = world.library({ auditSink: () => Effect.fail(new Error("it is down")) })
   await run(Effect.ignore(Hermes.runCommand("touch marker")))
   expect([world.exists("project/marker"), warnings.join().includes("it is down")]).toEqual([!isWritten, !isWritten])
+})
+
+it("keeps refusals and outcomes in an enforced audit file when the sink fails on them", async () => {
+  const world = makeWorld({ "managed/enforce": "", "hermes/config.yaml": "approvals: {deny: ['touch *']}" })
+  const auditSink = ({ status }) => (status === null ? Effect.void : Effect.fail(new Error("it is down")))
+  const { run } = world.library({ auditSink })
+  await run(Effect.ignore(Effect.zip(Hermes.runCommand("true"), Hermes.runCommand("touch marker"))))
+  const lines = world.read("hermes/logs/audit.jsonl").trim().split("\n")
+  expect(lines.map((line) => JSON.parse(line).status)).toEqual([null, "ran", "refused"])
+})
+
+it.each([
+  ["DirectoryGone", "hermes.execute", {}],
+  [
+    "BackendFailed",
+    "hermes.sandbox.open",
+    { backend: "ssh", ssh_host: "127.0.0.1", ssh_port: 1, ssh_user: "u", ssh_key: "/abc123xyz789" }
+  ]
+])("keeps a secret that %s quotes out of %s and every other span", async (tag, step, terminal) => {
+  const spans = []
+  const native = Effect.runSync(Effect.tracer)
+  const tracer = Tracer.make({
+    context: native.context,
+    span: (...parts) => spans[spans.push(native.span(...parts)) - 1]
+  })
+  const files = { "hermes/.env": "MY_TOKEN=abc123xyz789", "hermes/config.yaml": JSON.stringify({ terminal }) }
+  const call = Effect.flip(Hermes.runCommand("true", { directory: "abc123xyz789" }))
+  const error = await makeWorld(files)
+    .library()
+    .run(Effect.provide(call, Layer.setTracer(tracer)))
+  expect([error._tag, error.message]).toEqual([tag, expect.stringContaining("[REDACTED]")])
+  const failures = spans.flatMap(({ name, status: { exit } }) =>
+    exit._tag === "Failure" ? [[name, Cause.pretty(exit.cause) + JSON.stringify(exit)]] : []
+  )
+  expect(failures).toContainEqual([step, expect.stringContaining(tag)])
+  expect(failures.join()).not.toContain("abc123xyz789")
 })
 
 it("runs the profile's shell hooks around a call through the toolkit", async () => {

@@ -89,7 +89,10 @@ export const make = (
       (cause) =>
         new WriteFailed({ path, reason: `the program's audit sink failed (${messageOf(Cause.squash(cause))})` })
     )
-    return isEnforced ? Effect.zipRight(sent, append(entry)) : sent
+    if (!isEnforced) return sent
+    // A sink that fails stops the action, which the file must then not show as allowed. It keeps nothing else out.
+    if (entry.event === "decision" && entry.allowed) return Effect.zipRight(sent, append(entry))
+    return Effect.flatMap(Effect.either(append(entry)), (appended) => Effect.zipRight(sent, appended))
   }
 
   const warn = ({ reason }: WriteFailed): Effect.Effect<void> =>

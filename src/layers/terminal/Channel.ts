@@ -13,6 +13,7 @@ import type { CommandRequest, Job, JobRequest, Request, RunError } from "../../s
 import { within } from "../os/within.js"
 import { execute } from "./execute.js"
 import { explained } from "./explained.js"
+import { inSpan } from "./inSpan.js"
 import type { SessionJobs } from "./jobs/SessionJobs.js"
 import { SandboxSetup } from "./SandboxSetup.js"
 import type { ShellHost } from "./SessionShells.js"
@@ -94,7 +95,7 @@ export class Channel {
       const prepared = this.state.prepare(yield* this.baseFor(policy), request.directory)
       if ((yield* request.checks.beforeRun(policy, prepared)) === "judge again") return undefined
       yield* this.setup.provide(policy, prepared.base.fresh)
-      const run = Effect.withSpan(use(prepared), "hermes.execute", { captureStackTrace: false })
+      const run = inSpan("execute")(use(prepared))
       return yield* project === undefined ? run : project.around(run)
     }).pipe(
       Effect.ensuring(

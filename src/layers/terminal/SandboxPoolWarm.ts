@@ -13,6 +13,7 @@ import { Backends } from "../../services/sandbox/Backends.js"
 import type { Job, JobRequest, Request, RunError } from "../../services/sandbox/SandboxPool.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Channel } from "./Channel.js"
+import { inSpan } from "./inSpan.js"
 import { OpenSandboxes } from "./OpenSandboxes.js"
 import { isExclusive, poolKey } from "./poolKey.js"
 import { SessionState } from "./SessionState.js"
@@ -102,12 +103,7 @@ export const layer: Layer.Layer<SandboxPool, never, Backends | Notices> = Layer.
               { owner: policy.owner, session: exclusive ? entry.serial : undefined },
               policy.sdkInstalls
             )
-            .pipe(
-              Effect.withSpan("hermes.sandbox.open", {
-                attributes: { backend: policy.backend },
-                captureStackTrace: false
-              })
-            ),
+            .pipe(inSpan("sandbox.open", { backend: policy.backend })),
           idleSeconds: "idleSeconds" in policy.sandbox ? policy.sandbox.idleSeconds : 0,
           onIdle: () => expire(key)
         })
