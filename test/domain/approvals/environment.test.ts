@@ -21,6 +21,8 @@ const shows = [
   "env | awk /TOKEN/",
   "grep TOKEN <(env)",
   "env > seen; cat seen",
+  "env > seen; unset NPM_TOKEN; cat seen",
+  "all=$(env)",
   'echo "$(env)"',
   "tr '\\0' '\\n' < /proc/self/environ",
   "strings /proc/self/environ",
@@ -45,6 +47,7 @@ describe("a listing of the environment", () => {
     "env | grep -i token | sed 's/=.*/=***/'",
     "env | awk -F= '{print $1}'",
     "env | wc -l",
+    "path=$(env | grep ^PATH=)",
     "env > saved.txt",
     "env CI=1 npm test",
     "env -i env -i",
@@ -52,6 +55,14 @@ describe("a listing of the environment", () => {
     "unset NPM_TOKEN; env",
     "ssh host env"
   ])("does not ask when no secret's value is shown: %s", (command) => expect(asks(command)).toBe(false))
+
+  it.each(["(%) | cat", 'echo "$(%)"', "cat <(%)", 'all=$(%); echo "$all"', "bash -c '%' | sort"])(
+    "keeps the secrets of the subshell that made it: %s",
+    (wrapper) => {
+      for (const inner of ["set -a; . ./.env; printenv", "export API_TOKEN=0a1b2c3d; env"])
+        expect(asks(wrapper.replace("%", inner), { variables: around.variables }), inner).toBe(true)
+    }
+  )
 
   it("may show a granted secret as it is, which a model sees masked", () => {
     const protection = { ...defaultProtection, grantedVariables: ["NPM_TOKEN"] }

@@ -69,6 +69,17 @@ export interface Context extends RunContext {
   readonly conditions: number
 }
 
+/** What the listings of the environment held. They outlast the subshell that made them, and an `unset`. */
+export interface Listing {
+  isMade: boolean
+  /** A program has since searched or changed it. */
+  isFiltered: boolean
+  /** A secret file had been sourced, so not every secret is known. */
+  hasUnknown: boolean
+  /** By `name=value`. */
+  readonly secrets: Map<string, { readonly name: string; readonly value: string }>
+}
+
 export interface Walk {
   /** The whole command line. */
   readonly line: string
@@ -77,8 +88,7 @@ export interface Walk {
   readonly files: Files
   readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }
   hasAliases: boolean
-  /** Whether the environment has been listed, and whether a program has since searched or changed that listing. */
-  environment: "unlisted" | "listed" | "filtered"
+  readonly listing: Listing
   /** How many more words braces may give. A word that is walked again is not counted again. */
   readonly braces: { left: number; readonly allowed: Map<SyntaxNode, number> }
   /** Counts work, and ends the walk when there has been too much. */

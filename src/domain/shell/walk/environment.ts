@@ -3,7 +3,7 @@ import { classify } from "../../config/secrets/classify.js"
 import type { Texts } from "../../text/marks.js"
 import { isExact, marks } from "../../text/marks.js"
 import { has, lastValue, valuesOf } from "../commands/options.js"
-import type { Call } from "../Fact.js"
+import type { Call, Span } from "../Fact.js"
 import { defaultProtection } from "../Protection.js"
 import { keys } from "./Variables.js"
 import type { Context } from "./Walk.js"
@@ -59,14 +59,29 @@ const printedByName = ({ program, args }: Call, context: Context): Array<Secret>
 
 const report = (call: Call, { walk }: Context): void => walk.observer.hazard("secret variable shown", call, call)
 
+const noteListing = (context: Context): void => {
+  const { listing } = context.walk
+  listing.isMade = true
+  listing.hasUnknown ||= context.shell.variables.has(keys.sourcedSecrets)
+  for (const secret of secretsOf(context)) listing.secrets.set(`${secret.name}=${secret.value}`, secret)
+}
+
 /** A plain listing is how a user checks a grant, so a granted secret does not count in it, if a model sees it masked. */
-const showsSecrets = (context: Context): boolean => {
-  const { grantedVariables, masksOutput } = context.walk.surroundings.protection ?? defaultProtection
-  const sparesGrants = masksOutput && context.walk.environment !== "filtered"
+const showsSecrets = ({ walk: { surroundings, listing } }: Context): boolean => {
+  const { grantedVariables, masksOutput } = surroundings.protection ?? defaultProtection
+  const sparesGrants = masksOutput && !listing.isFiltered
   return (
-    context.shell.variables.has(keys.sourcedSecrets) ||
-    secretsOf(context).some(({ name }) => !sparesGrants || !grantedVariables.includes(name))
+    listing.hasUnknown ||
+    [...listing.secrets.values()].some(({ name }) => !sparesGrants || !grantedVariables.includes(name))
   )
+}
+
+const holdsListing = (printed: Texts): boolean => printed.some((text) => text.includes(marks.environment))
+
+/** A listing that `$(…)` takes can be shown from a variable in too many ways to follow, so it counts as shown. */
+export const captureEnvironment = (printed: Texts, span: Span, context: Context): void => {
+  if (!context.remote && holdsListing(printed) && showsSecrets(context))
+    context.walk.observer.hazard("secret variable shown", span)
 }
 
 /** What a call prints, if it lists the environment. */
@@ -76,7 +91,7 @@ export const listEnvironment = (call: Call, context: Context): Texts | undefined
   if (walk.surroundings.protection?.masksOutput === false && !isTaken && printedByName(call, context).length > 0)
     report(call, context)
   if (!listsAll(call)) return undefined
-  if (walk.environment === "unlisted") walk.environment = "listed"
+  noteListing(context)
   if (!isTaken && showsSecrets(context)) report(call, context)
   return [marks.anyText + marks.secret + marks.environment]
 }
@@ -118,16 +133,18 @@ const missesAll = (call: Call, secrets: ReadonlyArray<Secret>): boolean => {
 const dropsSecrets = (call: Call, context: Context): boolean => {
   const isSearch = /^(e?grep|rg)$/.test(call.program)
   if (keepsOnlyNames(call) || (isSearch && has(call.options, "-q --quiet -c --count -l"))) return true
-  if (context.shell.variables.has(keys.sourcedSecrets)) return false
-  const secrets = secretsOf(context)
+  if (context.walk.listing.hasUnknown) return false
+  const secrets = [...context.walk.listing.secrets.values()]
   return secrets.length === 0 || (isSearch && missesAll(call, secrets))
 }
 
 /** What a program prints, without the listing's mark once no secret is left in it. */
 export const followEnvironment = (call: Call, context: Context, printed: Texts): Texts => {
-  if (context.remote || !printed.some((text) => text.includes(marks.environment))) return printed
+  if (context.remote || !holdsListing(printed)) return printed
+  // It may have read its own environment, from /proc.
+  noteListing(context)
   if (dropsSecrets(call, context)) return printed.map((text) => text.replaceAll(marks.environment, ""))
-  if (!/^(cat|sort|tee|less|more)$/.test(call.program)) context.walk.environment = "filtered"
+  if (!/^(cat|sort|tee|less|more)$/.test(call.program)) context.walk.listing.isFiltered = true
   if (!context.isTaken && showsSecrets(context)) report(call, context)
   return printed
 }

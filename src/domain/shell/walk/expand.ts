@@ -1,10 +1,12 @@
 /** Turns a word of the syntax tree into the arguments that it may become, as the shell does. */
+
 import type { ParameterExpansionPart, ParsedScript, SyntaxNode, Word as WordNode, WordPart } from "unbash"
 import { forEachChild, parse } from "unbash"
 import type { Texts } from "../../text/marks.js"
 import { anyOf, asGlob, asTyped, blur, isUnknown, marks, mayBeCode, unmarked } from "../../text/marks.js"
 import type { Span, Word } from "../Fact.js"
 import { expandBraces } from "./braces.js"
+import { captureEnvironment } from "./environment.js"
 import { assumeFilled } from "./guards.js"
 import { chained, combinations, maxDepth, TooComplex } from "./limits.js"
 import { actualValues, assign, checkSubscripts, directories, valuesOf } from "./lookup.js"
@@ -157,8 +159,11 @@ const partWays = (part: WordPart, quoted: boolean, context: Context, bare: Piece
       if (part.operation?.type === "Default") return defaultWays(part, values, quoted, context)
       return fromValues(operate(part, values, context, operand), isList(part), quoted, context)
     }
-    case "CommandExpansion":
-      return fromTexts(substitute(part.script, part, context, captured).map(withoutLastNewlines), quoted)
+    case "CommandExpansion": {
+      const printed = substitute(part.script, part, context, captured)
+      captureEnvironment(printed, context.source.locate(part), context)
+      return fromTexts(printed.map(withoutLastNewlines), quoted)
+    }
     case "ArithmeticExpansion": {
       walkArithmetic(part.expression, context)
       return fixed(/^\$\(\(\s*(-?[1-9]\d*|0)\s*\)\)$/.exec(part.text)?.[1] ?? marks.plainText)

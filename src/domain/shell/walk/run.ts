@@ -86,9 +86,7 @@ const touchFiles = (call: Call, context: Context): Texts => {
   const { files, observer, surroundings } = context.walk
   const touches = touchesOf(call)
   const mayShowEnvironment =
-    context.walk.environment !== "unlisted" ||
-    call.stdin.includes(marks.environment) ||
-    call.args.includes(ownEnvironment)
+    context.walk.listing.isMade || call.stdin.includes(marks.environment) || call.args.includes(ownEnvironment)
   if (touches.length === 0 && !context.isTaken && !mayShowEnvironment) return nothing
   const { start, end } = call
   const paths = touches.map(({ action, path, content }) => {

@@ -67,7 +67,7 @@ export const walkLine = (line: string, surroundings: ShellContext, observer: Obs
     files: new Files(surroundings),
     definitions: { all: [], serials: new Map() },
     hasAliases: false,
-    environment: "unlisted",
+    listing: { isMade: false, isFiltered: false, hasUnknown: false, secrets: new Map() },
     braces: { left: maxBraceWords, allowed: new Map() },
     spend: (units) => {
       work -= units
