@@ -33,7 +33,7 @@ it("a profile whose bot's settings cannot be read stops no other", async () => {
   bot.write({ text: "hello" })
   expect(await Promise.race([nextFrom(bot)(), gateway.done])).toMatchObject({ text: "echo: hello" })
   await eventually(
-    () => world.exists("hermes/gateway_state.json") && /cannot be read/.test(world.read("hermes/gateway_state.json"))
+    () => world.exists("hermes/gateway_state.json") && /webhook\.enabled/.test(world.read("hermes/gateway_state.json"))
   )
 })
 

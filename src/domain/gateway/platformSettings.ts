@@ -1,9 +1,11 @@
 /** A platform's rows of the settings table, for code that serves every platform. */
+
 import { describeProblem } from "../config/files/Problem.js"
 import type { ChatPlatform } from "../config/platformNames.js"
 import type { Resolution } from "../config/resolve.js"
 import type { chatRows } from "../config/sections/platforms.js"
 import type { Settings } from "../config/settings.js"
+import { isWithin } from "../config/settings.js"
 
 type ChatKey = keyof typeof chatRows
 
@@ -17,7 +19,7 @@ export const chatSetting = <K extends ChatKey>(
 /** The first invalid value in a platform's section. Its default is not what was asked for, so nothing is served on it. */
 export const invalidSetting = ({ leaves, redact }: Resolution, section: string): string | undefined => {
   for (const [key, { counted }] of leaves) {
-    const invalid = key.startsWith(`${section}.`) ? counted.find((leaf) => leaf.invalid)?.invalid : undefined
+    const invalid = isWithin(key, section) ? counted.find((leaf) => leaf.invalid)?.invalid : undefined
     if (invalid !== undefined) return redact(describeProblem(invalid))
   }
   return undefined

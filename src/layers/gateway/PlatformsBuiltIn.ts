@@ -20,7 +20,9 @@ export const layerOf = (
       names: [...table.keys()],
       plan: (platform, profile, resolution) => {
         const adapter = table.get(platform)
-        if (adapter === undefined || isSwitchedOff(resolution, platform)) return undefined
+        if (adapter === undefined) return undefined
+        // An `enabled` that is neither true nor false shows in the status as a fault.
+        if (isSwitchedOff(resolution, platform)) return invalidSetting(resolution, `${platform}.enabled`)
         const found = adapter.specOf(resolution)
         if (Either.isLeft(found)) return found.left
         const spec = found.right
