@@ -124,6 +124,7 @@ describe.skipIf(images === undefined)("a singularity sandbox", () => {
     const world = makeWorld({ "hermes/profiles/work/.env": "" }, chosen)
     const settings = `terminal:\n  backend: singularity\n  singularity_image: ${images.sif}\n  sandbox_dir: ${world.path("boxes")}\n`
     world.write("managed/config.yaml", settings)
+    world.write("managed/.env", `PATH=${process.env.PATH}\n`)
     const { sh } = world.library()
     await sh("sleep 30 & echo $! >/tmp/job; echo one >file", { session: "one" })
     expect(await world.hermes("exec", "--", "echo two >>file")).toMatchObject({ status: 0, stderr: "" })

@@ -25,7 +25,7 @@ export const findLauncher = (directories: ReadonlyArray<string>): Effect.Effect<
       .find(isProgram)
     if (program === undefined)
       return failed(
-        "neither apptainer nor singularity is on PATH. Install Apptainer (https://apptainer.org), or on a cluster load its module."
+        `neither apptainer nor singularity is on PATH (${directories.join(":")}). Install Apptainer (https://apptainer.org), or on a cluster load its module. Where the backend is pinned, only the managed .env sets this PATH.`
       )
     // A conda installation keeps mksquashfs and squashfuse beside the program, which may be reached by a link.
     const path = [...directories, dirname(realpathSync(program)), "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
