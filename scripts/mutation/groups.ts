@@ -17,10 +17,10 @@ export const groups: Readonly<Record<string, Group>> = {
   },
   decision: {
     sources: `approvals/decide approvals/ApprovalPolicy approvals/allowlist approvals/deny text/glob
-      approvals/spellings agent/reviewer policy/standalone approvals/review approvals/Subject
+      approvals/spellings agent/reviewer policy/standalone approvals/review policy/judge policy/auditEntryOf
       sandbox/docker/isContained files/questions guard/hookVerdicts policy/grants`,
     tests: `domain/text/glob domain/agent/review domain/approvals/subcommands domain/approvals/policy
-      domain/approvals/decide`
+      domain/approvals/decide domain/policy/judge`
   },
   path: {
     sources: `files/judgePath files/FilePolicy files/protectedPlaces files/mounts host/agentSettingsPlaces text/paths

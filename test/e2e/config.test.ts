@@ -216,7 +216,7 @@ describe("changing settings", () => {
 
   it("waits for a lock's holder, and takes over when that one is killed", async () => {
     const world = makeWorld({ "hermes/config.yaml": original })
-    const hold = `import * as Effect from "effect/Effect"; import { withLock } from "./src/layers/lock.ts"
+    const hold = `import * as Effect from "effect/Effect"; import { withLock } from "./src/layers/os/lock.ts"
       await Effect.runPromise(withLock(${JSON.stringify(world.path("hermes/config.yaml"))}, Effect.sleep("30 seconds")))`
     const holder = spawn(process.execPath, ["--import", "tsx", "--input-type=module", "-e", hold], { stdio: "inherit" })
     await eventually(() => world.exists("hermes/config.yaml.hermes-lock"))
