@@ -64,7 +64,8 @@ const undecidedModel = LanguageModel.make({
 
 const noFiles = (): Effect.Effect<never, ReturnType<typeof failedWith>> => failedWith("memory", "holds no files.")
 
-const noNetwork = (): Effect.Effect<never, WebFailed> => new WebFailed({ reason: "There is no network in memory." })
+const noNetwork = (): Effect.Effect<never, WebFailed> =>
+  new WebFailed({ fault: "no answer", reason: "There is no network in memory." })
 
 export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = {}): InMemory => {
   const executions: Array<Execution> = []
@@ -121,7 +122,7 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
       read: noNetwork
     }),
     Layer.succeed(ToolServers, {
-      connect: () => new ServerFailed({ reason: "no server runs in memory." }),
+      connect: (_, { name }) => new ServerFailed({ server: name, reason: "no server runs in memory." }),
       keepOnly: () => Effect.void
     }),
     Layer.succeed(Models, { open: () => undecidedModel })

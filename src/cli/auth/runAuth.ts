@@ -47,14 +47,15 @@ export const addKey = (input: Input & { readonly label: string | undefined }): D
     const provider = vendor.id
     const key = yield* readKey
     const owner = vendors.find(({ keyPrefix }) => keyPrefix !== undefined && key.startsWith(keyPrefix)) ?? vendor
-    if (owner !== vendor) return yield* new EditRefused({ reason: `That is a key for ${owner.id}, not ${provider}.` })
+    if (owner !== vendor)
+      return yield* new EditRefused({ fault: "invalid", reason: `That is a key for ${owner.id}, not ${provider}.` })
     const id = crypto.randomUUID().slice(0, 6)
     const label = input.label?.trim() || `api-key-${id}`
     let isFirst = true
     yield* changeAuth(profile, (store) => {
       const others = credentialsOf(store).filter((each) => each.provider === provider)
       if (others.some((each) => each.key !== undefined && Redacted.value(each.key) === key))
-        return new EditRefused({ reason: "That key is stored already." })
+        return new EditRefused({ fault: "conflict", reason: "That key is stored already." })
       isFirst = others.every((each) => each.key === undefined)
       const priority = Math.max(-1, ...others.map((each) => each.priority)) + 1
       const entry = { id, label, auth_type: "api_key", priority, source: "manual", access_token: key }
@@ -106,7 +107,7 @@ export const removeKey = ({ json, target, ...input }: Input & { readonly target:
       const [found, second] = named.length > 0 ? named : own.filter(({ index }) => `${index}` === target)
       if (found === undefined || second !== undefined) {
         const count = found === undefined ? "No credential" : "More than one credential"
-        return new EditRefused({ reason: `${count} of that provider matches. ${listing}` })
+        return new EditRefused({ fault: "not found", reason: `${count} of that provider matches. ${listing}` })
       }
       id = found.id
       const kept = poolOf(store, provider).filter((_, at) => at + 1 !== found.index)

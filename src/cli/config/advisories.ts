@@ -74,7 +74,10 @@ export const acknowledge = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Change, Explained, ProfileConfig | Notices> {
   const known = advisories.map((advisory) => advisory.id)
   if (!known.includes(id))
-    return yield* new EditRefused({ reason: `${JSON.stringify(id)} is no advisory. Use one of ${known.join(", ")}.` })
+    return yield* new EditRefused({
+      fault: "not found",
+      reason: `${JSON.stringify(id)} is no advisory. Use one of ${known.join(", ")}.`
+    })
   const { settings } = yield* availableResolution
   return yield* changeSetting(key, JSON.stringify([...new Set([...settings[key], id])]))
 })

@@ -98,6 +98,7 @@ const remove: CliCommand = defineCommand(
         const { key, file, changed } = yield* changeList("remove", input.key, input.entry)
         if (!changed)
           return yield* new EditRefused({
+            fault: "not found",
             reason: `${key} in ${file} has no such entry. \`${commandFor((yield* ProfileConfig).profile.name)} config explain ${key}\` shows them.`
           })
         return yield* Effect.as(print(`Removed it from ${key} in ${file}.`), 0)

@@ -30,7 +30,8 @@ export interface Edit {
 
 type Refusable<A> = Either.Either<A, EditRefused>
 
-const refuse = (reason: string): Refusable<never> => Either.left(new EditRefused({ reason }))
+const refuse = (fault: EditRefused["fault"], reason: string): Refusable<never> =>
+  Either.left(new EditRefused({ fault, reason }))
 
 const toNode = (value: Value): ConfigNode => {
   if (isValueMap(value)) {
@@ -42,23 +43,25 @@ const toNode = (value: Value): ConfigNode => {
 
 /** The node to write for a user's text. The key's own type decides what the text means. */
 const nodeToWrite = (key: string, text: string): Refusable<ConfigNode> => {
-  if (key.split(".").includes("")) return refuse(`'${key}' is not a key. Write it like terminal.backend.`)
+  if (key.split(".").includes("")) return refuse("invalid", `'${key}' is not a key. Write it like terminal.backend.`)
   if (sections.has(key))
-    return refuse(`'${key}' is a section. Set one of its keys; \`hermes config get ${key}\` lists them.`)
+    return refuse("invalid", `'${key}' is a section. Set one of its keys; \`hermes config get ${key}\` lists them.`)
   const node = nodeFromText(key, text)
   const setting = settingFor(key)
   // A reference has no type until it is filled in.
   if (setting?.kind.shape === "scalar" && referencesIn(text).length > 0) return Either.right(node)
   const invalid = leavesOf(key, node, { source: "config" }).find((leaf) => leaf.invalid !== undefined)?.invalid
-  if (invalid !== undefined) return refuse(invalid.message)
+  if (invalid !== undefined) return refuse("invalid", invalid.message)
   if (setting === undefined) return Either.right(node)
   const value = decode(setting.kind, node)
-  return value === undefined ? refuse(`${key} must be ${setting.kind.expected}.`) : Either.right(toNode(value))
+  return value === undefined
+    ? refuse("invalid", `${key} must be ${setting.kind.expected}.`)
+    : Either.right(toNode(value))
 }
 
 const leavesIn = (file: string, text: string): Refusable<ReadonlyArray<Leaf>> =>
   Either.mapBoth(parseYaml(file, text), {
-    onLeft: (problem) => new EditRefused({ reason: describeProblem(problem) }),
+    onLeft: (problem) => new EditRefused({ fault: "unreadable", reason: describeProblem(problem) }),
     onRight: (root) => writtenLayer("config", file, root, { policy: new Map(), harmless: new Map() }).leaves
   })
 
@@ -73,7 +76,7 @@ const summary = (leaves: ReadonlyArray<Leaf>, keep: (key: string) => boolean): s
 /** The key's list after the change, or `undefined` if that changes nothing. A value that is no list is not ours to replace. */
 const changedList = (before: ReadonlyArray<Leaf>, { key, value, item }: Edit): Refusable<Array<string> | undefined> => {
   const leaf = before.find((each) => each.key === key)
-  if (leaf?.invalid !== undefined) return refuse(describeProblem(leaf.invalid))
+  if (leaf?.invalid !== undefined) return refuse("unreadable", describeProblem(leaf.invalid))
   const items = [leaf?.value ?? []].flat().map(String)
   const others = items.filter((each) => each !== value)
   if (item === "remove") return Either.right(others.length === items.length ? undefined : others)
@@ -88,7 +91,7 @@ const editYaml = (file: string, text: string, edit: Edit): Refusable<string> =>
     if (item !== undefined && list === undefined) return text
     const node = value === undefined ? undefined : yield* nodeToWrite(key, list ? JSON.stringify(list) : value)
     if (node !== undefined && node.kind !== "map" && before.some((leaf) => leaf.key.startsWith(`${key}.`))) {
-      return yield* refuse(`'${key}' holds other keys in ${file}. Set one of those, or unset it first.`)
+      return yield* refuse("conflict", `'${key}' holds other keys in ${file}. Set one of those, or unset it first.`)
     }
     const target: YamlEdit = { key, spelling: canonicalKey, shorthand: shorthands.get(key.split(".")[0] ?? "") }
     const changeItem = { add: appendInYaml, remove: removeInYaml }
@@ -107,18 +110,22 @@ const editYaml = (file: string, text: string, edit: Edit): Refusable<string> =>
       return edited
     }
     return yield* refuse(
+      "conflict",
       `'${key}' cannot be changed in ${file} without touching another key (they share an anchor, or one holds the other). Use \`hermes config edit\`.`
     )
   })
 
 const editDotenv = (file: string, text: string, { key, value }: Edit): Refusable<string> => {
   if (value === undefined) return Either.right(unsetInDotenv(text, key))
-  if (bootstrapVariables.has(key)) return refuse(`A .env file cannot set ${key}. Export it instead.`)
+  if (bootstrapVariables.has(key)) return refuse("invalid", `A .env file cannot set ${key}. Export it instead.`)
   const edited = setInDotenv(text, key, value)
   const { entries, skipped } = parseDotenv(file, edited)
   if (entries.findLast(({ name }) => name === key)?.value === value) return Either.right(edited)
   // An unclosed quote further up would swallow the new line.
-  return refuse(describeProblem(skipped[0] ?? { file, message: "a quote is not closed. Fix the quotes." }))
+  return refuse(
+    "unreadable",
+    describeProblem(skipped[0] ?? { file, message: "a quote is not closed. Fix the quotes." })
+  )
 }
 
 export const fileFor = (key: string): "env" | "config" => (isVariableKey(key) ? "env" : "config")
@@ -138,18 +145,19 @@ const withUndecoded = (old: Uint8Array, edited: Uint8Array): Uint8Array | undefi
 export const applyEdit = (file: string, read: FileRead, edit: Edit): Refusable<Uint8Array | undefined> =>
   Either.gen(function* () {
     if (read.state === "oversize" || read.state === "unreadable")
-      return yield* refuse(describeProblem(problemOf(file, read)))
+      return yield* refuse("unreadable", describeProblem(problemOf(file, read)))
     const old = read.state === "read" ? read.bytes : new Uint8Array()
     const decoded = decodeText(old)
     const isEnv = fileFor(edit.key) === "env"
     const badLine = undecodedLine(decoded)
     const problem = badLine && (isEnv ? dotenvFormat : yamlFormat).parse(file, decoded).problem
-    if (problem) return yield* refuse(describeProblem(problem))
+    if (problem) return yield* refuse("unreadable", describeProblem(problem))
     const edited = yield* (isEnv ? editDotenv : editYaml)(file, decoded.text, edit)
     if (edited === decoded.text) return undefined
     const encoded = encodeText(edited, decoded.encoding)
     const canKeep = decoded.encoding.charset === "utf-8" && !edit.value?.includes("\ufffd")
     const bytes = decoded.isLossy ? canKeep && withUndecoded(old, encoded) : encoded
-    if (!bytes) return yield* refuse(`${file}:${badLine}: the edit could lose a part of a comment that ${notUtf8}`)
-    return bytes.length > maxFileBytes ? yield* refuse(`${file} would grow past the 4 MiB limit.`) : bytes
+    if (!bytes)
+      return yield* refuse("conflict", `${file}:${badLine}: the edit could lose a part of a comment that ${notUtf8}`)
+    return bytes.length > maxFileBytes ? yield* refuse("conflict", `${file} would grow past the 4 MiB limit.`) : bytes
   })

@@ -15,7 +15,11 @@ export class SettingNotSet extends Data.TaggedError("SettingNotSet")<{
 }
 
 /** An edit that was not made. The file is as it was. */
-export class EditRefused extends Data.TaggedError("EditRefused")<{ readonly reason: string }> {
+export class EditRefused extends Data.TaggedError("EditRefused")<{
+  /** `invalid` is about the request, `unreadable` about the file, and `conflict` about the two together. */
+  readonly fault: "invalid" | "not found" | "conflict" | "unreadable"
+  readonly reason: string
+}> {
   override get message(): string {
     return `${this.reason} Nothing was changed.`
   }

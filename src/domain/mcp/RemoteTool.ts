@@ -19,7 +19,10 @@ export interface RemoteResult {
 }
 
 /** The reason is the server's or the system's, and may hold a secret. */
-export class ServerFailed extends Data.TaggedError("ServerFailed")<{ readonly reason: string }> {}
+export class ServerFailed extends Data.TaggedError("ServerFailed")<{
+  readonly server: string
+  readonly reason: string
+}> {}
 
 /** The most that the model APIs take. */
 const longestName = 64

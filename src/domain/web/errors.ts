@@ -15,7 +15,19 @@ export class UrlRefused extends Data.TaggedError("UrlRefused")<{
 }
 
 /** The URL was allowed, and gave no usable answer. */
-export class WebFailed extends Data.TaggedError("WebFailed")<{ readonly reason: string }> {
+export class WebFailed extends Data.TaggedError("WebFailed")<{
+  readonly fault:
+    | "not configured"
+    | "invalid"
+    | "no answer"
+    | "bad status"
+    | "bad redirect"
+    | "too large"
+    | "unreadable"
+  /** With `bad status`. */
+  readonly status?: number
+  readonly reason: string
+}> {
   override get message(): string {
     return this.reason
   }

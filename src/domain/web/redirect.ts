@@ -12,12 +12,16 @@ export const redirected = (
   status: number,
   location: string
 ): WebRequest | WebFailed => {
-  if (!URL.canParse(location, from.href)) return new WebFailed({ reason: `${from.host} redirects to an invalid URL.` })
+  if (!URL.canParse(location, from.href))
+    return new WebFailed({ fault: "bad redirect", reason: `${from.host} redirects to an invalid URL.` })
   const to = new URL(location, from)
   const sameOrigin = to.origin === from.origin
   const body = status >= 307 ? request.body : undefined
   if (body !== undefined && !sameOrigin) {
-    return new WebFailed({ reason: `${from.host} redirects the request's body to another origin, which is not done.` })
+    return new WebFailed({
+      fault: "bad redirect",
+      reason: `${from.host} redirects the request's body to another origin, which is not done.`
+    })
   }
   const stays = ([name]: readonly [string, string]): boolean =>
     name === "accept" || (sameOrigin && (name !== "content-type" || body !== undefined))

@@ -102,5 +102,5 @@ export const searchProvider = (resolution: Resolution): Either.Either<SearchProv
       : name === undefined
         ? `No search provider is set up. Ask the user to put one of ${all("variable")} in the profile's .env.`
         : `${key} is '${name}', which is not supported. Ask the user to set web.search_backend to one of ${all("name")}.`
-  return Either.left(new WebFailed({ reason }))
+  return Either.left(new WebFailed({ fault: "not configured", reason }))
 }

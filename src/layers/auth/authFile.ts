@@ -11,7 +11,11 @@ const pathOf = ({ directory }: Profile): string => `${directory}/auth.json`
 export const readAuth = (profile: Profile): Effect.Effect<JsonObject, EditRefused> =>
   Effect.mapError(
     Effect.suspend(() => Effect.fromNullable(readJson(pathOf(profile)))),
-    () => new EditRefused({ reason: `${pathOf(profile)} is not a readable JSON object. Repair it or move it away.` })
+    () =>
+      new EditRefused({
+        fault: "unreadable",
+        reason: `${pathOf(profile)} is not a readable JSON object. Repair it or move it away.`
+      })
   )
 
 /** The file is made private before a key goes into it. */

@@ -17,8 +17,8 @@ interface Entry {
 
 const retryMillis = 60_000
 
-const attempt = <A>(work: (signal: AbortSignal) => Promise<A>): Effect.Effect<A, ServerFailed> =>
-  Effect.tryPromise({ try: work, catch: (error) => new ServerFailed({ reason: messageOf(error) }) })
+const attempt = <A>(server: string, work: (signal: AbortSignal) => Promise<A>): Effect.Effect<A, ServerFailed> =>
+  Effect.tryPromise({ try: work, catch: (error) => new ServerFailed({ server, reason: messageOf(error) }) })
 
 const close = async ({ ending, link }: Entry): Promise<void> => {
   ending.abort()
@@ -71,7 +71,7 @@ export const layer: Layer.Layer<ToolServers> = Layer.scoped(
     return {
       keepOnly,
       connect: (profile, spec) =>
-        attempt(() => {
+        attempt(spec.name, () => {
           const entries = profiles.get(profile) ?? new Map<string, Entry>()
           const known = entries.get(spec.name)
           if (known?.way === wayOf(spec) && Date.now() < known.renewAt) return known.link
@@ -81,8 +81,8 @@ export const layer: Layer.Layer<ToolServers> = Layer.scoped(
           return entry.link
         }).pipe(
           Effect.map((link) => ({
-            tools: attempt(link.tools),
-            call: (tool, input, seconds) => attempt((signal) => link.call(tool, input, seconds, signal))
+            tools: attempt(spec.name, link.tools),
+            call: (tool, input, seconds) => attempt(spec.name, (signal) => link.call(tool, input, seconds, signal))
           }))
         )
     }

@@ -29,7 +29,7 @@ const servicesOf = (
   return Context.make(ProfileConfig, {
     profile,
     resolution: Effect.succeed(resolution),
-    write: () => new EditRefused({ reason }),
+    write: () => new EditRefused({ fault: "invalid", reason }),
     envIsExposed: Effect.succeed(false)
   }).pipe(
     Context.add(TerminalScope, { profile: profile.name, policy: toPolicy(input), gatewayPids: Effect.succeed([]) }),

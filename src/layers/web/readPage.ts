@@ -84,11 +84,12 @@ export const readPage = ({ url, headers, body }: WebResponse, seconds: number = 
     if (decoded === undefined) {
       const type = mediaTypeOf(headers["content-type"]).slice(0, 100) || "no type"
       const reason = `The content is not text (${type}, ${body.length} bytes). Look for an HTML or text version.`
-      return new WebFailed({ reason })
+      return new WebFailed({ fault: "unreadable", reason })
     }
     if (!decoded.isHtml) return Effect.succeed({ title: "", text: decoded.text })
     return Effect.try({
       try: () => withinSeconds(seconds, () => fromHtml(decoded.text, url)),
-      catch: () => new WebFailed({ reason: "The page's HTML is too tangled to read. Use another source." })
+      catch: () =>
+        new WebFailed({ fault: "unreadable", reason: "The page's HTML is too tangled to read. Use another source." })
     })
   })

@@ -8,13 +8,16 @@ import type { Exchange, Reply } from "./exchange.js"
 import { exchange } from "./exchange.js"
 
 const tooLarge = (maxBytes: number): WebFailed =>
-  new WebFailed({ reason: `The response is larger than the limit of ${maxBytes} bytes.` })
+  new WebFailed({ fault: "too large", reason: `The response is larger than the limit of ${maxBytes} bytes.` })
+
+const badlyCompressed = (): WebFailed =>
+  new WebFailed({ fault: "unreadable", reason: "The response is compressed in a way that cannot be read." })
 
 /** The whole body, decompressed. Reading stops at `maxBytes`. */
 const readBody = async ({ headers, body }: Reply, maxBytes: number): Promise<Uint8Array> => {
   if (Number(headers.get("content-length")) > maxBytes) throw tooLarge(maxBytes)
   if (!/^(|identity|none|utf-?8|(x-)?gzip|br|deflate)$/i.test(headers.get("content-encoding") ?? ""))
-    throw new WebFailed({ reason: "The response is compressed in a way that cannot be read." })
+    throw badlyCompressed()
   const chunks: Array<Uint8Array> = []
   let size = 0
   for await (const chunk of body) {
@@ -29,10 +32,11 @@ const describeFailure = (error: unknown, { host }: URL, maxBytes: number): WebFa
   if (error instanceof WebFailed) return error
   const cause = codeOf(error) ?? messageOf(error)
   if (cause === "UND_ERR_RES_EXCEEDED_MAX_SIZE") return tooLarge(maxBytes)
+  if (/^(Z_|ERR__ERROR_FORMAT)/.test(cause)) return badlyCompressed()
   const fix = /CERT|SIGNATURE|ISSUER/.test(cause)
     ? "Its certificate is not trusted here."
     : "Check the URL, or try again later."
-  return new WebFailed({ reason: `The request to ${host} failed (${cause}). ${fix}` })
+  return new WebFailed({ fault: "no answer", reason: `The request to ${host} failed (${cause}). ${fix}` })
 }
 
 export const send = (

@@ -25,7 +25,7 @@ export const changeList = Effect.fnUntraced(function* (
   const noList =
     settingFor(setting)?.kind.shape === "list" ? undefined : `'${word}' is not a list. Use \`hermes config set\`.`
   const reason = whyKeyRefused(key) ?? noList ?? (item === "add" ? whyEntryRefused(key, entry) : undefined)
-  if (reason !== undefined) return yield* new EditRefused({ reason })
+  if (reason !== undefined) return yield* new EditRefused({ fault: "invalid", reason })
   const pin = pinAgainst(resolution.managed, key)
   if (pin !== undefined && !(item === "remove" && pin.closedBy !== undefined)) return yield* pin
 
@@ -45,7 +45,7 @@ export const changeList = Effect.fnUntraced(function* (
   if (item === "remove" && elsewhere !== undefined) {
     const whose = elsewhere.source === "managed" ? "Your administrator's " : ""
     const stays = `${whose}${describePlace(placeOf(elsewhere))} has that entry, so it still applies.`
-    if (!changed) return yield* new EditRefused({ reason: stays })
+    if (!changed) return yield* new EditRefused({ fault: "conflict", reason: stays })
     yield* (yield* Notices).warn(stays)
   }
   return { key, file: filesOf(config.profile.directory)[fileFor(key)], changed }

@@ -88,7 +88,7 @@ export const changeSetting = Effect.fnUntraced(function* (
   // A closed key has no effect, so its line may go.
   if (pin !== undefined && !(isRemoval && pin.closedBy !== undefined)) return yield* pin
   const reason = isRemoval ? undefined : (whyKeyRefused(key) ?? whyValueRefused(key, value, resolution.settings))
-  if (reason !== undefined) return yield* new EditRefused({ reason })
+  if (reason !== undefined) return yield* new EditRefused({ fault: "invalid", reason })
   const changed = yield* config.write({ key, value })
 
   const variable = fileFor(key) === "env" ? suggestVariable(key) : undefined

@@ -23,11 +23,13 @@ export const readSettingsText = Effect.fnUntraced(function* (
 ): Effect.fn.Return<SettingsText, EditRefused, AgentHost> {
   const read = yield* (yield* AgentHost).read(path)
   if (read.state === "absent") return { bytes: undefined, text: undefined, encoding: plainUtf8 }
-  if (read.state !== "read") return yield* new EditRefused({ reason: describeProblem(problemOf(path, read)) })
+  if (read.state !== "read")
+    return yield* new EditRefused({ fault: "unreadable", reason: describeProblem(problemOf(path, read)) })
   const decoded = decodeText(read.bytes)
   // The agents read only UTF-8, whatever a byte-order mark says.
   const line = decoded.encoding.charset === "utf-8" ? undecodedLine(decoded) : 1
-  if (line !== undefined) return yield* new EditRefused({ reason: `${path}:${line}: this line ${notUtf8}` })
+  if (line !== undefined)
+    return yield* new EditRefused({ fault: "unreadable", reason: `${path}:${line}: this line ${notUtf8}` })
   return { bytes: read.bytes, ...decoded }
 })
 
@@ -74,7 +76,8 @@ export const openDraft = Effect.fnUntraced(function* (
       found.set(path, file)
       return yield* Either.mapLeft(
         find(edited.has(path) ? edited.get(path) : file.text),
-        (fault) => new EditRefused({ reason: `Cannot edit ${path}: ${fault}. Fix that and retry.` })
+        (fault) =>
+          new EditRefused({ fault: "unreadable", reason: `Cannot edit ${path}: ${fault}. Fix that and retry.` })
       )
     })
   const changes = (): Array<Change> =>

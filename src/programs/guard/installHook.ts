@@ -103,6 +103,7 @@ const sandboxBackend: Effect.Effect<
   const held = [home, accountHome, root].find((directory) => isInside(directory, cwd))
   if (held !== undefined)
     return yield* new EditRefused({
+      fault: "conflict",
       reason: `--sandbox would mount ${cwd}, and with it the credentials in ${held}. Run it in a project's directory.`
     })
   const resolution = yield* availableResolution
@@ -111,7 +112,10 @@ const sandboxBackend: Effect.Effect<
     yield* (yield* Notices).warn(`Commands will run on the ${backend} backend, which does not mount this project.`)
   if (!isPinned(resolution, "terminal.backend")) return runsOnHost(backend) ? defaultSandbox : backend
   if (!runsOnHost(backend)) return undefined
-  return yield* new EditRefused({ reason: "--sandbox needs a sandbox, and your administrator pins the local backend." })
+  return yield* new EditRefused({
+    fault: "conflict",
+    reason: "--sandbox needs a sandbox, and your administrator pins the local backend."
+  })
 })
 
 /** Writes the hook, or with no command takes it back. A user's hook may be in an extension too. */

@@ -25,7 +25,11 @@ export const fetchPage = Effect.fnUntraced(function* (
   const response = yield* guardedFetch({ url, headers: { accept }, seconds })
   const { status } = response
   if (status < 200 || status >= 300) {
-    return yield* new WebFailed({ reason: `The server answered with status ${status}. ${fixFor(status)}` })
+    return yield* new WebFailed({
+      fault: "bad status",
+      status,
+      reason: `The server answered with status ${status}. ${fixFor(status)}`
+    })
   }
   return { url: response.url, ...(yield* client.read(response)) }
 })

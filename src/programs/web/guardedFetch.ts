@@ -50,7 +50,10 @@ const follow = (rules: Rules, request: WebRequest, redirects: number): Fetched =
     const [url, { location }] = [new URL(text), response.headers]
     if (location === undefined || redirects >= maxRedirects) {
       const how = location === undefined ? "without saying where" : `more than ${maxRedirects} times`
-      return yield* new WebFailed({ reason: `${url.host} redirects ${how}. Use another source.` })
+      return yield* new WebFailed({
+        fault: "bad redirect",
+        reason: `${url.host} redirects ${how}. Use another source.`
+      })
     }
     const next = redirected(request, url, response.status, location)
     return yield* next instanceof WebFailed ? next : follow(rules, next, redirects + 1)
@@ -64,7 +67,8 @@ export const guardedFetch = (request: WebRequest): Fetched =>
     return yield* follow(rules, request, 0).pipe(
       Effect.timeoutFail({
         duration: seconds * 1000,
-        onTimeout: () => new WebFailed({ reason: `There was no full answer in ${seconds} s. Try again later.` })
+        onTimeout: () =>
+          new WebFailed({ fault: "no answer", reason: `There was no full answer in ${seconds} s. Try again later.` })
       }),
       // The server runs on real time, whatever clock the caller has.
       Effect.withClock(Clock.make())

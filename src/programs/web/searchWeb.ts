@@ -27,7 +27,10 @@ export const searchWeb = Effect.fnUntraced(function* (
   const resolution = yield* (yield* ProfileConfig).resolution
   const provider = yield* searchProvider(resolution)
   if (withoutSecrets(query, resolution.redact) !== query) {
-    return yield* new WebFailed({ reason: "The query holds one of this profile's secrets. Leave it out." })
+    return yield* new WebFailed({
+      fault: "invalid",
+      reason: "The query holds one of this profile's secrets. Leave it out."
+    })
   }
   const client = yield* WebClient
   // A few more than wanted, to make up for those that are left out.
@@ -36,6 +39,8 @@ export const searchWeb = Effect.fnUntraced(function* (
   const { status, body } = yield* guardedFetch({ ...request, headers, configured: true, seconds: 30 })
   if (status !== 200) {
     return yield* new WebFailed({
+      fault: "bad status",
+      status,
       reason: `${provider.name} answered with status ${status}. ${fixFor(status, provider)}`
     })
   }
@@ -44,6 +49,7 @@ export const searchWeb = Effect.fnUntraced(function* (
     Effect.mapError(
       () =>
         new WebFailed({
+          fault: "unreadable",
           reason: `The answer of ${provider.name} is no list of results. Ask the user to check its address.`
         })
     )

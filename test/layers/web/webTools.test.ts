@@ -101,7 +101,7 @@ describe("the guarded client", () => {
     expect((await fetch("http://a.test/bomb")).message).toMatch(/larger than the limit/)
     expect((await fetch("http://a.test/empty", { maxBytes: 1000 })).message).toMatch(/larger than the limit/)
     expect((await fetch("http://a.test/twice")).message).toMatch(/compressed in a way/)
-    expect((await fetch("http://a.test/broken"))._tag).toBe("WebFailed")
+    expect(await fetch("http://a.test/broken")).toMatchObject({ _tag: "WebFailed", fault: "unreadable" })
     await eventually(() => site.sockets.size === 0)
   })
 
