@@ -6,7 +6,7 @@ export default defineConfig({
   test: {
     ...whole.test,
     globalSetup: [],
-    include: ["test/domain/**/*.test.ts", "test/laws/[268]-*.test.ts", "test/route.test.ts"],
+    include: ["test/domain/**/*.test.ts", "test/route.test.ts"],
     // The first two run the built command, and the last takes half a minute.
     exclude: ["**/sandbox/environment.test.ts", "**/shell/differential.test.ts", "**/shell/fuzz.test.ts"]
   }
