@@ -76,13 +76,14 @@ export const warmBubblewrap = async (scratch: string): Promise<Array<Row>> => {
   const environment = freshEnvironment(scratch, { TERMINAL_ENV: "bubblewrap" })
   const project = `${environment.HOME}/project`
   mkdirSync(project)
+  mkdirSync(`${project}-of-peer`)
   const flags = `--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --new-session --die-with-parent --ro-bind / /
     --dev /dev --proc /proc --tmpfs /tmp --tmpfs /run --bind ${project} ${project}`.split(/\s+/)
   const argv = (command: string): Array<string> => ["bwrap", ...flags, "bash", "-c", command]
   const fresh: Baseline = { name: "a fresh `bwrap`", argv, environment, runs: 200 }
-  // It searches its working directory for every command, so that is the same empty one as ours.
+  // It searches its working directory for every command, and makes files there, so it gets an empty one of its own.
   const launched = process.cwd()
-  process.chdir(project)
+  process.chdir(`${project}-of-peer`)
   try {
     const peer = await sandboxRuntime(environment)
     return await inSession(
