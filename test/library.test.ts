@@ -138,8 +138,9 @@ it.each([
   ])
   expect(world.exists("hermes/logs/audit.jsonl")).toBe(isWritten)
 
-  const { run, warnings } = world.library({ auditSink: () => Effect.fail(new Error("it is down")) })
+  const { run, warnings } = world.library({ auditSink: () => Effect.fail({ state: "it is down" }) })
   await run(Effect.ignore(Hermes.runCommand("touch marker")))
+  expect(warnings.join()).not.toContain("audit.jsonl")
   expect([world.exists("project/marker"), warnings.join().includes("it is down")]).toEqual([!isWritten, !isWritten])
 })
 

@@ -15,7 +15,6 @@ import type { AuditLog, AuditSink } from "../../services/audit/AuditLog.js"
 import type { Notices } from "../../services/Notices.js"
 import { randomHex } from "../os/random.js"
 import { writing } from "../os/replaceFile.js"
-import { messageOf } from "../os/systemError.js"
 import type { LogPlace } from "./appendLine.js"
 import { appendLine } from "./appendLine.js"
 import { rotate, rotateAtBytes } from "./rotation.js"
@@ -87,7 +86,10 @@ export const make = (
     const sent = Effect.catchAllCause(
       Effect.suspend(() => sink(entry)),
       (cause) =>
-        new WriteFailed({ path, reason: `the program's audit sink failed (${messageOf(Cause.squash(cause))})` })
+        new WriteFailed({
+          path: "to the program's sink",
+          reason: Cause.prettyErrors(cause)[0]?.message ?? "interrupted"
+        })
     )
     if (!isEnforced) return sent
     // A sink that fails stops the action, which the file must then not show as allowed. It keeps nothing else out.
@@ -95,10 +97,10 @@ export const make = (
     return Effect.flatMap(Effect.either(append(entry)), (appended) => Effect.zipRight(sent, appended))
   }
 
-  const warn = ({ reason }: WriteFailed): Effect.Effect<void> =>
+  const warn = ({ path, reason }: WriteFailed): Effect.Effect<void> =>
     notices.warn(`Cannot write the audit log ${path}: ${reason}. Commands go unrecorded until that is fixed.`)
 
-  const refuse = ({ reason }: WriteFailed): CommandRefused =>
+  const refuse = ({ path, reason }: WriteFailed): CommandRefused =>
     new CommandRefused({
       reason: `the audit log ${path} cannot be written (${reason}), and the managed policy requires it. Fix that and retry.`
     })
