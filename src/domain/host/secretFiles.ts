@@ -61,11 +61,7 @@ const publicKey = /(^|[/._-])pub(lic)?[-_.]?key(\.pem|\.key)?$|(^|\/)debug\.keys
 export const isKeyFile = (path: string): boolean => keyFile.test(path) && !publicKey.test(path)
 
 /** Whether a file is secret by its name, wherever it lies. A folder with such a name, as a `.env` of Python's, is not. */
-export const isSecretName = (path: string): boolean => isDotenv(path) || isKeyFile(path)
+export const isSecretFile = (path: string): boolean => isDotenv(path) || isKeyFile(path)
 
 /** What a package manager installs is public, sample keys included. */
 export const dependencyFolders: ReadonlyArray<string> = list("node_modules site-packages bower_components")
-
-/** Whether a file, given by its path from a project's root, is one of that project's secrets. */
-export const isProjectSecret = (path: string): boolean =>
-  isSecretName(path) && !path.split("/").some((part) => dependencyFolders.includes(part))

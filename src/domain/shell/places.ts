@@ -1,5 +1,5 @@
 /** What kind of place a path is. Everything here works on text: the analysis cannot see the disk. */
-import { homeSecrets, isSecretName, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
+import { homeSecrets, isSecretFile, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
 import type { Matcher } from "../text/glob.js"
 import { globMatcher } from "../text/glob.js"
 import { isGlob, isUnknown, marks } from "../text/marks.js"
@@ -143,7 +143,7 @@ const othersEnvironment = /^\/proc\/(?!self\/)[^/]+\/environ$/
 export const holdsSecrets = (path: string, around: ShellContext): boolean =>
   !isPublic(path) &&
   (isCredentialStore(path, around) ||
-    isSecretName(path) ||
+    isSecretFile(path) ||
     othersEnvironment.test(path) ||
     isOwnSecret(path, around) ||
     (path.startsWith("/") && isSystemSecret(path) && !/^\/(\ufdd7|etc\/\ufdd7)/.test(path)))

@@ -2,7 +2,7 @@ import type { Dirent } from "node:fs"
 import { readdirSync } from "node:fs"
 import { basename, dirname } from "node:path"
 import * as Effect from "effect/Effect"
-import { dependencyFolders, isSecretName } from "../../domain/host/secretFiles.js"
+import { dependencyFolders, isSecretFile } from "../../domain/host/secretFiles.js"
 import type { SearchedFiles, SecretFile } from "../../services/guard/SearchedFiles.js"
 import { readFile } from "../os/readFile.js"
 
@@ -24,7 +24,7 @@ const secretsBelow = (directory: string): Array<SecretFile> => {
     for (const entry of entriesOf(`${folders[at]}/`)) {
       const path = `${folders[at]}/${entry.name}`
       if (entry.isDirectory() && entry.name !== ".git" && !dependencyFolders.includes(entry.name)) folders.push(path)
-      const read = entry.isFile() && isSecretName(path) ? readFile(path) : undefined
+      const read = entry.isFile() && isSecretFile(path) ? readFile(path) : undefined
       if (read?.state === "read" && !read.bytes.includes(0))
         found.push({ path, text: Buffer.from(read.bytes).toString() })
     }

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { isProjectSecret } from "../../../src/domain/host/secretFiles.js"
+import { isSecretFile } from "../../../src/domain/host/secretFiles.js"
 
 const words = (text: string): Array<string> => text.trim().split(/\s+/)
 
@@ -8,10 +8,9 @@ it.each(
     credentials.json Credentials.JSON service-account.json serviceAccountKey.json gcp-service-account.json id_ed25519
     client_secret_12.apps.json app-firebase-adminsdk-x1.json tls/key.pem localhost-key.pem privkey1.pem release.keystore
     AuthKey_AB.p8 .streamlit/secrets.toml .netrc`)
-)("%s is a project's secret", (path) => expect(isProjectSecret(path)).toBe(true))
+)("%s is a project's secret", (path) => expect(isSecretFile(path)).toBe(true))
 
 it.each(
   words(`.env.example .dev.vars.example src/env.ts config/credentials.yml.enc credentials.json.example id_ed25519.pub cert.pem
-    monkey.pem public.key jwt.pub.key public-key.pem android/app/debug.keystore package.json src/key.ts .npmrc
-    node_modules/ssh2/test/id_rsa .venv/lib/python3.12/site-packages/a/test.key`)
-)("%s is not", (path) => expect(isProjectSecret(path)).toBe(false))
+    monkey.pem public.key jwt.pub.key public-key.pem android/app/debug.keystore package.json src/key.ts .npmrc`)
+)("%s is not", (path) => expect(isSecretFile(path)).toBe(false))

@@ -62,6 +62,13 @@ for (const [backend, server] of Object.entries({ bubblewrap, docker })) {
       expect(read("project/.env")).toBe("hidden-1\n")
     })
 
+    it("does not hide the sample keys of installed packages", async () => {
+      const samples = ["node_modules/ssh2/test/id_rsa", ".venv/lib/python3.12/site-packages/a/test.key"]
+      const untracked = Object.fromEntries(samples.map((path) => [`project/${path}`, "sample\n"]))
+      const { stdout } = await inRepository(backend, { untracked }).exec(`cat ${samples.join(" ")}`)
+      expect(lines(stdout)).toEqual(["sample", "sample"])
+    })
+
     it("protects submodules, those that are not checked out too, and lets git commit in them", async () => {
       const { exec, host, read, exists } = inRepository(backend)
       host(`git clone -q . ../library; for name in one two; do git -c protocol.file.allow=always submodule -q add ../library $name; done

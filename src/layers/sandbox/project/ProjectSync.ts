@@ -3,7 +3,7 @@
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
-import { isSecretName } from "../../../domain/host/secretFiles.js"
+import { isSecretFile } from "../../../domain/host/secretFiles.js"
 import { grantMatcher } from "../../../domain/sandbox/project/protectedPaths.js"
 import { attempt } from "../../os/attempt.js"
 import { ChangeCheck, identityOf, namesIn, statOf } from "./files.js"
@@ -132,7 +132,7 @@ export class ProjectSync {
     return [...new Set([location.root, location.start])]
       .flatMap((directory) =>
         namesIn(directory)
-          .filter(isSecretName)
+          .filter(isSecretFile)
           .map((name) => `${directory}/${name}`)
       )
       .filter((path) => !isGranted(path.slice(location.root.length + 1)) && statOf(path)?.isDirectory() === false)

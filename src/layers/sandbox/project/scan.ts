@@ -1,6 +1,6 @@
 /** One walk over a project, for all that a sandbox must protect in it. */
 import * as fs from "node:fs"
-import { dependencyFolders, isSecretName } from "../../../domain/host/secretFiles.js"
+import { dependencyFolders, isSecretFile } from "../../../domain/host/secretFiles.js"
 import { isProtectedEntry } from "../../../domain/sandbox/project/protectedPaths.js"
 import { codeOf } from "../../os/systemError.js"
 import { namesIn, statOf } from "./files.js"
@@ -44,7 +44,7 @@ export const scan = (root: string, hidden: ReadonlyArray<string>): Scan => {
       if (isProtectedEntry(directory, name) && !isEmpty(entry, path)) found.protectedEntries.push(path)
       if (entry.isSymbolicLink()) found.links.push(path)
       if (!entry.isDirectory()) {
-        if (isSecretName(path.slice(directory.lastIndexOf("/")))) found.secrets.push(path)
+        if (isSecretFile(path.slice(directory.lastIndexOf("/")))) found.secrets.push(path)
       } else if (hidden.includes(path) || dependencyFolders.includes(name)) continue
       else if (queue.length < mostDirectories) queue.push(path)
       else found.isComplete = false
