@@ -1,6 +1,8 @@
+import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
+import { statuses, writeScript } from "../../src/domain/files/scripts.js"
 import { newDraft } from "../../src/layers/os/drafts.js"
 import { replaceFile } from "../../src/layers/os/replaceFile.js"
 import { callTool } from "../../src/programs/agent/tools.js"
@@ -43,4 +45,12 @@ it("a file tool removes an old draft, on the host and in a session", async () =>
     expect((await run(callTool("write_file", { path, content: "new" }))).error).toBeUndefined()
     expect(drafts(world.path("project"))).toEqual([])
   }
+})
+
+it("a write in a sandbox removes its draft although a signal arrives while it cleans up", () => {
+  const world = makeWorld()
+  const target = { real: world.path("project/data"), kind: "missing", stamp: "" }
+  const interrupted = 'rm() { kill -TERM $BASHPID; command rm "$@"; }'
+  const { status } = spawnSync("bash", ["-c", `${interrupted}\n${writeScript(target, 9, undefined, "echo short")}`])
+  expect([status, fs.readdirSync(world.path("project"))]).toEqual([statuses.incomplete, []])
 })

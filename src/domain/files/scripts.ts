@@ -14,6 +14,10 @@ export const words = (texts: ReadonlyArray<string>): string => texts.map(quote).
 export const script = (...parts: ReadonlyArray<string>): string =>
   `(export LC_ALL=C PATH=/usr/bin:/bin:$PATH; unset CDPATH\n${parts.join("\n").replace(/\n +/g, "\n")}\n)`
 
+/** A lost connection both ends the input and sends a signal, and the signal must not cut the clean-up short. */
+export const onExit = (cleanUp: string): string =>
+  `clean() { trap '' HUP INT PIPE TERM; ${cleanUp}; }; trap clean EXIT; trap 'clean; exit' HUP INT PIPE TERM`
+
 /** Unlike `readlink -f`, `resolve` follows a link to what does not exist yet, and is the same everywhere. */
 const basics = `
 resolve() {
@@ -165,7 +169,7 @@ export const writeScript = (target: Found, size: number, mode: number | undefine
     }
     unchanged; [[ ! -e $name || -w $name ]] || { echo 'Permission denied' >&2; exit 1; }
     ${isPrivate ? "umask 077" : ":"}; set -C; trap exit HUP INT PIPE TERM
-    exec 4>"$draft" || exit; trap 'rm -f "$draft"' EXIT
+    exec 4>"$draft" || exit; ${onExit('rm -f "$draft"')}
     handle=/proc/self/fd/4; [[ -e $handle ]] || handle=$draft`,
     `${source} >&4 || exit`,
     `set -- $(facts "$handle"); [[ $1 == ${size} ]] || exit ${statuses.incomplete}

@@ -5,7 +5,7 @@
  */
 import { quote } from "../text/shellWords.js"
 import type { Found } from "./Survey.js"
-import { checks, script, statuses, words } from "./scripts.js"
+import { checks, onExit, script, statuses, words } from "./scripts.js"
 
 export interface Piece {
   readonly path: string
@@ -31,7 +31,7 @@ const stage = (name: string, size: number, seconds: number): string =>
   find . -maxdepth 1 -name '${stageName("*")}' -user "$UID" -mmin +120 -exec rm -rf {} + 2>/dev/null
   df -Pk . | { read -r _; read -r _ _ _ free _; ((free > ${Math.ceil(size / 1024)})); } || exit
   stage=\${PWD%/}/${name}; umask 077; mkdir "$stage" || exit
-  (trap 'rm -rf "$stage"' EXIT; trap exit HUP INT TERM; SECONDS=0
+  (${onExit('rm -rf "$stage"')}; SECONDS=0
     while [[ -d $stage ]] && ((SECONDS < ${Math.ceil(seconds)})); do sleep 1; done) </dev/null >/dev/null 2>&1 &
   cd -P "$stage" && holds /proc/self/cwd "$stage" || exit ${statuses.changed}
   printf '%s\\0' "$stage"`
