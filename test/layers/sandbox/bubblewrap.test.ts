@@ -1,5 +1,7 @@
 /** What a command can reach from inside. Each probe also runs on `local`, where it must succeed. */
+
 import * as fs from "node:fs"
+import { createServer } from "node:net"
 import { release } from "node:os"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
@@ -304,4 +306,20 @@ describe.skipIf(bubblewrap === undefined)("a bubblewrap sandbox", () => {
     expect((await sh("cat log; touch ~/marker")).stdout).toBe("ran\n")
     expect([job.count(), world.exists("home/marker")]).toEqual([0, false])
   })
+})
+
+it.skipIf(!bubblewrap)("starts while another program's sockets come and go", async () => {
+  const world = makeWorld({}, bubblewrap)
+  let [count, server] = [0, createServer()]
+  const churn = setInterval(() => {
+    server.close()
+    server = createServer().listen(world.path(`home/${count++}.sock`))
+  }, 5)
+  try {
+    for (let run = 0; run < 3; run++)
+      expect(await world.hermes("exec", "--", "true")).toMatchObject({ status: 0, stderr: "" })
+  } finally {
+    clearInterval(churn)
+    server.close()
+  }
 })

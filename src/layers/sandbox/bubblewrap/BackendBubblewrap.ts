@@ -16,7 +16,7 @@ import type { Holder } from "./holder.js"
 import { startHolder } from "./holder.js"
 import type { Programs } from "./programs.js"
 import { findPrograms, systemDirectories } from "./programs.js"
-import { objectionToSystem, survey } from "./survey.js"
+import { isGone, objectionToSystem, survey } from "./survey.js"
 
 const start = (
   spec: BubblewrapSpec,
@@ -34,8 +34,15 @@ const start = (
       points: caches.points,
       hidden: found.stores
     })
-    const mounts = mountsFor(found, [...caches.mounts, ...plan.mounts])
-    const holder = yield* startHolder(programs, { mounts, network, pidsLimit, folder: plan.store })
+    // bwrap fails on a path to hide that has gone since the survey, as other programs' sockets do.
+    const startHiding = (hidden: typeof found.hidden): ReturnType<typeof startHolder> => {
+      const mounts = mountsFor({ ...found, hidden }, [...caches.mounts, ...plan.mounts])
+      return Effect.catchAll(startHolder(programs, { mounts, network, pidsLimit, folder: plan.store }), (failure) => {
+        const left = hidden.filter(({ path }) => !isGone(path))
+        return left.length < hidden.length ? startHiding(left) : failure
+      })
+    }
+    const holder = yield* startHiding(found.hidden)
     const host = { hidden: found.hidden.flatMap(({ name, path }) => [name, path]), home, network, pidsLimit }
     return { ...holder, projectSync, prefix, restrictions: { ...restrictions, host } }
   })
