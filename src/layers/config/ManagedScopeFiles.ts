@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync } from "node:fs"
+import { readdirSync } from "node:fs"
 import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -8,18 +8,8 @@ import { readManaged } from "../../domain/config/Managed.js"
 import { filesOf } from "../../domain/host/Profile.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { Launch } from "../../services/Launch.js"
-import { isWritable } from "../os/attempt.js"
-import { codeOf } from "../os/systemError.js"
+import { isWritable, mayExist } from "../os/attempt.js"
 import { watchConfigFiles, whileUnchanged } from "./watchFile.js"
-
-/** A directory that we cannot look into may hold the marker, so only a sure absence counts as none. */
-const mayExist = (path: string): boolean => {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined
-  } catch (error) {
-    return codeOf(error) !== "ENOTDIR"
-  }
-}
 
 /** As one text, so that two looks compare. A directory that cannot be listed shows its faults in its files. */
 const filesIn = (directory: string): string => {

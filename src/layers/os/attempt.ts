@@ -1,5 +1,6 @@
-/** Looks at the disk where any failure simply means no. */
-import { accessSync, constants } from "node:fs"
+/** Looks at the disk without throwing. */
+import { accessSync, constants, lstatSync } from "node:fs"
+import { codeOf } from "./systemError.js"
 
 export const attempt = <A>(action: () => A): A | undefined => {
   try {
@@ -14,3 +15,12 @@ const allows = (path: string, mode: number): boolean => attempt(() => accessSync
 export const isWritable = (path: string): boolean => allows(path, constants.W_OK)
 
 export const isExecutable = (path: string): boolean => allows(path, constants.X_OK)
+
+/** A directory that we cannot look into may hold the path, so only a sure absence counts as none. */
+export const mayExist = (path: string): boolean => {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined
+  } catch (error) {
+    return codeOf(error) !== "ENOTDIR"
+  }
+}

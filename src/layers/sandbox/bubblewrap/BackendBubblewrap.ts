@@ -5,6 +5,7 @@ import type { BubblewrapSpec } from "../../../domain/sandbox/bubblewrap/Bubblewr
 import { mountsFor } from "../../../domain/sandbox/bubblewrap/mounts.js"
 import type { Notices } from "../../../services/Notices.js"
 import type { Backend, Sandbox } from "../../../services/sandbox/Backends.js"
+import { mayExist } from "../../os/attempt.js"
 import { openLocal } from "../local/BackendLocal.js"
 import { locate } from "../project/locate.js"
 import { cleanAbandoned, inProject, openProject, planFor } from "../project/openProject.js"
@@ -16,7 +17,7 @@ import type { Holder } from "./holder.js"
 import { startHolder } from "./holder.js"
 import type { Programs } from "./programs.js"
 import { findPrograms, systemDirectories } from "./programs.js"
-import { isGone, objectionToSystem, survey } from "./survey.js"
+import { objectionToSystem, survey } from "./survey.js"
 
 const start = (
   spec: BubblewrapSpec,
@@ -38,7 +39,7 @@ const start = (
     const startHiding = (hidden: typeof found.hidden): ReturnType<typeof startHolder> => {
       const mounts = mountsFor({ ...found, hidden }, [...caches.mounts, ...plan.mounts])
       return Effect.catchAll(startHolder(programs, { mounts, network, pidsLimit, folder: plan.store }), (failure) => {
-        const left = hidden.filter(({ path }) => !isGone(path))
+        const left = hidden.filter(({ path }) => mayExist(path))
         return left.length < hidden.length ? startHiding(left) : failure
       })
     }

@@ -43,15 +43,6 @@ const toHide = (name: string): Array<Entry> => {
   }
 }
 
-/** A path that cannot be looked at may still be there. */
-export const isGone = (path: string): boolean => {
-  try {
-    return fs.lstatSync(path, { throwIfNoEntry: false }) === undefined
-  } catch {
-    return false
-  }
-}
-
 /** A read-only mount does not stop a connection, so every socket with a name is covered. */
 const boundSockets = (): Array<Entry> =>
   [...new Set(fs.readFileSync("/proc/net/unix", "utf8").match(/(?<=^\S+:(?: +\w+){6} )\/.*$/gm))].flatMap((name) => {
