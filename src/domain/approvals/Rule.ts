@@ -27,6 +27,8 @@ export interface Rule {
   readonly needsPerson?: boolean
   /** It counts only for a command that no other rule matches. */
   readonly lastResort?: boolean
+  /** Its only harm is to files, so what would be lost decides, and a checkpoint can spare the question. */
+  readonly destroys?: boolean
   readonly calls?: ReadonlyArray<Pattern>
   readonly file?: (use: FileUse, around: ShellContext) => boolean
   /** Otherwise `file` sees only the uses that change a file. */

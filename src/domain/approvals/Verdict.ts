@@ -15,6 +15,7 @@ export const deciders = [
   "yolo",
   "allowlist",
   "session",
+  "checkpoint",
   "model",
   "human",
   "agent",

@@ -1,4 +1,7 @@
-import type { Call, Observer, ShellContext, Span } from "../shell/Fact.js"
+import type { Call, FileUse, Observer, ShellContext, Span } from "../shell/Fact.js"
+import type { Cause } from "../shell/targets/readTargets.js"
+import { readTargets } from "../shell/targets/readTargets.js"
+import type { Target } from "../shell/targets/Target.js"
 import { walkLine } from "../shell/walk/walkLine.js"
 import { isOversize } from "../terminal/Command.js"
 import { unmarked } from "../text/marks.js"
@@ -11,6 +14,8 @@ export interface Finding extends Span {
   readonly rule: Rule
   /** Each command that gave rise to it. One of the shell's own making, such as a redirection, has `undefined`. */
   readonly calls: Array<Call | undefined>
+  /** What it would destroy, if its rule `destroys`. */
+  readonly targets?: ReadonlyArray<Target>
 }
 
 export interface Analysis {
@@ -19,6 +24,8 @@ export interface Analysis {
   readonly findings: ReadonlyArray<Finding>
   /** Every command that would run, launchers and what they launch alike. */
   readonly calls: ReadonlyArray<Call>
+  /** What the line deletes or overwrites besides. It is given only where a finding has targets. */
+  readonly otherTargets?: ReadonlyArray<Target>
   /** The simple commands, pipelines and nested scripts, for patterns that match text. */
   readonly texts: ReadonlyArray<Span & { readonly text: string }>
 }
@@ -34,27 +41,33 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
   const calls: Array<Call> = []
   const texts: Array<Analysis["texts"][number]> = []
 
-  const note = (rule: Rule | undefined, { start, end }: Span, call: Call | undefined): void => {
+  const changed: Array<FileUse> = []
+  const causes = new Map<Finding, Array<Cause>>()
+
+  const note = (rule: Rule | undefined, { start, end }: Span, call: Call | undefined, cause?: Cause): void => {
     if (rule === undefined) return
     const key = `${rule.id} ${start} ${end}`
     const finding = findings.get(key) ?? { rule, start, end, calls: [] }
     if (finding.calls.length === 0 || finding.calls.at(-1) !== call) finding.calls.push(call)
     findings.set(key, finding)
+    if (rule.destroys === true && causes.get(finding)?.push(cause) === undefined) causes.set(finding, [cause])
   }
 
   const observer: Observer = {
     call: (call) => {
       calls.push(call)
-      for (const rule of rulesForCall(call, around)) note(rule, call, call)
+      for (const rule of rulesForCall(call, around)) note(rule, call, call, call)
     },
     file: (use) => {
-      if (use.path !== "/dev/null")
-        for (const rule of changes(use) ? fileRules : readRules) if (rule.file?.(use, around)) note(rule, use, use.call)
+      if (use.path === "/dev/null") return
+      if (changes(use)) changed.push(use)
+      for (const rule of changes(use) ? fileRules : readRules)
+        if (rule.file?.(use, around)) note(rule, use, use.call, use)
     },
     statement: (text, call) => {
       for (const rule of statementRules) if (rule.statement?.(text)) note(rule, call, call)
     },
-    hazard: (hazard, span, call) => note(hazardRules.get(hazard), span, call),
+    hazard: (hazard, span, call, use) => note(hazardRules.get(hazard), span, call, use),
     text: (text, { start, end }) => texts.push({ text, start, end })
   }
 
@@ -66,5 +79,10 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
     if (invisible !== undefined) observer.hazard("invisible text", invisible)
     walkLine(unmarked(command), around, observer)
   }
-  return { command, home: around.home, findings: [...findings.values()], calls, texts }
+  const analysis = { command, home: around.home, findings: [...findings.values()], calls, texts }
+  if (causes.size === 0) return analysis
+  const { targetsOf, others } = readTargets({ command, around, calls, changed }, [...causes.values()].flat())
+  const withTargets = (finding: Finding): Finding =>
+    causes.has(finding) ? { ...finding, targets: targetsOf(causes.get(finding) ?? []) } : finding
+  return { ...analysis, findings: analysis.findings.map(withTargets), otherTargets: others }
 }

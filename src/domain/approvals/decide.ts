@@ -1,5 +1,6 @@
 import type { RuleSource } from "../config/RuleSource.js"
 import { describeSource } from "../config/RuleSource.js"
+import { pathsOf } from "../shell/targets/Target.js"
 import type { ApprovalPolicy, FallbackMode } from "./ApprovalPolicy.js"
 import type { Analysis, Finding } from "./analyse.js"
 import type { Denial } from "./deny.js"
@@ -14,6 +15,10 @@ export interface Concern {
   readonly safer: string | undefined
   /** Absent for a built-in rule. */
   readonly source?: RuleSource
+  /** The files, folders or globs that it would destroy. Absent if they are unknown, or it is not about files. */
+  readonly paths?: ReadonlyArray<string>
+  /** What would be lost, where the disk was surveyed. `reason` ends with it. */
+  readonly stake?: string
   /** The risky span of the command, in UTF-16 code units. */
   readonly start: number
   readonly end: number
@@ -31,6 +36,16 @@ export interface Decision {
   readonly needsPerson: boolean
 }
 
+/** What a finding would lose, by a survey of the disk. */
+export interface Stake {
+  /** Nothing is lost that a checkpoint cannot bring back, and no earlier work. */
+  readonly isSpared: boolean
+  /** A sentence for the question, if the survey has something to add. */
+  readonly words?: string | undefined
+}
+
+export type Stakes = ReadonlyMap<Finding, Stake>
+
 /** What the session brings to a decision. */
 export interface SessionApprovals {
   readonly yolo: boolean
@@ -40,14 +55,10 @@ export interface SessionApprovals {
   readonly fallbackMode: FallbackMode | undefined
 }
 
-export const concernOf = ({ rule: { id, key, reason, safer }, start, end }: Finding): Concern => ({
-  rule: id,
-  key,
-  reason,
-  safer,
-  start,
-  end
-})
+export const concernOf = ({ rule: { id, key, reason, safer }, start, end, targets }: Finding): Concern => {
+  const paths = targets && pathsOf(targets)
+  return { rule: id, key, reason, safer, start, end, ...(paths && { paths }) }
+}
 
 const denied = ({ source, start, end }: Denial): Concern => ({
   rule: "deny",
@@ -69,7 +80,12 @@ const waiver = (policy: ApprovalPolicy, { yolo, fallbackMode }: SessionApprovals
 
 const unremarkable: Decision = { verdict: "allow", by: "rules", concerns: [], open: [], needsPerson: false }
 
-export const decide = (analysis: Analysis, policy: ApprovalPolicy, sessionApprovals: SessionApprovals): Decision => {
+export const decide = (
+  analysis: Analysis,
+  policy: ApprovalPolicy,
+  sessionApprovals: SessionApprovals,
+  stakes?: Stakes
+): Decision => {
   const denials = policy.deny(analysis)
   if (analysis.findings.length === 0 && denials.length === 0) return unremarkable
   const blocks = ({ rule: { level } }: Finding): boolean =>
@@ -77,7 +93,11 @@ export const decide = (analysis: Analysis, policy: ApprovalPolicy, sessionApprov
   const blocking = analysis.findings.filter(blocks)
   const risky = analysis.findings.filter((finding) => !blocks(finding))
   const fatal = [...blocking.map(concernOf), ...denials.map(denied)]
-  const concerns = [...fatal, ...risky.map(concernOf)]
+  const withStake = (finding: Finding): Concern => {
+    const [concern, stake] = [concernOf(finding), stakes?.get(finding)?.words]
+    return stake === undefined ? concern : { ...concern, stake, reason: `${concern.reason} ${stake}` }
+  }
+  const concerns = [...fatal, ...risky.map(withStake)]
   const decided = (verdict: Verdict, by: Decider, open: ReadonlyArray<Concern> = []): Decision => ({
     verdict,
     by,
@@ -91,10 +111,12 @@ export const decide = (analysis: Analysis, policy: ApprovalPolicy, sessionApprov
   if (waivedBy !== undefined) return decided("allow", waivedBy)
   const isListed = policy.allowlist(analysis)
   const unlisted = risky.filter((finding) => !isListed(finding))
-  const open = unlisted.filter(({ rule }) => !sessionApprovals.grants.has(rule.id))
-  if (open.length === 0) return decided("allow", unlisted.length === 0 ? "allowlist" : "session")
+  const ungranted = unlisted.filter(({ rule }) => !sessionApprovals.grants.has(rule.id))
+  if (ungranted.length === 0) return decided("allow", unlisted.length === 0 ? "allowlist" : "session")
+  const open = ungranted.filter((finding) => stakes?.get(finding)?.isSpared !== true)
+  if (open.length === 0) return decided("allow", "checkpoint")
   return {
-    ...decided("ask", "nobody", open.map(concernOf)),
+    ...decided("ask", "nobody", open.map(withStake)),
     needsPerson: open.some(({ rule }) => rule.needsPerson === true)
   }
 }

@@ -23,6 +23,8 @@ export interface RunContext {
   readonly elevated: boolean
   /** On another machine or in a container. */
   readonly remote: boolean
+  /** A launcher may have moved it to another directory or root than `cwd` says, or to a later time. */
+  readonly displaced: boolean
   /** The program that supplies its arguments. */
   readonly feeder: "xargs" | "find" | undefined
   /** The command that runs it as its own arguments, as `sudo` does. */
@@ -46,6 +48,9 @@ export interface FileUse extends Span {
   readonly action: FileAction
   /** Absolute and normal, unless it starts with a mark. */
   readonly path: string
+  /** As it was given, from `cwd`. On a disk, `link/` and `link/..` mean other things than `path` says. */
+  readonly given: string
+  readonly cwd: string
   /** Absent for a redirection. */
   readonly call: Call | undefined
   /** It comes from a program in another language. */
@@ -84,6 +89,8 @@ export interface ShellContext {
   readonly protection?: Protection
   /** Whether a project may have set `variables`. Commands still expand them, and no rule takes their word. */
   readonly distrustsVariables?: boolean
+  /** Whether the command may start in any folder below `cwd`, since the agent does not say in which. */
+  readonly hidesDirectory?: boolean
   /** The root of the profiles, and the managed directory. */
   readonly policyDirectories: { readonly root: string; readonly managed: string }
   /** The processes of `hermes` and its gateway, where the command can reach them. */
@@ -95,7 +102,8 @@ export interface Observer {
   file(use: FileUse): void
   /** One statement for a database, without its comments and string constants, in upper case. */
   statement(text: string, call: Call): void
-  hazard(hazard: Hazard, span: Span, call?: Call): void
+  /** `use` is given where the hazard is only that this is deleted. */
+  hazard(hazard: Hazard, span: Span, call?: Call, use?: FileUse): void
   /** A simple command, a pipeline or a nested script, as it was written and as it would run. */
   text(text: string, span: Span): void
 }

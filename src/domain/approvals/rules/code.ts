@@ -7,6 +7,7 @@ const safer = "Use a shell command that names what it touches."
 export const code: ReadonlyArray<Rule> = [
   {
     id: "code.argument",
+    destroys: true,
     key: "script execution via -e/-c flag",
     reason,
     safer,
@@ -25,6 +26,7 @@ export const code: ReadonlyArray<Rule> = [
   },
   {
     id: "code.input",
+    destroys: true,
     key: "script execution via heredoc",
     reason,
     safer,

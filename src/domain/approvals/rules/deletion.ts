@@ -22,6 +22,7 @@ const isElsewhere = ({ path, call }: FileUse, around: ShellContext): boolean =>
 export const deletion: ReadonlyArray<Rule> = [
   {
     id: "delete.recursive",
+    destroys: true,
     key: "recursive delete",
     otherKeys: ["recursive delete (long flag)", "recursive delete (flags after operands)"],
     reason: "Deletes a directory and all that is in it.",
@@ -32,6 +33,7 @@ export const deletion: ReadonlyArray<Rule> = [
   },
   {
     id: "delete.elsewhere",
+    destroys: true,
     key: "delete in root path",
     reason: "Deletes files outside the working directory, or all that are in it.",
     safer: "List them first, or move them aside.",
@@ -47,6 +49,7 @@ export const deletion: ReadonlyArray<Rule> = [
   },
   {
     id: "delete.contents",
+    destroys: true,
     key: "erase a file's contents",
     reason: "Erases what a file holds.",
     safer: "Copy or rotate the file first.",
@@ -62,6 +65,7 @@ export const deletion: ReadonlyArray<Rule> = [
   },
   {
     id: "delete.xargs",
+    destroys: true,
     key: "xargs with rm",
     reason: "Deletes a list of files that is not known yet.",
     safer: "Print the list first.",
@@ -71,6 +75,7 @@ export const deletion: ReadonlyArray<Rule> = [
   },
   {
     id: "delete.find-exec",
+    destroys: true,
     key: "find -exec/-execdir rm",
     reason: "Deletes all that the search finds.",
     safer: "Run the search alone first.",
@@ -80,6 +85,7 @@ export const deletion: ReadonlyArray<Rule> = [
   },
   {
     id: "delete.find",
+    destroys: true,
     key: "find -delete",
     reason: "Deletes all that the search finds.",
     safer: "Run it with -print in place of -delete first.",

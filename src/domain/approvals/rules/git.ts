@@ -1,20 +1,34 @@
 /** Git's history and the working tree. */
+import { gitCall } from "../../shell/commands/gitCall.js"
 import { has, mayHave } from "../../shell/commands/options.js"
 import type { Call } from "../../shell/Fact.js"
 import type { Rule } from "../Rule.js"
 
 const refspecs = ({ options }: Call): ReadonlyArray<string> => options.operands.slice(1)
 
+const fileName = /[a-z_)\]]\.[a-z]{1,5}$|(^|\/)(\.\w|(Make|Docker|Gem|Rake|Just|Proc|Vagrant|Jenkins)file$)/i
+
 /** A branch's name has no such shape, so these are paths. */
-const namesPaths = (call: Call): boolean =>
-  call.args.slice(0, -1).includes("--") ||
-  (!has(call.options, "-b -B -t --track --orphan --detach") &&
-    (refspecs(call).length > 1 || /[a-z_)\]]\.[a-z]{1,5}$/i.test(refspecs(call)[0] ?? ""))) ||
-  refspecs(call).some((operand) => /^\.\.?(\/|$)|\/$|[*\ufdd7]|^:\//.test(operand))
+const namesPaths = (call: Call): boolean => {
+  const { operands, paths, flags } = gitCall(call)
+  return (
+    paths.length > 0 ||
+    (!has(flags, "-b -B -t --track --orphan --detach") && (operands.length > 1 || fileName.test(operands[0] ?? ""))) ||
+    operands.some((operand) => /^\.\.?(\/|$)|\/$|[*\ufdd7]|^:\//.test(operand))
+  )
+}
+
+const forces = (call: Call): boolean => mayHave(gitCall(call).flags, "-f --force --discard-changes")
+
+const readsPathsFromFile = (call: Call): boolean => mayHave(gitCall(call).flags, "--pathspec-from-file")
+
+/** It takes one side of a conflict, or asks about each change. */
+const isSelective = (call: Call): boolean => has(gitCall(call).flags, "--ours --theirs -p --patch")
 
 const rules: ReadonlyArray<Rule> = [
   {
     id: "git.reset-hard",
+    destroys: true,
     key: "git reset --hard (destroys uncommitted changes)",
     reason: "Throws away uncommitted changes.",
     safer: "Run git stash first, or use git reset --keep.",
@@ -24,17 +38,25 @@ const rules: ReadonlyArray<Rule> = [
   },
   {
     id: "git.discard",
+    destroys: true,
     key: "git checkout/restore (discards uncommitted changes)",
     reason: "Throws away uncommitted changes.",
     safer: "Run git stash first.",
     calls: [
-      { programs: "git", operands: "checkout|switch", anyFlag: "-f --force --discard-changes" },
-      { programs: "git", operands: "checkout", noFlag: "--ours --theirs -p --patch", test: namesPaths },
+      { programs: "git", operands: "checkout|switch", test: forces },
       {
         programs: "git",
-        operands: "restore \\S+",
-        noFlag: "--ours --theirs -p --patch",
-        test: ({ options }) => !has(options, "-S --staged") || mayHave(options, "-W --worktree")
+        operands: "checkout",
+        test: (call) => !isSelective(call) && (namesPaths(call) || readsPathsFromFile(call))
+      },
+      {
+        programs: "git",
+        operands: "restore",
+        test: (call) => {
+          const { flags } = gitCall(call)
+          const hasPaths = flags.operands.length > 0 || readsPathsFromFile(call)
+          return hasPaths && !isSelective(call) && (!has(flags, "-S --staged") || mayHave(flags, "-W --worktree"))
+        }
       },
       {
         programs: "git",
@@ -54,6 +76,11 @@ const rules: ReadonlyArray<Rule> = [
       "git checkout -- .",
       "git checkout .",
       "git checkout src/app.ts",
+      "git checkout Makefile",
+      "git checkout .gitignore",
+      "git checkout --pathspec-from-file=list",
+      "git restore --pathspec-from-file list",
+      "git checkout -fbfix",
       "git restore src",
       "git switch -f main",
       "git stash drop"
@@ -62,12 +89,17 @@ const rules: ReadonlyArray<Rule> = [
       "git checkout main",
       "git checkout v1.2.x",
       "git checkout -b fix/a",
+      "git checkout -bfeature",
+      "git switch -cfix",
+      "git checkout --conflict merge main",
+      "git checkout -m main",
       "git restore --staged a",
       "git stash pop"
     ]
   },
   {
     id: "git.clean",
+    destroys: true,
     key: "git clean with force (deletes untracked files)",
     reason: "Deletes untracked files, which git cannot bring back.",
     safer: "Run git clean -n first.",

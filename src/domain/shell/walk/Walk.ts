@@ -118,6 +118,7 @@ export const amend = (context: Context, changes: Partial<Context>): Context => (
   conditions: changes.conditions ?? context.conditions,
   elevated: changes.elevated ?? context.elevated,
   remote: changes.remote ?? context.remote,
+  displaced: changes.displaced ?? context.displaced,
   feeder: changes.feeder ?? context.feeder,
   wrapper: "wrapper" in changes ? changes.wrapper : context.wrapper
 })

@@ -59,19 +59,20 @@ export const redirect = (redirections: ReadonlyArray<Redirection>, outer: Contex
       mixed ||= number === 1 || targets[0] === "1"
       continue
     }
-    const paths = directories(outer).flatMap((cwd) =>
-      targets.flatMap((text) => (text === "" ? [] : walk.files.resolve(text, cwd)))
+    const places = directories(outer).flatMap((cwd) =>
+      targets.flatMap((given) => (given === "" ? [] : { path: walk.files.resolve(given, cwd), given, cwd }))
     )
+    const paths = places.map(({ path }) => path)
     const action = operator === "<" ? "read" : "write"
     const { start, end } = source.locate(node)
-    const note = (as: FileAction, path: string): void =>
-      walk.observer.file({ action: as, path, call: undefined, inCode: false, start, end })
     walk.spend(paths.length)
-    for (const path of paths) {
+    for (const { path, given, cwd } of places) {
+      const note = (as: FileAction): void =>
+        walk.observer.file({ action: as, path, given, cwd, call: undefined, inCode: false, start, end })
       // A loop keeps what it reads to itself, as a copy does.
-      note(action === "read" && name === undefined ? "copy" : action, path)
+      note(action === "read" && name === undefined ? "copy" : action)
       if (/^>\|?$/.test(operator) && number === 1 && /^(:|true|cat|echo|printf|)$/.test(name ?? "loop"))
-        emptying.push(() => note("empty", path))
+        emptying.push(() => note("empty"))
     }
     mayFail ||= paths.some((path) => path !== "/dev/null")
     if (operator.startsWith("<") && !paths.includes("/dev/stdin"))

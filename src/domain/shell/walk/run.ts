@@ -37,7 +37,7 @@ const one = (texts: Texts): string => (texts.length === 1 ? (texts[0] ?? "") : b
 const callOf = (name: Word, words: ReadonlyArray<Word>, context: Context): Call => {
   const args = words.map(({ text }) => text)
   const program = programOf(name.text)
-  const { elevated, remote, feeder, wrapper } = context
+  const { elevated, remote, displaced, feeder, wrapper } = context
   return {
     name: name.text,
     program,
@@ -50,6 +50,7 @@ const callOf = (name: Word, words: ReadonlyArray<Word>, context: Context): Call 
     end: Math.max(name.end, words.at(-1)?.end ?? 0),
     elevated,
     remote,
+    displaced,
     feeder,
     wrapper
   }
@@ -106,7 +107,7 @@ const touchFiles = (call: Call, context: Context): Texts => {
   for (const [at, touch] of touches.entries()) {
     const path = paths[at] ?? ""
     context.walk.spend(1 + (path.length >> 5))
-    observer.file({ action: touch.action, path, call, inCode: false, start, end })
+    observer.file({ action: touch.action, path, given: touch.path, cwd: call.cwd, call, inCode: false, start, end })
     noteContent(touch, path, printed, call, context)
   }
   return printed

@@ -6,6 +6,7 @@ import type { CodeLanguage, Language } from "../commands/code/languages.js"
 import { isShell, languageOf } from "../commands/code/languages.js"
 import { scanCode } from "../commands/code/scan.js"
 import { statementsOf } from "../commands/databases.js"
+import { runsInPlace } from "../commands/inPlace.js"
 import type { Launch } from "../commands/Launch.js"
 import { wordAt } from "../commands/Launch.js"
 import type { Call, Hazard, Word } from "../Fact.js"
@@ -37,12 +38,21 @@ const runForeignCode = (
   const scan = scanCode(code.text, language, home, (units) => walk.spend(units))
   const { start, end } = code
   if (scan.forkBomb) observer.hazard("fork bomb", code, call)
-  if (scan.risky)
-    observer.hazard(delivery === "argument" ? "risky code in an argument" : "risky code on stdin", code, call)
-  for (const [action, path] of scan.files)
-    if (path !== "") observer.file({ action, path: files.resolve(path, call.cwd), call, inCode: true, start, end })
+  const hazard = delivery === "argument" ? "risky code in an argument" : "risky code on stdin"
+  if (scan.risky) observer.hazard(hazard, code, call)
+  for (const [action, path, isSure] of scan.files) {
+    const [given, cwd] = [isSure === false ? marks.plainText : path, call.cwd]
+    const use = { action, path: files.resolve(path, cwd), given, cwd, call, inCode: true, start, end }
+    if (path !== "") observer.file(use)
+    if (action === "deleteTree" && path !== `/tmp/${marks.ownTemp}`) observer.hazard(hazard, code, call, use)
+  }
   for (const statement of scan.queries.flatMap(statementsOf)) observer.statement(statement, call)
-  const inner = deeper(context, { wrapper: undefined, isTaken: true, stdin: nothing })
+  const inner = deeper(context, {
+    wrapper: undefined,
+    isTaken: true,
+    stdin: nothing,
+    displaced: context.displaced || /chdir|cwd|chroot/.test(code.text)
+  })
   for (const text of scan.scripts) toItsEnd(inner, () => walk.script(wordAt(text, code), inner, "other shell"))
   for (const argv of scan.argvs)
     walk.run(
@@ -102,6 +112,7 @@ export const runLaunch = (launch: Launch, call: Call, outer: Context): Texts => 
     shell,
     elevated: outer.elevated || launch.elevated === true,
     remote: outer.remote || elsewhere !== undefined,
+    displaced: outer.displaced || !runsInPlace(call),
     feeder: launch.feeder ?? outer.feeder,
     wrapper: "argv" in launch ? call : undefined,
     stdin: launch.stdin === undefined ? outer.stdin : [launch.stdin],

@@ -93,6 +93,7 @@ export const walkLine = (line: string, surroundings: ShellContext, observer: Obs
     conditions: 0,
     elevated: false,
     remote: false,
+    displaced: false,
     feeder: undefined,
     wrapper: undefined,
     isTaken: false

@@ -7,14 +7,16 @@ import { asGlob, asTyped, isUnknown, marks } from "../../../text/marks.js"
 import type { FileAction } from "../../Fact.js"
 import type { CodeLanguage } from "./languages.js"
 import { home, skeletonOf } from "./skeleton.js"
+import { isSurePath } from "./surePath.js"
 
 export interface Scan {
-  /** It does something harmful that the other fields do not show, or deletes a tree. */
+  /** It does something harmful that the other fields do not show. */
   risky: boolean
   forkBomb: boolean
   readonly scripts: Array<string>
   readonly argvs: Array<Array<string>>
-  readonly files: Array<readonly [FileAction, string]>
+  /** A path that is not sure is only the likeliest: its variable or the directory may have changed. */
+  readonly files: Array<readonly [action: FileAction, path: string, isSure?: boolean]>
   readonly queries: Array<string>
 }
 
@@ -140,6 +142,7 @@ const scanCall = (
   reader: Reader,
   qualified: string,
   args: ReadonlyArray<string>,
+  at: number,
   language: CodeLanguage,
   scan: Scan
 ): void => {
@@ -157,18 +160,18 @@ const scanCall = (
     is(calls.deleteTree) ||
     (is(calls.delete) && args.slice(1).some((more) => /recursive\W+(true|TRUE)/.test(more)))
   ) {
-    scan.risky ||= reader.path(args[0]) !== `/tmp/${marks.ownTemp}`
-    scan.files.push(["deleteTree", reader.path(args[0])])
+    scan.files.push(["deleteTree", reader.path(args[0]), isSurePath(reader, args, at)])
   } else if (is(calls.delete)) {
     const path = reader.path(args[0])
     scan.risky ||= isUnknown(path) && !name.startsWith("truncate")
-    scan.files.push(["delete", path])
+    scan.files.push(["delete", path, isSurePath(reader, args, at)])
   } else if ((is(calls.run) && args.length > 0) || runsText) scanRun(reader, args, name, scan)
   else if (is(calls.query)) scan.queries.push(reader.text(args[0] ?? ""))
   else if (is(calls.write)) scan.files.push(["write", reader.path(args[0])])
-  else if (is(calls.copy) && args.length > 1)
+  else if (is(calls.copy) && args.length > 1) {
     scan.files.push(["copy", reader.path(args[0])], ["write", reader.path(args[1])])
-  else if (is(calls.read)) scan.files.push(["read", reader.path(args[0])])
+    if (!/^c/.test(name)) scan.files.push(["move", reader.path(args[0])])
+  } else if (is(calls.read)) scan.files.push(["read", reader.path(args[0])])
   else if (/^f?open(Sync)?$/.test(name)) {
     const [first = "", second = "", third] = args.map((argument) => reader.path(argument.replace(/^mode\s*=\s*/, "")))
     const path = language === "perl" ? (third ?? second.replace(/^[<>\s]+/, "")) : first
@@ -225,7 +228,7 @@ export const scanCode = (
       continue
     const args = argumentsAt(code, index + whole.length)
     spend(1 + (args.join().length >> 4))
-    scanCall(reader, owner + name, args, language, scan)
+    scanCall(reader, owner + name, args, index, language, scan)
   }
   for (const [, path = "", method = ""] of code.matchAll(
     /(?<![\w.])((?:pathlib\.)?Path\(§\d+§\)|\(Path\.home\(\)[ /§\d]{1,64}\)|\w{1,64})(?:\.expanduser\(\))?\.(write|read)_(?:text|bytes)\(/g

@@ -1,0 +1,153 @@
+/** Works out what a line would destroy. Where that could be wrong, the target is unknown, and the command asks. */
+
+import { isGlob, isUnknown, marks } from "../../text/marks.js"
+import { searchOf } from "../commands/feeders.js"
+import { has } from "../commands/options.js"
+import type { Call, FileUse, ShellContext } from "../Fact.js"
+import { isHarmlessDevice, relation } from "../places.js"
+import { detoursOf } from "./failedCd.js"
+import { gitTarget, leavesTreeAlone, movesWork } from "./gitTarget.js"
+import { fromAnyFolder, isAnchored } from "./hiddenDirectory.js"
+import { searchTarget } from "./searchTarget.js"
+import type { Harm, Target } from "./Target.js"
+import { placesOf, unknownTarget } from "./Target.js"
+
+/** What gave rise to a finding: a use of a file, a call of git, or something else. */
+export type Cause = FileUse | Call | undefined
+
+export interface Line {
+  readonly command: string
+  readonly around: ShellContext
+  readonly calls: ReadonlyArray<Call>
+  /** Every use that changes a file. */
+  readonly changed: ReadonlyArray<FileUse>
+}
+
+/** Each target is compared with the rest of the line, so a longer one is left unknown. */
+const mostSteps = 1000
+
+/** After one of these, a path or a glob may mean something else. */
+const changesMeanings = ({ program, args }: Call): boolean =>
+  /^(shopt|setopt|mount|umount)$/.test(program) ||
+  (/^(cd|set)$/.test(program) && args.some((arg) => /^-\w*P|^physical$/.test(arg)))
+
+const movesGit = /\bGIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|CONFIG\w*|\w+_PATHSPECS)\b/
+
+const isUse = (cause: Cause): cause is FileUse => cause !== undefined && "action" in cause
+
+const harmOf = ({ action, call }: FileUse): Harm => {
+  if (action === "delete" || action === "deleteTree") return action
+  // These replace the name, and leave what a link leads to alone.
+  return /^(mv|ln|sed|install)$/.test(call?.program ?? "") ? "delete" : "overwrite"
+}
+
+/** The `find` whose results are exactly the operands of this call. */
+const searchFeeding = ({ calls }: Line, { given }: FileUse, { feeder, wrapper }: Call): Call | undefined => {
+  const finds = feeder === "find" ? [wrapper] : calls.slice(0, wrapper && calls.indexOf(wrapper)).slice(-1)
+  const [find] = finds.filter((each) => each?.program === "find" && wrapper?.program === feeder)
+  const found = find === undefined ? [] : searchOf(find).found
+  const isWhole = feeder === "find" || wrapper?.stdin.split(/[\n\0]/).join("") === found.join("")
+  return isWhole && found.includes(given) ? find : undefined
+}
+
+const useTarget = (line: Line, use: FileUse, cwd: string): Target => {
+  const { call, given } = use
+  const harm = harmOf(use)
+  if (call?.program === "find") return searchTarget(call, cwd, "delete", "delete", false)
+  const find = call?.feeder === undefined ? undefined : searchFeeding(line, use, call)
+  if (find !== undefined && call?.wrapper !== undefined) {
+    const isPiped = call.feeder === "xargs"
+    return searchTarget(find, cwd, isPiped ? "pipe" : "exec", harm, isPiped && !has(call.wrapper.options, "-0 --null"))
+  }
+  const pattern = given.startsWith("/") ? given : `${cwd}/${given}`
+  const splits = isGlob(given) && (call?.feeder !== undefined || /[$`]/.test(line.command.slice(use.start, use.end)))
+  // What `ls` and `find` print is written as a glob too, and holds hidden files.
+  const isListing = splits && line.calls.some(({ program }) => program === "ls" || program === "find")
+  const expandsItself = /^(rimraf|del-cli|remove-item)$/.test(call?.program ?? "") && /[*?[{]/.test(given)
+  return given === "" || isUnknown(pattern) || isListing || expandsItself || call?.feeder === "find"
+    ? unknownTarget
+    : { kind: "path", pattern, harm, splits }
+}
+
+const callTarget = ({ command, calls, around }: Line, call: Call, cwd: string, causes: ReadonlySet<Cause>): Target => {
+  const earlier = /\b(for|while|until)\b.*\bdo\b/s.test(command.slice(0, call.start))
+    ? calls
+    : calls.slice(0, calls.indexOf(call))
+  const isDisturbed = earlier.some((each) => each.program === "git" && !causes.has(each) && !leavesTreeAlone(each))
+  const isMoved =
+    movesGit.test(command) ||
+    [...around.variables.keys()].some((name) => movesGit.test(name) && !name.includes("CONFIG"))
+  return call.program !== "git" || isDisturbed || isMoved ? unknownTarget : gitTarget(call, cwd)
+}
+
+const movedInto: Target = { kind: "unknown", why: "The same line moves or links something into it." }
+
+/** Whether the line moves or links something to where it would destroy, which a survey now would not see. */
+const isFilled = (target: Target, { calls, changed }: Line): boolean => {
+  if (target.kind === "unknown") return false
+  const movers = new Set(
+    changed.flatMap(({ action, call }) => (action === "move" || call?.program === "ln" ? [call] : []))
+  )
+  const places = target.kind === "discard" && target.pathspecs.length === 0 ? ["/"] : placesOf(target)
+  const meets = (path: string): boolean =>
+    isUnknown(path) ||
+    places.some((place) => place === "/" || (relation(place, path) ?? relation(path, place)) !== undefined)
+  return (
+    calls.some((call) => call.program === "git" && movesWork(call)) ||
+    changed.some(({ action, call, path }) => action === "write" && movers.has(call) && meets(path))
+  )
+}
+
+export interface Targets {
+  readonly targetsOf: (causes: ReadonlyArray<Cause>) => Array<Target>
+  /** What the line deletes or overwrites with no finding. */
+  readonly others: ReadonlyArray<Target>
+}
+
+/** `all` are the causes of every finding that destroys. */
+export const readTargets = (line: Line, all: ReadonlyArray<Cause>): Targets => {
+  const { command, calls, changed, around } = line
+  if (calls.length + changed.length > mostSteps || calls.some(changesMeanings) || command.includes("GLOBIGNORE"))
+    return { targetsOf: () => [unknownTarget], others: [] }
+  const causes = new Set(all)
+
+  const targetsOfOne = (cause: Cause): Array<Target> => {
+    if (cause === undefined) return [unknownTarget]
+    const call = isUse(cause) ? cause.call : cause
+    if (call !== undefined && (call.elevated || call.remote || call.displaced)) return [unknownTarget]
+    const from = (cwd: string): Target => {
+      const target = isUse(cause) ? useTarget(line, cause, cwd) : callTarget(line, cause, cwd, causes)
+      return around.hidesDirectory === true && !isAnchored(line, cause) ? fromAnyFolder(target, around.cwd) : target
+    }
+    const before = calls.filter((each, at) =>
+      call === undefined ? each.start < cause.start : at < calls.indexOf(call)
+    )
+    const detours = detoursOf(line, before, cause)
+    const elsewhere = /pwd/i.test(command) && isUse(cause) && cause.given.startsWith("/") ? [unknownTarget] : undefined
+    const others = detours === undefined ? [] : (elsewhere ?? detours.directories.map(from))
+    return [
+      from(cause.cwd),
+      ...others.map((target) => (detours?.entered ? { ...target, ifMissing: detours.entered } : target))
+    ]
+  }
+
+  const destroys = (use: FileUse): boolean =>
+    !causes.has(use) &&
+    !/^(move|permit)$/.test(use.action) &&
+    use.call?.remote !== true &&
+    !isHarmlessDevice(use.path) &&
+    !use.path.includes(marks.ownTemp)
+  // Any script can write anything. What the line itself deletes must be known.
+  const others = changed
+    .filter(destroys)
+    .flatMap((use) => targetsOfOne(use).filter(({ kind }) => kind !== "unknown" || use.action !== "write"))
+
+  return {
+    targetsOf: (own) => {
+      const targets = [...new Map(own.flatMap(targetsOfOne).map((target) => [JSON.stringify(target), target])).values()]
+      const filled = targets.filter((target) => isFilled(target, line))
+      return [...targets, ...filled.map(({ ifMissing }) => ({ ...movedInto, ...(ifMissing && { ifMissing }) }))]
+    },
+    others
+  }
+}
