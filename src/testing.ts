@@ -9,6 +9,7 @@ import { failedWith } from "./domain/files/errors.js"
 import { ServerFailed } from "./domain/mcp/RemoteTool.js"
 import type { Texts } from "./domain/policy/fromTexts.js"
 import { imaginedEnvironment, imaginedHost, managedFrom } from "./domain/policy/fromTexts.js"
+import { PreviewUnavailable } from "./domain/sandbox/preview/Preview.js"
 import { WebFailed } from "./domain/web/errors.js"
 import { webPolicy } from "./domain/web/judgeUrl.js"
 import { webRules } from "./domain/web/WebPolicy.js"
@@ -25,6 +26,7 @@ import { HostDisk } from "./services/files/Disk.js"
 import { HookHost } from "./services/hooks/HookHost.js"
 import { Launch } from "./services/Launch.js"
 import { ToolServers } from "./services/mcp/ToolServers.js"
+import { Previews } from "./services/preview/Previews.js"
 import { Profiles } from "./services/profile/Profiles.js"
 import { SandboxPool } from "./services/sandbox/SandboxPool.js"
 import { WebClient } from "./services/web/WebClient.js"
@@ -97,6 +99,10 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
         return respond?.(execution) ?? {}
       })
     ),
+    Layer.succeed(Previews, {
+      covers: () => Effect.succeed(false),
+      run: () => new PreviewUnavailable({ reason: "there is no project in memory." })
+    }),
     Layer.succeed(HookHost, {
       run: () => Effect.succeed({ failure: "cannot be started in memory" }),
       isListed: () => Effect.succeed(false),

@@ -8,6 +8,7 @@ import type { HookHost } from "../services/hooks/HookHost.js"
 import type { Launch } from "../services/Launch.js"
 import type { ToolServers } from "../services/mcp/ToolServers.js"
 import type { Notices } from "../services/Notices.js"
+import type { Previews } from "../services/preview/Previews.js"
 import type { Profiles } from "../services/profile/Profiles.js"
 import type { Backends } from "../services/sandbox/Backends.js"
 import type { SandboxPool } from "../services/sandbox/SandboxPool.js"
@@ -20,6 +21,7 @@ import * as HookHostNode from "./hooks/HookHostNode.js"
 import type { LaunchOptions } from "./LaunchProcess.js"
 import * as LaunchProcess from "./LaunchProcess.js"
 import * as ToolServersSdk from "./mcp/ToolServersSdk.js"
+import * as PreviewsOverlay from "./preview/PreviewsOverlay.js"
 import * as ProfilesFiles from "./profile/ProfilesFiles.js"
 import * as BackendsBuiltIn from "./sandbox/BackendsBuiltIn.js"
 import * as NoticesLog from "./stdio/NoticesLog.js"
@@ -33,6 +35,7 @@ export type Hermes =
   | ManagedScope
   | Profiles
   | SandboxPool
+  | Previews
   | Grants
   | Models
   | ToolServers
@@ -49,6 +52,7 @@ export const assemble = <R>(
     ModelsHttp.layer,
     ToolServersSdk.layer,
     HookHostNode.layer,
+    PreviewsOverlay.layer,
     HostDiskNode.layer,
     WebClientNode.layer(),
     Layer.provideMerge(ProfilesFiles.layer, ManagedScopeFiles.layer),

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { textNode } from "../../domain/config/files/ConfigNode.js"
 import { decode, seconds } from "../../domain/config/kinds.js"
+import type { OutputClosed } from "../../domain/terminal/errors.js"
 import { commandText } from "../../domain/text/shellWords.js"
 import { pipeCommand, runCommand } from "../../programs/terminal/runCommand.js"
 import { Profiles } from "../../services/profile/Profiles.js"
@@ -20,6 +21,20 @@ export const placeFlags = {
   cwd: valued("cwd", "DIR", "Start in this directory.")
 }
 
+const reported =
+  (json: boolean) =>
+  (run: Effect.Effect<Report, OutputClosed, CliServices>): Effect.Effect<number, never, CliServices> =>
+    Effect.gen(function* () {
+      const report = yield* run
+      if (report.reason !== null) yield* complain(report.reason)
+      if (json) yield* printJson({ ...report, profile: (yield* Profiles).launchProfile })
+      return report.exit_code
+    }).pipe(
+      Effect.catchTag("OutputClosed", (error) =>
+        error.code === "EPIPE" ? Effect.succeed(brokenPipeStatus) : Effect.as(complain(error.message), 125)
+      )
+    )
+
 /** Runs shell text on our own streams. The result is the exit status. */
 export const runOnStdio = (
   text: string,
@@ -27,7 +42,7 @@ export const runOnStdio = (
 ): Effect.Effect<number, never, CliServices> =>
   Effect.gen(function* () {
     const { stdout, stderr, ...stdio } = yield* Stdio
-    const report: Report = yield* inExecSession(options.yolo, ({ timeoutSeconds }) =>
+    return yield* inExecSession(options.yolo, ({ timeoutSeconds }) =>
       Effect.gen(function* () {
         const stdin = options.hasInput ? yield* stdio.input : undefined
         const result = options.json
@@ -61,13 +76,12 @@ export const runOnStdio = (
         (error) => Effect.succeed(reportFailure(error))
       )
     )
-    if (report.reason !== null) yield* complain(report.reason)
-    if (options.json) yield* printJson({ ...report, profile: (yield* Profiles).launchProfile })
-    return report.exit_code
-  }).pipe(
-    Effect.catchTag("OutputClosed", (error) =>
-      error.code === "EPIPE" ? Effect.succeed(brokenPipeStatus) : Effect.as(complain(error.message), 125)
-    )
+  }).pipe(reported(options.json))
+
+const preview = (text: string, json: boolean): Effect.Effect<number, never, CliServices> =>
+  Effect.promise(() => import("./execPreview.js")).pipe(
+    Effect.flatMap(({ previewOnStdio }) => previewOnStdio(text, json)),
+    reported(json)
   )
 
 export const exec: CliCommand = defineCommand(
@@ -76,6 +90,7 @@ export const exec: CliCommand = defineCommand(
     ...placeFlags,
     timeout: valued("timeout", "SECONDS", "End the command and its children after this long."),
     yolo: toggle("yolo", "Skip approval prompts. Hard blocks, approvals.deny and a pinned mode still apply."),
+    preview: toggle("preview", "Run on a throwaway view of the project, and list the files that would change."),
     command: restOperand("COMMAND")
   },
   {
@@ -84,17 +99,21 @@ export const exec: CliCommand = defineCommand(
     details: [
       "One argument is shell text; several are an argv. The streams pass through byte for byte, and the exit status is",
       "the command's. Our own: 124 timed out, 125 policy unavailable or backend failed, 126 refused.",
-      "A risky command asks on the terminal. With none, approvals.single_query_mode decides."
+      "A risky command asks on the terminal. With none, approvals.single_query_mode decides.",
+      "A preview asks nothing and changes nothing. It has no network or secrets, and needs bubblewrap 0.11."
     ].join("\n"),
     examples: [
       "hermes exec -- hostname",
       "hermes exec --backend docker --timeout 600 -- 'npm ci && npm test'",
+      "hermes exec --preview -- git clean -fdx",
       "tar c src | hermes -p work exec -- tar x"
     ],
     overrides: ({ backend, cwd, timeout }) => terminalOverrides({ backend, cwd, timeout }),
     run: (input) =>
       input.timeout !== undefined && decode(seconds, textNode(input.timeout)) === undefined
         ? new UsageError({ message: `--timeout must be ${seconds.expected}.` })
-        : runOnStdio(commandText(input.command), { ...input, hasInput: true })
+        : input.preview
+          ? preview(commandText(input.command), input.json)
+          : runOnStdio(commandText(input.command), { ...input, hasInput: true })
   }
 )

@@ -4,6 +4,7 @@ import type { SettingPinned } from "../../domain/config/pins.js"
 import { flagsAgainstPins } from "../../domain/config/pins.js"
 import type { ProfileNotFound } from "../../domain/host/Profile.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
+import type { Change, PreviewUnavailable } from "../../domain/sandbox/preview/Preview.js"
 import type { JobFailed } from "../../domain/terminal/Job.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { availableResolution } from "../../programs/config/readSettings.js"
@@ -25,9 +26,14 @@ export interface Report {
   readonly backend: string | null
   readonly reason: string | null
   readonly truncated?: true
+  /** For a preview that ran. */
+  readonly incomplete?: boolean
+  readonly changes?: ReadonlyArray<Change>
 }
 
-export const reportFailure = (error: CommandError | JobFailed | SettingPinned | ProfileNotFound): Report => {
+export const reportFailure = (
+  error: CommandError | JobFailed | PreviewUnavailable | SettingPinned | ProfileNotFound
+): Report => {
   const refused = error._tag === "CommandRefused" || error._tag === "SettingPinned"
   return {
     status: refused ? "refused" : "unavailable",

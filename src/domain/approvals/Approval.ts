@@ -16,6 +16,10 @@ export interface ApprovalRequest {
   readonly backend: string
   readonly cwd: string
   readonly timeoutSeconds: number
+  /** Present if the approver may reply `preview`. The command then runs on a throwaway view, and the question returns. */
+  readonly offersPreview?: true
+  /** What that preview showed, as lines of text that are redacted and safe for a terminal. */
+  readonly preview?: string
 }
 
 /** What came of asking a model, a person, or the setting that answers where there is none. */

@@ -15,6 +15,7 @@ export const deciders = [
   "yolo",
   "allowlist",
   "session",
+  "preview",
   "checkpoint",
   "model",
   "human",

@@ -2,31 +2,39 @@
 import type { Answer, ApprovalRequest } from "../approvals/Approval.js"
 import { visible } from "../text/visible.js"
 
-const answers: ReadonlyArray<readonly [RegExp, Answer]> = [
+export type Choice = Answer | "preview"
+
+/** The one that refuses stays last. */
+export const choicesOf = ({ choices, offersPreview }: ApprovalRequest): ReadonlyArray<Choice> =>
+  offersPreview ? [...choices.slice(0, -1), "preview", ...choices.slice(-1)] : choices
+
+const answers: ReadonlyArray<readonly [RegExp, Choice]> = [
   [/^(yes|y|approve|ok|go|[/!]approve( once)?)$/, "once"],
   [/^([/!]?approve )?session$/, "session"],
   [/^([/!]?approve )?always$/, "always"],
+  [/^[/!]?preview$/, "preview"],
   [/^(no|n|[/!]?deny|cancel)$/, "deny"]
 ]
 
 /** The whole message must be the word: "yes, but not that folder" answers nothing. */
-export const answerIn = (text: string): Answer | undefined => {
+export const answerIn = (text: string): Choice | undefined => {
   const words = text.length > 100 ? "" : text.trim().toLowerCase().replace(/\s+/g, " ").replace(/[.!]$/, "")
   return answers.find(([pattern]) => pattern.test(words))?.[1]
 }
 
 export const notAnAnswer = "That does not answer the question that is open. Read it, then reply."
 
-const labels: Readonly<Record<Answer, string>> = {
+const labels: Readonly<Record<Choice, string>> = {
   once: "Allow once",
   session: "This session",
   always: "Always",
+  preview: "Preview",
   deny: "Deny"
 }
 
 export const buttonsFor = (
   id: string,
-  choices: ReadonlyArray<Answer>
+  choices: ReadonlyArray<Choice>
 ): Array<{ readonly label: string; readonly value: string }> =>
   choices.map((choice) => ({ label: labels[choice], value: `${id}:${choice}` }))
 
@@ -37,7 +45,7 @@ export const longestShown = 3000
 export const shownCommand = (command: string): string => command.split("\n").map(visible).join("\n")
 
 export const questionText = (
-  { concerns, choices, backend, cwd, timeoutSeconds }: ApprovalRequest,
+  { concerns, choices, backend, cwd, timeoutSeconds, offersPreview, preview }: ApprovalRequest,
   shown: string
 ): string => {
   const reasons = [...new Set(concerns.map(({ key, reason }) => `• ${visible(key)}: ${reason}`))].slice(0, 10)
@@ -46,6 +54,8 @@ export const questionText = (
     `⚠ This command needs approval. It would run on the ${backend} backend, in ${visible(cwd)}.`,
     shown.length > longestShown ? `It has ${shown.length} characters: read it in command.txt.` : shown,
     reasons.join("\n"),
+    ...(preview === undefined ? [] : [preview]),
+    ...(offersPreview ? ["Reply preview to see which files it would change, without changing them."] : []),
     `Reply yes to run it once, ${wider} to allow its kind, or no. It is refused in ${timeoutSeconds} s.`
   ].join("\n\n")
 }

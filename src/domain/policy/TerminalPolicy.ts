@@ -13,6 +13,9 @@ import type { CredentialFiles } from "../sandbox/credentialFiles.js"
 import { grantFiles, noCredentialFiles } from "../sandbox/credentialFiles.js"
 import { chosenBackend, sandboxSpec, seesHostFiles, startDirectory } from "../sandbox/kinds.js"
 import { profileHome } from "../sandbox/local/commandHome.js"
+import type { PreviewUnavailable } from "../sandbox/preview/Preview.js"
+import type { PreviewSpec } from "../sandbox/preview/PreviewSpec.js"
+import { previewSpec } from "../sandbox/preview/PreviewSpec.js"
 import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
 import type { SdkInstalls } from "../sandbox/SdkInstalls.js"
 import { strandedData } from "../sandbox/strandedData.js"
@@ -49,6 +52,8 @@ export interface TerminalPolicy {
   readonly forSkills: { readonly variable: (name: string) => SkillVariable; readonly takesFiles: boolean }
   /** The same for a scheduled job with that `workdir`. */
   readonly forJob: (workdir: string | undefined) => Either.Either<TerminalPolicy, PolicyUnavailable>
+  /** The sandbox in which to preview a command that would run in `cwd`. */
+  readonly forPreview: (cwd: string) => Either.Either<PreviewSpec, PreviewUnavailable>
   readonly approvals: ApprovalPolicy
   readonly files: FilePolicy
   /** What the settings ask for and commands will not get. */
@@ -88,6 +93,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     profileHome: backend.runsOn === "host" ? profileHome(input) : undefined,
     credentialFiles: noCredentialFiles(input),
     forJob: (workdir) => jobPolicy(input, workdir, toPolicy),
+    forPreview: (cwd) => previewSpec(input, sandbox, cwd),
     approvals: approvalPolicy(input),
     files: filePolicy(input),
     warnings: [

@@ -100,9 +100,15 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
     return yield* new CommandRefused({ reason: redacted, backend: judgement.backend, by, rules })
   })
 
-  const seek = Effect.fnUntraced(function* (policy: TerminalPolicy, judgement: Judgement) {
+  const seek = Effect.fnUntraced(function* (
+    policy: TerminalPolicy,
+    judgement: Judgement,
+    state: ShellState | undefined
+  ) {
     const unanswered: ApprovalOutcome = { allowed: false, by: ask === undefined ? "nobody" : "human" }
-    const answer = yield* seekApproval(judgement, policy, fallbackMode).pipe(
+    const pending =
+      on === "sandbox" && action.kind === "command" ? { state, hasInput: action.hasInput === true } : undefined
+    const answer = yield* seekApproval(judgement, policy, fallbackMode, pending).pipe(
       Effect.provide(services),
       traced("approval"),
       Effect.onInterrupt(() => Effect.ignore(record(judgement, unanswered)))
@@ -125,7 +131,8 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
     yield* Ref.set(phase, { _tag: "Undecided" })
     if (judgement.verdict === "block") return yield* refuse(judgement)
     const given = yield* Ref.get(approval)
-    if (!termsOf(policy, judgement).every((each) => given?.terms.has(each))) return yield* seek(policy, judgement)
+    if (!termsOf(policy, judgement).every((each) => given?.terms.has(each)))
+      return yield* seek(policy, judgement, state)
     const answer = given?.answer
     yield* Ref.set(
       phase,

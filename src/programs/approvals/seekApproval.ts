@@ -13,9 +13,11 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Notices } from "../../services/Notices.js"
 import { Session } from "../../services/terminal/Session.js"
 import { addToAllowlist } from "./addToAllowlist.js"
+import type { PendingCommand, RunPreview } from "./preview/offerPreview.js"
+import type { PreviewServices } from "./preview/previewCommand.js"
 import { reviewCommand } from "./reviewCommand.js"
 
-export type ApprovalServices = Approver | Grants | Session | ProfileConfig | Models | Notices
+export type ApprovalServices = Approver | Grants | Session | ProfileConfig | Models | Notices | PreviewServices
 
 const remember = (
   answer: Answer,
@@ -42,11 +44,18 @@ const remember = (
       )
   })
 
-const askPerson = (ask: Ask, request: ApprovalRequest): Effect.Effect<ApprovalOutcome, never, ApprovalServices> =>
+/** The time that a preview takes is not the person's, so the question after it has a timeout of its own. */
+const askPerson = (
+  ask: Ask,
+  request: ApprovalRequest,
+  preview?: RunPreview
+): Effect.Effect<ApprovalOutcome, never, ApprovalServices> =>
   Effect.gen(function* () {
     const { warn } = yield* Notices
     const { redact } = yield* (yield* ProfileConfig).resolution
-    const answer = yield* Effect.suspend(() => ask(request)).pipe(
+    const answer = yield* Effect.suspend(() =>
+      ask(preview === undefined ? request : { ...request, offersPreview: true })
+    ).pipe(
       Effect.interruptible,
       Effect.timeoutTo({
         duration: Duration.seconds(request.timeoutSeconds),
@@ -62,19 +71,27 @@ const askPerson = (ask: Ask, request: ApprovalRequest): Effect.Effect<ApprovalOu
             )
       )
     )
+    if (answer === "preview" && preview !== undefined)
+      return yield* askPerson(ask, { ...request, preview: yield* preview })
     if (answer === "timeout" || answer === "nobody") return { allowed: false, by: answer }
     const allowed = answer === "once" || answer === "session" || answer === "always"
     if (allowed) yield* remember(answer, request)
     return { allowed, by: "human" }
   })
 
-/** Asks the model in smart mode, then the person, or else the setting that stands in for one. */
+/**
+ * Asks the model in smart mode, then the person, or else the setting that stands in for one. `pending` is given for a
+ * shell command, of which the person may want a preview.
+ */
 export const seekApproval = (
-  { command, backend, cwd, open, needsPerson }: Judgement,
-  { profile, approvals: policy }: TerminalPolicy,
-  fallbackMode: FallbackMode | undefined
+  judgement: Judgement,
+  terminal: TerminalPolicy,
+  fallbackMode: FallbackMode | undefined,
+  pending?: PendingCommand
 ): Effect.Effect<ApprovalOutcome, never, ApprovalServices> =>
   Effect.gen(function* () {
+    const { command, backend, cwd, open, needsPerson } = judgement
+    const { profile, approvals: policy } = terminal
     const subject = { command, profile, backend, cwd: cwd ?? "" }
     const setting = fallbackMode === undefined ? undefined : policy.fallbackModes[fallbackMode]
     if (policy.mode === "smart" && setting !== "pinned deny") {
@@ -94,5 +111,11 @@ export const seekApproval = (
     const choices: Array<Answer> = policy.allowlistIsPinned
       ? ["once", "session", "deny"]
       : ["once", "session", "always", "deny"]
-    return yield* askPerson(ask, { ...subject, concerns: open, choices, timeoutSeconds: policy.timeoutSeconds })
+    const { offerPreview } = yield* Effect.promise(() => import("./preview/offerPreview.js"))
+    const preview = pending && (yield* offerPreview(judgement, terminal, pending))
+    return yield* askPerson(
+      ask,
+      { ...subject, concerns: open, choices, timeoutSeconds: policy.timeoutSeconds },
+      preview
+    )
   })

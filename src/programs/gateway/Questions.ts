@@ -3,29 +3,37 @@ import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import type { Answer, ApprovalRequest } from "../../domain/approvals/Approval.js"
+import type { ApprovalRequest } from "../../domain/approvals/Approval.js"
 import type { PlatformFailed } from "../../domain/gateway/Platform.js"
-import { buttonsFor, longestShown, notAnAnswer, questionText, shownCommand } from "../../domain/gateway/questions.js"
+import type { Choice } from "../../domain/gateway/questions.js"
+import {
+  buttonsFor,
+  choicesOf,
+  longestShown,
+  notAnAnswer,
+  questionText,
+  shownCommand
+} from "../../domain/gateway/questions.js"
 import type { Ask } from "../../services/approvals/Approver.js"
 import type { InboundMessage } from "../../services/gateway/Adapter.js"
 import type { Line } from "../../services/gateway/Outbox.js"
 import { uniqueDigits } from "../agent/conversations.js"
 import type { RoutedMessage } from "./RoutedMessage.js"
 
-type Reply = Answer | "timeout"
+type Reply = Choice | "timeout"
 
 /** Words can only say when they were written, or which of our messages they reply to. */
 type Dated = Pick<InboundMessage, "sentAt" | "parentSentAt">
 
 interface Open {
   readonly id: string
-  readonly choices: ReadonlyArray<Answer>
+  readonly choices: ReadonlyArray<Choice>
   readonly askedAt: number
   readonly reply: Deferred.Deferred<Reply>
   /** Absent until the platform has taken the question, which a rate limit can put off for minutes. */
   shownAt?: number
   /** The last words that came meanwhile. An answer can overtake the platform's confirmation. */
-  early?: readonly [Answer, Dated]
+  early?: readonly [Choice, Dated]
 }
 
 /** A button names its question. */
@@ -61,7 +69,7 @@ const show = Effect.fnUntraced(function* (
   if (shown.length > longestShown)
     yield* connection.sendFile(address, { name: "command.txt", bytes: new TextEncoder().encode(shown) })
   const text = questionText(request, shown)
-  if (connection.ask !== undefined) return yield* connection.ask(address, text, buttonsFor(id, request.choices))
+  if (connection.ask !== undefined) return yield* connection.ask(address, text, buttonsFor(id, choicesOf(request)))
   return yield* Effect.as(connection.send(address, text), Effect.void)
 })
 
@@ -94,7 +102,7 @@ export const makeQuestions = (): Questions => {
         if (isClosed || open.has(keyOf(routed)) || (lapsed.get(keyOf(routed)) ?? 0) >= routed.receivedAt)
           return "timeout"
         const [id, reply] = [yield* uniqueDigits, yield* Deferred.make<Reply>()]
-        const question: Open = { id, reply, choices: request.choices, askedAt: yield* Clock.currentTimeMillis }
+        const question: Open = { id, reply, choices: choicesOf(request), askedAt: yield* Clock.currentTimeMillis }
         let withdraw: Effect.Effect<void> = Effect.void
         return yield* Effect.acquireUseRelease(
           Effect.sync(() => open.set(keyOf(routed), question)),

@@ -19,7 +19,7 @@ export type HookServices = HookHost | Approver | Grants | Session | ProfileConfi
 const askAbout = Effect.fnUntraced(function* (
   ask: Ask,
   { event, command }: Hook
-): Effect.fn.Return<Answer | "timeout", never, HookServices> {
+): Effect.fn.Return<Answer | "preview" | "timeout", never, HookServices> {
   const { profile, resolution } = yield* ProfileConfig
   const timeoutSeconds = (yield* resolution).settings["approvals.timeout"]
   const { cwd } = (yield* Launch).host

@@ -29,7 +29,7 @@ export interface BubblewrapSpec {
 
 const isRelative = (path: string): boolean => !/^(\/|~(\/|$))/.test(path)
 
-const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
+export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
   const { settings, variables } = input.resolution
   const project = projectSpec(input, hostCwd(input))
   const writableKey = "terminal.bubblewrap_writable_paths"

@@ -31,6 +31,14 @@ export type Mount =
   | { readonly kind: "scratch" | "blank"; readonly path: string }
   | { readonly kind: "readable" | "writable"; readonly path: string; readonly source?: string }
   | { readonly kind: "link"; readonly path: string; readonly target: string }
+  /** Shows the `layers`, the last on top, and sends all writes to `upper`. */
+  | {
+      readonly kind: "overlay"
+      readonly path: string
+      readonly layers: ReadonlyArray<string>
+      readonly upper: string
+      readonly work: string
+    }
 
 const isBelow = (path: string, directory: string): boolean => path !== directory && isInside(path, directory)
 

@@ -33,6 +33,14 @@ const mountArguments = (mounts: ReadonlyArray<Mount>): Array<string> => {
         return ["--tmpfs", path]
       case "masked":
         return ["--ro-bind", "/dev/null", path]
+      case "overlay":
+        return [
+          ...mount.layers.flatMap((layer) => ["--overlay-src", layer]),
+          "--overlay",
+          mount.upper,
+          mount.work,
+          path
+        ]
     }
   }
   // Sealed last, since a mount point may have to be made in one.
@@ -41,6 +49,8 @@ const mountArguments = (mounts: ReadonlyArray<Mount>): Array<string> => {
 }
 
 export interface Shape {
+  /** What it has of the host beneath the mounts. Absent means all, read-only. */
+  readonly system?: ReadonlyArray<Mount>
   readonly mounts: ReadonlyArray<Mount>
   readonly network: boolean
   /** 0 means no limit. */
@@ -51,13 +61,14 @@ export interface Shape {
 
 export const filter: SystemCallFilter | undefined = systemCallFilter(process.arch)
 
-export const bwrapArguments = (programs: Programs, { mounts, network }: Shape): Array<string> => [
+export const bwrapArguments = (programs: Programs, { system, mounts, network }: Shape): Array<string> => [
   ...["--unshare-user", "--unshare-pid", "--unshare-ipc", ...(network ? [] : ["--unshare-net"])],
   ...["--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1", "--chdir", "/"],
   ...["--info-fd", String(descriptors.info), "--userns-block-fd", String(descriptors.mapped)],
   ...(filter === undefined ? [] : ["--seccomp", String(descriptors.filter)]),
+  ...mountArguments(system ?? [{ kind: "readable", path: "/" }]),
   // Root needs no capability to change the kernel's settings through a writable /proc.
-  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--remount-ro", "/proc"],
+  ...["--dev", "/dev", "--proc", "/proc", "--remount-ro", "/proc"],
   ...mountArguments(mounts),
   ...["--", programs.bash, "--noprofile", "--norc", "-c", hold]
 ]
