@@ -31,14 +31,15 @@ interface Group {
   readonly members: ReadonlyArray<string>
 }
 
-/** Opens folders, the smallest first, for as long as their entries fit. Git's own stays closed unless all of it fits. */
+const isLongInGit = ({ name, members }: Group): boolean => /(^|\/)\.git\/$/.test(name) && members.length > 4
+
+/** Opens folders, the smallest first, for as long as their entries fit. A long list of git's own files tells people nothing. */
 const folded = (paths: ReadonlyArray<string>, room: number): Array<Group> => {
-  if (paths.length <= room) return paths.map((name) => ({ name, members: [name] }))
   const groups = groupsIn("", paths)
   const closed = new Set<Group>()
   while (groups.length <= room) {
     const [next] = groups
-      .filter((group) => group.members.length > 1 && !closed.has(group) && !/(^|\/)\.git\/$/.test(group.name))
+      .filter((group) => group.members.length > 1 && !closed.has(group) && !isLongInGit(group))
       .sort((left, right) => left.members.length - right.members.length)
     if (next === undefined) break
     const inside = groupsIn(next.name, next.members)
