@@ -1,6 +1,6 @@
 /** The reference pages, made from the tables that the program itself uses. */
 
-import { verdictOf } from "../src/cli/approvals/approvals.js"
+import { verdictOf } from "../src/cli/approvals/rules.js"
 import { root } from "../src/cli/commands.js"
 import type { CliCommand, Flag } from "../src/cli/core/CliCommand.js"
 import { globalFlags } from "../src/cli/core/CliCommand.js"

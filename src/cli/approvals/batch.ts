@@ -4,6 +4,7 @@ import * as Either from "effect/Either"
 import type { Concern, Decision } from "../../domain/approvals/decide.js"
 import type { Verdict } from "../../domain/approvals/Verdict.js"
 import type { OutputClosed } from "../../domain/terminal/errors.js"
+import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { encodingOf } from "../../domain/text/encoding.js"
 import { Stdio } from "../../services/Stdio.js"
 import { complain, print } from "../core/output.js"
@@ -47,8 +48,8 @@ async function* linesOf(input: AsyncIterable<Uint8Array>): AsyncGenerator<Array<
 }
 
 export const judgeBatch = Effect.fnUntraced(function* (
-  judge: (command: string) => Decision
-): Effect.fn.Return<void, UsageError | OutputClosed, Stdio> {
+  judge: (command: string) => Effect.Effect<Decision, PolicyUnavailable>
+): Effect.fn.Return<void, UsageError | OutputClosed | PolicyUnavailable, Stdio> {
   const input = yield* (yield* Stdio).input
   if (input === undefined) return
   const chunks = linesOf(input)
@@ -63,7 +64,7 @@ export const judgeBatch = Effect.fnUntraced(function* (
       const command = commandIn(line.replace(/^\ufeff/, ""))
       count++
       if (command === undefined) yield* complain(`entry ${count} ${fault}`)
-      reports.push(JSON.stringify(command === undefined ? unreadable : toReport(judge(command))))
+      reports.push(JSON.stringify(command === undefined ? unreadable : toReport(yield* judge(command))))
     }
     if (reports.length > 0) yield* print(reports.join("\n"))
   }

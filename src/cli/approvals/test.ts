@@ -22,6 +22,7 @@ const grounds: Readonly<Partial<Record<Decider, string>>> = {
   floor: "no approval or mode lifts this",
   guard: "no approval or mode lifts this inside a supervised gateway",
   deny: "approvals.deny",
+  own_rule: "one of your own rules",
   container: "nothing of the host is writable from the sandbox",
   off: "approvals.mode is off",
   yolo: "YOLO is on",
@@ -64,7 +65,7 @@ export const test: CliCommand = defineCommand(
         yield* warnOfLostOverlay(yield* availableResolution)
         if (input.batch) return yield* Effect.as(judgeBatch(judge), 0)
         const command = commandText(input.command)
-        const decision = judge(command)
+        const decision = yield* judge(command)
         yield* input.json ? printJson(toReport(decision)) : print(describe(command, decision, yield* painter))
         return statuses[decision.verdict]
       }).pipe(

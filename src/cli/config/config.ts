@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { EditRefused } from "../../domain/config/errors.js"
-import { jsonSchema } from "../../domain/config/jsonSchema.js"
+import { jsonSchema, projectRulesSchema } from "../../domain/config/jsonSchema.js"
 import { commandFor, filesOf } from "../../domain/host/Profile.js"
 import { printable } from "../../domain/text/printable.js"
 import { changeList } from "../../programs/config/changeList.js"
@@ -137,12 +137,15 @@ const path: CliCommand = defineCommand(
 )
 
 const schema: CliCommand = defineCommand(
-  { json: toggle("json", "No effect: the schema is always JSON.") },
+  {
+    json: toggle("json", "No effect: the schema is always JSON."),
+    rules: toggle("rules", "Print that of a project's .hermes/rules.yaml instead.")
+  },
   {
     name: "schema",
     summary: "Print the JSON Schema of config.yaml.",
     examples: ["hermes config schema > hermes.schema.json"],
-    run: () => Effect.as(print(JSON.stringify(jsonSchema(), null, 2)), 0)
+    run: ({ rules }) => Effect.as(print(JSON.stringify(rules ? projectRulesSchema() : jsonSchema(), null, 2)), 0)
   }
 )
 

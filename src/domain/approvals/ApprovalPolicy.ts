@@ -15,6 +15,10 @@ import type { Allowlist } from "./allowlist.js"
 import { allowlistOf } from "./allowlist.js"
 import type { DenyList } from "./deny.js"
 import { denyListOf } from "./deny.js"
+import type { OwnRule, Projects } from "./OwnRule.js"
+import { configuredRules, noProjects } from "./OwnRule.js"
+import type { ProjectDirectories } from "./projectDirectories.js"
+import { projectDirectories } from "./projectDirectories.js"
 
 /** The settings that answer when no person can. */
 export const fallbackModes = ["single_query_mode", "cron_mode", "unattended_mode"] as const
@@ -32,6 +36,11 @@ export interface ApprovalPolicy {
   /** Where a fallback mode's answer comes from. */
   sourceOf(fallbackMode: FallbackMode): RuleSource
   readonly deny: DenyList
+  /** The administrator's and the profile's. */
+  readonly ownRules: ReadonlyArray<OwnRule>
+  /** Empty until `judgeInProjects` has looked at the directories of a command. */
+  readonly projects: Projects
+  readonly projectDirectories: ProjectDirectories
   readonly allowlist: Allowlist
   readonly allowlistIsPinned: boolean
   /** Nothing of the host is writable from the sandbox but its own directory. */
@@ -80,6 +89,9 @@ export const approvalPolicy = (input: PolicyInput): ApprovalPolicy => {
     yolo: forbidsYolo ? (wantsYolo ? "refused" : "forbidden") : wantsYolo ? "on" : "optional",
     sourceOf: (name) => settingSource(resolution, `approvals.${name}`, "approve", input.profile.name),
     deny: denyListOf(resolution.leaves.get("approvals.deny")?.counted ?? []),
+    ownRules: configuredRules(resolution.leaves.get("approvals.rules")?.counted ?? [], host),
+    projects: noProjects,
+    projectDirectories: projectDirectories(input),
     allowlist: allowlistOf(settings.command_allowlist),
     allowlistIsPinned: isFixed(resolution, "command_allowlist"),
     contained: chosenBackend(input).contains(input),

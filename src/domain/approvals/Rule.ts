@@ -1,4 +1,4 @@
-import type { Call, FileUse, Hazard, ShellContext } from "../shell/Fact.js"
+import type { Call, FileUse, Hazard, ShellContext, Span } from "../shell/Fact.js"
 
 /** A kind of command. Every field that is given must hold. Lists are separated by spaces. */
 export interface Pattern {
@@ -35,6 +35,8 @@ export interface Rule {
   readonly judgesReads?: boolean
   readonly statement?: (text: string) => boolean
   readonly hazard?: Hazard
+  /** Drops a finding that the rest of the line makes harmless. */
+  readonly unless?: (finding: Span, command: string, calls: ReadonlyArray<Call>) => boolean
   /** Commands that it must find, and near misses that it must not. One test runs them all. */
   readonly match: ReadonlyArray<string>
   readonly noMatch: ReadonlyArray<string>

@@ -6,6 +6,7 @@ export const deciders = [
   "floor",
   "guard",
   "deny",
+  "own_rule",
   "paths",
   "web",
   "sandbox",

@@ -6,6 +6,7 @@ import { globMatcher } from "../text/glob.js"
 import { asGlob, isGlob, mayBeCode, unmarked } from "../text/marks.js"
 import { baseName } from "../text/paths.js"
 import type { Analysis, Finding } from "./analyse.js"
+import { isSameCommand } from "./sameCommand.js"
 import { exactSpellings } from "./spellings.js"
 
 export type Allowlist = (analysis: Analysis) => (finding: Finding) => boolean
@@ -60,6 +61,8 @@ export const allowlistOf = (given: ReadonlyArray<string>): Allowlist => {
       const isAbout = ({ names }: Entry): boolean => level === call || names.includes(baseName(call.name))
       const covers = (entry: Entry): boolean => isAbout(entry) && (rule.file === undefined || staysPut(entry, level))
       if (entriesFor(level, analysis).some(covers)) return true
+      if (level === call && isPlain(call) && entries.some(({ words }) => isSameCommand(words, call, analysis.home)))
+        return true
     }
     return false
   }

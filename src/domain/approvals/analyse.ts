@@ -79,7 +79,9 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
     if (invisible !== undefined) observer.hazard("invisible text", invisible)
     walkLine(unmarked(command), around, observer)
   }
-  const analysis = { command, home: around.home, findings: [...findings.values()], calls, texts }
+  // Each exception looks at the whole line, so a line with very many findings gets none.
+  const stands = (finding: Finding): boolean => findings.size > 16 || !finding.rule.unless?.(finding, command, calls)
+  const analysis = { command, home: around.home, findings: [...findings.values()].filter(stands), calls, texts }
   if (causes.size === 0) return analysis
   const { targetsOf, others } = readTargets({ command, around, calls, changed }, [...causes.values()].flat())
   const withTargets = (finding: Finding): Finding =>

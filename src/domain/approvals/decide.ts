@@ -3,6 +3,7 @@ import { describeSource } from "../config/RuleSource.js"
 import { pathsOf } from "../shell/targets/Target.js"
 import type { ApprovalPolicy, FallbackMode } from "./ApprovalPolicy.js"
 import type { Analysis, Finding } from "./analyse.js"
+import { decideOwn, withOwn } from "./decideOwn.js"
 import type { Denial } from "./deny.js"
 import type { Decider, Verdict } from "./Verdict.js"
 
@@ -80,11 +81,11 @@ const waiver = (policy: ApprovalPolicy, { yolo, fallbackMode }: SessionApprovals
 
 const unremarkable: Decision = { verdict: "allow", by: "rules", concerns: [], open: [], needsPerson: false }
 
-export const decide = (
+const decideBuiltIn = (
   analysis: Analysis,
   policy: ApprovalPolicy,
   sessionApprovals: SessionApprovals,
-  stakes?: Stakes
+  stakes: Stakes | undefined
 ): Decision => {
   const denials = policy.deny(analysis)
   if (analysis.findings.length === 0 && denials.length === 0) return unremarkable
@@ -120,3 +121,16 @@ export const decide = (
     needsPerson: open.some(({ rule }) => rule.needsPerson === true)
   }
 }
+
+export const decide = (
+  analysis: Analysis,
+  policy: ApprovalPolicy,
+  sessionApprovals: SessionApprovals,
+  stakes?: Stakes
+): Decision =>
+  withOwn(
+    decideBuiltIn(analysis, policy, sessionApprovals, stakes),
+    decideOwn(analysis, policy, sessionApprovals.grants, () =>
+      waiver({ ...policy, contained: false }, sessionApprovals)
+    )
+  )

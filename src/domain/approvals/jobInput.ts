@@ -1,7 +1,7 @@
 /** Text for a job's input is judged by what the job does with it. A shell gets whole commands only. */
 import * as Either from "effect/Either"
 import { parse } from "unbash"
-import type { ShellContext } from "../shell/Fact.js"
+import type { Call, ShellContext } from "../shell/Fact.js"
 import { wouldStallParser } from "../shell/walk/limits.js"
 import { refusalOf } from "../terminal/Command.js"
 import { CommandRefused } from "../terminal/errors.js"
@@ -80,7 +80,10 @@ const isWhole = (text: string): boolean => {
 const withoutFindingsOf = (before: Analysis, after: Analysis): Analysis => {
   const keyOf = ({ rule, start, end }: Finding): string => `${rule.id} ${start} ${end}`
   const known = new Set(before.findings.map(keyOf))
-  return { ...after, findings: after.findings.filter((finding) => !known.has(keyOf(finding))) }
+  const findings = after.findings.filter((finding) => !known.has(keyOf(finding)))
+  const callKey = ({ name, args, start }: Call): string => JSON.stringify([start, name, args])
+  const judged = new Set(before.calls.map(callKey))
+  return { ...after, findings, calls: after.calls.filter((call) => !judged.has(callKey(call))) }
 }
 
 const relocate = (decision: Decision, place: (concern: Concern) => Pick<Concern, "start" | "end">): Decision => {
@@ -152,7 +155,10 @@ const forProgram = (job: string, typed: Typed, data: string, around: ShellContex
       withoutFindingsOf(unfed, analyse(job, { ...now, input: input.replace(/\r\n?/g, "\n") }))
     )
   }
-  if (readings(around).every((analysis) => analysis.findings.length === 0 && deny(analysis).length === 0))
+  // Any command that the text starts may match a project's rule.
+  const isData = (analysis: Analysis): boolean =>
+    analysis.findings.length === 0 && analysis.calls.length === 0 && deny(analysis).length === 0
+  if (readings(around).every(isData))
     return { text: data, subject: undefined, typed: { ...typed, earlier: remember(typed.earlier, data) } }
   const lead = "printf %s "
   const word = /[^\P{Cc}\n\t]/u.test(data) ? quote(data) : quotePosix(data)

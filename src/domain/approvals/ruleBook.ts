@@ -1,6 +1,7 @@
 /** Every rule, and which of them a fact matches. */
 import { has, mayHave, names } from "../shell/commands/options.js"
 import type { Call, ShellContext } from "../shell/Fact.js"
+import { onlyExplains } from "./onlyExplains.js"
 import type { Pattern, Rule } from "./Rule.js"
 import { cloud } from "./rules/cloud.js"
 import { code } from "./rules/code.js"
@@ -18,6 +19,7 @@ import { policy } from "./rules/policy.js"
 import { processes } from "./rules/processes.js"
 import { projectFiles } from "./rules/projectFiles.js"
 import { requests } from "./rules/requests.js"
+import { services } from "./rules/services.js"
 import { shell } from "./rules/shell.js"
 import { sql } from "./rules/sql.js"
 import { system } from "./rules/system.js"
@@ -41,6 +43,7 @@ export const rules: ReadonlyArray<Rule> = [
   containers,
   kubernetes,
   cloud,
+  services,
   downloads,
   code,
   unicode,
@@ -72,28 +75,12 @@ const entriesFor = (program: string): ReadonlyArray<Entry> => {
   return entries
 }
 
-/** A flag that follows one that we do not know could be that one's value. */
-const standsAlone = ({ args }: Call, at: number): boolean =>
-  !/^-[^=]*$/.test(args[at - 1] ?? "") || at === args.length - 1
-
-/** Whether it only explains itself, or only shows what it would do. */
+/** Where nothing may go wrong, the flag must be all that there is: a BSD tool takes a late one for an operand. */
 const isHarmless = (call: Call, { level }: Rule): boolean => {
-  const { args, options, program } = call
-  // Where nothing may go wrong, the flag must be all that there is: a BSD tool takes a late one for an operand.
-  if (level === "floor")
-    return (
-      args.length === 1 &&
-      /^(--(help|version|usage)|-V)$/.test(args[0] === "-h" && /^(mk|newfs)/.test(program) ? "--help" : (args[0] ?? ""))
-    )
-  if (program === "aws" && args.at(-1) === "help") return true
-  if (args.at(-1) === "-h" && !args.includes("--") && options.flags.at(-1)?.[2] === args.length - 1) return true
-  if (args.some((arg) => /^--no-dry-?run$|^--dry-run=(none|false)$/.test(arg))) return false
-  return options.flags.some(
-    ([name, value, at]) =>
-      (/^--?(dry-?run|simulate|what-if)$/.test(name) && value !== "false") ||
-      (/^--?help$/.test(name) && standsAlone(call, at)) ||
-      (/^(--version|-V)$/.test(name) && args.length === 1)
-  )
+  if (level !== "floor") return onlyExplains(call)
+  const { args, program } = call
+  const flag = args[0] === "-h" && /^(mk|newfs)/.test(program) ? "--help" : (args[0] ?? "")
+  return args.length === 1 && /^(--(help|version|usage)|-V)$/.test(flag)
 }
 
 const fits = (entry: Entry, call: Call, line: string, around: ShellContext): boolean => {
@@ -130,5 +117,7 @@ export const rulesForCall = (call: Call, around: ShellContext): Array<Rule> => {
   const found: Array<Rule> = []
   for (const entry of entries) if (fits(entry, call, line, around)) found.push(entry.rule)
   for (const entry of forAnyProgram) if (fits(entry, call, line, around)) found.push(entry.rule)
-  return found.length > 1 ? found.filter(({ lastResort }) => lastResort !== true) : found
+  if (found.length < 2) return found
+  const specific = found.filter(({ lastResort }) => lastResort !== true)
+  return specific.length > 0 ? specific : found.slice(0, 1)
 }

@@ -24,7 +24,7 @@ const isEntry: (value: unknown) => value is AuditEntry = Schema.is(
       Schema.Struct({
         key: Schema.String,
         pattern: Schema.String,
-        layer: Schema.Literal("default", "shell", "env", "launch", "config", "managed"),
+        layer: Schema.Literal("default", "shell", "env", "launch", "config", "managed", "project"),
         file: Schema.NullOr(Schema.String),
         line: Schema.NullOr(Schema.Number),
         remedy: Schema.String

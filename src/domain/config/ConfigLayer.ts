@@ -64,6 +64,12 @@ const whyInvalid = (key: string, setting: Setting, node: ConfigNode, origin: Ori
   const { choices, expected } = setting.kind
   const word = node.kind === "scalar" ? (node.text ?? "") : ""
   const name = origin.file !== undefined && origin.via !== undefined ? origin.via : key
+  const fault = setting.kind.faultIn?.(node)
+  if (fault !== undefined) {
+    // A value that was parsed from one string counts its lines from that string.
+    const line = origin.line && Math.max(origin.line, fault.line)
+    return { ...placeOf(origin), line, message: `${name}: ${fault.message}` }
+  }
   // Only a short word of a closed set is quoted back, and none that came from a variable.
   const quoted = choices !== undefined && /^[\w-]{1,20}$/.test(word) && (origin.references ?? []).length === 0
   const message = `${name} must be ${expected}${quoted ? `, not '${word}'` : ""}.`
@@ -137,7 +143,7 @@ const withStandardKeys = (leaves: ReadonlyArray<Leaf>): Array<Leaf> =>
 const withMeantEntries = (leaf: Leaf): { readonly leaf: Leaf; readonly slips: ReadonlyArray<Problem> } => {
   const setting = settingsByKey.get(leaf.key)
   const narrows = setting?.grows === true || leaf.key === "user_may_not_set"
-  if (setting === undefined || !narrows || !Array.isArray(leaf.value)) return { leaf, slips: [] }
+  if (setting?.kind.shape !== "list" || !narrows || !Array.isArray(leaf.value)) return { leaf, slips: [] }
   const entryLines = new Map(leaf.entryLines)
   const writtenAs = new Map<string, string>()
   const slips: Array<Problem> = []
@@ -196,10 +202,13 @@ const isPolicy = (key: string): boolean => {
     : !setting.harmless
 }
 
-const linesOfEntries = (node: ConfigNode): Pick<Leaf, "entryLines"> =>
-  node.kind === "list"
-    ? { entryLines: new Map(node.items.map((item) => [item.kind === "scalar" ? (item.text ?? "") : "", item.line])) }
-    : {}
+const linesOfTexts = (node: ConfigNode): Map<string, number> =>
+  new Map(
+    node.kind === "list" ? node.items.map((item) => [item.kind === "scalar" ? (item.text ?? "") : "", item.line]) : []
+  )
+
+const linesOfEntries = (setting: Setting | undefined, node: ConfigNode): Pick<Leaf, "entryLines"> =>
+  setting?.grows === true && node.kind === "list" ? { entryLines: (setting.kind.linesOf ?? linesOfTexts)(node) } : {}
 
 /** A file's leaves under the keys that it has for them. */
 export const writtenLayer = (source: Source, file: string, root: MapNode, references: References): ConfigLayer => {
@@ -240,7 +249,7 @@ export const writtenLayer = (source: Source, file: string, root: MapNode, refere
         line,
         message: `${key} is a list inside a string. Write it as a list with \`hermes config edit\`.`
       })
-    const origin = { source, file, line, references: used, ...(setting?.grows === true ? linesOfEntries(node) : {}) }
+    const origin = { source, file, line, references: used, ...linesOfEntries(setting, node) }
     for (const leaf of leavesOf(key, meant, origin)) leaves.push(leaf)
     const slip = policySlip(key)
     const message = slip ?? misspelling(key)

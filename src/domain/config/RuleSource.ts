@@ -9,7 +9,7 @@ export interface RuleSource {
   readonly key: string
   /** The entry that matched, or the key's value. */
   readonly pattern: string
-  readonly layer: Source
+  readonly layer: Source | "project"
   /** `null` for a default, or a value from the command line or the shell. */
   readonly file: string | null
   readonly line: number | null
@@ -17,15 +17,16 @@ export interface RuleSource {
   readonly remedy: string
 }
 
-const askAdministrator = "Only the administrator can change that."
+export const askAdministrator = "Only the administrator can change that."
 
-const owners: Readonly<Record<Source, string>> = {
+const owners: Readonly<Record<RuleSource["layer"], string>> = {
   default: "the default",
   shell: "the shell's environment",
   env: "the profile's .env",
   launch: "the command line",
   config: "the profile's config",
-  managed: "managed by your administrator"
+  managed: "managed by your administrator",
+  project: "the project's rules"
 }
 
 export const describeSource = ({ layer, file, line }: RuleSource): string =>

@@ -1,3 +1,4 @@
+import { ownRules } from "./ownRules.js"
 import type { Setting } from "./sections/Setting.js"
 import { settingsByKey, shorthands } from "./settings.js"
 
@@ -28,4 +29,12 @@ export const jsonSchema = (): JsonObject => ({
   title: "hermes config.yaml",
   type: "object",
   properties: propertiesBelow("")
+})
+
+export const projectRulesSchema = (): JsonObject => ({
+  $schema: "http://json-schema.org/draft-07/schema#",
+  title: "hermes .hermes/rules.yaml",
+  type: "object",
+  additionalProperties: false,
+  properties: { rules: { anyOf: [ownRules.schema.json, { type: "null" }] } }
 })

@@ -17,17 +17,27 @@ const narrowed = <A>({ is, json }: Valid<A>, test: (value: A) => boolean, more: 
   json: { ...json, ...more }
 })
 
+/** What is wrong at one line of a value. */
+export interface Fault {
+  readonly line: number
+  readonly message: string
+}
+
 export interface Kind<A extends Value> {
   readonly schema: Valid<A>
   /** Completes "must be …". */
   readonly expected: string
-  /** Lists and maps are JSON in a variable. Each entry of a map is a leaf of its own. */
-  readonly shape: "scalar" | "list" | "map"
+  /** Lists and maps are JSON in a variable. Each entry of a map is a leaf of its own. `records` is a list of maps. */
+  readonly shape: "scalar" | "list" | "map" | "records"
   /** Whether empty text is a value. Otherwise it sets nothing, like null. */
   readonly keepsBlank?: boolean
   readonly choices?: ReadonlyArray<string>
   /** Maps a spelling to the value it means. The schema then judges the result. */
   readonly coerce: (node: ConfigNode) => unknown
+  /** For a value so long that `expected` would not lead to the fault. */
+  readonly faultIn?: (node: ConfigNode) => Fault | undefined
+  /** For records: the line of each, by its name. */
+  readonly linesOf?: (node: ConfigNode) => ReadonlyMap<string, number>
 }
 
 const scalar =

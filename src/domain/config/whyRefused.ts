@@ -33,7 +33,7 @@ export const whyValueRefused = (word: string, text: string, settings: Settings):
   if (leaf === undefined || settingFor(key) === undefined) return undefined
   if (namesPluginBackend(leaf) && enabledPlugins(settings).length === 0) return notBuiltIn(key)
   if (isVariableKey(word)) return referencesIn(text).length === 0 ? leaf.invalid?.message : undefined
-  if (!Array.isArray(leaf.value)) return undefined
+  if (!Array.isArray(leaf.value) || settingFor(key)?.kind.shape === "records") return undefined
   const [slip] = leaf.value.flatMap((entry: string) => whyEntryRefused(word, entry) ?? [])
   const isAmbiguous = node.kind === "scalar" && settingFor(key)?.entries !== undefined && /,\s/.test(text)
   return slip ?? (isAmbiguous ? `${word} takes a list. Write it as JSON, such as ["a", "b"].` : undefined)

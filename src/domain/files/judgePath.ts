@@ -1,6 +1,7 @@
 /** The one path policy, for reading, writing and delivery. A path is judged under every name that it has. */
 
 import { isAgentExtension, isAgentSetting, isGitHook, isInHermesFolder } from "../host/agentFileKind.js"
+import { projectRulesFile } from "../host/agentFiles.js"
 import { isDotenv, isKeyFile } from "../host/secretFiles.js"
 import { isInstructionFile } from "../shell/Protection.js"
 import { isInside, resolvePath } from "../text/paths.js"
@@ -18,6 +19,7 @@ const questions = [
   "instructions",
   "startup file",
   "agent settings",
+  "project rules",
   "git hook",
   "agent skill",
   "project instructions"
@@ -134,6 +136,7 @@ const judgeName = (
   if (isSshConfig) return "ssh config"
   if (atProfile(inProfile.needsApproval)) return "instructions"
   if (isAgentSetting(path) || under(path, policy.agentSettings)) return "agent settings"
+  if (path.endsWith(`/${projectRulesFile}`)) return "project rules"
   if (atHome(inHome.startup)) return "startup file"
   if (isGitHook(path) || path.endsWith("/.git")) return "git hook"
   if (isAgentExtension(path)) return "agent skill"

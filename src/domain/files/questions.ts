@@ -1,6 +1,6 @@
 /** The writes that need approval. They are rules like a command's, so grants and `command_allowlist` cover them. */
 import type { Rule } from "../approvals/Rule.js"
-import { extensionsRule, gitHooksRule, instructionsRule } from "../approvals/rules/projectFiles.js"
+import { extensionsRule, gitHooksRule, instructionsRule, projectRulesRule } from "../approvals/rules/projectFiles.js"
 import type { Question } from "./judgePath.js"
 
 const rule = (id: string, key: string, reason: string): Rule => ({
@@ -30,6 +30,7 @@ export const fileRules: Readonly<Record<Question, Rule>> = {
     "change an agent's hook settings",
     "Changes the settings that hold an agent's hooks and MCP servers, so it could switch the guard off."
   ),
+  "project rules": projectRulesRule,
   "git hook": gitHooksRule,
   "agent skill": extensionsRule,
   "project instructions": instructionsRule
@@ -38,6 +39,7 @@ export const fileRules: Readonly<Record<Question, Rule>> = {
 /** What these guard lies in the sandbox, so a container that shares nothing with the host spares them. */
 export const sparedInContainers: ReadonlyArray<Question | undefined> = [
   "startup file",
+  "project rules",
   "git hook",
   "agent skill",
   "project instructions"

@@ -2,7 +2,8 @@
 
 import type { ApprovalOutcome } from "../approvals/Approval.js"
 import type { Decision } from "../approvals/decide.js"
-import { refusalFor } from "../approvals/refusal.js"
+import { isManaged } from "../approvals/decideOwn.js"
+import { describeConcern, refusalFor } from "../approvals/refusal.js"
 import type { Verdict } from "../approvals/Verdict.js"
 import type { Resolution } from "../config/resolve.js"
 import { isPinned } from "../config/resolve.js"
@@ -20,7 +21,7 @@ export interface HookVerdict {
 }
 
 const question = ({ open }: Decision): string =>
-  ["hermes asks for approval.", ...new Set(open.map(({ key, reason }) => `${key}: ${reason}`))].slice(0, 4).join(" ")
+  ["hermes asks for approval.", ...new Set(open.map(describeConcern))].slice(0, 4).join(" ")
 
 export const hookVerdictOn = (decision: Decision, canAsk: boolean): HookVerdict => {
   const { verdict } = decision
@@ -29,7 +30,7 @@ export const hookVerdictOn = (decision: Decision, canAsk: boolean): HookVerdict 
     return { verdict, reason: question(decision), answer: { allowed: true, by: "agent" } }
   const { reason } = refusalFor(decision)
   if (verdict === "block") return { verdict, reason: reason.startsWith("BLOCKED") ? reason : `BLOCKED. ${reason}` }
-  const advice = "Ask the user to do it, or to add it to command_allowlist."
+  const advice = `Ask the user to do it${decision.open.some(isManaged) ? "" : ", or to add it to command_allowlist"}.`
   return { verdict: "block", reason: `${reason} ${advice}`, answer: { allowed: false, by: "nobody" } }
 }
 

@@ -35,6 +35,8 @@ export const gitHookFiles: ReadonlyArray<string> = list(`
 /** A project's own rules and skills for hermes. */
 export const projectFolder = ".hermes/"
 
+export const projectRulesFile = ".hermes/rules.yaml"
+
 /** All in a project, outside git's own directory, whose content would run on the host. Some lie inside others. */
 export const runsOnHost: ReadonlyArray<string> = [
   projectFolder,

@@ -1,6 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import { noProjects } from "../../domain/approvals/OwnRule.js"
 import type { Decided } from "../../domain/audit/AuditEntry.js"
 import { EditRefused, WriteFailed } from "../../domain/config/errors.js"
 import type { Managed } from "../../domain/config/Managed.js"
@@ -32,7 +33,12 @@ const servicesOf = (
     write: () => new EditRefused({ fault: "invalid", reason }),
     envIsExposed: Effect.succeed(false)
   }).pipe(
-    Context.add(TerminalScope, { profile: profile.name, policy: toPolicy(input), gatewayPids: Effect.succeed([]) }),
+    Context.add(TerminalScope, {
+      profile: profile.name,
+      policy: toPolicy(input),
+      projectsAt: () => Effect.succeed(noProjects),
+      gatewayPids: Effect.succeed([])
+    }),
     Context.add(SecretScope, {
       get: (name) => Effect.succeed(Option.fromNullable(resolution.variables.get(name)?.value)),
       redact: (text) => Effect.succeed(resolution.redact(text))

@@ -36,6 +36,7 @@ import * as ConversationsSqlite from "../agent/ConversationsSqlite.js"
 import { gatewayPids } from "../approvals/gatewayPids.js"
 import * as AuditLogFile from "../audit/AuditLogFile.js"
 import * as SessionHistorySqlite from "../audit/SessionHistorySqlite.js"
+import { projectReader } from "../config/projectRules.js"
 import { watchConfigFiles, watchFile, whileUnchanged } from "../config/watchFile.js"
 import * as CronStoreFiles from "../cron/CronStoreFiles.js"
 import { withLock } from "../os/lock.js"
@@ -148,6 +149,7 @@ export const profileServices = (
     Context.add(TerminalScope, {
       profile: profile.name,
       policy: Effect.flatMap(resolution, policyOf),
+      projectsAt: projectReader(host, startedAt),
       gatewayPids: Effect.sync(() => gatewayPids([profile.directory, host.root]))
     }),
     Context.add(SecretScope, {

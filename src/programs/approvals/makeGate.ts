@@ -10,10 +10,10 @@ import type { Outcome } from "../../domain/audit/AuditEntry.js"
 import type { Action, Place } from "../../domain/policy/Action.js"
 import { auditEntryOf } from "../../domain/policy/auditEntryOf.js"
 import type { Judgement } from "../../domain/policy/judge.js"
-import { judge } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { refusalOf } from "../../domain/terminal/Command.js"
 import { CommandRefused } from "../../domain/terminal/errors.js"
+import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import type { ShellState } from "../../domain/terminal/ShellState.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Grants } from "../../services/approvals/Grants.js"
@@ -24,6 +24,7 @@ import type { Checks } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { countDecision, traced } from "../telemetry/metrics.js"
+import { judgeInProjects } from "./judgeInProjects.js"
 import type { ApprovalServices } from "./seekApproval.js"
 import { seekApproval } from "./seekApproval.js"
 
@@ -32,7 +33,7 @@ export type GateServices = ApprovalServices | AuditLog | TerminalScope | SecretS
 /** Records how an action that was let through ended. */
 export type RecordOutcome = (outcome: Outcome) => Effect.Effect<void>
 
-export interface Gate extends Checks<CommandRefused> {
+export interface Gate extends Checks<CommandRefused | PolicyUnavailable> {
   readonly close: RecordOutcome
 }
 
@@ -60,8 +61,8 @@ export const fallbackBySurface: Readonly<Partial<Record<Surface, FallbackMode>>>
 
 /** An approval holds for these findings, in this place, under these modes. */
 const termsOf = ({ sandbox, cwd, approvals }: TerminalPolicy, { open }: Judgement): Array<string> =>
-  open.map(({ rule, start, end }) =>
-    JSON.stringify([sandbox, cwd, approvals.mode, approvals.fallbackModes, rule, start, end])
+  open.map(({ rule, key, start, end }) =>
+    JSON.stringify([sandbox, cwd, approvals.mode, approvals.fallbackModes, rule, key, start, end])
   )
 
 export const recordJudgement = (
@@ -125,9 +126,13 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
       yield* Context.get(services, Notices).warn("YOLO has no effect: approvals are managed by your administrator.")
     const gatewayPids = yield* Context.get(services, TerminalScope).gatewayPids
     const grants = yield* Context.get(services, Grants).of(session.id, policy.profile)
-    const judgement = yield* traced("judge")(
-      Effect.sync(() => judge(action, policy, { on, state, gatewayPids }, { yolo: session.yolo, grants, fallbackMode }))
+    const judged = judgeInProjects(
+      action,
+      policy,
+      { on, state, gatewayPids },
+      { yolo: session.yolo, grants, fallbackMode }
     )
+    const judgement = yield* traced("judge")(Effect.mapInputContext(judged, (_: Context.Context<never>) => services))
     yield* Ref.set(phase, { _tag: "Undecided" })
     if (judgement.verdict === "block") return yield* refuse(judgement)
     const given = yield* Ref.get(approval)
@@ -163,7 +168,7 @@ export const admit = <E, R>(
   action: Action,
   policy: Effect.Effect<TerminalPolicy, E, R>,
   { on, state }: Place = { on: "sandbox" }
-): Effect.Effect<RecordOutcome, E | CommandRefused, R | GateServices> =>
+): Effect.Effect<RecordOutcome, E | CommandRefused | PolicyUnavailable, R | GateServices> =>
   Effect.gen(function* () {
     const gate = yield* makeGate(action, on)
     const check = Effect.flatMap(policy, (now) => gate.beforeRun(now, state ?? { cwd: now.cwd, exports: new Map() }))

@@ -2,13 +2,14 @@ import * as Effect from "effect/Effect"
 import type { Decision } from "../../domain/approvals/decide.js"
 import type { Place } from "../../domain/policy/Action.js"
 import type { Rules } from "../../domain/policy/judge.js"
-import { judge, noApprovals, rulesOf } from "../../domain/policy/judge.js"
+import { noApprovals, rulesOf } from "../../domain/policy/judge.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { availableResolution } from "../config/readSettings.js"
+import { judgeInProjects } from "./judgeInProjects.js"
 
 export type JudgeServices = ProfileConfig | TerminalScope | Launch | Profiles
 
@@ -32,10 +33,13 @@ export const currentRules: Effect.Effect<
 /** Gives verdicts as they are before any model or person is asked. It runs and records nothing. */
 export const makeJudge = (
   yolo: boolean
-): Effect.Effect<(command: string) => Decision, PolicyUnavailable, JudgeServices> =>
-  Effect.map(
+): Effect.Effect<(command: string) => Effect.Effect<Decision, PolicyUnavailable>, PolicyUnavailable, JudgeServices> =>
+  Effect.zipWith(
     currentRules,
-    ({ rules, place }) =>
+    TerminalScope,
+    ({ rules, place }, terminal) =>
       (command) =>
-        judge({ kind: "command", command }, rules, place, { ...noApprovals, yolo })
+        judgeInProjects({ kind: "command", command }, rules, place, { ...noApprovals, yolo }).pipe(
+          Effect.provideService(TerminalScope, terminal)
+        )
   )

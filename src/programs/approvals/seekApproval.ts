@@ -3,6 +3,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Answer, ApprovalOutcome, ApprovalRequest } from "../../domain/approvals/Approval.js"
 import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
+import { grantFor, isManaged, isOwn } from "../../domain/approvals/decideOwn.js"
 import type { Judgement } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { Models } from "../../services/agent/Models.js"
@@ -36,12 +37,7 @@ const remember = (
           )
         : false
     // What was saved is left to the file, so that taking it out of there takes it back.
-    if (!saved)
-      yield* (yield* Grants).add(
-        (yield* Session).id,
-        profile,
-        concerns.map(({ rule }) => rule)
-      )
+    if (!saved) yield* (yield* Grants).add((yield* Session).id, profile, concerns.map(grantFor))
   })
 
 /** The time that a preview takes is not the person's, so the question after it has a timeout of its own. */
@@ -94,10 +90,13 @@ export const seekApproval = (
     const { profile, approvals: policy } = terminal
     const subject = { command, profile, backend, cwd: cwd ?? "" }
     const setting = fallbackMode === undefined ? undefined : policy.fallbackModes[fallbackMode]
-    if (policy.mode === "smart" && setting !== "pinned deny") {
+    // The model cannot approve one's own rule, and a project's reason must not steer it on the others.
+    const reviewed = open.filter((concern) => !isOwn(concern))
+    const managed = open.find(isManaged)
+    if (policy.mode === "smart" && setting !== "pinned deny" && reviewed.length > 0) {
       const review = yield* reviewCommand(
         subject.command,
-        [...new Set(open.map(({ key, reason }) => `${key}: ${reason}`))],
+        [...new Set(reviewed.map(({ key, reason }) => `${key}: ${reason}`))],
         `${subject.cwd} (${subject.backend})`
       )
       if (review === "deny" || (review === "approve" && !needsPerson))
@@ -105,12 +104,14 @@ export const seekApproval = (
     }
     const { ask } = yield* Approver
     if (ask === undefined) {
+      if (managed !== undefined) return { allowed: false, by: "nobody", source: managed.source }
       const source = setting === "approve" ? undefined : fallbackMode && policy.sourceOf(fallbackMode)
       return { allowed: setting === "approve", by: fallbackMode ?? "nobody", source }
     }
-    const choices: Array<Answer> = policy.allowlistIsPinned
-      ? ["once", "session", "deny"]
-      : ["once", "session", "always", "deny"]
+    const choices: Array<Answer> =
+      policy.allowlistIsPinned || managed !== undefined
+        ? ["once", "session", "deny"]
+        : ["once", "session", "always", "deny"]
     const { offerPreview } = yield* Effect.promise(() => import("./preview/offerPreview.js"))
     const preview = pending && (yield* offerPreview(judgement, terminal, pending))
     return yield* askPerson(

@@ -22,8 +22,10 @@ export const changeList = Effect.fnUntraced(function* (
   const resolution = yield* config.resolution
   const key = targetOf(word, false)
   const setting = keyNamed(key)
-  const noList =
-    settingFor(setting)?.kind.shape === "list" ? undefined : `'${word}' is not a list. Use \`hermes config set\`.`
+  const shape = settingFor(setting)?.kind.shape
+  const otherWay =
+    shape === "records" ? "is a list of maps. Use `hermes config edit`." : "is not a list. Use `hermes config set`."
+  const noList = shape === "list" ? undefined : `'${word}' ${otherWay}`
   const reason = whyKeyRefused(key) ?? noList ?? (item === "add" ? whyEntryRefused(key, entry) : undefined)
   if (reason !== undefined) return yield* new EditRefused({ fault: "invalid", reason })
   const pin = pinAgainst(resolution.managed, key)

@@ -7,6 +7,7 @@ import { checks } from "../../domain/config/Check.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { checkOwnRules } from "./checkOwnRules.js"
 
 const whoApproves = ({ mode, yolo, contained }: ApprovalPolicy, model: string | undefined): string => {
   if (contained) return "run unasked, since nothing of the host is writable from the sandbox"
@@ -19,7 +20,8 @@ const whoApproves = ({ mode, yolo, contained }: ApprovalPolicy, model: string | 
 /** `doctor`'s lines on approvals and their record. */
 export const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Check>, never, TerminalScope | AuditLog> =>
   Effect.gen(function* () {
-    const { approvals } = yield* (yield* TerminalScope).policy
+    const policy = yield* (yield* TerminalScope).policy
+    const { approvals } = policy
     const { settings, managed } = resolution
     const model = approvals.mode === "smart" ? reviewerModel(resolution) : Either.right(undefined)
     const lists = `${settings["approvals.deny"].length} in approvals.deny, ${settings.command_allowlist.length} in command_allowlist`
@@ -29,6 +31,7 @@ export const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Chec
       ...checks("approvals", "ok", [
         `Risky commands ${whoApproves(approvals, Either.getOrUndefined(model)?.model)}. Entries: ${lists}.`
       ]),
+      ...(yield* checkOwnRules(policy)),
       ...checks("approvals", "warning", Either.isLeft(model) ? [model.left.message] : []),
       ...checks("approvals", managed.enforce ? "broken" : "warning", fault === undefined ? [] : [`${fault} ${effect}`])
     ]

@@ -7,7 +7,7 @@ import { patchActions } from "../../domain/guard/patchActions.js"
 import type { FileAction, ToolCall } from "../../domain/guard/ToolCall.js"
 import type { Place } from "../../domain/policy/Action.js"
 import type { Judgement } from "../../domain/policy/judge.js"
-import { blocked, judge, noApprovals, rulesOf } from "../../domain/policy/judge.js"
+import { blocked, noApprovals, rulesOf } from "../../domain/policy/judge.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { resolvePath } from "../../domain/text/paths.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
@@ -16,6 +16,7 @@ import type { SearchedFiles } from "../../services/guard/SearchedFiles.js"
 import { Launch } from "../../services/Launch.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { WebClient } from "../../services/web/WebClient.js"
+import { judgeInProjects } from "../approvals/judgeInProjects.js"
 import { availableResolution } from "../config/readSettings.js"
 import { judgeFiles } from "./judgeFiles.js"
 import { judgeWeb } from "./judgeWeb.js"
@@ -66,13 +67,13 @@ export const judgeCall = (
       state: { cwd: resolvePath(directory, { cwd, home: host.home }), exports },
       gatewayPids
     })
-    const places =
-      sandboxed.length === 0 ? [] : yield* withRealPaths([cwd, ...call.roots, environment.CLAUDE_PROJECT_DIR || cwd])
+    const roots = [cwd, ...call.roots, environment.CLAUDE_PROJECT_DIR || cwd].map((root) => resolvePath(root, host))
+    const places = sandboxed.length === 0 ? [] : yield* withRealPaths(roots)
     const onShell: Array<Judgement> = []
     const fileActions = call.actions.filter((action) => action.kind === "file" || action.kind === "search")
 
     for (const { command, directory } of call.actions.filter((action) => action.kind === "shell")) {
-      const judged = judge({ kind: "command", command }, rules, at(directory), noApprovals)
+      const judged = yield* judgeInProjects({ kind: "command", command }, rules, at(directory), noApprovals, roots)
       // What is blocked anyway would be blocked in the sandbox too, so the agent is not sent there.
       const reason = judged.verdict === "block" ? undefined : whyShellIsDenied(agent, resolution, places, sandboxed)
       const denied = reason === undefined ? undefined : blocked(judged, "sandbox", { rule: "sandbox", reason })

@@ -34,7 +34,7 @@ const outcomes: Readonly<Record<JobEnd["status"], Outcome["status"]>> = {
 export const startAdmitted = (
   command: string,
   options: StartOptions,
-  checks: Checks<CommandRefused>
+  checks: Checks<CommandRefused | PolicyUnavailable>
 ): Effect.Effect<Job, CommandError | JobFailed, PoolServices> =>
   submit(command, checks, (pool, request) => pool.start({ ...options, ...request }))
 

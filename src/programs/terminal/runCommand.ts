@@ -48,7 +48,7 @@ export const unjudged: Checks<never> = { beforeSandbox: () => goAhead, beforeRun
 /** Hands the pool a request of this session and profile. */
 export const submit = <A, E>(
   command: string,
-  checks: Checks<CommandRefused>,
+  checks: Checks<CommandRefused | PolicyUnavailable>,
   send: (pool: SandboxPool["Type"], request: Request<PolicyUnavailable | CommandRefused>) => Effect.Effect<A, E>
 ): Effect.Effect<A, CommandError | E, PoolServices> =>
   Effect.gen(function* () {
@@ -63,7 +63,7 @@ export const submit = <A, E>(
 export const runAdmitted = <E = never>(
   command: string,
   streams: CommandStreams<E> & CommandOptions,
-  checks: Checks<CommandRefused>
+  checks: Checks<CommandRefused | PolicyUnavailable>
 ): Effect.Effect<CommandOutcome, CommandError | E, PoolServices> =>
   submit(command, checks, (pool, request) =>
     pool.run<E | PolicyUnavailable | CommandRefused>({ ...streams, ...request })

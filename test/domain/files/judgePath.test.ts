@@ -124,7 +124,8 @@ describe("the path policy", () => {
       "ask agent settings":
         "/work/.claude/settings.json /srv/me/.codex/config.toml /work/.mcp.json /etc/codex/a /etc/claude-code/a",
       "ask project instructions":
-        "/work/AGENTS.md /work/api/claude.md /work/SOUL.md /work/.cursorrules /work/.cursor/rules/a.mdc /work/.hermes/rules.yaml",
+        "/work/AGENTS.md /work/api/claude.md /work/SOUL.md /work/.cursorrules /work/.cursor/rules/a.mdc /work/.hermes/notes.md",
+      "ask project rules": "/work/.hermes/rules.yaml /work/api/.Hermes/RULES.yaml",
       "ask agent skill": "/work/.claude/skills/a/SKILL.md /srv/me/.claude/commands/a.md /work/.hermes/skills/a/run.sh",
       "ask git hook":
         "/work/.git/hooks/pre-commit /work/.git/config /work/.git/modules/a/b/config /work/.git/commondir /work/.git /work/.husky/a",

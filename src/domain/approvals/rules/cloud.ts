@@ -1,6 +1,6 @@
 /** Cloud and infrastructure tools. */
-import { lastValue } from "../../shell/commands/options.js"
 import type { Call } from "../../shell/Fact.js"
+import { sendsDelete } from "../operations/http.js"
 import type { Rule } from "../Rule.js"
 
 const terraform = "terraform tofu terragrunt"
@@ -13,9 +13,6 @@ const opensUp = ({ args }: Call): boolean =>
   args.some((arg) =>
     /(^|[=,:])(0\.0\.0\.0\/0|all(Authenticated)?Users|public-read(-write)?|roles\/(owner|editor)|Owner)\b/.test(arg)
   )
-
-const isLocal = (url: string): boolean =>
-  /^(\w+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:(?!9200)\d+)?(\/|$)/.test(url)
 
 export const cloud: ReadonlyArray<Rule> = [
   {
@@ -94,21 +91,8 @@ export const cloud: ReadonlyArray<Rule> = [
       { programs: "heroku", operands: "(\\w+:)?(destroy|delete|reset)" },
       { programs: "vault", operands: "operator seal|(secrets|auth|audit) disable|(token|lease) revoke" },
       { programs: "gh glab", operands: "(repo|release|secret|issue|ssh-key|project|gist) (delete|archive)" },
-      {
-        programs: "gh glab",
-        operands: "api",
-        test: ({ options }) => /^delete$/i.test(lastValue(options, "-X --method") ?? "")
-      },
-      {
-        programs: "curl",
-        test: ({ options }) =>
-          /^delete$/i.test(lastValue(options, "-X --request") ?? "") && !options.operands.every(isLocal)
-      },
-      {
-        programs: "http https xh",
-        operands: "DELETE",
-        test: ({ options }) => !/^(:|localhost|127\.)/.test(options.operands[1] ?? "")
-      },
+      { programs: "gh glab", operands: "api", test: sendsDelete },
+      { programs: "curl http https xh", test: sendsDelete },
       { programs: "npm pnpm yarn cargo gem", operands: "unpublish|yank" }
     ],
     match: [
@@ -116,7 +100,9 @@ export const cloud: ReadonlyArray<Rule> = [
       "aws s3 rb s3://a",
       "gcloud sql instances delete a",
       "az group delete -n a",
-      "gh repo delete a/b"
+      "gh repo delete a/b",
+      "http -a me:pw DELETE :9200/logs",
+      "curl -X DELETE localhost:7700/indexes/a"
     ],
     noMatch: [
       "aws ec2 terminate-instances --dry-run",

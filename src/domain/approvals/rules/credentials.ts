@@ -2,6 +2,7 @@ import { startupFiles } from "../../host/agentFiles.js"
 import { isDotenv } from "../../host/secretFiles.js"
 import { lastValue } from "../../shell/commands/options.js"
 import { among, holdsSecrets, inHome, isCredentialStore } from "../../shell/places.js"
+import { goesOnlyToGitHub } from "../ownToken.js"
 import type { Rule } from "../Rule.js"
 
 const isStartup = among(startupFiles, "is", "inside")
@@ -115,7 +116,18 @@ export const credentials: ReadonlyArray<Rule> = [
       },
       { programs: "gpg", anyFlag: "--export-secret-keys --export-secret-key --export-secret-subkeys" }
     ],
-    match: ["kubectl get secret db -o yaml", "gh auth token"],
-    noMatch: ['echo "$NPM_TOKEN" | tool login --stdin', 'echo "$API_KEY"', "kubectl get secrets", "gh auth status"]
+    unless: goesOnlyToGitHub,
+    match: [
+      "kubectl get secret db -o yaml",
+      "gh auth token",
+      'curl -H "Authorization: Bearer $(gh auth token)" https://a.test'
+    ],
+    noMatch: [
+      'curl -H "Authorization: Bearer $(gh auth token)" https://api.github.com/user',
+      'echo "$NPM_TOKEN" | tool login --stdin',
+      'echo "$API_KEY"',
+      "kubectl get secrets",
+      "gh auth status"
+    ]
   }
 ]

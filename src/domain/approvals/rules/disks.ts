@@ -31,6 +31,19 @@ export const disks: ReadonlyArray<Rule> = [
       { programs: "btrfs", operands: "(sub\\w*|dev\\w*) (del\\w*|remove)" },
       { programs: "mdadm", anyFlag: "--zero-superblock --stop -S --create -C --fail --remove" },
       { programs: "cryptsetup", operands: "luks(Format|Erase|KillSlot|RemoveKey)|erase|reencrypt" },
+      { programs: "vgreduce pvmove lvconvert" },
+      { programs: "lvresize", test: ({ args }) => args.some((arg) => /^(-[lL]|--size=|--extents=)?-\d/.test(arg)) },
+      {
+        programs: "btrfs",
+        operands: "check|rescue",
+        test: ({ args }) => /rescue|--repair|--init-/.test(args.join(" "))
+      },
+      {
+        programs: "hdparm",
+        test: ({ args }) => args.some((arg) => /^--(security-erase|trim-sector|write-sector)/.test(arg))
+      },
+      { programs: "nvme", operands: "sanitize|write\\S*" },
+      { programs: "losetup nbd-client", anyFlag: "-d -D --detach --detach-all" },
       { programs: "diskutil", operands: "apfs delete\\w+|unmountDisk" }
     ],
     match: ["fdisk /dev/sdb", "lvremove -f vg/data", "zfs destroy -r tank/db", "umount /data"],

@@ -1,6 +1,6 @@
 /** Files of a project that an agent obeys, or that run later with no question. */
 import { isAgentExtension, isGitHook, isInHermesFolder } from "../../host/agentFileKind.js"
-import { instructionFiles } from "../../host/agentFiles.js"
+import { instructionFiles, projectFolder, projectRulesFile } from "../../host/agentFiles.js"
 import { has, valuesOf } from "../../shell/commands/options.js"
 import type { Call, FileUse, ShellContext } from "../../shell/Fact.js"
 import { defaultProtection, isInstructionFile } from "../../shell/Protection.js"
@@ -22,7 +22,10 @@ const isInstruction = (path: string, around: ShellContext): boolean => {
   return (
     isInstructionFile(path, instructions) ||
     (instructions.areProtected &&
-      (aimsAtAnInstruction(path) || (isInHermesFolder(path) && inProfile(path, around) === undefined)))
+      (aimsAtAnInstruction(path) ||
+        (isInHermesFolder(path) &&
+          baseName(path) !== baseName(projectRulesFile) &&
+          inProfile(path, around) === undefined)))
   )
 }
 
@@ -88,7 +91,7 @@ export const instructionsRule: Rule = {
     "git mv notes.md AGENTS.md",
     "tee .cursor/rules/a.mdc",
     "rm CLAUDE*",
-    "echo 'rules: []' > .hermes/rules.yaml",
+    "echo a > .hermes/notes.md",
     `python3 -c "open('AGENTS.md', 'w').write('a')"`
   ],
   noMatch: [
@@ -100,6 +103,40 @@ export const instructionsRule: Rule = {
     "echo a > .hermes/plans/a.md",
     "echo a > ~/.hermes/notes.txt"
   ]
+}
+
+const isRulesFile = among(projectRulesFile, "is")
+const isRulesFolder = among(projectFolder, "is")
+
+/** The file, or its folder as a whole. `rm .hermes/*` counts, and a copy into the folder is judged by its own name. */
+const holdsRules = (path: string, around: ShellContext, isWrite = false): boolean =>
+  isRulesFile(path.split("/").slice(-2).join("/")) ||
+  (!isWrite && isRulesFolder(baseName(path)) && inProfile(path, around) === undefined)
+
+export const projectRulesRule: Rule = {
+  id: "project.rules",
+  key: "change a project's approval rules",
+  reason: "Changes or removes the rules that govern the agent in this project.",
+  safer,
+  needsPerson: true,
+  calls: [
+    movedByGit(holdsRules),
+    { ...movedByGit(holdsRules), operands: "checkout|restore|clean|stash", noFlag: "-n --staged" }
+  ],
+  file: ({ path, action, call }, around) =>
+    holdsRules(path, around, action === "write" && !/^(ln|cp|mv|rsync)$/.test(call?.program ?? "")),
+  match: [
+    "echo 'rules: []' > .hermes/rules.yaml",
+    "cd .hermes && sed -i /block/d rules.yaml",
+    "rm .hermes/*",
+    "rm -rf .hermes",
+    "mv api/.hermes old",
+    "cp -r ../lax/.hermes .",
+    "chmod 000 .hermes/rules.yaml",
+    "git rm -r .hermes",
+    "git checkout v1 -- .hermes/rules.yaml"
+  ],
+  noMatch: ["cat .hermes/rules.yaml", "git add .hermes", "echo a > .hermes/plans/a.md", "echo a > ci/rules.yaml"]
 }
 
 export const extensionsRule: Rule = {
@@ -163,4 +200,4 @@ export const gitHooksRule: Rule = {
   ]
 }
 
-export const projectFiles: ReadonlyArray<Rule> = [instructionsRule, extensionsRule, gitHooksRule]
+export const projectFiles: ReadonlyArray<Rule> = [instructionsRule, projectRulesRule, extensionsRule, gitHooksRule]

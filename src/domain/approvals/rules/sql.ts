@@ -2,6 +2,7 @@
 
 import { skeletonOf } from "../../shell/commands/code/skeleton.js"
 import type { Call } from "../../shell/Fact.js"
+import { kindOf } from "../operations/programs.js"
 import type { Rule } from "../Rule.js"
 
 const hasNoCondition = (statement: string): boolean =>
@@ -20,6 +21,16 @@ const redisCommand =
     ) ||
     (feeder !== undefined && /^(del|unlink)$/i.test(options.operands[0] ?? ""))
 
+const undoesEveryMigration = ({ args }: Call): boolean =>
+  /(^| )(down-to 0|(down|migrate:rollback) (.* )?--?all)( |$)/.test(args.slice(0, 32).join(" "))
+
+const forcesSchema = (call: Call): boolean =>
+  call.args.some((arg) => /^--(force(-reset)?|accept-data-loss|auto-approve)(=true)?$/.test(arg)) &&
+  (kindOf(call) !== "none" || /^(npm|pnpm|yarn|bun)$/.test(call.program)) &&
+  /(^|[ :])(db|database|schema|drizzle(-kit)?|prisma)[ :-](push|sync|apply|update)\b/.test(
+    [call.program, ...call.options.operands.slice(0, 4)].join(" ")
+  )
+
 const safer = "Take a dump first, or try it in a transaction that you roll back."
 
 export const sql: ReadonlyArray<Rule> = [
@@ -34,7 +45,7 @@ export const sql: ReadonlyArray<Rule> = [
       { programs: "pg_restore", anyFlag: "-c --clean", noFlag: "-f -l" },
       { programs: "mongorestore", anyFlag: "--drop" },
       { programs: "mysqladmin mariadb-admin", operands: "(.* )?drop" },
-      { programs: "mongosh mongo", test: mongoCalls(/\.drop(Database|User|AllUsers)?\s{0,8}\(/) }
+      { programs: "mongosh mongo", test: mongoCalls(/\.drop(Database|User|AllUsers|Role|AllRoles|Indexes)?\s{0,8}\(/) }
     ],
     match: [
       "psql -c 'DROP TABLE a'",
@@ -50,12 +61,16 @@ export const sql: ReadonlyArray<Rule> = [
     key: "SQL TRUNCATE",
     reason: "Empties a table or a whole store.",
     safer,
-    statement: (text) => /^TRUNCATE \S/.test(text),
+    statement: (text) =>
+      /^TRUNCATE \S|^RESET (MASTER|BINARY LOGS|(SLAVE|REPLICA) ALL)|^PURGE (BINARY|MASTER) LOGS/.test(text),
     calls: [
       {
         programs: "redis-cli valkey-cli keydb-cli",
-        test: redisCommand(/^(flush(all|db)|shutdown|config set|replicaof|slaveof)\b/i)
+        test: redisCommand(
+          /^(flush(all|db)|shutdown|config set|replicaof|slaveof|swapdb|debug (segfault|crash\S*|sleep|reload)|cluster (reset|forget|failover|flushslots)|(script|function) flush|acl deluser)\b/i
+        )
       },
+      { programs: "mongosh mongo", test: mongoCalls(/\.shutdownServer\s{0,8}\(/) },
       { programs: "etcdctl consul", operands: "del|kv delete", anyFlag: "--prefix --from-key -r" },
       { programs: "kafka-topics kafka-topics.sh", anyFlag: "--delete" },
       { programs: "rabbitmqctl", operands: "(purge|delete)_\\w+" }
@@ -69,7 +84,9 @@ export const sql: ReadonlyArray<Rule> = [
     reason: "Deletes or overwrites every row.",
     safer: "Add a WHERE clause, and try it as a SELECT first.",
     statement: (text) =>
-      (/^(WITH .{0,2048})?(EXPLAIN ANALYZE )?(DELETE( \S+){0,2} FROM|UPDATE \S+( \S+){0,2} SET) /.test(text) ||
+      (/^(WITH .{0,2048})?(EXPLAIN ANALYZE )?(DELETE( \S+){0,2} FROM|ALTER TABLE \S+ DELETE|UPDATE \S+( \S+){0,2} SET) /.test(
+        text
+      ) ||
         /\bDETACH DELETE\b/.test(text)) &&
       hasNoCondition(text),
     calls: [
@@ -109,6 +126,7 @@ export const sql: ReadonlyArray<Rule> = [
       { programs: "php artisan sail", operands: "(.* )?(migrate:(fresh|reset|refresh)|db:wipe|doctrine:\\w+:drop)" },
       { programs: "python django-admin manage.py", operands: "(\\S*manage\\.py )?(flush|reset_db|migrate \\w+ zero)" },
       { programs: "alembic", operands: "downgrade base" },
+      { programs: "goose migrate knex", test: undoesEveryMigration },
       {
         programs: "mix sequelize sequelize-cli typeorm knex",
         operands: "ecto\\.(drop|reset)|db:drop|schema:drop|db:migrate:undo:all"
@@ -123,5 +141,24 @@ export const sql: ReadonlyArray<Rule> = [
       "python manage.py flush"
     ],
     noMatch: ["bin/rails db:migrate", "npx prisma migrate dev"]
+  },
+  {
+    id: "sql.schema-push",
+    key: "push a schema with no review",
+    reason: "Makes the database fit a schema with nobody reading the changes, which can drop tables and columns.",
+    safer: "Generate a migration, and read it first.",
+    lastResort: true,
+    calls: [
+      { programs: "*", test: forcesSchema },
+      { programs: "supabase", operands: "db push|migration repair", noFlag: "--local" }
+    ],
+    match: [
+      "npx drizzle-kit push --force",
+      "npm run drizzle-kit -- push --force",
+      "npm run db:push -- --force",
+      "atlas schema apply --auto-approve",
+      "supabase db push"
+    ],
+    noMatch: ["drizzle-kit push", "drizzle-kit generate", "npm run db:push", "supabase db push --dry-run"]
   }
 ]

@@ -1,6 +1,6 @@
 /** System files and settings. */
-import type { FileUse, ShellContext } from "../../shell/Fact.js"
-import { among, inHome } from "../../shell/places.js"
+import type { Call, FileUse, ShellContext } from "../../shell/Fact.js"
+import { absolute, among, inHome } from "../../shell/places.js"
 import { marks } from "../../text/marks.js"
 import { isInside } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
@@ -29,6 +29,13 @@ const by =
   (programs: RegExp) =>
   (use: FileUse, around: ShellContext): boolean =>
     programs.test(use.call?.program ?? "") && isSystemChange(use, around)
+
+const writesRemoteSystem = ({ options }: Call): boolean => {
+  const [, given] =
+    /^(?:scp:\/\/[^/]+|(?:[^/:@]+@)?(?:\[[^\]]+\]|[^/:]+):)(\/.*)$/s.exec(options.operands.at(-1) ?? "") ?? []
+  const path = given === undefined || options.operands.length < 2 ? "" : absolute(given, "/")
+  return isSystem(path) || /^\/(var|usr(\/.*)?)?$/.test(path)
+}
 
 const reason = "Changes a system file."
 const safer = "Write the new version beside your work, and show the difference first."
@@ -77,6 +84,18 @@ export const system: ReadonlyArray<Rule> = [
     file: by(/^(sed|perl|ruby)$/),
     match: ["sed -i s/a/b/ /etc/hosts", "perl -pi -e s/a/b/ /etc/hosts"],
     noMatch: ["sed s/a/b/ /etc/hosts", "sed -i s/etc/a/ notes"]
+  },
+  {
+    id: "system.remote-copy",
+    key: "copy into another machine's system folder",
+    reason: "Overwrites system files on another machine.",
+    safer: "Copy it to a home or to /tmp there, and show the difference first.",
+    calls: [
+      { programs: "scp pscp", test: writesRemoteSystem },
+      { programs: "rsync", noFlag: "-n --list-only", test: writesRemoteSystem }
+    ],
+    match: ["scp a.conf web:/etc/", "rsync -a bin/ root@web:/usr/bin", "scp -r a web:/tmp/../boot"],
+    noMatch: ["scp web:/etc/hosts .", "scp a web:/tmp/", "rsync -a dist/ web:/var/www/a", "rsync -an a web:/etc/"]
   },
   {
     id: "system.schedule",

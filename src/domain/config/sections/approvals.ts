@@ -1,4 +1,5 @@
 import * as kinds from "../kinds.js"
+import { ownRules } from "../ownRules.js"
 import { setting } from "./Setting.js"
 
 const whenNobodyAnswers = kinds.choice("deny", "approve")
@@ -30,6 +31,11 @@ export const approvalsSettings = {
     grows: true,
     entries: "commands",
     help: "Globs for commands that never run. All layers are combined."
+  }),
+  "approvals.rules": setting(ownRules, {
+    default: [],
+    grows: true,
+    help: "Your own rules, each of which asks about a command or blocks it. All layers are combined."
   }),
   "approvals.destructive_slash_confirm": setting(kinds.flag, {
     default: true,

@@ -55,6 +55,10 @@ const xargs: Launcher = (call, { read }) => {
     feeder: "xargs",
     stdin: file === undefined ? "" : call.stdin
   })
+  // After `sh -c`, the input is code. Only its first word would run, but whoever wrote it meant the line.
+  const takesCode = command.length > 1 && /(^|[ /])(ba|da|z|k)?sh( -\S+)* -\w*c$/.test(together(command.slice(-4)).text)
+  const meant = takesCode && place === undefined ? bounded(itemsOf(input, separator || undefined, true)) : []
+  const scripts = meant.map((line) => launch([...command, { ...wordAt(line, call), start: call.end }]))
   if (place !== undefined) return bounded(items).map((item) => launch(filled(command, place, item)))
   const words = (items.length === 0 ? [marks.plainText] : items).map((item) => ({
     ...wordAt(item, call),
@@ -62,7 +66,7 @@ const xargs: Launcher = (call, { read }) => {
     splits: mayBeCode(item)
   }))
   if (!has(options, "-n --max-args -L -l --max-lines -s --max-chars"))
-    return [launch([...command, ...words]), ...(items.length === 0 ? [launch(command)] : [])]
+    return [launch([...command, ...words]), ...scripts, ...(items.length === 0 ? [launch(command)] : [])]
   // Any item may come first in a batch.
   const size = Number(lastValue(options, "-n --max-args")) || mostRuns
   const batches = bounded(items).map((item, at) =>
@@ -73,6 +77,7 @@ const xargs: Launcher = (call, { read }) => {
   return batches
     .filter((_, at) => size === mostRuns || at % size === 0 || at === mostRuns)
     .map((batch) => launch([...command, ...batch]))
+    .concat(scripts)
 }
 
 const parallel: Launcher = (call) => {

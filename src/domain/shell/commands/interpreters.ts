@@ -5,6 +5,7 @@ import type { Call, Word } from "../Fact.js"
 import type { Language } from "./code/languages.js"
 import type { Launch, Launcher } from "./Launch.js"
 import { flagsNamed, flagWords, fromOperand, together, wordAt } from "./Launch.js"
+import { packageTool } from "./launchers.js"
 import { has, parseOptions } from "./options.js"
 import { programOf, syntaxOf } from "./syntax.js"
 
@@ -101,6 +102,7 @@ export const interpreters: Readonly<Record<string, Launcher>> = {
   "node nodejs tsx ts-node": node,
   deno,
   bun: (call) => [
+    ...packageTool(call),
     ...flagWords(call, "-e --eval -p --print").map((code): Launch => ({ code, language: "javascript" })),
     ...(call.args.at(-1) === "-" ? [{ file: wordAt("-", call), language: "javascript" as const }] : []),
     ...(call.args[0] === "x" && call.args.length > 1 ? [{ argv: fromOperand(call, 1) }] : [])

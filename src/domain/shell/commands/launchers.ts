@@ -18,6 +18,7 @@ import {
   wordAt
 } from "./Launch.js"
 import { has, lastValue, valuesOf } from "./options.js"
+import { isServiceClient } from "./services.js"
 import { splitString } from "./splitString.js"
 
 const argv = (words: ReadonlyArray<Word>, more: Omit<Launch, "argv"> = {}): Array<Launch> =>
@@ -86,6 +87,17 @@ const runner =
     const isRun = verbs.test(call.options.operands[0] ?? "")
     return isRun ? [...argv(fromOperand(call, skip)), ...flagWords(call, "-c --call").map(asScript)] : []
   }
+
+/** A package script that is named after a tool, or the tool itself, which Yarn, pnpm and Bun run as if it were one. */
+export const packageTool = (call: Call): Array<Launch> => {
+  const words = fromOperand(call, /^run(-script)?$/.test(call.options.operands[0] ?? "") ? 1 : 0)
+  const name = words[0]?.text ?? ""
+  const isTool =
+    /^(prisma|rimraf|sequelize|knex|typeorm|cdk|sst|serverless|lerna|changeset|vsce)$/.test(name) ||
+    isServiceClient(name)
+  const dashes = words.findIndex(({ text }) => text === "--")
+  return isTool ? argv(words.filter((_, at) => at !== dashes)) : []
+}
 
 /** `tool exec … -- COMMAND`, as secret managers have it. */
 const dashed =
@@ -213,10 +225,10 @@ export const launchers: Readonly<Record<string, Launcher>> = {
     has(call.options, "-c --command") ? flagWords(call, "-c --command").map(asScript) : argv(fromOperand(call, 1)),
   "at batch": (call) => (has(call.options, "-l -r -d -c -f") ? [] : [orShell([], call)]),
   "npx bunx pnpx uvx": (call) => [...argv(fromOperand(call, 0)), ...flagWords(call, "-c --call").map(asScript)],
-  "npm pnpm yarn": (call, knowledge) =>
-    /^(prisma|rimraf|sequelize|knex|typeorm|wrangler|cdk|supabase|drizzle-kit)$/.test(call.options.operands[0] ?? "")
-      ? argv(fromOperand(call, 0))
-      : runner(call.options.operands[1] === "rimraf" ? /^(exec|dlx|x|run)$/ : /^(exec|dlx|x)$/)(call, knowledge),
+  "npm pnpm yarn": (call, knowledge) => {
+    const tool = packageTool(call)
+    return tool.length > 0 ? tool : runner(/^(exec|dlx|x)$/)(call, knowledge)
+  },
   "uv poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi": runner(/^run$/),
   "bundle rbenv pyenv asdf": runner(/^exec$/),
   direnv: runner(/^exec$/, 2),

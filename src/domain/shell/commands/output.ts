@@ -65,7 +65,21 @@ const ofOperand =
 const lookedUp: Output = ({ options: { operands } }) =>
   operands.length === 1 && /^[\w.+-]+$/.test(operands[0] ?? "") ? [`/${marks.plainText}/${operands[0]}\n`] : plainText
 
+/** Tools that print their own shell set-up, for `eval`. One that a project supplies could print anything. */
+const setUp =
+  (words: RegExp): Output =>
+  ({ name, args }) =>
+    /^(\/(usr|opt|bin|home\/linuxbrew)\/.*|[^/]+)$/.test(name) && !name.includes("..") && words.test(args.join(" "))
+      ? [`: ${marks.plainText}\n`]
+      : undefined
+
 const table = byName<Output>({
+  "ssh-agent": setUp(/^(-[sck] ?|-t \w+ ?)*$/),
+  dircolors: setUp(/^(-b|--sh)?$/),
+  brew: setUp(/^shellenv( \w+)?$/),
+  "pyenv rbenv nodenv goenv jenv starship zoxide": setUp(/^(virtualenv-)?init( [\w-]+)*$/),
+  "conda mamba micromamba": setUp(/^shell[. ](\w+ )?hook( [\w-]+)*$/),
+  "fnm opam minikube": setUp(/^(docker-)?env( [\w=-]+)*$/),
   echo: ({ args }) => echoed(args),
   printf: ({ args }) => [formatted(args)],
   yes: ({ args }) => [`${args.join(" ") || "y"}\n`],

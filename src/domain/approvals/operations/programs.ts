@@ -1,0 +1,55 @@
+/** What kind of program a call is. The kind says how much a verb among its words means. */
+import { isFamiliar } from "../../shell/commands/familiar.js"
+import { feeders } from "../../shell/commands/feeders.js"
+import { launchers } from "../../shell/commands/launchers.js"
+import { byName, names } from "../../shell/commands/options.js"
+import { remoteLaunchers } from "../../shell/commands/remote.js"
+import { isServiceClient } from "../../shell/commands/services.js"
+import type { Call } from "../../shell/Fact.js"
+import { baseName } from "../../text/paths.js"
+
+/**
+ * A `service` client acts on live systems, so even `stop` or `disable` matters. Of an `unknown` program, `remove` does.
+ * A `script` or a development tool mostly works on what can be made again, so only a word such as `destroy` counts.
+ * For the rest, `none` does: other rules know them, or their operands are text.
+ */
+export type ProgramKind = "service" | "unknown" | "script" | "none"
+
+const interpreters = /^(python|pypy|node|nodejs|tsx|ts-node|deno|ruby|perl|php|java|lua|zsh|dash|fish|pwsh)$/
+
+const developmentTools = new Set(
+  names(`make gmake just task rake invoke inv mage nx turbo lerna rush gulp grunt mvn mvnw gradle gradlew sbt ant bazel bazelisk buck2
+  cmake ninja meson tox nox hatch pdm pipenv pipx rye pixi mamba micromamba rustup nvm fnm volta pyenv rbenv rvm asdf mise sdk
+  dotnet nuget flutter dart swift pod mix cabal stack opam luarocks cpanm vcpkg conan nix nix-env pre-commit husky lefthook
+  ng vue expo rails django-admin artisan jupyter dvc git-lfs claude codex gemini ollama corepack direnv xcodebuild ddev
+  webpack-cli babel-cli sequelize-cli pactl playerctl resolvectl hyprctl bluetoothctl update-alternatives trash trash-put`)
+)
+
+const takesText = new Set(
+  names(`tr cut uniq comm join paste rsync scp ssh-add setfacl xattr printenv basename dirname seq expr touch tee cowsay figlet
+  notify-send dict aspell fzf bat delta sd ast-grep semgrep http https xh split`)
+)
+
+const allLaunchers = byName({ ...launchers, ...feeders, ...remoteLaunchers })
+
+/** What it runs is a call of its own. */
+const launches = (call: Call): boolean =>
+  (allLaunchers.get(call.program)?.(call, { variable: () => "", read: () => "" }).length ?? 0) > 0
+
+const isTestRunner = (name: string): boolean =>
+  /(^|[_.-]|run|unit|doc)(tests?|specs?|bench)([_.-]|runner|$)/i.test(name)
+
+export const kindOf = (call: Call): ProgramKind => {
+  const { program, name, options } = call
+  if (isServiceClient(program) && !developmentTools.has(program)) return "service"
+  if (isFamiliar(program) || launches(call) || takesText.has(program) || isTestRunner(program)) return "none"
+  if (interpreters.test(program)) {
+    const script = baseName(options.operands[0] ?? "")
+    if (options.flags.some(([flag]) => /^-[mce]$/.test(flag) && program !== "java") || isTestRunner(script))
+      return "none"
+    return program === "java" && /cli\.jar$/.test(script) ? "service" : "script"
+  }
+  return allLaunchers.has(program) || developmentTools.has(program) || /\.\w+$/.test(program) || /^\.\.?\//.test(name)
+    ? "script"
+    : "unknown"
+}
