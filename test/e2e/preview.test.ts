@@ -184,6 +184,23 @@ describe.skipIf(bubblewrap === undefined)("hermes exec --preview", () => {
     ])
   })
 
+  it("is refused by a rule that blocks, the project's included, and by a rules file that cannot be read", async () => {
+    const rule = (id, verdict) => ({ id, command: `touch ${id}`, verdict, reason: "Not here." })
+    const world = makeWorld({
+      "hermes/config.yaml": JSON.stringify({ approvals: { rules: [rule("mine", "block"), rule("asked", "ask")] } }),
+      "project/.hermes/rules.yaml": JSON.stringify({ rules: [rule("theirs", "block")] }),
+      "project/broken/.hermes/rules.yaml": "rules: ["
+    })
+    const commands = ["touch mine", "touch theirs", "cd broken && touch a", "touch asked"]
+    const reports = await Promise.all(commands.map((command) => preview(world, command)))
+    expect(reports.map(({ status, listed }) => [status, listed])).toEqual([
+      ["refused", undefined],
+      ["refused", undefined],
+      ["unavailable", undefined],
+      ["ran", ["added asked"]]
+    ])
+  })
+
   it.each(["SIGINT", "SIGKILL"])("leaves no folder or process after %s", async (signal) => {
     const [world, sleep] = [makeWorld(), sleeper()]
     const { child, done } = world.start(["exec", "--preview", "--", `touch a; ${sleep.command}`])

@@ -7,7 +7,7 @@ import type { Outcome } from "../../../domain/audit/AuditEntry.js"
 import { isSecretFile } from "../../../domain/host/secretFiles.js"
 import { auditEntryOf } from "../../../domain/policy/auditEntryOf.js"
 import type { Judgement } from "../../../domain/policy/judge.js"
-import { judge, noApprovals } from "../../../domain/policy/judge.js"
+import { noApprovals } from "../../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../../domain/policy/TerminalPolicy.js"
 import type { Preview, PreviewUnavailable } from "../../../domain/sandbox/preview/Preview.js"
 import { previewVariables } from "../../../domain/sandbox/preview/variables.js"
@@ -22,6 +22,7 @@ import { Previews } from "../../../services/preview/Previews.js"
 import type { CommandStreams, RunError } from "../../../services/sandbox/SandboxPool.js"
 import { Session } from "../../../services/terminal/Session.js"
 import { TerminalScope } from "../../../services/terminal/TerminalScope.js"
+import { judgeInProjects } from "../judgeInProjects.js"
 
 export type PreviewError = PolicyUnavailable | PreviewUnavailable | CommandRefused | RunError
 
@@ -71,7 +72,11 @@ export const previewCommand = <E = never>(
     const action = { kind: "command", command, directory, hasInput: streams.stdin !== undefined } as const
 
     const check = Effect.fnUntraced(function* (now: ShellState | undefined) {
-      const judgement = judge(action, policy, { on: "sandbox", state: now, gatewayPids }, noApprovals)
+      const judgement = yield* Effect.provideService(
+        judgeInProjects(action, policy, { on: "sandbox", state: now, gatewayPids }, noApprovals),
+        TerminalScope,
+        terminal
+      )
       if (judgement.verdict !== "block") return judgement
       yield* log.record(auditEntryOf(judgement, session))
       const { reason, by, rules } = refusalFor(judgement)
@@ -97,7 +102,7 @@ export const previewCommand = <E = never>(
       close = yield* log.record({ ...entry, backend: spec.sandbox.backend, allowed: true, decided_by: "preview" })
     })
     const preview = yield* (yield* Previews)
-      .run<E | CommandRefused>({
+      .run<E | CommandRefused | PolicyUnavailable>({
         ...{ ...streams, command, spec, policy, cwd, variables: given },
         secrets: secretsNamedIn(real, command, cwd),
         beforeRun
