@@ -121,6 +121,26 @@ describe("rules of one's own", () => {
     expect([status, stderr]).toEqual([125, expect.stringContaining("permission denied")])
   })
 
+  it("of a mounted project match by the directory on the host", async () => {
+    const world = makeWorld({ "project/prod/file": "" })
+    const terminal = { backend: "docker", docker_mount_cwd_to_workspace: true }
+    const rules = [rule("host", "ship", "block", { in: world.path("project/prod") })]
+    world.write("hermes/config.yaml", JSON.stringify({ terminal, approvals: { rules } }))
+    const input = ["cd prod; ship", "ship"].map((command) => JSON.stringify({ command })).join("\n")
+    const { stdout } = await world.start(["approvals", "test", "--batch"], { input }).done
+    expect(stdout.match(/(?<="verdict":")\w+/g)).toEqual(["block", "allow"])
+  })
+
+  it("are replaced by `config set`, which shows those that go", async () => {
+    const [old, kept] = [rule("old", "a", "ask"), rule("kept", "b", "ask")]
+    const world = makeWorld({ "hermes/config.yaml": inConfig([old, kept]) })
+    const { stdout } = await world.hermes("config", "set", "approvals.rules", JSON.stringify([kept]))
+    expect(stdout.split("\n").slice(1, 3)).toEqual([
+      `  No longer in the list: ${JSON.stringify(old)}`,
+      expect.stringContaining("config edit")
+    ])
+  })
+
   it("have their examples run by doctor", async () => {
     const wrong = rule("wrong", "ship", "ask", { match: ["ship", "boat"], no_match: ["sudo ship"] })
     const world = makeWorld({ ...everyScope, "hermes/config.yaml": inConfig([wrong]) })

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import { settingFor } from "../../domain/config/ConfigLayer.js"
 import { EditRefused } from "../../domain/config/errors.js"
 import { jsonSchema, projectRulesSchema } from "../../domain/config/jsonSchema.js"
 import { commandFor, filesOf } from "../../domain/host/Profile.js"
@@ -37,7 +38,8 @@ const set: CliCommand = defineCommand(
       changeSetting(input.key, input.value).pipe(
         Effect.zip(ProfileConfig),
         Effect.flatMap(([change, { profile }]) => {
-          const hint = `To keep a list's entries, use: ${commandFor(profile.name)} config add ${change.key} VALUE`
+          const way = settingFor(change.key)?.kind.shape === "records" ? "edit" : `add ${change.key} VALUE`
+          const hint = `To keep a list's entries, use: ${commandFor(profile.name)} config ${way}`
           const dropped = change.dropped.length === 0 ? [] : [...droppedLines(change), hint]
           return print([`Set ${change.key} in ${change.file}.`, ...dropped].join("\n"))
         }),

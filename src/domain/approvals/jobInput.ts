@@ -155,9 +155,13 @@ const forProgram = (job: string, typed: Typed, data: string, around: ShellContex
       withoutFindingsOf(unfed, analyse(job, { ...now, input: input.replace(/\r\n?/g, "\n") }))
     )
   }
-  // Any command that the text starts may match a project's rule.
+  const placeOf = ({ name, start }: Call): string => `${start} ${name}`
+  const ofTheJob = new Set(analyse(job, around).calls.map(placeOf))
+  // Any command that the text starts may match a project's rule. The job's own were judged when it started.
   const isData = (analysis: Analysis): boolean =>
-    analysis.findings.length === 0 && analysis.calls.length === 0 && deny(analysis).length === 0
+    analysis.findings.length === 0 &&
+    analysis.calls.every((call) => ofTheJob.has(placeOf(call))) &&
+    deny(analysis).length === 0
   if (readings(around).every(isData))
     return { text: data, subject: undefined, typed: { ...typed, earlier: remember(typed.earlier, data) } }
   const lead = "printf %s "

@@ -56,7 +56,7 @@ const hasFlag = ({ options, args }: Call, flag: string): boolean => {
   const [wanted = "", wantedValue] = flag.split(/=(.*)/s)
   const given = [
     ...options.flags.map(([name, value, , to]) => ({ name, value, to })),
-    ...[...options.flags.map(([, , from]) => from), ...options.places].map((to) => {
+    ...[...new Set(options.flags.map(([, , from]) => from)), ...options.places].map((to) => {
       const [name = "", value] = (args[to] ?? "").split(/=(.*)/s)
       return { name, value, to }
     })

@@ -45,5 +45,5 @@ export const goesOnlyToGitHub = ({ start, end }: Span, command: string, calls: R
   if (variable === undefined) return isHandedOver(start)
   // A variable of the line alone, which is neither exported nor used for anything else.
   const uses = [...command.matchAll(new RegExp(`\\b${variable}\\b`, "g"))].map(({ index }) => index)
-  return /^\)"?\s*(;|&&|\n)/.test(after) && uses.length > 1 && uses.slice(1).every(isHandedOver)
+  return /^\)"?\s*(;|&&|\n)/.test(after) && uses.length > 1 && uses.length <= 32 && uses.slice(1).every(isHandedOver)
 }

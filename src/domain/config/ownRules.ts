@@ -34,7 +34,14 @@ interface Field {
   readonly fault?: (text: string) => string | undefined
 }
 
+/** What a word processor or a web page leaves in pasted text. A rule that holds it would silently match nothing. */
+const whyPasted = (text: string): string | undefined =>
+  /[\p{Cc}\p{Cf}\u2010-\u2015\u2018-\u201f\uff01-\uff5e]/u.test(text)
+    ? "holds a curly quote, a long dash, or a wide or invisible character. Type it again."
+    : undefined
+
 const whyNoCommand = (command: string): string | undefined => {
+  if (command.includes(",")) return "must be one command. For two, write two rules."
   if (/(^|\s)-/.test(command)) return "cannot hold a flag. Move it to `flags`."
   return /[*?[\]|&;<>()$`'"\\]|^\S*=/.test(command)
     ? "must be a program and its subcommands, with no wildcard, quote or shell syntax. For a glob, use approvals.deny."
@@ -105,7 +112,7 @@ const readText = (name: keyof WrittenRule, node: ConfigNode): Either.Either<stri
       ? `must be ${fields[name].isList ? "a list of " : ""}text. Put it in quotes if it holds a colon or a bracket.`
       : text.length > longestText && !isExample
         ? `is longer than the limit of ${longestText} characters. Shorten it.`
-        : fields[name].fault?.(text)
+        : fields[name].fault && (whyPasted(text) ?? fields[name].fault(text))
   return fault === undefined ? Either.right(text ?? "") : Either.left({ line: node.line, message: `${name} ${fault}` })
 }
 

@@ -52,8 +52,8 @@ export const projectReader = (
   const watchers = new Map<string, Effect.Effect<RulesFile>>()
 
   const fileIn = (directory: string): Effect.Effect<RulesFile> | undefined => {
-    const path = join(directory, projectRulesFile)
-    const folder = dirname(path)
+    const path = `${directory === "/" ? "" : directory}/${projectRulesFile}`
+    const folder = path.slice(0, path.lastIndexOf("/"))
     const stats = statOf(folder)
     if (stats === undefined || stats.isFile() || isAnothers(folder, stats, host)) return undefined
     const watcher = watchers.get(path) ?? watchFile(projectRulesFormat, path, startedAt)

@@ -46,11 +46,15 @@ const ownLeaves = ({ leaves, closed }: Resolution, target: string): Array<Leaf> 
     ({ key, source }) => key === keyNamed(target) && (source === "env" || source === "config")
   )
 
+/** An entry that is a map, such as a rule, is given as JSON. */
+const entriesOf = (leaf: Leaf | undefined): Array<string> =>
+  Array.isArray(leaf?.value)
+    ? leaf.value.map((entry) => (typeof entry === "string" ? entry : JSON.stringify(entry)))
+    : []
+
 /** What is written at exactly this key or variable. */
-export const entriesAt = (resolution: Resolution, target: string): Array<string> => {
-  const value = ownLeaves(resolution, target).find(({ key, via = key }) => via === target)?.value
-  return Array.isArray(value) ? value : []
-}
+export const entriesAt = (resolution: Resolution, target: string): Array<string> =>
+  entriesOf(ownLeaves(resolution, target).find(({ key, via = key }) => via === target))
 
 /** A line of the profile that still has the last word. */
 const overriding = (resolution: Resolution, target: string, isRemoval: boolean): Leaf | undefined => {
@@ -102,8 +106,9 @@ export const changeSetting = Effect.fnUntraced(function* (
   if (!isRemoval) yield* warnIfIdle(key)
   const setting = keyNamed(key)
   const kept = isRemoval ? [] : leavesOf(setting, nodeFromText(setting, value), { source: "config" })
+  const keptEntries = new Set(kept.flatMap(entriesOf))
   const dropped = entriesAt(resolution, key)
-    .filter((entry) => !kept.some((leaf) => Array.isArray(leaf.value) && leaf.value.includes(entry)))
+    .filter((entry) => !keptEntries.has(entry))
     .map(resolution.redact)
   return { key, file: filesOf(config.profile.directory)[fileFor(key)], changed, dropped }
 })

@@ -1,5 +1,9 @@
+import * as Either from "effect/Either"
 import { describe, expect, it } from "vitest"
-import { judgeWith } from "../../support/judge.js"
+import { decide } from "../../../src/domain/approvals/decide.js"
+import { nothingTyped, planInput } from "../../../src/domain/approvals/jobInput.js"
+import { noApprovals } from "../../../src/domain/policy/judge.js"
+import { around, judgeWith } from "../../support/judge.js"
 import { resolveFrom, savedAs } from "../../support/resolution.js"
 
 const rule = (more = {}) => ({ id: "a", command: "ship release", verdict: "ask", reason: "Why.", ...more })
@@ -137,6 +141,9 @@ describe("a rule of one's own", () => {
     [[rule({ command: "git push --force" })], "Move it to `flags`"],
     [[rule({ command: "npm *" })], "use approvals.deny"],
     [[rule({ command: ["a", "b"] })], "command must be text"],
+    [[rule({ command: "npm publish, npm unpublish" })], "write two rules"],
+    [[rule({ command: "“npm publish”" })], "holds a curly quote"],
+    [[rule({ in: "prod\u200b" })], "invisible character"],
     [[rule({ in: "{a,b}" })], "write two rules"],
     [[rule({ id: "a b" })], "in a rule, id must be"],
     [[rule(), rule()], "the id 'a' is also on line 1"],
@@ -151,5 +158,22 @@ describe("a rule of one's own", () => {
     const many = Array.from({ length: 5001 }, (_, at) => rule({ id: `r${at}`, command: `ship v${at}` }))
     expect(judgeWith({ config: withRules(...many.slice(1)) })("ship v5000").open).toMatchObject([{ rule: "r5000" }])
     expect(resolveFrom({ config: JSON.stringify(withRules(...many)) }).problems[0]).toContain("limit of 5,000")
+  })
+})
+
+describe("text for a job", () => {
+  const { approvals } = resolveFrom({ config: JSON.stringify(withRules(rule())) })
+  const verdicts = (job, ...writes) => {
+    let typed = nothingTyped
+    return writes.map((data) => {
+      const plan = Either.getOrThrow(planInput(job, typed, data, around, approvals.deny))
+      typed = plan.typed
+      return plan.subject?.weigh(around, (analysis) => decide(analysis, approvals, noApprovals)).verdict
+    })
+  }
+
+  it("meets one's own rules once, in a shell and in an interpreter", () => {
+    expect(verdicts("bash", "cd a; ship release\n", "ls\n")).toEqual(["ask", "allow"])
+    expect(verdicts("python3", "print(1)\n", "import os; os.system('ship release')\n")).toEqual([undefined, "ask"])
   })
 })

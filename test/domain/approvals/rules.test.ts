@@ -16,7 +16,7 @@ describe("the rules", () => {
   })
 })
 
-describe.each(["commands.jsonl", "more.jsonl"])("the corpus %s", (file) => {
+describe.each(["commands.jsonl", "more.jsonl", "operations.jsonl"])("the corpus %s", (file) => {
   const lines = readFileSync(new URL(`../../corpus/${file}`, import.meta.url), "utf8")
     .trim()
     .split("\n")

@@ -55,10 +55,10 @@ const requestOf = (call: Call): Request =>
 
 /**
  * Elasticsearch, Kibana, Meilisearch, Qdrant, Solr, Typesense, CouchDB, ClickHouse, InfluxDB, Neo4j, ArangoDB, Prometheus,
- * Alertmanager, etcd, Consul, Vault, Nomad, RabbitMQ, Kafka Connect, Kong, APISIX, Caddy, HAProxy, Unleash and Docker.
+ * Alertmanager, etcd, Consul, Vault, Nomad, RabbitMQ, Kafka Connect, Kong, APISIX, Caddy, HAProxy, Splunk, Unleash and Docker.
  */
 const servicePorts =
-  /^(920\d|5601|7700|6333|8983|8108|5984|8123|8086|7474|8529|9090|9093|2379|8500|8200|4646|15672|8083|8001|8444|9180|2019|5555|4242|237[56])$/
+  /^(920\d|5601|7700|6333|8983|8108|5984|8123|8086|7474|8529|9090|9093|2379|8500|8200|4646|15672|8083|8089|8001|8444|9180|2019|5555|4242|237[56])$/
 
 /** Administration APIs that share their port with applications under development. */
 const servicePaths = /\/_[a-z]|\/doDelete|^\/api\/(v\d\/)?(admin|dashboards|datasources|provisioning|http|tcp)\//
@@ -69,35 +69,42 @@ const isOwnApplication = (host: string, path: string): boolean => {
   return port !== "remote" && !servicePorts.test(port) && !servicePaths.test(path)
 }
 
-const harms = (word: string): boolean => ![undefined, "look"].includes(senseOf(word))
+const deletesOrRemoves = (word: string): boolean => /^(destroy|remove)$/.test(senseOf(word) ?? "")
+
+/** Other verbs are as often the name of a thing, or of a harmless action such as `_flush` or `format`. */
+const lastSteps =
+  /^(_close|cancel|archive|disable|deactivate|suspend|stop|void|refunds?|clear|clean_\w+|prune|quit|shutdown|swap-indexes)$/
 
 /** The last step of a path names the action, but for an id or a word such as `batch` after it. */
-const namesHarm = (path: string): boolean =>
-  path
+const namesHarm = (path: string, method: string): boolean => {
+  if (/\/_cluster\/settings/.test(path)) return true
+  if (/password|\/_cache\//i.test(path)) return false
+  const steps = path
     .replace(/\.json$/, "")
     .split(/[/:]/)
     .filter((step) => step !== "")
-    .slice(-2)
-    .some(
-      (step, at, steps) => harms(step) && (at === steps.length - 1 || /^(destroy|remove)$/.test(senseOf(step) ?? ""))
-    ) || /\/(_close|_cluster\/settings|-\/quit|refunds?)\/?$/.test(path)
+  // A PUT of a single name creates that index or bucket.
+  if (method === "PUT" && steps.length === 1) return false
+  return steps.slice(-2).some(deletesOrRemoves) || lastSteps.test(steps.at(-1) ?? "")
+}
 
 export const mutationDeletes = (text: string): boolean => {
   const start = text.search(/\bmutation\b/)
   const fields = start < 0 ? [] : (text.slice(start, start + 4096).match(/\b\w{1,80}(?=\s{0,8}\()/g) ?? [])
-  return fields.some((field) => partsOf(field).some((part) => /^(destroy|remove)$/.test(senseOf(part) ?? "")))
+  return fields.some((field) => partsOf(field).some(deletesOrRemoves))
 }
 
 const bodyDeletes = (body: string): boolean =>
   /<delete>|\{\s{0,8}"(delete|remove_index)"\s{0,8}:\s{0,8}[{["]|^\s{0,8}(q=|query=)?(drop|truncate) (table|database|measurement)\b/im.test(
     body
   ) ||
-  /\b(action|op|operation|command)"?\s{0,8}[:=]\s{0,8}"?(delete|destroy|purge)/i.test(body) ||
+  /(^|[&"])(action|operation|command)("\s{0,8}:\s{0,8}"|=)(delete|destroy|purge)\w{0,40}($|[&"])/im.test(body) ||
   mutationDeletes(body)
 
 const deletes = (request: Request): boolean => {
   const method = request.method.toUpperCase()
   const isWrite = !/^(GET|HEAD|OPTIONS)$/.test(method)
+  const hasDeletingBody = isWrite && bodyDeletes(request.body)
   return request.urls.some((url) => {
     const [, host = "", path = "", query = ""] =
       /^(?:\w+:\/\/)?(?:[^/@]*@)?([^/?]*)([^?#]*)(.*)$/s.exec(asTyped(url.slice(0, 2048))) ?? []
@@ -105,7 +112,7 @@ const deletes = (request: Request): boolean => {
     if (/^\d*$/.test(host) || isOwnApplication(host, path) || /\/(_search|_pit|_async_search)(\/|$)/.test(path))
       return false
     if (method === "DELETE" || method === "PURGE" || /[?&]action=(delete|unload)/i.test(query)) return true
-    return isWrite && (namesHarm(path) || bodyDeletes(request.body))
+    return isWrite && (namesHarm(path, method) || (!/\/_(doc|create|update)\b/.test(path) && hasDeletingBody))
   })
 }
 

@@ -3,7 +3,7 @@ import type { Call } from "../../shell/Fact.js"
 import type { ProgramKind } from "./programs.js"
 import { kindOf } from "./programs.js"
 import type { Sense } from "./verbs.js"
-import { isBareVerb, partsOf, senseOf } from "./verbs.js"
+import { isBareVerb, isPlainVerb, partsOf, senseOf } from "./verbs.js"
 
 const switches =
   /^-(y|q|v+|-(force|yes|quiet|verbose|debug|json|insecure|all|confirm|recursive|no-[\w-]+|non-interactive))$/
@@ -57,17 +57,22 @@ export const verbIn = (words: ReadonlyArray<string>, kind: ProgramKind): Sense |
     const sense = senseOf(word)
     // `restore describe` and `archive list` name a group.
     const isGroup = sense === "disrupt" && isBareVerb(words[at + 1] ?? "")
-    if (sense !== undefined && !isGroup && (!isPastAVerb || isBareVerb(word))) return sense
+    if (sense !== undefined && !isGroup && (!isPastAVerb || sense === "look" || isPlainVerb(word)))
+      // Alone, `remove` is as likely a file or a folder.
+      return kind === "unknown" && sense === "remove" && words.length === 1 && isBareVerb(word) ? undefined : sense
     isPastAVerb ||= verbOrGroup.test(word)
   }
   return undefined
 }
 
 const isOn = ({ args }: Call, [, value, , to]: Call["options"]["flags"][number]): boolean =>
-  !/^(false|no|0|never|prompt)$/i.test(value ?? args[to + 1] ?? "")
+  !/^(false|no|0|never|prompt)$/i.test((value ?? args[to + 1] ?? "").slice(0, 8))
 
+/** As written, so that `-wipe-data` is one flag and not a cluster. */
 const flagNames = (call: Call): Array<string> =>
-  call.options.flags.filter((flag) => isOn(call, flag)).map(([, , from]) => (call.args[from] ?? "").replace(/=.*/s, ""))
+  Array.from(new Set(call.options.flags.flatMap((flag) => (isOn(call, flag) ? flag[2] : []))), (at) =>
+    (call.args[at] ?? "").slice(0, 80).replace(/=.*/s, "")
+  )
 
 const deletingFlag = /^--?(delete|destroy|purge|wipe|erase)(-?(all|data|everything|db|database))?$/
 const removingFlag =
@@ -90,9 +95,14 @@ export const mirrorsDeletions = (call: Call): boolean =>
   flagNames(call).some((name) => /^--(delete|remove|prune)(-|$)/.test(name))
 
 /** Where a tool's word means less than elsewhere: it saves, rebuilds an index, or makes a new thing beside the old. */
-const milder =
-  /^(nodetool (flush|cleanup|rebuild)|rndc flush|(restic|borg|kopia|duplicity|borgmatic|tmutil|barman|wal-g) (\S+ )?(restore|rebuild\S*)|aws \S+ restore-|(gh|glab) (pr|mr|repo) revert|supabase (stop|unlink)$|(vercel|netlify|railway) unlink|gcloud (\S+ ){1,3}clear-cache)/
-
+const milder: ReadonlyArray<RegExp> = [
+  /^(nodetool|rndc) (flush|cleanup|rebuild)/,
+  /^(restic|borg|kopia|duplicity|borgmatic|tmutil|barman|wal-g) (\S+ )?(restore|rebuild)/,
+  /^(aws \S+ restore-|az .*(server|db) restore$|az account clear)/,
+  /^(nats|rpk|hcloud|doctl) (context|profile) /,
+  /^(gh|glab) (search|(pr|mr|repo) revert)/,
+  /^(supabase stop|(supabase|vercel|netlify|railway) unlink)$/
+]
 const readIntent = (call: Call): Sense | undefined => {
   const kind = kindOf(call)
   if (kind === "none") return undefined
@@ -102,7 +112,8 @@ const readIntent = (call: Call): Sense | undefined => {
   const words = program === "aws" ? all.slice(1, 2) : all
   const own = kind === "service" && /-(delete|remove|reset)\b/.test(program) ? "destroy" : undefined
   const verb = own ?? verbIn(words, kind)
-  if (counts[kind].includes(verb)) return milder.test([program, ...all].join(" ")) ? undefined : verb
+  if (counts[kind].includes(verb))
+    return milder.some((form) => form.test([program, ...all].join(" "))) ? undefined : verb
   return verb !== "look" && byFlag(call, kind) ? "destroy" : undefined
 }
 

@@ -19,7 +19,7 @@ const interpreters = /^(python|pypy|node|nodejs|tsx|ts-node|deno|ruby|perl|php|j
 
 const developmentTools = new Set(
   names(`make gmake just task rake invoke inv mage nx turbo lerna rush gulp grunt mvn mvnw gradle gradlew sbt ant bazel bazelisk buck2
-  cmake ninja meson tox nox hatch pdm pipenv pipx rye pixi mamba micromamba rustup nvm fnm volta pyenv rbenv rvm asdf mise sdk
+  cmake ninja meson hatch pdm pipenv pipx rye pixi mamba micromamba rustup nvm fnm volta pyenv rbenv rvm asdf mise sdk
   dotnet nuget flutter dart swift pod mix cabal stack opam luarocks cpanm vcpkg conan nix nix-env pre-commit husky lefthook
   ng vue expo rails django-admin artisan jupyter dvc git-lfs claude codex gemini ollama corepack direnv xcodebuild ddev
   webpack-cli babel-cli sequelize-cli pactl playerctl resolvectl hyprctl bluetoothctl update-alternatives trash trash-put`)
@@ -27,7 +27,8 @@ const developmentTools = new Set(
 
 const takesText = new Set(
   names(`tr cut uniq comm join paste rsync scp ssh-add setfacl xattr printenv basename dirname seq expr touch tee cowsay figlet
-  notify-send dict aspell fzf bat delta sd ast-grep semgrep http https xh split`)
+  notify-send dict aspell fzf bat delta sd ast-grep semgrep http https xh stow zoxide pylint mypy flake8 pyflakes pyright
+  black isort ruff eslint prettier coverage tox nox sphinx-build`)
 )
 
 const allLaunchers = byName({ ...launchers, ...feeders, ...remoteLaunchers })
@@ -39,7 +40,7 @@ const launches = (call: Call): boolean =>
 const isTestRunner = (name: string): boolean =>
   /(^|[_.-]|run|unit|doc)(tests?|specs?|bench)([_.-]|runner|$)/i.test(name)
 
-export const kindOf = (call: Call): ProgramKind => {
+const readKind = (call: Call): ProgramKind => {
   const { program, name, options } = call
   if (isServiceClient(program) && !developmentTools.has(program)) return "service"
   if (isFamiliar(program) || launches(call) || takesText.has(program) || isTestRunner(program)) return "none"
@@ -52,4 +53,12 @@ export const kindOf = (call: Call): ProgramKind => {
   return allLaunchers.has(program) || developmentTools.has(program) || /\.\w+$/.test(program) || /^\.\.?\//.test(name)
     ? "script"
     : "unknown"
+}
+
+let last: { readonly call: Call; readonly kind: ProgramKind } | undefined
+
+/** Several rules ask about each call in a row. */
+export const kindOf = (call: Call): ProgramKind => {
+  if (last?.call !== call) last = { call, kind: readKind(call) }
+  return last.kind
 }

@@ -12,13 +12,14 @@ const lists: Readonly<Record<Sense, string>> = {
     deprovision undeploy`,
   remove: "rm del remove deregister unregister revoke unpublish",
   discard: `rb rmr rmm uninstall prune clear clean cleanup flush unset forget expire trim untag undefine empty vacuum evict
-    unsubscribe retire format reinit rebuild reimage rekey invalidate void`,
+    unsubscribe retire format reinit rebuild reimage rekey roll regenerate invalidate void`,
   disrupt: `stop kill halt shutdown poweroff reboot down disable deactivate suspend pause cancel abort detach disassociate
-    disconnect unlink unbind archive rollback revert restore failover drain leave seal deallocate ban mute`,
+    disconnect unlink unbind archive rollback revert restore failover drain leave seal deallocate ban mute off`,
   look: `help list ls show get describe explain view read cat info status inspect find diff plan preview validate verify
     lint whoami version tail watch head stat lookup docs doc new generate gen g add create make declare init install
     enable start up login pub publish sub subscribe send produce consume put set cp copy upload download pull invoke exec ssh
-    comment open clone checkout dump export`
+    comment open clone checkout dump export du tree size lsd lsf lsl lsjson about mount extract trace call request req
+    reply bench ping retrieve rerun retry undelete`
 }
 
 const senses: ReadonlyMap<string, Sense> = new Map(
@@ -57,9 +58,13 @@ const senseOfName = (name: string): Sense | undefined => {
 
 /** A path, an address or a file's name is no verb. */
 export const senseOf = (word: string): Sense | undefined => {
-  if (word.length > 80 || !/^[A-Za-z_][\w:.-]*$/.test(word)) return undefined
+  if (word.length > 80 || !/^[A-Za-z_][\w:.-]*\w$/.test(word)) return undefined
   const found = word.split(":").map((name) => senseOfName(name.slice(name.lastIndexOf(".") + 1)))
   return found.find((sense) => sense !== undefined)
 }
+
+/** A verb that nobody would name a job or a bucket after, as they would `cleanup` or `archive`. */
+export const isPlainVerb = (word: string): boolean =>
+  /^(delete|destroy|purge|terminate|rm|del|remove|cancel|stop|clear|disable)$/.test(word)
 
 export const isBareVerb = (word: string): boolean => senses.has(word)

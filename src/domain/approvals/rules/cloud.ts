@@ -7,7 +7,7 @@ const terraform = "terraform tofu terragrunt"
 
 /** The verb comes after any number of groups, and before the names. */
 const verb = (verbs: string): string =>
-  `(?!help )((?!(list|describe|show|get|read|view|search|logs?|run) )[a-z][\\w-]* |run ){0,5}(${verbs})`
+  `(?!help )((?!(list|describe|show|get|read|view|search|logs?|run|call) )[a-z][\\w-]* |run ){0,5}(${verbs})`
 
 const opensUp = ({ args }: Call): boolean =>
   args.some((arg) =>
@@ -23,10 +23,10 @@ export const cloud: ReadonlyArray<Rule> = [
     calls: [
       {
         programs: terraform,
-        operands: "(run-all |run )?(destroy|state (rm|push)|workspace delete|force-unlock|taint)"
+        operands: "(run-all |run )?(destroy|state (rm|push|mv)|workspace delete|force-unlock|taint)"
       },
-      { programs: terraform, operands: "(run-all )?apply", anyFlag: "-destroy" },
-      { programs: "pulumi", operands: "destroy|down|stack rm|state delete", noFlag: "--preview-only" },
+      { programs: terraform, operands: "(run-all )?apply", anyFlag: "-destroy -replace" },
+      { programs: "pulumi", operands: "destroy|down|cancel|stack rm|state delete", noFlag: "--preview-only" },
       {
         programs: "cdk aws-cdk cdktf sam serverless sls sst amplify copilot azd",
         operands: "(\\w+ )?(destroy|delete|remove|down)"
@@ -69,7 +69,7 @@ export const cloud: ReadonlyArray<Rule> = [
       { programs: "aws", operands: "s3 sync", anyFlag: "--delete" },
       {
         programs: "gsutil s3cmd s5cmd mc bq azcopy rbd rados ceph",
-        operands: "(\\w+ ){0,2}(rm|rb|del|remove)",
+        operands: "(?!alias )(\\w+ ){0,2}(rm|rb|del|remove)",
         noFlag: "-n"
       },
       { programs: "hdfs hadoop", test: ({ args }) => args.some((arg) => /^-(rmr?|format|expunge)$/.test(arg)) },
@@ -124,7 +124,7 @@ export const cloud: ReadonlyArray<Rule> = [
           "iam ((attach|put|detach)-\\S+|add-user-to-group|(create|update)-(access-key|login-profile|assume-role-policy))|s3api put-bucket-policy"
       },
       {
-        programs: "aws gcloud gsutil az",
+        programs: "aws gcloud gsutil az doctl supabase",
         test: (call) => opensUp(call) && !call.options.operands.some((word) => /^(describe|list|get|show)/.test(word))
       },
       { programs: "gcloud", operands: "iam service-accounts keys create|.* set-iam-policy" },

@@ -27,6 +27,8 @@ export const credentials: ReadonlyArray<Rule> = [
     },
     calls: [
       { programs: "ssh-copy-id" },
+      { programs: "ssh-keygen", anyFlag: "-R" },
+      { programs: "ssh-add", anyFlag: "-D" },
       { programs: "aws", operands: "configure set \\S*(key|token)\\S*" },
       { programs: "gpg", anyFlag: "--delete-secret-keys --delete-secret-key --delete-secret-and-public-key" },
       { programs: "security", operands: "delete-\\S+|add-trusted-cert" }
@@ -101,7 +103,7 @@ export const credentials: ReadonlyArray<Rule> = [
         programs: "gcloud az",
         operands: "secrets versions access|keyvault secret show"
       },
-      { programs: "vault op pass", operands: "kv get|read|show|item get" },
+      { programs: "vault op pass", operands: "kv get|read(?! sys/)|show|item get" },
       {
         programs: "kubectl oc k",
         operands: "get secrets?(/\\S+)?",

@@ -29,7 +29,7 @@ export const disks: ReadonlyArray<Rule> = [
       { programs: "mount", test: ({ args }) => args.some((arg) => arg.includes("remount")) },
       { programs: "zfs zpool", operands: "destroy|rollback|labelclear|create \\S+ .*\\/dev\\/.*", noFlag: "-n" },
       { programs: "btrfs", operands: "(sub\\w*|dev\\w*) (del\\w*|remove)" },
-      { programs: "mdadm", anyFlag: "--zero-superblock --stop -S --create -C --fail --remove" },
+      { programs: "mdadm", anyFlag: "--zero-superblock --stop -S --create -C --fail --remove --grow -G" },
       { programs: "cryptsetup", operands: "luks(Format|Erase|KillSlot|RemoveKey)|erase|reencrypt" },
       { programs: "vgreduce pvmove lvconvert" },
       { programs: "lvresize", test: ({ args }) => args.some((arg) => /^(-[lL]|--size=|--extents=)?-\d/.test(arg)) },
@@ -42,6 +42,7 @@ export const disks: ReadonlyArray<Rule> = [
         programs: "hdparm",
         test: ({ args }) => args.some((arg) => /^--(security-erase|trim-sector|write-sector)/.test(arg))
       },
+      { programs: "dmsetup", operands: "(re)?load" },
       { programs: "nvme", operands: "sanitize|write\\S*" },
       { programs: "losetup nbd-client", anyFlag: "-d -D --detach --detach-all" },
       { programs: "diskutil", operands: "apfs delete\\w+|unmountDisk" }

@@ -41,7 +41,8 @@ export const kubernetes: ReadonlyArray<Rule> = [
         operands: "patch",
         test: ({ args }) => args.some((arg) => /replicas"?(, ?"value")?: ?0\b/.test(arg))
       },
-      { programs: "helm", operands: "rollback" }
+      { programs: "helm", operands: "rollback" },
+      { programs: "helm", operands: "upgrade", anyFlag: "--force --force-replace --reset-values" }
     ],
     match: ["kubectl drain node-1", "kubectl scale deploy a --replicas=0"],
     noMatch: ["kubectl scale deploy a --replicas 3", "kubectl rollout status deploy/a"]

@@ -1,10 +1,10 @@
 /** Harm to a live service that its client's subcommand does not name. */
 import { skeletonOf } from "../../shell/commands/code/skeleton.js"
 import { following } from "../../shell/commands/Launch.js"
-import { isServiceClient } from "../../shell/commands/services.js"
 import type { Call } from "../../shell/Fact.js"
 import { deletesOverHttp, mutationDeletes } from "../operations/http.js"
 import { subcommandsOf, verbIn } from "../operations/intent.js"
+import { kindOf } from "../operations/programs.js"
 import type { Pattern, Rule } from "../Rule.js"
 
 /** Like `operands`, for a tool whose flags with values we do not know, and which may come first. */
@@ -37,7 +37,7 @@ const scalesToZero = (call: Call): boolean =>
   ) || /(^|[ :])scale (count |\S+=)0( |$)/.test(subcommandsOf(call).join(" "))
 
 const storesSecret = (call: Call): boolean =>
-  isServiceClient(call.program) &&
+  kindOf(call) === "service" &&
   /(^| )secrets?[ :](set|put|update|edit|rotate|import|upload|bulk)( |$)/.test(
     subcommandsOf(call).slice(0, 4).join(" ")
   )
@@ -108,12 +108,14 @@ export const services: ReadonlyArray<Rule> = [
       {
         programs: "*",
         test: (call) =>
-          /^kafka-/.test(call.program) && call.args.includes("--execute") && call.args.includes("--reset-offsets")
+          call.program.startsWith("kafka-") && call.args.includes("--execute") && call.args.includes("--reset-offsets")
       },
       saying("rpk gcloud", /^(group|pubsub subscriptions) seek\b/),
       saying("rclone mc algolia", /^(indices )?(move|moveto|mv|dedupe)\b/),
       { programs: "aws gsutil", operands: "(s3 )?mv (s3|gs):\\S+", anyFlag: "--recursive -r" },
-      saying("borg", /^(recreate|compact)\b/),
+      saying("borg", /^(recreate|compact|break-lock)\b/),
+      saying("supabase", /^config push\b/),
+      saying("dbt", /^(run|build|seed)\b/, { anyFlag: "--full-refresh" }),
       saying("stripe", /^refunds create\b/),
       saying("bq", /^(load|query)\b/, { anyFlag: "--replace" }),
       saying("supabase", /^stop\b/, { anyFlag: "--no-backup" }),
@@ -147,6 +149,7 @@ export const services: ReadonlyArray<Rule> = [
       { programs: "*", test: storesSecret },
       saying("vault bao", /^(kv (put|patch|rollback)|write (secret|kv)\/)/),
       saying("op bw", /^((item|document) edit|edit item)\b/),
+      saying("modal", /^secret create\b/, { anyFlag: "--force" }),
       saying("chamber", /^(write|import)\b/),
       saying("pass gopass", /^(insert|generate|mv|cp)\b/, { anyFlag: "-f --force -i --in-place" }),
       { programs: "aws", operands: "secretsmanager (put-secret-value|update-secret|rotate-secret)" },

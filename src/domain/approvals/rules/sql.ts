@@ -24,9 +24,11 @@ const redisCommand =
 const undoesEveryMigration = ({ args }: Call): boolean =>
   /(^| )(down-to 0|(down|migrate:rollback) (.* )?--?all)( |$)/.test(args.slice(0, 32).join(" "))
 
+const packageRunners = new Set(["npm", "pnpm", "yarn", "bun"])
+
 const forcesSchema = (call: Call): boolean =>
+  (kindOf(call) !== "none" || packageRunners.has(call.program)) &&
   call.args.some((arg) => /^--(force(-reset)?|accept-data-loss|auto-approve)(=true)?$/.test(arg)) &&
-  (kindOf(call) !== "none" || /^(npm|pnpm|yarn|bun)$/.test(call.program)) &&
   /(^|[ :])(db|database|schema|drizzle(-kit)?|prisma)[ :-](push|sync|apply|update)\b/.test(
     [call.program, ...call.options.operands.slice(0, 4)].join(" ")
   )
@@ -67,7 +69,7 @@ export const sql: ReadonlyArray<Rule> = [
       {
         programs: "redis-cli valkey-cli keydb-cli",
         test: redisCommand(
-          /^(flush(all|db)|shutdown|config set|replicaof|slaveof|swapdb|debug (segfault|crash\S*|sleep|reload)|cluster (reset|forget|failover|flushslots)|(script|function) flush|acl deluser)\b/i
+          /^(flush(all|db)|shutdown|config (set|rewrite)|replicaof|slaveof|swapdb|debug (segfault|crash\S*|sleep|reload)|cluster (reset|forget|failover|flushslots)|(script|function) flush|acl deluser)\b/i
         )
       },
       { programs: "mongosh mongo", test: mongoCalls(/\.shutdownServer\s{0,8}\(/) },
