@@ -17,6 +17,7 @@ import { pairing } from "./gateway/pairing.js"
 import { guard } from "./guard/guard.js"
 import { mcp } from "./mcp/mcp.js"
 import { media } from "./media/media.js"
+import { network } from "./network/network.js"
 import { profile } from "./profile/profile.js"
 import { sandbox } from "./sandbox/sandbox.js"
 import { serve } from "./serve/serve.js"
@@ -64,6 +65,7 @@ export const root: CliCommand = defineCommand(chatFlags, {
     pairing,
     serve,
     approvals,
+    network,
     guard,
     audit,
     config,

@@ -26,6 +26,7 @@ import * as ProfilesFiles from "./profile/ProfilesFiles.js"
 import * as BackendsBuiltIn from "./sandbox/BackendsBuiltIn.js"
 import * as NoticesLog from "./stdio/NoticesLog.js"
 import * as SandboxPoolWarm from "./terminal/SandboxPoolWarm.js"
+import type { Network } from "./web/Network.js"
 import * as WebClientNode from "./web/WebClientNode.js"
 
 /** The services that live as long as the process. */
@@ -45,7 +46,8 @@ export type Hermes =
 
 export const assemble = <R>(
   base: Layer.Layer<Launch | Notices, never, R>,
-  backends: Layer.Layer<Backends, never, Launch | Notices> = BackendsBuiltIn.layer
+  backends: Layer.Layer<Backends, never, Launch | Notices> = BackendsBuiltIn.layer,
+  network?: Network
 ): Layer.Layer<Hermes, never, R> =>
   Layer.mergeAll(
     GrantsMemory.layer,
@@ -54,9 +56,9 @@ export const assemble = <R>(
     HookHostNode.layer,
     PreviewsOverlay.layer,
     HostDiskNode.layer,
-    WebClientNode.layer(),
+    WebClientNode.layer(network),
     Layer.provideMerge(ProfilesFiles.layer, ManagedScopeFiles.layer),
-    Layer.provide(SandboxPoolWarm.layer, backends)
+    Layer.provide(SandboxPoolWarm.layerOn(network), backends)
   ).pipe(
     Layer.provideMerge(base),
     // Layers are memoised by reference, and two instances with different options must share nothing.

@@ -77,10 +77,15 @@ describe.skipIf(docker === undefined)("the docker backend", () => {
       SecurityOpt: [],
       CapDrop: ["ALL"]
     })
-    expect([HostConfig.NetworkMode, Config.User]).toEqual([
-      expect.not.stringMatching("none"),
-      `${process.getuid()}:${process.getgid()}`
-    ])
+    expect([HostConfig.NetworkMode, Config.User]).toEqual(["none", `${process.getuid()}:${process.getgid()}`])
+  })
+
+  it("gives the engine's network only to an open container, which stays listed beside the proxied one", async () => {
+    const world = onDocker({ docker_network: true })
+    const open = await world.out("echo kept >file; hostname", "--set", "network.mode=open")
+    expect((await engine().getContainer(open).inspect()).HostConfig.NetworkMode).not.toBe("none")
+    expect(await world.out("cat file")).toBe("kept")
+    expect((await world.json("sandbox", "--json")).sandboxes).toHaveLength(2)
   })
 
   it("mounts volumes and the working directory", async () => {

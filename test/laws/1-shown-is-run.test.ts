@@ -54,7 +54,8 @@ it("law 1: config get, doctor, the prompt and the sandbox agree, whatever the la
           local: {},
           docker: {
             image: shown.docker_image,
-            network: shown.docker_network,
+            network: false,
+            ...(shown.docker_network && { proxied: true }),
             volumes: shown.docker_volumes.map((volume) => ({ source: volume.slice(0, 2) }))
           },
           ssh: { host: shown.ssh_host, user: shown.ssh_user }

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
@@ -9,7 +10,9 @@ import { diagnose } from "../../src/programs/doctor/diagnose.js"
 import { describeTerminal } from "../../src/programs/terminal/describeTerminal.js"
 import { Backends } from "../../src/services/sandbox/Backends.js"
 import { recordingBackends } from "../support/backends.js"
-import { makeWorld } from "../support/world.js"
+import { openProxied, routedNetwork } from "../support/network.js"
+import { startSite } from "../support/web.js"
+import { bubblewrap, eventually, makeWorld } from "../support/world.js"
 import { asDotenv, assignment, asVariables, asYaml } from "./arbitraries.js"
 
 const breakage = fc.oneof(
@@ -55,6 +58,22 @@ describe("law 4: unavailable never widens", () => {
       }),
       { numRuns: 60 }
     ))
+
+  it.skipIf(bubblewrap === undefined)("a policy that breaks while a command runs takes its network away", async () => {
+    const network = routedNetwork({ 80: await startSite(() => "page") })
+    const { world, sh } = openProxied(bubblewrap, {}, network)
+    const fetchAt = (step) => `until [ -e go${step} ]; do sleep 0.01; done; curl -s a.test >got; mv got got${step}`
+    const steps = [{}, ...fc.sample(breakage, 8), { "hermes/config.yaml": "network: {mode: opne}" }]
+    const running = sh(steps.map((_, step) => fetchAt(step)).join("\n"))
+    for (const [step, broken] of steps.entries()) {
+      for (const [path, text] of Object.entries({ ...broken, [`project/go${step}`]: "" })) world.write(path, text)
+      await eventually(() => world.exists(`project/got${step}`))
+      expect(world.read(`project/got${step}`)).toMatch(step === 0 ? "page" : /no network. terminal policy unavailable/)
+      for (const path of Object.keys(broken)) rmSync(world.path(path))
+    }
+    await running
+    expect(network.dialled).toHaveLength(1)
+  })
 
   it("a backend that is down is an error, and no other is tried", () =>
     fc.assert(

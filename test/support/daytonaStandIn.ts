@@ -26,6 +26,7 @@ export const daytonaStandIn = async () => {
     sandboxes.find((one) => one.id === name || one.name === name) ?? refuse(404, "Sandbox not found")
   const shown = ({ computer: _, sessions: __, asked: ___, ...rest }) => ({
     ...rest,
+    env: {},
     toolboxProxyUrl: `${origin}/toolbox`
   })
   const change = (sandbox, passing, state) => {
@@ -43,6 +44,12 @@ export const daytonaStandIn = async () => {
     sandbox.sessions.clear()
     return sandbox.asked.autoDeleteInterval === 0 ? remove(sandbox) : change(sandbox, "stopping", "stopped")
   }
+  const setFirewall = (sandbox, { networkBlockAll, networkAllowList, domainAllowList }) => {
+    const rules = { networkBlockAll, networkAllowList, domainAllowList }
+    if (Object.values(rules).filter(Boolean).length > 1) refuse(400, "The network settings are mutually exclusive")
+    if (sandbox.isFirewallFixed) refuse(400, "Network access cannot be overridden at the sandbox level")
+    return Object.assign(sandbox, rules)
+  }
   const create = (asked) => {
     const { name, labels, cpu = 1, memory = 1, disk = 3, buildInfo } = asked
     const image = /^FROM (\S+)\n$/.exec(buildInfo?.dockerfileContent)?.[1] ?? refuse(400, "no image")
@@ -52,7 +59,7 @@ export const daytonaStandIn = async () => {
     if (sandboxes.some((other) => other.name === name)) refuse(409, `Sandbox with name ${name} already exists`)
     const computer = newComputer(image)
     const sandbox = { id: computer.id, name, labels, createdAt: new Date().toISOString(), computer, asked }
-    sandboxes.push(Object.assign(sandbox, { sessions: new Map() }))
+    sandboxes.push(Object.assign(setFirewall(sandbox, asked), { sessions: new Map() }))
     if (!image.startsWith("missing")) return change(sandbox, "pending_build", "started")
     return change(Object.assign(sandbox, { errorReason: "pull access denied" }), "pending_build", "build_failed")
   }
@@ -108,6 +115,7 @@ export const daytonaStandIn = async () => {
           : refuse(409, "State change in progress"),
       "POST /api/sandbox/:id/recover": (_, id) =>
         find(id).recoverable ? change(find(id), "starting", "started") : refuse(400, "Sandbox is not recoverable"),
+      "POST /api/sandbox/:id/network-settings": ({ body }, id) => shown(setFirewall(running(id), body)),
       "POST /api/sandbox/:id/stop": (_, id) => stop(running(id)),
       "POST /api/sandbox/:id/last-activity": (_, id) => void Object.assign(find(id), { lastActivityAt: Date.now() }),
       "POST /toolbox/:id/files/bulk-upload": async ({ bytes, headers }, id) => {

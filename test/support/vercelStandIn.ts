@@ -29,13 +29,19 @@ export const vercelStandIn = async () => {
     status: session.status
   })
   const whole = (sandbox) => ({ sandbox: shown(sandbox), session: sandbox.session, routes: [] })
+  const setFirewall = (sandbox, policy) => {
+    if (sandbox.isFirewallFixed) refuse(400, "The network policy cannot be changed")
+    const custom = { mode: "custom", allowedDomains: policy?.allow, allowedCIDRs: policy?.subnets?.allow }
+    sandbox.session.networkPolicy = policy === undefined || policy.mode ? policy : custom
+    return whole(sandbox)
+  }
   const boot = (sandbox) => {
     const { resources: { vcpus = 2 } = {}, timeout = 300_000 } = sandbox.asked
     const now = Date.now()
     const times = { requestedAt: now, startedAt: now, createdAt: now, updatedAt: now, timeout }
     const size = { vcpus, memory: vcpus * 2048, region: "iad1" }
     sandbox.session = { id: `sbx_${randomUUID()}`, status: "running", cwd: sandbox.computer.home, ...size, ...times }
-    return whole(sandbox)
+    return setFirewall(sandbox, sandbox.asked.networkPolicy)
   }
   const stop = (sandbox) => {
     sandbox.session.status = "stopped"
@@ -113,6 +119,7 @@ export const vercelStandIn = async () => {
         return { ...boot(sandbox), resumed: true }
       },
       "DELETE /api/v2/sandboxes/:name": (request, name) => remove(find(request, name)),
+      [`POST ${session}/network-policy`]: ({ body }, id) => ({ session: setFirewall(running(id), body).session }),
       [`POST ${session}/stop`]: (_, id) => stop(running(id)),
       [`POST ${session}/extend-timeout`]: ({ body: { duration } }, id) => {
         const { session } = running(id)

@@ -88,7 +88,7 @@ export const makeWorld = (files = {}, variables = {}) => {
   }
 
   /** The library, in this process. */
-  const library = ({ backends, ...options } = {}) => {
+  const library = ({ backends, network, ...options } = {}) => {
     const warnings = []
     const notices = Layer.succeed(Notices, {
       ...onceEach((text) => Effect.sync(() => warnings.push(text))),
@@ -96,7 +96,7 @@ export const makeWorld = (files = {}, variables = {}) => {
       progress: () => Effect.void
     })
     const launch = LaunchProcess.layer({ environment, cwd: path("project"), systemDirectory: path("etc"), ...options })
-    const runtime = ManagedRuntime.make(assemble(Layer.merge(launch, notices), backends))
+    const runtime = ManagedRuntime.make(assemble(Layer.merge(launch, notices), backends, network))
     closers.push(() => runtime.dispose())
     const inside = (effect, { profile, session = "main", approver, surface, user, yolo } = {}) =>
       effect.pipe(withSession({ id: session, approver, surface, user, yolo }), withProfile(profile))

@@ -26,7 +26,9 @@ export const askOnTerminal =
       const { lines, isCut } = highlight(command, concerns, paint)
       const offers = [...choices, ...(isCut ? ["view all"] : [])].map((choice) => `[${choice[0]}]${choice.slice(1)}`)
       const letters = choices.map((choice) => (choice === "deny" ? "D" : choice[0])).join("/")
-      const heading = `${paint("yellow", "DANGEROUS COMMAND")} on the ${backend} backend, in ${visible(cwd)}`
+      const heading = request.isConnection
+        ? `${paint("yellow", "NEW HOST")} for a command on the ${backend} backend`
+        : `${paint("yellow", "DANGEROUS COMMAND")} on the ${backend} backend, in ${visible(cwd)}`
       const menu = `  ${offers.join("  |  ")}  ${paint("dim", `(refused in ${timeoutSeconds} s)`)}`
       const effects = preview === undefined ? [] : [...preview.split("\n").map((line) => `  ${line}`), ""]
       yield* terminal.discardInput

@@ -25,7 +25,7 @@ const parseDate = (text: string): number => {
   return exists ? Date.parse(`${day}T${time}${zone}`) : Number.NaN
 }
 
-const parseSince = (text: string, now: number): Either.Either<number, UsageError> => {
+export const parseSince = (text: string, now: number): Either.Either<number, UsageError> => {
   const [, count, unit = ""] = /^(\d+(?:\.\d+)?)([a-z])$/.exec(text) ?? []
   const seconds = unitSeconds[unit]
   const since = seconds === undefined ? parseDate(text) : now - Number(count) * seconds * 1000

@@ -9,6 +9,8 @@ export type Answer = "once" | "session" | "always" | "deny"
 export interface ApprovalRequest {
   /** As it would run. It may hold secrets and control characters. */
   readonly command: string
+  /** Present for a host that a running command wants to reach. `command` is then `CONNECT HOST:PORT`. */
+  readonly isConnection?: true
   readonly concerns: ReadonlyArray<Concern>
   /** `always` is left out when `command_allowlist` is pinned. */
   readonly choices: ReadonlyArray<Answer>

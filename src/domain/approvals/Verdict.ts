@@ -9,6 +9,7 @@ export const deciders = [
   "own_rule",
   "paths",
   "web",
+  "network",
   "sandbox",
   "rules",
   "container",

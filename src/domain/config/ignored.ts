@@ -66,4 +66,4 @@ export const lostToPins = (resolution: Resolution): Array<Lost> =>
 
 /** Those are said whenever a command runs, and the rest by `doctor`. */
 export const changesSandbox = ({ key, closure }: Lost): boolean =>
-  closure.by === "terminal.backend" || key.startsWith("terminal.")
+  closure.by === "terminal.backend" || /^(terminal|network)\./.test(key)

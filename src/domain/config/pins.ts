@@ -37,11 +37,13 @@ const pinnedLeaves = ({ env, config }: Managed): Array<Leaf> => {
 
 /** Hermes Agent's own keys in these sections. `doctor` speaks elsewhere of those that restrict something. */
 const ofHermesAgent: RegExp =
-  /^security\.(redact_secrets$|tirith_|approval\.|allow_data_training_)|^terminal\.(font_family|oneshot_completion_wait_seconds)$|^approvals\.denial_breaker_threshold$/
+  /^security\.(redact_secrets$|tirith_|approval\.|allow_data_training_)|^terminal\.(font_family|oneshot_completion_wait_seconds)$|^approvals\.denial_breaker_threshold$|^network\.force_ipv4$/
 
 /** In these sections every key that has an effect is declared. */
 const isUnknown = (key: string): boolean =>
-  /^(terminal|approvals|security)\./.test(key) && owningKey(keyNamed(key)) === undefined && !ofHermesAgent.test(key)
+  /^(terminal|approvals|security|network)\./.test(key) &&
+  owningKey(keyNamed(key)) === undefined &&
+  !ofHermesAgent.test(key)
 
 /** Every pinned key and variable. A variable that pins a setting is listed as that setting, and a slip not at all. */
 export const pinnedKeys = (managed: Managed): Array<string> => {

@@ -10,6 +10,7 @@ import { cronSettings } from "./sections/cron.js"
 import { gatewaySettings } from "./sections/gateway.js"
 import { managedSettings } from "./sections/managed.js"
 import { modelSettings } from "./sections/model.js"
+import { networkSettings } from "./sections/network.js"
 import { platformSettings } from "./sections/platforms.js"
 import { pluginsSettings } from "./sections/plugins.js"
 import type { Setting } from "./sections/Setting.js"
@@ -23,6 +24,7 @@ export const settings = {
   ...agentSettings,
   ...securitySettings,
   ...webSettings,
+  ...networkSettings,
   ...gatewaySettings,
   ...cronSettings,
   ...pluginsSettings,

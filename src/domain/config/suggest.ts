@@ -24,7 +24,7 @@ const namesIn = (section: string): Array<string> =>
 const guards: ReadonlyArray<string> = Array.from(settingsByKey.keys()).filter(
   (key) =>
     settingsByKey.get(key)?.grows === true ||
-    /^(terminal|approvals|security)\.|^(command_allowlist|gateway\.allow_all_users|user_may_not_set)$/.test(key)
+    /^(terminal|approvals|security|network)\.|^(command_allowlist|gateway\.allow_all_users|user_may_not_set)$/.test(key)
 )
 
 /** Whether a suggested key or section is policy, so that a slip in its name lets more through. */
@@ -39,9 +39,9 @@ const unusedApprovals: RegExp = /^approvals\.denial_breaker_threshold$/
 /** For a key that we do not declare: whether it stands among the approval rules, and so reads like one. */
 export const isStrayKey = (key: string): boolean => key.startsWith("approvals.") && !unusedApprovals.test(key)
 
-/** Each by the ends of its key. A common word such as `timeout` names none. */
+/** Each by the ends of its key. A common word such as `timeout` names none. Of two, the first counts. */
 const guardsByEnding: ReadonlyMap<string, string> = new Map(
-  guards.flatMap((key) =>
+  guards.toReversed().flatMap((key) =>
     key
       .split(".")
       .map((_, at, path) => path.slice(at).join("."))

@@ -13,7 +13,10 @@ export const whyEntryRefused = (key: string, entry: string): string | undefined 
   const setting = settingFor(key)
   const slip = setting && slipIn(setting, entry)
   if (slip !== undefined) return describeSlip(key, slip).replace(/^a/, "A")
-  return entry.trim() === "" ? `An entry of ${key} cannot be empty.` : undefined
+  if (entry.trim() === "") return `An entry of ${key} cannot be empty.`
+  const node = { kind: "scalar", text: entry, plain: false, line: 1 } as const
+  const fault = setting?.kind.shape === "list" ? setting.kind.faultIn?.(node) : undefined
+  return fault && `${key}: ${fault.message}`
 }
 
 export const whyKeyRefused = (key: string): string | undefined => {

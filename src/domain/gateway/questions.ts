@@ -45,17 +45,22 @@ export const longestShown = 3000
 export const shownCommand = (command: string): string => command.split("\n").map(visible).join("\n")
 
 export const questionText = (
-  { concerns, choices, backend, cwd, timeoutSeconds, offersPreview, preview }: ApprovalRequest,
+  { concerns, choices, backend, cwd, timeoutSeconds, offersPreview, preview, isConnection }: ApprovalRequest,
   shown: string
 ): string => {
   const reasons = [...new Set(concerns.map(({ key, reason }) => `• ${visible(key)}: ${reason}`))].slice(0, 10)
+  const [once, kept] = isConnection
+    ? ["allow it for this command", "go on allowing it"]
+    : ["run it once", "allow its kind"]
   const wider = choices.filter((choice) => choice === "session" || choice === "always").join(" or ")
   return [
-    `⚠ This command needs approval. It would run on the ${backend} backend, in ${visible(cwd)}.`,
+    isConnection
+      ? `⚠ A command on the ${backend} backend is waiting to connect to a new host.`
+      : `⚠ This command needs approval. It would run on the ${backend} backend, in ${visible(cwd)}.`,
     shown.length > longestShown ? `It has ${shown.length} characters: read it in command.txt.` : shown,
     reasons.join("\n"),
     ...(preview === undefined ? [] : [preview]),
     ...(offersPreview ? ["Reply preview to see which files it would change, without changing them."] : []),
-    `Reply yes to run it once, ${wider} to allow its kind, or no. It is refused in ${timeoutSeconds} s.`
+    `Reply yes to ${once}, ${wider} to ${kept}, or no. It is refused in ${timeoutSeconds} s.`
   ].join("\n\n")
 }

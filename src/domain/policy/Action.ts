@@ -2,6 +2,7 @@
 import type { JobInput } from "../approvals/jobInput.js"
 import type { Rule } from "../approvals/Rule.js"
 import type { FileUse } from "../files/judgePath.js"
+import type { Destination } from "../network/Destination.js"
 import type { Span } from "../shell/Fact.js"
 import type { ShellState } from "../terminal/ShellState.js"
 import type { Connection } from "../web/WebPolicy.js"
@@ -20,6 +21,8 @@ export type Action =
   | ({ readonly kind: "job input" } & JobInput)
   | { readonly kind: "file"; readonly command: string; readonly use: FileUse }
   | { readonly kind: "connection"; readonly command: string; readonly to: Connection }
+  /** A connection that a sandboxed command makes through the proxy. */
+  | { readonly kind: "destination"; readonly command: string; readonly to: Destination }
   /** A call of a tool that a hook or the tool itself has flagged with `rule`, if with any. */
   | {
       readonly kind: "tool call"

@@ -7,12 +7,15 @@ import { changesSandbox, inertSettings, lostToPins } from "../config/ignored.js"
 import { isPinned } from "../config/resolve.js"
 import type { FilePolicy } from "../files/FilePolicy.js"
 import { filePolicy } from "../files/FilePolicy.js"
+import type { NetworkPolicy } from "../network/NetworkPolicy.js"
+import { networkPolicy, networkWarnings } from "../network/NetworkPolicy.js"
 import type { SkillVariable } from "../sandbox/childEnvironment.js"
 import { childEnvironment, whyRefused } from "../sandbox/childEnvironment.js"
 import type { CredentialFiles } from "../sandbox/credentialFiles.js"
 import { grantFiles, noCredentialFiles } from "../sandbox/credentialFiles.js"
 import { chosenBackend, sandboxSpec, seesHostFiles, startDirectory } from "../sandbox/kinds.js"
 import { profileHome } from "../sandbox/local/commandHome.js"
+import { whyUnenforceable } from "../sandbox/networkMode.js"
 import type { PreviewUnavailable } from "../sandbox/preview/Preview.js"
 import type { PreviewSpec } from "../sandbox/preview/PreviewSpec.js"
 import { previewSpec } from "../sandbox/preview/PreviewSpec.js"
@@ -20,6 +23,7 @@ import type { SandboxSpec } from "../sandbox/SandboxSpec.js"
 import type { SdkInstalls } from "../sandbox/SdkInstalls.js"
 import { strandedData } from "../sandbox/strandedData.js"
 import type { Built, PolicyInput } from "../terminal/PolicyInput.js"
+import { problemWith } from "../terminal/PolicyInput.js"
 import type { PolicyUnavailable } from "../terminal/PolicyUnavailable.js"
 import { unavailable } from "../terminal/PolicyUnavailable.js"
 import { jobPolicy } from "./jobPolicy.js"
@@ -56,6 +60,8 @@ export interface TerminalPolicy {
   readonly forPreview: (cwd: string) => Either.Either<PreviewSpec, PreviewUnavailable>
   readonly approvals: ApprovalPolicy
   readonly files: FilePolicy
+  /** It is no part of the spec, so a change counts from the next connection. */
+  readonly network: NetworkPolicy
   /** What the settings ask for and commands will not get. */
   readonly warnings: ReadonlyArray<string>
 }
@@ -76,6 +82,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
   const { variables, granted, refused, forSkill } = childEnvironment(input)
   const backend = chosenBackend(input)
   const sharedKey = backend.sharedKey?.(input)
+  const network = networkPolicy(input)
   return {
     profile: profile.name,
     backend: resolution.settings["terminal.backend"],
@@ -96,10 +103,12 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     forPreview: (cwd) => previewSpec(input, sandbox, cwd),
     approvals: approvalPolicy(input),
     files: filePolicy(input),
+    network,
     warnings: [
       ...inertSettings(resolution).map(describeProblem),
       ...lostToPins(resolution).filter(changesSandbox).map(describeProblem),
       ...(backend.warnings?.(input, sandbox) ?? []),
+      ...networkWarnings(network),
       ...refused.map(whyRefused)
     ]
   }
@@ -111,6 +120,8 @@ export const timeLimit = ({ timeoutSeconds, timeoutIsPinned }: TerminalPolicy, w
 
 const usableSpec = (input: PolicyInput): Built<SandboxSpec> =>
   Either.flatMap(sandboxSpec(input), (spec) => {
+    const unenforceable = whyUnenforceable(input, chosenBackend(input))
+    if (unenforceable !== undefined) return problemWith(input, "network.mode", unenforceable)
     const stranded = strandedData(input, spec, (other) => Either.getOrUndefined(sandboxSpec(other)))
     return stranded === undefined ? Either.right(spec) : Either.left(stranded)
   })

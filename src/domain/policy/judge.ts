@@ -10,6 +10,7 @@ import type { FilePolicy } from "../files/FilePolicy.js"
 import { filePolicy } from "../files/FilePolicy.js"
 import { judgeUse } from "../files/judgePath.js"
 import { fileRules, sparedInContainers } from "../files/questions.js"
+import type { DestinationRules } from "../network/Destination.js"
 import type { ShellContext } from "../shell/Fact.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import type { WebPolicy } from "../web/WebPolicy.js"
@@ -22,6 +23,8 @@ export interface Rules {
   readonly files: FilePolicy
   /** It comes from files of its own, which are read only for a connection. Without it none is allowed. */
   readonly web?: WebPolicy | undefined
+  /** The same for a sandbox's connections. */
+  readonly destinations?: DestinationRules | undefined
 }
 
 export const rulesOf = (input: PolicyInput): Rules => ({
@@ -48,7 +51,7 @@ export const noApprovals: SessionApprovals = { yolo: false, grants: new Set(), f
 /** A refusal that comes from no approval rule, and which no approval lifts. */
 export const blocked = (
   subject: Subject,
-  by: "paths" | "web" | "sandbox",
+  by: "paths" | "web" | "network" | "sandbox",
   { rule, reason, source }: Pick<Concern, "rule" | "reason"> & { readonly source?: Concern["source"] | undefined }
 ): Judgement => {
   const open = [{ rule, key: rule, reason, safer: undefined, start: 0, end: 0, ...(source && { source }) }]
@@ -109,6 +112,14 @@ export const judge = (action: Action, rules: Rules, place: Place, session: Sessi
       const question = path.verdict === "ask" ? path.why : undefined
       const asked = question && { rule: fileRules[question], start: command.indexOf(" ") + 1, end: command.length }
       return { ...decideOn(finding(asked), isInSandbox && sparedInContainers.includes(question)), ...subject }
+    }
+    case "destination": {
+      const subject = { command, backend, cwd: null }
+      const found = rules.destinations?.verdictOf(action.to, session.grants)
+      if (found === undefined)
+        return blocked(subject, "network", { rule: "network.unknown", reason: "no policy was read." })
+      // No mode, container or YOLO spares this question: they are about commands.
+      return { ...blocked(subject, "network", found), verdict: found.verdict, needsPerson: true }
     }
     case "connection": {
       const subject = { command, backend, cwd: place.state?.cwd ?? null }

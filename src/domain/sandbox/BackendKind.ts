@@ -1,5 +1,6 @@
 import type { SettingKey } from "../config/settings.js"
 import type { Built, PolicyInput } from "../terminal/PolicyInput.js"
+import type { NetworkMeans } from "./networkMode.js"
 import type { OpenKey } from "./OpenKey.js"
 
 export interface HostMount {
@@ -23,7 +24,7 @@ export interface BackendVariables {
 }
 
 /** All that differs between backends, short of running one. `config/backendNames.ts` has the keys that a pin closes. */
-export interface BackendKind<Spec> {
+export interface BackendKind<Spec> extends NetworkMeans {
   spec(input: PolicyInput): Built<Spec>
   /** Where a sandbox is, in a few words. */
   describe(spec: Spec): string
@@ -44,12 +45,12 @@ export interface BackendKind<Spec> {
   mountCredentials?(spec: Spec, mount: HostMount): Spec
   /** The path of a user's mount that keeps the credential files from being mounted at `target`. */
   mountInTheWay?(spec: Spec, target: string): string | undefined
-  /** The setting that switches its network off, if one can. */
-  readonly networkKey: SettingKey | undefined
   /** Where a persistent sandbox keeps its files. Absent means that none outlives the process, so none is listed. */
   readonly keepsFiles?: "on the host" | "in the sandbox"
   /** Whether a sandbox is made with its idle time, so that another time needs another sandbox. */
   readonly fixesIdleTime?: true
+  /** Whether the rules of a sandbox that has a firewall can change, so that other rules need no other sandbox. */
+  readonly updatesFirewall?: true
   /** Profiles with the same key share a sandbox. Empty means none. */
   sharedKey?(input: PolicyInput): string
   /** The account on a server that it logs in to. */

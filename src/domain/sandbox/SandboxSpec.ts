@@ -16,8 +16,14 @@ export interface SandboxKey {
   readonly session: number | undefined
 }
 
-/** What names a sandbox. Where it can, a change of the idle time finds the same files. */
-export const identityOf = (spec: SandboxSpec): object =>
-  backendKind(spec.backend).fixesIdleTime ? spec : { ...spec, idleSeconds: undefined }
+/** What names a sandbox. Where it can, a change of the idle time or of the firewall's rules finds the same files. */
+export const identityOf = (spec: SandboxSpec): object => {
+  const { fixesIdleTime, updatesFirewall } = backendKind(spec.backend)
+  return {
+    ...spec,
+    ...(!fixesIdleTime && { idleSeconds: undefined }),
+    ...(updatesFirewall && "firewall" in spec && { firewall: true })
+  }
+}
 
 export const describeSandbox = (spec: SandboxSpec): string => backendKind(spec.backend).describe(spec)

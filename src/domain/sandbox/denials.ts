@@ -9,6 +9,7 @@ export interface Restrictions {
   readonly host?: {
     readonly hidden: ReadonlyArray<string>
     readonly home: string
+    /** False only where it has neither a route nor the proxy. */
     readonly network: boolean
     readonly pidsLimit: number
   }
@@ -54,7 +55,7 @@ const causeIn = (line: string, { secrets, readOnly, host }: Restrictions): strin
   if (host.pidsLimit > 0 && cannotFork.test(line))
     return `allows ${host.pidsLimit} processes and threads. To allow more, raise terminal.bubblewrap_pids_limit.`
   if (!host.network && cannotConnect.test(line))
-    return "has no network. To allow it, set terminal.bubblewrap_network to true."
+    return "has no network. To allow it, see network.mode and terminal.bubblewrap_network."
   return cannotNest.test(line)
     ? "filters system calls such as mount and unshare. To use them, choose another terminal.backend."
     : undefined

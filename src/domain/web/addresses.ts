@@ -7,6 +7,15 @@ export type Range = readonly [Address, number]
 
 export type AddressClass = "public" | "metadata" | "loopback" | "private" | "link-local" | "shared" | "reserved"
 
+export const describedClasses: Readonly<Record<Exclude<AddressClass, "public">, string>> = {
+  metadata: "a cloud metadata address",
+  loopback: "a loopback address",
+  private: "a private network address",
+  "link-local": "a link-local address",
+  shared: "a shared (CGNAT) address",
+  reserved: "a reserved or multicast address"
+}
+
 const ranges = (list: string): Array<Range> => list.split(/\s+/).map((range) => ipaddr.parseCIDR(range))
 
 export const isIn = (address: Address, [base, bits]: Range): boolean =>

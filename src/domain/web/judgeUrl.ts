@@ -1,7 +1,7 @@
 /** Whether a URL may be fetched: first by its text, then by the addresses that its host has. */
 import { describeSource } from "../config/RuleSource.js"
 import type { Address, AddressClass } from "./addresses.js"
-import { classOf, classOfHost, hostOf, isIn, parseAddress } from "./addresses.js"
+import { classOf, classOfHost, describedClasses, hostOf, isIn, parseAddress } from "./addresses.js"
 import type { Blocklist } from "./blocklist.js"
 import { ruleForAddress, ruleForHost } from "./blocklist.js"
 import { UrlRefused } from "./errors.js"
@@ -19,19 +19,13 @@ const longestUrl: number = 8192
 
 const refuse = (rule: string, reason: string): UrlRefused => new UrlRefused({ rule: `web.${rule}`, reason })
 
-const described: Readonly<Record<Exclude<AddressClass, "public">, string>> = {
-  metadata: "a cloud metadata address",
-  loopback: "a loopback address",
-  private: "a private network address",
-  "link-local": "a link-local address",
-  shared: "a shared (CGNAT) address",
-  reserved: "a reserved or multicast address"
-}
-
 const judgeClass = (policy: WebRules, hop: UrlRequest, host: string, kind: AddressClass): UrlRefused | undefined => {
   if (kind === "public" || policy.allowPrivate || (hop.configured && kind !== "metadata")) return undefined
   const setting = kind === "reserved" ? "fake_ip_ranges (for a fake-IP proxy)" : "allow_private_urls"
-  return refuse(kind, `${host} leads to ${described[kind]}. Only the user can allow that, with security.${setting}.`)
+  return refuse(
+    kind,
+    `${host} leads to ${describedClasses[kind]}. Only the user can allow that, with security.${setting}.`
+  )
 }
 
 const judgeListed = (

@@ -10,9 +10,11 @@ import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import { resolvePath } from "../../domain/text/paths.js"
 import type { Notices } from "../../services/Notices.js"
 import type { CommandRequest, Job, JobRequest, Request, RunError } from "../../services/sandbox/SandboxPool.js"
+import type { SessionEgress } from "../network/SessionEgress.js"
 import { within } from "../os/within.js"
 import { execute } from "./execute.js"
-import { explained } from "./explained.js"
+import type { Explain } from "./explained.js"
+import { byProject, explained } from "./explained.js"
 import { inSpan } from "./inSpan.js"
 import type { SessionJobs } from "./jobs/SessionJobs.js"
 import { SandboxSetup } from "./SandboxSetup.js"
@@ -26,6 +28,7 @@ import { entriesIn, probeCommand, probeSeconds } from "./startupPath.js"
 export class Channel {
   private readonly shells: SessionShells
   private readonly setup: SandboxSetup
+  private readonly explainers: ReadonlyArray<Explain>
   private generation = 0
   private jobs: SessionJobs | undefined
   private startup: { readonly files: string; readonly entries: ReadonlyArray<string> } = { files: "", entries: [] }
@@ -33,8 +36,11 @@ export class Channel {
   constructor(
     private readonly shellHost: ShellHost,
     private readonly state: SessionState,
-    private readonly notices: Notices["Type"]
+    private readonly notices: Notices["Type"],
+    private readonly egress?: SessionEgress
   ) {
+    const { project } = shellHost.sandbox
+    this.explainers = [...(egress ? [egress.explain] : []), ...(project ? [byProject(project)] : [])]
     this.shells = new SessionShells(shellHost, () => this.jobs?.areRunning === true)
     this.setup = new SandboxSetup(shellHost, notices)
   }
@@ -42,9 +48,9 @@ export class Channel {
   run<E>(policy: TerminalPolicy, request: CommandRequest<E>): Effect.Effect<CommandOutcome | undefined, RunError | E> {
     const { backend, graceSeconds } = policy
     const timeoutSeconds = timeLimit(policy, request.timeoutSeconds)
-    return this.admitted(policy, request, (prepared) =>
+    return this.admitted(policy, request, "foreground", (prepared) =>
       Effect.flatMap(
-        explained(this.shellHost.sandbox.project, request, (streams) =>
+        explained(this.explainers, request, (streams) =>
           execute(this.shells, { ...request, ...streams, setup: prepared.setup, timeoutSeconds, graceSeconds })
         ),
         (finish): Effect.Effect<CommandOutcome, RunError> => {
@@ -63,7 +69,7 @@ export class Channel {
     request: JobRequest<E>,
     runsUnder: Job["runsUnder"]
   ): Effect.Effect<Job | undefined, RunError | E> {
-    return this.admitted(policy, request, (prepared) =>
+    return this.admitted(policy, request, "background", (prepared) =>
       Effect.gen(this, function* () {
         const { SessionJobs } = yield* Effect.promise(() => import("./jobs/SessionJobs.js"))
         this.jobs ??= new SessionJobs(this.shellHost, this.shells)
@@ -75,6 +81,7 @@ export class Channel {
 
   close(): Effect.Effect<void> {
     return Effect.suspend(() => {
+      this.egress?.close()
       this.jobs?.markKilled()
       return Effect.andThen(this.shells.close(), () => this.jobs?.abandon())
     })
@@ -84,6 +91,7 @@ export class Channel {
   private admitted<A, E>(
     policy: TerminalPolicy,
     request: Request<E>,
+    ground: "foreground" | "background",
     use: (prepared: Prepared) => Effect.Effect<A, RunError | E>
   ): Effect.Effect<A | undefined, RunError | E> {
     return Effect.gen(this, function* () {
@@ -95,12 +103,14 @@ export class Channel {
       const prepared = this.state.prepare(yield* this.baseFor(policy), request.directory)
       if ((yield* request.checks.beforeRun(policy, prepared)) === "judge again") return undefined
       yield* this.setup.provide(policy, prepared.base.fresh)
+      this.egress?.begin(request.connections, policy.network, ground === "foreground")
       const run = inSpan("execute")(use(prepared))
       return yield* project === undefined ? run : project.around(run)
     }).pipe(
       Effect.ensuring(
         Effect.sync(() => {
           this.shells.busy = false
+          this.egress?.end()
         })
       )
     )
@@ -114,13 +124,31 @@ export class Channel {
     })
   }
 
+  /** The proxy opens while the shell starts. If both fail, the shell's reason is the clearer one. */
+  private environmentFor(
+    policy: TerminalPolicy,
+    egress: SessionEgress
+  ): Effect.Effect<BaseState["environment"], RunError> {
+    return Effect.flatMap(
+      Effect.all([Effect.either(egress.environment(policy)), this.shells.warm(policy.graceSeconds)], {
+        concurrency: 2
+      }),
+      ([environment]) => environment
+    )
+  }
+
   private baseFor(policy: TerminalPolicy): Effect.Effect<BaseState, RunError> {
     return Effect.gen(this, function* () {
+      const { egress } = this
+      const environment =
+        egress === undefined
+          ? policy.environment
+          : (egress.environmentNow(policy) ?? (yield* this.environmentFor(policy, egress)))
       const { fresh } = yield* this.shells.warm(policy.graceSeconds)
       const isDiscreet = this.shellHost.sandbox.keepsOutput === true
       const base: BaseState = {
         fresh,
-        environment: policy.environment,
+        environment,
         startDirectory: policy.cwd,
         pathEntries: [],
         isDiscreet

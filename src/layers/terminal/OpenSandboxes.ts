@@ -4,18 +4,25 @@ import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { Sandbox } from "../../services/sandbox/Backends.js"
+import type { Egress } from "../network/Egress.js"
+
+export interface OpenSandbox {
+  readonly sandbox: Sandbox
+  /** Absent where the sandbox has no proxy. */
+  readonly egress: Egress | undefined
+}
 
 interface Slot {
   readonly lock: Effect.Semaphore
   /** Those that hold the lock or wait for it. */
   visitors: number
   opened?:
-    | { readonly sandbox: Sandbox; readonly scope: Scope.CloseableScope; readonly timer?: NodeJS.Timeout }
+    | { readonly sandbox: OpenSandbox; readonly scope: Scope.CloseableScope; readonly timer?: NodeJS.Timeout }
     | undefined
 }
 
 export interface PendingSandbox {
-  readonly open: Effect.Effect<Sandbox, BackendFailed, Scope.Scope>
+  readonly open: Effect.Effect<OpenSandbox, BackendFailed, Scope.Scope>
   /** 0 means that it stays open. */
   readonly idleSeconds: number
   /** Called each time that long has passed since the last `touch`. */
@@ -29,7 +36,7 @@ export class OpenSandboxes {
     return [...this.slots.keys()]
   }
 
-  get(key: string, { open, idleSeconds, onIdle }: PendingSandbox): Effect.Effect<Sandbox, BackendFailed> {
+  get(key: string, { open, idleSeconds, onIdle }: PendingSandbox): Effect.Effect<OpenSandbox, BackendFailed> {
     return this.inTurn(key, (slot) =>
       Effect.gen(function* () {
         if (slot.opened !== undefined) return slot.opened.sandbox

@@ -2,6 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { staleCheckouts } from "../../domain/sandbox/denials.js"
+import { timedOutStatus } from "../../domain/terminal/Command.js"
 import type { ProjectHooks } from "../../services/sandbox/Backends.js"
 import type { CommandStreams } from "../../services/sandbox/SandboxPool.js"
 import type { Finish } from "./Shell.js"
@@ -25,12 +26,23 @@ class Tail {
   }
 }
 
+/** `lastOutput` gives the end of stderr, and then of stdout. The result is a line without its newline. */
+export type Explain = (status: number, lastOutput: () => ReadonlyArray<string>) => string | undefined
+
+export const byProject =
+  ({ explain }: ProjectHooks): Explain =>
+  (status, lastOutput) =>
+    lastOutput()
+      .map((text) => explain(status === 0 ? staleCheckouts(text) : text))
+      .find((line) => line !== undefined)
+
+/** The first that has something to say gives the line. */
 export const explained = <E, F>(
-  project: ProjectHooks | undefined,
+  explainers: ReadonlyArray<Explain>,
   streams: CommandStreams<E>,
   run: (streams: CommandStreams<E>) => Effect.Effect<Finish | undefined, F>
 ): Effect.Effect<Finish | undefined, E | F> => {
-  if (project === undefined) return run(streams)
+  if (explainers.length === 0) return run(streams)
   const { stdout, stderr } = streams
   const [out, err] = [new Tail(), new Tail()]
   const keeping =
@@ -42,10 +54,12 @@ export const explained = <E, F>(
   return Effect.tap(
     run({ stdout: keeping(stderr ? out : err, stdout), stderr: stderr && keeping(err, stderr) }),
     (finish) => {
-      if (finish === undefined || !("status" in finish)) return Effect.void
+      if (finish !== undefined && !("status" in finish)) return Effect.void
       const said = err.text()
-      const failures = finish.status === 0 ? staleCheckouts : (text: string): string => text
-      const line = project.explain(failures(said)) ?? project.explain(failures(out.text()))
+      const line = explainers.reduce<string | undefined>(
+        (found, explain) => found ?? explain(finish?.status ?? timedOutStatus, () => [said, out.text()]),
+        undefined
+      )
       return line === undefined
         ? Effect.void
         : (stderr ?? stdout)(Buffer.from(`${/(^|\n)$/.test(said) ? "" : "\n"}${line}\n`))

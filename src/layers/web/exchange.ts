@@ -4,35 +4,22 @@
  * Its `ProxyAgent` is not used: it tunnels plain HTTP through a TLS proxy, and most proxies tunnel only to port 443.
  * Nor is its `fetch`, which acts as a browser: it repeats a request after a 421, hides a 407, and accepts cut-off gzip.
  */
-import { once } from "node:events"
 import type { Socket } from "node:net"
-import { isIP } from "node:net"
-import { unescape as percentDecode } from "node:querystring"
 import type { Readable, Transform } from "node:stream"
-import { addAbortSignal, pipeline } from "node:stream"
-import { connect } from "node:tls"
+import { pipeline } from "node:stream"
 import { createBrotliDecompress, createInflateRaw, createUnzip } from "node:zlib"
-import * as Redacted from "effect/Redacted"
-import type { Client } from "undici"
-import type { Outbound, ProxySetting } from "../../domain/web/Outbound.js"
-import { portOf, proxyFor } from "../../domain/web/proxyFor.js"
+import type { ProxySetting } from "../../domain/web/Outbound.js"
+import { proxyFor } from "../../domain/web/proxyFor.js"
 import { codeOf, messageOf } from "../os/systemError.js"
-import type { Network } from "./Network.js"
-import { tlsOptions } from "./trust.js"
+import type { Route } from "./connections.js"
+import { clientOn, openPlain, openProxy, proxyLogin, secure, tunnelThrough } from "./connections.js"
 
-export interface Exchange {
-  readonly network: Network
-  readonly outbound: Outbound
-  readonly url: URL
-  /** Where a direct connection goes. Absent means wherever the host resolves to. */
-  readonly addresses?: ReadonlyArray<string>
+export interface Exchange extends Route {
   readonly method: string
   readonly headers: Readonly<Record<string, string>>
   readonly body: string | Uint8Array | undefined
   /** Limits the body before decompression. Absent means no limit. */
   readonly maxBytes?: number
-  /** Closes the connection, at whatever stage. */
-  readonly signal: AbortSignal
 }
 
 export interface Reply {
@@ -42,76 +29,9 @@ export interface Reply {
   readonly body: ReadableStream<Uint8Array>
 }
 
-const bareHost = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, "")
-
-export const addressesOf = async (network: Network, url: URL): Promise<ReadonlyArray<string>> =>
-  isIP(bareHost(url)) === 0 ? network.resolve(url.hostname) : [bareHost(url)]
-
-const whenReady = async (socket: Socket, event: string, signal: AbortSignal): Promise<Socket> => {
-  // Whoever reads the socket hears of an error. Between two readers, it must not end the process.
-  await once(
-    addAbortSignal(signal, socket).on("error", () => {}),
-    event
-  )
-  return socket
-}
-
-const secure = async (socket: Socket, { network, outbound, url, signal }: Exchange): Promise<Socket> => {
-  if (url.protocol !== "https:") return socket
-  const host = bareHost(url).replace(/\.$/, "")
-  const name = isIP(host) === 0 ? { servername: host } : {}
-  return whenReady(connect({ socket, host, ...name, ...tlsOptions(network, outbound) }), "secureConnect", signal)
-}
-
-const open = async (exchange: Exchange): Promise<Socket> => {
-  const { network, url, signal } = exchange
-  const addresses = exchange.addresses ?? (await addressesOf(network, url))
-  signal.throwIfAborted()
-  return secure(await whenReady(network.dial(addresses, portOf(url)), "connect", signal), exchange)
-}
-
-const clientOn = async (dial: () => Promise<Socket>, { url, maxBytes = -1 }: Exchange): Promise<Client> =>
-  new (await import("undici")).Client(url.origin, {
-    connect: (_, done) =>
-      void dial().then(
-        (socket) => done(null, socket),
-        (error) => done(error, null)
-      ),
-    pipelining: 0,
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    maxHeaderSize: 64 * 1024,
-    maxResponseSize: maxBytes
-  })
-
-const proxyUrl = ({ name, address }: ProxySetting): URL => {
-  const text = Redacted.value(address).replace(/^(?!\w+:\/\/)/, "http://")
-  if (/^https?:/i.test(text) && URL.canParse(text)) return new URL(text)
-  throw new Error(`${name} is not an http or https proxy; write it like http://proxy:3128`)
-}
-
-const loginOf = ({ username, password }: URL): Record<string, string> => {
-  const login = Buffer.from(`${percentDecode(username)}:${percentDecode(password)}`).toString("base64")
-  return username === "" && password === "" ? {} : { "proxy-authorization": `Basic ${login}` }
-}
-
-/** For HTTPS, a tunnel to the host. For plain HTTP, a connection to the proxy, which is handed the request. */
-const throughProxy = async (proxy: ProxySetting, exchange: Exchange): Promise<Socket> => {
-  const { addresses, ...rest } = exchange
-  const { url, outbound } = exchange
-  const address = proxyUrl(proxy)
-  const failed = (error: unknown): never => {
-    throw new Error(`the proxy in ${proxy.name}: ${codeOf(error) ?? messageOf(error)}`)
-  }
-  // What a provider's settings say of its own certificate does not hold for the proxy's.
-  const dial = (): Promise<Socket> => open({ ...rest, url: address, outbound: { extraCaFile: outbound.extraCaFile } })
-  if (url.protocol === "http:") return dial().catch(failed)
-  const path = `${url.hostname}:${portOf(url)}`
-  const tunnel = { origin: address.origin, path, headers: { host: path, ...loginOf(address) } }
-  const { statusCode, socket } = await (await clientOn(dial, exchange)).connect(tunnel).catch(failed)
-  if (statusCode === 200) return secure(socket as Socket, exchange)
-  socket.destroy()
-  return failed(`status ${statusCode}`)
+const open = async (route: Route, proxy: ProxySetting | undefined): Promise<Socket> => {
+  if (proxy !== undefined && route.url.protocol === "http:") return openProxy(proxy, route)
+  return secure(await (proxy === undefined ? openPlain(route) : tunnelThrough(proxy, route)), route)
 }
 
 /** A connection that closed early gets Node's one code in place of undici's three. */
@@ -160,9 +80,8 @@ const singleValued = /^(location|content-type|retry-after)$/
 export const exchange = async (asked: Exchange): Promise<Reply> => {
   const { outbound, url, method, body = null, signal } = asked
   const proxy = proxyFor(outbound, url)
-  const [origin, login] =
-    proxy !== undefined && url.protocol === "http:" ? [url.origin, loginOf(proxyUrl(proxy))] : [""]
-  const client = await clientOn(() => (proxy === undefined ? open(asked) : throughProxy(proxy, asked)), asked)
+  const [origin, login] = proxy !== undefined && url.protocol === "http:" ? [url.origin, proxyLogin(proxy)] : [""]
+  const client = await clientOn(() => open(asked, proxy), url, asked.maxBytes)
   const given = Object.fromEntries(Object.entries(asked.headers).map(([name, value]) => [name.toLowerCase(), value]))
   const sent = { accept: "*/*", "user-agent": "hermes", ...given, ...login, host: url.host }
   const reply = await client

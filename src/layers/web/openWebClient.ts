@@ -3,30 +3,17 @@ import * as Effect from "effect/Effect"
 import { webPolicy } from "../../domain/web/judgeUrl.js"
 import { outboundOf } from "../../domain/web/Outbound.js"
 import { proxyFor } from "../../domain/web/proxyFor.js"
-import type { SharedList, WebPolicy } from "../../domain/web/WebPolicy.js"
-import { sharedFiles, toSharedList, webRules } from "../../domain/web/WebPolicy.js"
+import type { WebPolicy } from "../../domain/web/WebPolicy.js"
+import { sharedFiles, webRules } from "../../domain/web/WebPolicy.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import type { Notices } from "../../services/Notices.js"
 import type { WebClient } from "../../services/web/WebClient.js"
-import { readFile } from "../os/readFile.js"
-import { addressesOf } from "./exchange.js"
+import { addressesOf } from "./connections.js"
+import { listReader } from "./listReader.js"
 import type { Network } from "./Network.js"
 import { systemNetwork } from "./Network.js"
 import { readPage } from "./readPage.js"
 import { send } from "./send.js"
-
-/** A file is read for every request, and parsed again only when its bytes differ. */
-const listReader = (): ((path: string) => SharedList) => {
-  const known = new Map<string, { readonly bytes: Uint8Array; readonly list: SharedList }>()
-  return (path) => {
-    const read = readFile(path)
-    if (read.state !== "read") return toSharedList(path, read)
-    const last = known.get(path)
-    const list = last && Buffer.compare(last.bytes, read.bytes) === 0 ? last.list : toSharedList(path, read)
-    known.set(path, { bytes: read.bytes, list })
-    return list
-  }
-}
 
 export const openWebClient = (
   home: string,

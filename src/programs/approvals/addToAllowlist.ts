@@ -4,11 +4,10 @@ import type { SettingPinned } from "../../domain/config/pins.js"
 import { pinAgainst } from "../../domain/config/pins.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 
-const key = "command_allowlist"
-
 /** Each entry is added to the file as it is then, so that two processes lose none of each other's. */
 export const addToAllowlist = (
-  entries: ReadonlyArray<string>
+  entries: ReadonlyArray<string>,
+  key: "command_allowlist" | "network.allow" = "command_allowlist"
 ): Effect.Effect<void, SettingPinned | EditRefused | WriteFailed, ProfileConfig> =>
   Effect.gen(function* () {
     const config = yield* ProfileConfig

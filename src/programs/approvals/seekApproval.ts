@@ -1,5 +1,3 @@
-import * as Cause from "effect/Cause"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Answer, ApprovalOutcome, ApprovalRequest } from "../../domain/approvals/Approval.js"
 import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
@@ -10,10 +8,11 @@ import type { Models } from "../../services/agent/Models.js"
 import type { Ask } from "../../services/approvals/Approver.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Grants } from "../../services/approvals/Grants.js"
-import { ProfileConfig } from "../../services/config/ProfileConfig.js"
+import type { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Notices } from "../../services/Notices.js"
 import { Session } from "../../services/terminal/Session.js"
 import { addToAllowlist } from "./addToAllowlist.js"
+import { awaitAnswer } from "./awaitAnswer.js"
 import type { PendingCommand, RunPreview } from "./preview/offerPreview.js"
 import type { PreviewServices } from "./preview/previewCommand.js"
 import { reviewCommand } from "./reviewCommand.js"
@@ -47,26 +46,7 @@ const askPerson = (
   preview?: RunPreview
 ): Effect.Effect<ApprovalOutcome, never, ApprovalServices> =>
   Effect.gen(function* () {
-    const { warn } = yield* Notices
-    const { redact } = yield* (yield* ProfileConfig).resolution
-    const answer = yield* Effect.suspend(() =>
-      ask(preview === undefined ? request : { ...request, offersPreview: true })
-    ).pipe(
-      Effect.interruptible,
-      Effect.timeoutTo({
-        duration: Duration.seconds(request.timeoutSeconds),
-        onSuccess: (given) => given,
-        onTimeout: () => "timeout" as const
-      }),
-      Effect.catchAllCause((cause) =>
-        Cause.isInterruptedOnly(cause)
-          ? Effect.interrupt
-          : Effect.as(
-              warn(redact(`The approver failed, so the command is refused: ${Cause.squash(cause)}`)),
-              "nobody" as const
-            )
-      )
-    )
+    const answer = yield* awaitAnswer(ask, preview === undefined ? request : { ...request, offersPreview: true })
     if (answer === "preview" && preview !== undefined)
       return yield* askPerson(ask, { ...request, preview: yield* preview })
     if (answer === "timeout" || answer === "nobody") return { allowed: false, by: answer }

@@ -8,15 +8,16 @@ import type { CommandRefused } from "../../domain/terminal/errors.js"
 import { DirectoryGone } from "../../domain/terminal/errors.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
-import type { Grants } from "../../services/approvals/Grants.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
+import type { OpenGate } from "../../services/network/ConnectionGate.js"
 import type { Checks, CommandOptions, CommandStreams, Request, RunError } from "../../services/sandbox/SandboxPool.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { GateServices } from "../approvals/makeGate.js"
 import { makeGate, outcomeOf } from "../approvals/makeGate.js"
+import type { ConnectionServices } from "../network/connectionGate.js"
 import { timeCommand, traced } from "../telemetry/metrics.js"
 import { sessionPolicy } from "./sessionPolicy.js"
 
@@ -24,7 +25,7 @@ export type CommandError = PolicyUnavailable | CommandRefused | RunError
 
 export type CommandServices = GateServices | SandboxPool
 
-export type PoolServices = TerminalScope | SecretScope | Session | SandboxPool | Notices | Grants
+export type PoolServices = ConnectionServices | SandboxPool
 
 /** A backend's own words can quote a setting, and a setting can hold a secret. */
 const redactError = <E>(error: E | CommandError): Effect.Effect<never, E | CommandError, SecretScope> =>
@@ -45,6 +46,8 @@ const goAhead = Effect.succeed("go ahead" as const)
 /** Only for our own fixed probes. */
 export const unjudged: Checks<never> = { beforeSandbox: () => goAhead, beforeRun: () => goAhead }
 
+const gateModule = Effect.promise(() => import("../network/connectionGate.js"))
+
 /** Hands the pool a request of this session and profile. */
 export const submit = <A, E>(
   command: string,
@@ -55,7 +58,10 @@ export const submit = <A, E>(
     const { warn } = yield* Notices
     const terminal = yield* TerminalScope
     const policy = Effect.tap(traced("policy")(yield* sessionPolicy), ({ warnings }) => Effect.forEach(warnings, warn))
-    const request = { command, policy, checks, profile: terminal.profile, session: (yield* Session).id }
+    const services = yield* Effect.context<ConnectionServices>()
+    const connections: OpenGate = (lookups) =>
+      Effect.flatMap(gateModule, ({ connectionGate }) => Effect.provide(connectionGate(lookups), services))
+    const request = { command, policy, checks, connections, profile: terminal.profile, session: (yield* Session).id }
     return yield* Effect.catchAll(send(yield* SandboxPool, request), redactError)
   })
 

@@ -40,6 +40,15 @@ export interface ProjectHooks {
   readonly explain: (output: string) => string | undefined
 }
 
+/** Where a process of the host can join a sandbox's network. */
+export interface Namespaces {
+  /** The directory in /proc of a process that lives as long as the sandbox. */
+  readonly entry: string
+  /** A directory of ours that the sandbox cannot write. */
+  readonly folder: string
+  readonly isAlive: () => boolean
+}
+
 /** A backend only starts processes. Framing, state, timeouts and kills are written once, above it. */
 export interface Sandbox {
   /**
@@ -61,6 +70,11 @@ export interface Sandbox {
   /** For large files, where that beats a process's streams. */
   readonly files?: FileCalls
   readonly project?: ProjectHooks
+  /** Set where it has only a loopback of its own, and is to get the proxy there. */
+  readonly proxied?: {
+    /** Absent means that the relay runs as a process of the sandbox. */
+    readonly namespaces?: Effect.Effect<Namespaces, BackendFailed>
+  }
 }
 
 /** This process's hold on a sandbox. */

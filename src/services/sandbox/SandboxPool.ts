@@ -9,6 +9,7 @@ import type { DirectoryGone, InputFailed, OutcomeUnknown, SessionEnded } from ".
 import type { JobEnd, JobFailed, TerminalSize } from "../../domain/terminal/Job.js"
 import type { JobLog } from "../../domain/terminal/JobLog.js"
 import type { ShellState } from "../../domain/terminal/ShellState.js"
+import type { OpenGate } from "../network/ConnectionGate.js"
 import type { FileCalls } from "./Backends.js"
 
 /** A command's streams. Each chunk waits for the one before it, and a failure ends the command. */
@@ -46,6 +47,8 @@ export interface Request<E> extends CommandOptions {
   readonly policy: Effect.Effect<TerminalPolicy, E>
   readonly command: string
   readonly checks: Checks<E>
+  /** Decides on its connections, in a sandbox with a proxy. Absent means that it may make none. */
+  readonly connections?: OpenGate
 }
 
 export interface CommandRequest<E> extends Request<E>, CommandStreams<E> {}

@@ -162,12 +162,16 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(await both(dial("own.sock"), { env })).toEqual(["answer\n", "answer\n"])
     })
 
-    it("has the network unless that is turned off", async () => {
-      const { both } = open()
-      const probe = `cat </dev/tcp/127.0.0.1/${(await listen(0, "127.0.0.1")).address().port}`
-      expect(await both(probe)).toEqual(["answer\n", "answer\n"])
+    it("reaches the host's loopback only by an entry, or with an open network", async () => {
+      const { both, exec } = open()
+      const { port } = (await listen(0, "127.0.0.1")).address()
+      const probe = `cat </dev/tcp/127.0.0.1/${port}`
+      expect(await both(probe)).toEqual(["", "answer\n"])
+      const entry = ["--set", `network.allow=localhost:${port}`]
+      for (const flags of [entry, ["--set", "network.mode=open"]])
+        expect((await exec(probe, { flags })).stdout).toBe("answer\n")
       for (const input of [undefined, "text"]) {
-        const flags = ["--set", "terminal.bubblewrap_network=false"]
+        const flags = [...entry, "--set", "terminal.bubblewrap_network=false"]
         expect(await both(probe, { flags, input })).toEqual(["", "answer\n"])
       }
     })

@@ -481,3 +481,17 @@ describe("the command line", () => {
     expect([modal.sandboxes.length, modal.running().length, modal.snapshots().length]).toEqual([1, 0, 1])
   })
 })
+
+it("gives Modal's firewall the network policy, and keeps the files when that changes", async () => {
+  const { modal, world, once } = await setUp()
+  for (const network of [{}, { mode: "allowlist", allow: ["*.a.test", "10.0.0.0/8"] }, { mode: "off" }]) {
+    world.write("hermes/config.yaml", JSON.stringify({ network }))
+    expect((await once("printf x >>kept; cat kept")).stdout).toHaveLength(modal.sandboxes.length)
+  }
+  const [open, blocked, allowlist] = [1, 2, 3]
+  expect(modal.sandboxes.map(({ definition }) => definition.networkAccess)).toMatchObject([
+    { networkAccessType: open },
+    { networkAccessType: allowlist, allowedDomains: ["*.a.test"], allowedCidrs: ["10.0.0.0/8"] },
+    { networkAccessType: blocked }
+  ])
+})

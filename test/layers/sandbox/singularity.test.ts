@@ -75,12 +75,14 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
         .join("\n")
       const env = { APPTAINER_BIND: world.path(""), SINGULARITY_BIND: world.path(""), APPTAINER_KEEP_PRIVS: "1" }
       const offline = ["--set", "terminal.singularity_network=false"]
-      const [usual, cut, control] = await Promise.all([
+      const [opened, usual, cut, control] = await Promise.all([
+        exec(command, { env, flags: ["--set", "network.mode=open"] }),
         exec(command, { env }),
         exec(command, { env, flags: offline, input: "" }),
         exec(command, { env, flags: ["--backend", "local"] })
       ])
-      expect(usual).toMatchObject({ status: 0, stdout: "network\n" })
+      expect(opened).toMatchObject({ status: 0, stdout: "network\n" })
+      expect(usual).toMatchObject({ status: 0, stdout: "" })
       expect(cut).toMatchObject({ status: 0, stdout: "" })
       expect(control.stdout.trim().split("\n")).toEqual(Object.keys(probes))
     })

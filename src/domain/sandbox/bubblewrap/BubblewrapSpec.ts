@@ -4,15 +4,16 @@ import type { PolicyInput } from "../../terminal/PolicyInput.js"
 import { hostCwd, hostPath } from "../../terminal/PolicyInput.js"
 import { resolvePath } from "../../text/paths.js"
 import type { BackendKind } from "../BackendKind.js"
+import type { NetworkAccess, NetworkMeans } from "../networkMode.js"
+import { describeAccess, networkAccess } from "../networkMode.js"
 import { openKey, openNetwork, openSecrets } from "../OpenKey.js"
 import type { ProjectSpec } from "../project/ProjectSpec.js"
 import { projectSpec } from "../project/ProjectSpec.js"
 
-export interface BubblewrapSpec {
+export interface BubblewrapSpec extends NetworkAccess {
   readonly backend: "bubblewrap"
   /** Commands can change the repository that its directory lies in, or else that directory. */
   readonly project: ProjectSpec
-  readonly network: boolean
   /** The HOME of commands, and their PATH, which tells whose caches they need. */
   readonly home: string
   readonly path: string
@@ -27,6 +28,11 @@ export interface BubblewrapSpec {
   readonly sockets: ReadonlyArray<string>
 }
 
+const networkMeans: NetworkMeans = {
+  networkKey: "terminal.bubblewrap_network",
+  networkControl: { by: "proxy", publishesPorts: true }
+}
+
 const isRelative = (path: string): boolean => !/^(\/|~(\/|$))/.test(path)
 
 export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
@@ -36,7 +42,7 @@ export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
   return {
     backend: "bubblewrap",
     project,
-    network: settings["terminal.bubblewrap_network"],
+    ...networkAccess(input, networkMeans),
     home: variableText(variables, "HOME") ?? input.host.home,
     path: variableText(variables, "PATH") ?? "",
     writable: settings[writableKey].map((path) => (isRelative(path) ? path : hostPath(input, writableKey, path))),
@@ -53,8 +59,8 @@ export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
 
 export const bubblewrap: BackendKind<BubblewrapSpec> = {
   spec: (input) => Either.right(bubblewrapSpec(input)),
-  describe: ({ project, writable, network }) =>
-    `a sandbox on this machine that can write only to the project of ${project.directory}, ${writable.map((path) => `${path}, `).join("")}its own caches and /tmp${network ? "" : ", with no network"}`,
+  describe: ({ project, writable, ...access }) =>
+    `a sandbox on this machine that can write only to the project of ${project.directory}, ${writable.map((path) => `${path}, `).join("")}its own caches and /tmp${describeAccess(access)}`,
   runsOn: "host files",
   contains: () => false,
   directory: hostCwd,
@@ -62,7 +68,7 @@ export const bubblewrap: BackendKind<BubblewrapSpec> = {
   mounts: ({ hidden, project: { directory } }) =>
     hidden.length > 0 ? [] : [{ source: directory, target: directory, isWorkspace: false }],
   mountCredentials: (spec, { source }) => ({ ...spec, credentialStage: source }),
-  networkKey: "terminal.bubblewrap_network",
+  ...networkMeans,
   headline: [],
   openKeys: [
     openKey("terminal.cwd", undefined, "chooses the project that commands can write"),

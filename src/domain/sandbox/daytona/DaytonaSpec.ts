@@ -3,6 +3,8 @@ import * as Redacted from "effect/Redacted"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import { problemWith } from "../../terminal/PolicyInput.js"
 import type { BackendKind } from "../BackendKind.js"
+import type { Firewalled } from "../firewall.js"
+import { firewallOf, vendorFirewall } from "../firewall.js"
 import { addressOf, textOf, unmet } from "../hostedSettings.js"
 import type { Lifecycle } from "../Lifecycle.js"
 import { lifecycleOf } from "../Lifecycle.js"
@@ -11,7 +13,7 @@ import { openImage } from "../OpenKey.js"
 export type DaytonaCredentials =
   { readonly apiKey: string } | { readonly jwtToken: string; readonly organizationId: string }
 
-export interface DaytonaSpec extends Lifecycle {
+export interface DaytonaSpec extends Lifecycle, Firewalled {
   readonly backend: "daytona"
   readonly address: string
   /** The region. Absent means the organization's default. */
@@ -51,6 +53,7 @@ const daytonaSpec = (input: PolicyInput): Built<DaytonaSpec> => {
     (address) => ({
       backend: "daytona",
       ...lifecycleOf(input),
+      ...firewallOf(input),
       address,
       target: textOf(input, "DAYTONA_TARGET"),
       image,
@@ -66,7 +69,8 @@ export const daytona: BackendKind<DaytonaSpec> = {
   runsOn: "own files",
   contains: () => true,
   layout: () => ({ home: "/root", start: "~" }),
-  networkKey: undefined,
+  ...vendorFirewall("names or addresses"),
+  updatesFirewall: true,
   keepsFiles: "in the sandbox",
   warnings: (input, { resources: { cpu, memory, disk } }) => [
     ...unmet(input, "terminal.container_cpu", cpu, "Daytona gives a whole number of cores"),

@@ -12,6 +12,8 @@ import { defaultProject, hostCwd, hostPath, problemWith } from "../../terminal/P
 import { parseSize } from "../../text/size.js"
 import type { BackendKind, Mount } from "../BackendKind.js"
 import type { Lifecycle } from "../Lifecycle.js"
+import type { NetworkAccess, NetworkMeans } from "../networkMode.js"
+import { networkAccess } from "../networkMode.js"
 import { openImage, openKey, openNetwork, openSecrets } from "../OpenKey.js"
 import type { ProjectSpec } from "../project/ProjectSpec.js"
 import { projectSpec } from "../project/ProjectSpec.js"
@@ -19,11 +21,12 @@ import { dockerClient } from "./dockerClient.js"
 import { extraArgs, extraArgsKey, forwardedByFlags } from "./extraArgs.js"
 import { isContained } from "./isContained.js"
 
-export interface DockerSpec extends Lifecycle {
+export interface DockerSpec extends Lifecycle, NetworkAccess {
   readonly backend: "docker"
   readonly client: DockerClient
   readonly image: string
-  readonly network: boolean
+  /** In a shared container one profile could use another's proxy, so only those with the same rules share one. */
+  readonly sharedRules?: ReadonlyArray<unknown>
   /** 0 means no limit. */
   readonly cpus: number
   readonly memoryMb: number
@@ -154,6 +157,31 @@ const tuningOf = (flags: ReadonlyArray<DockerFlag>): DockerTuning => ({
   droppedCapabilities: valuesOf(flags, "--cap-drop")
 })
 
+/** A network that the user has named is there to be reached. */
+const namesNetwork = ({ resolution }: PolicyInput): boolean =>
+  valuesOf(extraArgs(resolution).flags, "--network").length > 0
+
+const networkMeans: NetworkMeans = {
+  networkKey: "terminal.docker_network",
+  networkControl: { by: "proxy", isOpenByDefault: namesNetwork }
+}
+
+const accessOf = (input: PolicyInput): Pick<DockerSpec, keyof NetworkAccess | "sharedRules"> => {
+  const access = networkAccess(input, networkMeans)
+  if (!access.proxied || sharedKey(input) === "") return access
+  const rules = Object.entries(input.resolution.settings).filter(([key]) =>
+    /^(network|security\.website_\w+)\./.test(key)
+  )
+  return { ...access, sharedRules: rules }
+}
+
+const networkWarnings = (input: PolicyInput, { proxied, tuning }: DockerSpec): Array<string> =>
+  proxied && (namesNetwork(input) || tuning.dns.length + tuning.hosts.length > 0)
+    ? [
+        `--network, --dns and --add-host in ${extraArgsKey} have no effect behind the proxy. To use them, set network.mode to open.`
+      ]
+    : []
+
 const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
   const { settings } = input.resolution
   const { flags, problem } = extraArgs(input.resolution)
@@ -170,7 +198,7 @@ const dockerSpec = (input: PolicyInput): Built<DockerSpec> => {
     backend: "docker",
     client: dockerClient(input),
     image: settings["terminal.docker_image"],
-    network: settings["terminal.docker_network"],
+    ...accessOf(input),
     cpus: settings["terminal.container_cpu"],
     memoryMb: settings["terminal.container_memory"],
     diskMb: settings["terminal.container_disk"],
@@ -224,11 +252,14 @@ export const docker: BackendKind<DockerSpec> = {
   // An engine cannot put a second mount at ours, or make a mount point in it.
   mountInTheWay: ({ volumes, tmpfs }, ours) =>
     [...volumes.map(({ target }) => target), ...Object.keys(tmpfs)].find((target) => isMountedWithin(target, ours)),
-  networkKey: "terminal.docker_network",
+  ...networkMeans,
   keepsFiles: "on the host",
   fixesIdleTime: true,
   sharedKey,
-  warnings: ({ resolution }) => extraArgs(resolution).warnings.map(describeProblem),
+  warnings: (input, spec) => [
+    ...extraArgs(input.resolution).warnings.map(describeProblem),
+    ...networkWarnings(input, spec)
+  ],
   headline: ["terminal.docker_image", "terminal.container_persistent"],
   openKeys: [
     openKey("terminal.docker_mount_cwd_to_workspace", false, "mounts the project"),

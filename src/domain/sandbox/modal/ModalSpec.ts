@@ -4,6 +4,8 @@ import { variableText } from "../../config/secrets/variables.js"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import { problemWith } from "../../terminal/PolicyInput.js"
 import type { BackendKind } from "../BackendKind.js"
+import type { Firewalled } from "../firewall.js"
+import { firewallOf, vendorFirewall } from "../firewall.js"
 import type { Lifecycle } from "../Lifecycle.js"
 import { lifecycleOf } from "../Lifecycle.js"
 import { openImage } from "../OpenKey.js"
@@ -11,7 +13,7 @@ import { openImage } from "../OpenKey.js"
 /** Modal runs every sandbox as root, whatever user the image names. Sessions start here too. */
 export const modalHome = "/root"
 
-export interface ModalSpec extends Lifecycle {
+export interface ModalSpec extends Lifecycle, Firewalled {
   readonly backend: "modal"
   readonly image: string
   /** 0 means no limit, here and for the memory. */
@@ -54,7 +56,8 @@ const modalSpec = (input: PolicyInput): Built<ModalSpec> => {
     environment: text("MODAL_ENVIRONMENT") || undefined,
     credentials: Redacted.make({ tokenId: text("MODAL_TOKEN_ID"), tokenSecret: text("MODAL_TOKEN_SECRET") }),
     ledgers: `${input.host.root}/sandboxes/modal`,
-    ...lifecycleOf(input)
+    ...lifecycleOf(input),
+    ...firewallOf(input)
   })
 }
 
@@ -64,7 +67,7 @@ export const modal: BackendKind<ModalSpec> = {
   runsOn: "own files",
   contains: () => true,
   layout: () => ({ home: modalHome, start: modalHome }),
-  networkKey: undefined,
+  ...vendorFirewall("names and addresses"),
   keepsFiles: "in the sandbox",
   fixesIdleTime: true,
   headline: [

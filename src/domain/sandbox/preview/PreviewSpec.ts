@@ -41,7 +41,7 @@ export const previewSpec = (
     const reason = `a preview runs in bubblewrap, and your administrator pins terminal.backend to ${name}.`
     return Either.left(new PreviewUnavailable({ reason }))
   }
-  const usual = bubblewrapSpec(input)
+  const { proxied: _, ...usual } = bubblewrapSpec(input)
   const variables = new Map(
     [...resolution.variables.keys()]
       .filter((each) => harmless.test(each))

@@ -6,15 +6,16 @@ import type { PolicyInput } from "../../terminal/PolicyInput.js"
 import { hostPath } from "../../terminal/PolicyInput.js"
 import type { BackendKind, HostMount } from "../BackendKind.js"
 import type { Lifecycle } from "../Lifecycle.js"
+import type { NetworkAccess, NetworkMeans } from "../networkMode.js"
+import { describeAccess, networkAccess } from "../networkMode.js"
 import { openImage, openNetwork } from "../OpenKey.js"
 
-export interface SingularitySpec extends Lifecycle {
+export interface SingularitySpec extends Lifecycle, NetworkAccess {
   readonly backend: "singularity"
   /** Where to look for the program. Every entry is absolute. */
   readonly path: ReadonlyArray<string>
   /** A registry address, or the absolute path of a SIF file or a sandbox directory. */
   readonly image: string
-  readonly network: boolean
   /** 0 means no limit. Apptainer has none on disk, so that one can only be reported. */
   readonly cpus: number
   readonly memoryMb: number
@@ -58,6 +59,11 @@ const searchPath = ({ resolution }: PolicyInput): string => {
   return isOpen ? (variableText(resolution.variables, "PATH") ?? "") : "/usr/local/bin:/usr/bin:/bin"
 }
 
+const networkMeans: NetworkMeans = {
+  networkKey: "terminal.singularity_network",
+  networkControl: { by: "proxy", publishesPorts: true }
+}
+
 const singularitySpec = (input: PolicyInput): SingularitySpec => {
   const { resolution, profile, host } = input
   const { settings } = resolution
@@ -74,7 +80,7 @@ const singularitySpec = (input: PolicyInput): SingularitySpec => {
       .split(":")
       .filter((entry) => entry.startsWith("/")),
     image: isRegistryAddress(image) ? image : hostPath(input, "terminal.singularity_image", image),
-    network: settings["terminal.singularity_network"],
+    ...networkAccess(input, networkMeans),
     cpus: settings["terminal.container_cpu"],
     memoryMb: settings["terminal.container_memory"],
     diskMb: settings["terminal.container_disk"],
@@ -92,11 +98,11 @@ const singularitySpec = (input: PolicyInput): SingularitySpec => {
 
 export const singularity: BackendKind<SingularitySpec> = {
   spec: (input) => Either.right(singularitySpec(input)),
-  describe: ({ image, network }) => `an Apptainer container of ${image}${network ? "" : ", with no network"}`,
+  describe: (spec) => `an Apptainer container of ${spec.image}${describeAccess(spec)}`,
   runsOn: "own files",
   contains: () => true,
   mountCredentials: (spec, mount) => ({ ...spec, credentialStage: mount.source, readOnly: [...spec.readOnly, mount] }),
-  networkKey: "terminal.singularity_network",
+  ...networkMeans,
   keepsFiles: "on the host",
   headline: ["terminal.singularity_image", "terminal.container_persistent"],
   openKeys: [openImage("terminal.singularity_image"), openNetwork("terminal.singularity_network")]

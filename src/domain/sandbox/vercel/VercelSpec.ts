@@ -5,6 +5,8 @@ import type { Resolution } from "../../config/resolve.js"
 import { isPinned } from "../../config/resolve.js"
 import type { Built, PolicyInput } from "../../terminal/PolicyInput.js"
 import type { BackendKind } from "../BackendKind.js"
+import type { Firewalled } from "../firewall.js"
+import { firewallOf, vendorFirewall } from "../firewall.js"
 import { addressOf, isChosen, textOf, unmet } from "../hostedSettings.js"
 import type { Lifecycle } from "../Lifecycle.js"
 import { lifecycleOf } from "../Lifecycle.js"
@@ -17,7 +19,7 @@ export interface VercelScope {
   readonly projectId: string
 }
 
-export interface VercelSpec extends Lifecycle {
+export interface VercelSpec extends Lifecycle, Firewalled {
   readonly backend: "vercel_sandbox"
   readonly address: string
   readonly boot: { readonly image: string } | { readonly runtime: string }
@@ -72,6 +74,7 @@ const vercelSpec = (input: PolicyInput): Built<VercelSpec> => {
   return Either.map(addressOf(input, ["VERCEL_API_URL"], vercelAddress), (address) => ({
     backend: "vercel_sandbox",
     ...lifecycleOf(input),
+    ...firewallOf(input),
     address,
     boot: runtime ? { runtime } : { image: settings["terminal.vercel_image"] },
     vcpus: vcpusOf(input),
@@ -101,7 +104,8 @@ export const vercel: BackendKind<VercelSpec> = {
     runtimeOf(resolution)
       ? { home: "/home/vercel-sandbox", start: "/vercel/sandbox" }
       : { home: "/vercel", start: "/vercel" },
-  networkKey: undefined,
+  ...vendorFirewall("names and addresses"),
+  updatesFirewall: true,
   keepsFiles: "in the sandbox",
   warnings: vercelWarnings,
   headline: ["terminal.vercel_image", "terminal.container_cpu", "terminal.container_persistent"],

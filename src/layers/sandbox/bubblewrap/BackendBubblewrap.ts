@@ -15,6 +15,7 @@ import { prepareCaches } from "./caches.js"
 import { failed } from "./failed.js"
 import type { Holder } from "./holder.js"
 import { startHolder } from "./holder.js"
+import { nameMounts } from "./nameMounts.js"
 import type { Programs } from "./programs.js"
 import { findPrograms, systemDirectories } from "./programs.js"
 import { objectionToSystem, survey } from "./survey.js"
@@ -22,7 +23,7 @@ import { objectionToSystem, survey } from "./survey.js"
 const start = (
   spec: BubblewrapSpec,
   programs: Programs
-): Effect.Effect<Holder & Started, BackendFailed, Scope.Scope | Notices> =>
+): Effect.Effect<Holder & Started & { readonly folder: string }, BackendFailed, Scope.Scope | Notices> =>
   Effect.gen(function* () {
     const { backend, project, home, network, pidsLimit } = spec
     yield* cleanAbandoned(project)
@@ -35,17 +36,19 @@ const start = (
       points: caches.points,
       hidden: found.stores
     })
+    const names = spec.proxied ? yield* inProject(backend, project, () => nameMounts(plan.store)) : []
     // bwrap fails on a path to hide that has gone since the survey, as other programs' sockets do.
     const startHiding = (hidden: typeof found.hidden): ReturnType<typeof startHolder> => {
-      const mounts = mountsFor({ ...found, hidden }, [...caches.mounts, ...plan.mounts])
+      const mounts = mountsFor({ ...found, hidden }, [...names, ...caches.mounts, ...plan.mounts])
       return Effect.catchAll(startHolder(programs, { mounts, network, pidsLimit, folder: plan.store }), (failure) => {
         const left = hidden.filter(({ path }) => mayExist(path))
         return left.length < hidden.length ? startHiding(left) : failure
       })
     }
     const holder = yield* startHiding(found.hidden)
-    const host = { hidden: found.hidden.flatMap(({ name, path }) => [name, path]), home, network, pidsLimit }
-    return { ...holder, projectSync, prefix, restrictions: { ...restrictions, host } }
+    const unseen = found.hidden.flatMap(({ name, path }) => [name, path])
+    const host = { hidden: unseen, home, network: network || spec.proxied === true, pidsLimit }
+    return { ...holder, folder: plan.store, projectSync, prefix, restrictions: { ...restrictions, host } }
   })
 
 const open = (spec: BubblewrapSpec): Effect.Effect<Sandbox, BackendFailed, Scope.Scope | Notices> =>
@@ -55,6 +58,7 @@ const open = (spec: BubblewrapSpec): Effect.Effect<Sandbox, BackendFailed, Scope
     const { living, hooks } = yield* renewing(start(spec, programs))
     return {
       project: hooks,
+      ...(spec.proxied && { proxied: { namespaces: living } }),
       spawn: (argv) =>
         Effect.flatMap(living, ({ entrance, prefix }) =>
           Effect.mapError(host.spawn([...entrance, ...prefix, ...argv]), ({ reason }) => failed(reason))

@@ -27,6 +27,8 @@ import type { Programs } from "./programs.js"
 export interface Holder {
   /** The words before an argv that run it in the sandbox. Once the holder has gone, they run nothing. */
   readonly entrance: ReadonlyArray<string>
+  /** Its directory in /proc. */
+  readonly entry: string
   /** Leads to the sandbox's root, for as long as it lives. */
   readonly root: string
   readonly isAlive: () => boolean
@@ -118,5 +120,5 @@ export const startHolder = (programs: Programs, shape: Shape): Effect.Effect<Hol
     }
     const words = yield* attempt(() => entrance(programs, entry, shape))
     // The holder leaves its namespaces before its shells die, and bwrap is known to have ended only later.
-    return { entrance: words, root: `${entry}/root`, isAlive: () => existsSync(`${entry}/ns/mnt`) }
+    return { entrance: words, entry, root: `${entry}/root`, isAlive: () => existsSync(`${entry}/ns/mnt`) }
   })

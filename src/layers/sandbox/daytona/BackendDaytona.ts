@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { DaytonaSpec } from "../../../domain/sandbox/daytona/DaytonaSpec.js"
+import type { Firewall } from "../../../domain/sandbox/firewall.js"
 import type { Backend } from "../../../services/sandbox/Backends.js"
 import { causeOf } from "../../os/systemError.js"
 import type { Account, Machine, Service } from "../hosted/Account.js"
@@ -12,6 +13,7 @@ import { failed } from "../hosted/failures.js"
 import { hostedBackend } from "../hosted/hostedBackend.js"
 import { installationLabel } from "../hosted/labels.js"
 import { loadSdk } from "../loadSdk.js"
+import { Refusal } from "../relay/Link.js"
 import { answered, makeClient } from "./client.js"
 import { runInSession } from "./runInSession.js"
 
@@ -22,7 +24,25 @@ const stateOf = ({ state, recoverable }: Sdk.Sandbox): Machine["state"] => {
   return state === "build_failed" ? "stillborn" : "changing"
 }
 
-const machineOf = (sandbox: Sdk.Sandbox): Machine => ({
+type Rules = Pick<Sdk.CreateSandboxBaseParams, "networkBlockAll" | "networkAllowList" | "domainAllowList">
+
+/** Daytona takes one of the three. */
+const rulesFor = ({ domains, blocks }: Firewall): Rules => {
+  if (domains.length > 0) return { domainAllowList: domains.join(",") }
+  return blocks.length > 0 ? { networkAllowList: blocks.join(",") } : { networkBlockAll: true }
+}
+
+const confine = async (sandbox: Sdk.Sandbox, firewall: Firewall): Promise<void> => {
+  const rules = rulesFor(firewall)
+  const holds = (): boolean =>
+    (["networkBlockAll", "networkAllowList", "domainAllowList"] as const).every(
+      (key) => (sandbox[key] || undefined) === rules[key]
+    )
+  if (!holds()) await answered(sandbox.updateNetworkSettings(rules))
+  if (!holds()) throw new Refusal(400, "it reports other rules than it was given")
+}
+
+const machineOf = (sandbox: Sdk.Sandbox, firewall?: Firewall): Machine => ({
   name: sandbox.name,
   labels: sandbox.labels ?? {},
   state: stateOf(sandbox),
@@ -33,6 +53,7 @@ const machineOf = (sandbox: Sdk.Sandbox): Machine => ({
     return true
   },
   renew: () => answered(sandbox.refreshActivity()),
+  confine: async () => firewall && confine(sandbox, firewall),
   run: (argv) => runInSession(sandbox.process, argv),
   download: async (path, signal) => (await answered(sandbox.fs.downloadFileStream(path, { signal }))) as Readable,
   upload: (path, bytes, signal) => answered(sandbox.fs.uploadFileStream(bytes, path, { signal })),
@@ -41,15 +62,18 @@ const machineOf = (sandbox: Sdk.Sandbox): Machine => ({
   remove: () => answered(sandbox.delete(requestSeconds), 404)
 })
 
-const accountOf = (client: Sdk.Daytona, { image, resources, lifetime }: DaytonaSpec): Account => ({
+const accountOf = (client: Sdk.Daytona, { image, resources, lifetime, firewall }: DaytonaSpec): Account => ({
   find: async (name) => {
     const found = await answered(client.get(name), 404)
-    return found === undefined || found.state === "destroyed" ? undefined : machineOf(found)
+    return found === undefined || found.state === "destroyed" ? undefined : machineOf(found, firewall)
   },
   create: async (name, labels) => {
     const ending = { autoStopInterval: leaseMinutes, autoDeleteInterval: lifetime === "persistent" ? -1 : 0 }
     await answered(
-      client.create({ name, image, resources, labels: { ...labels }, ...ending }, { timeout: startSeconds })
+      client.create(
+        { name, image, resources, labels: { ...labels }, ...ending, ...(firewall && rulesFor(firewall)) },
+        { timeout: startSeconds }
+      )
     )
   },
   list: async (installation) => {

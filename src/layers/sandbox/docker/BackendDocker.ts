@@ -27,6 +27,7 @@ const sandboxOf = (
   living: Effect.Effect<{ readonly plan: ContainerPlan; readonly prefix: ReadonlyArray<string> }, BackendFailed>,
   latest: () => ContainerPlan
 ): Sandbox => ({
+  ...(latest().spec.proxied && { proxied: {} }),
   spawn: (argv) => Effect.flatMap(living, ({ plan, prefix }) => startProcess(plan, [...prefix, ...argv])),
   spawnTerminal: (argv, size) =>
     Effect.flatMap(living, ({ plan, prefix }) => startProcess(plan, [...prefix, ...argv], size)),

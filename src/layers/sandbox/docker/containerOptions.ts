@@ -36,6 +36,13 @@ const deviceRequest = (gpus: Gpus): Docker.DeviceRequest => ({
   ...("count" in gpus ? { Count: gpus.count } : { DeviceIDs: [...gpus.devices] })
 })
 
+/** The relay answers names on port 53, and takes connections on ports such as 443, as whatever user it runs. */
+const namesFromRelay: Docker.HostConfig = {
+  Dns: ["127.0.0.1"],
+  DnsSearch: ["."],
+  Sysctls: { "net.ipv4.ip_unprivileged_port_start": "0" }
+}
+
 /** No variable goes in here: they travel in the channel, so `docker inspect` shows none. */
 export const containerOptions = (
   spec: DockerSpec,
@@ -71,8 +78,7 @@ export const containerOptions = (
       NanoCpus: Math.round(spec.cpus * 1e9),
       Memory: Math.round(spec.memoryMb * megabyte),
       ShmSize: spec.shmBytes,
-      ExtraHosts: [...tuning.hosts],
-      Dns: [...tuning.dns],
+      ...(spec.proxied ? namesFromRelay : { ExtraHosts: [...tuning.hosts], Dns: [...tuning.dns] }),
       Ulimits: tuning.ulimits.map(({ name: Name, soft: Soft, hard: Hard }) => ({ Name, Soft, Hard })),
       DeviceRequests: tuning.gpus.map(deviceRequest),
       ...(network === undefined ? {} : { NetworkMode: network }),

@@ -27,6 +27,8 @@ export interface Machine {
   readonly wake: () => Promise<boolean>
   /** Gives it a full lease again. It never wakes it. */
   readonly renew: () => Promise<void>
+  /** Gives a running one the spec's firewall, if there is one and it differs. */
+  readonly confine: () => Promise<void>
   readonly run: (argv: ReadonlyArray<string>) => Promise<Link>
   readonly download: (path: string, signal: AbortSignal) => Promise<AsyncIterable<Uint8Array | string>>
   readonly upload: (path: string, bytes: Buffer, signal: AbortSignal) => Promise<void>

@@ -41,7 +41,10 @@ export class SandboxLease {
       let created = false
       for (let changes = 0, polls = 0; changes <= mostChanges && performance.now() < deadline; ) {
         const found = yield* this.find()
-        if (found?.state === "running") return yield* Effect.as(this.extend(found), found)
+        if (found?.state === "running") {
+          yield* ask(service, "set the sandbox's network rules", found.confine)
+          return yield* Effect.as(this.extend(found), found)
+        }
         if (found?.state === "changing") {
           yield* pause(Math.min(100 * ++polls, 2000))
           continue

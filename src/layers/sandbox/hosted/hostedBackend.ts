@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { Firewalled } from "../../../domain/sandbox/firewall.js"
 import type { Lifecycle } from "../../../domain/sandbox/Lifecycle.js"
 import type { SandboxRecord } from "../../../domain/sandbox/SandboxRecord.js"
 import { Notices } from "../../../services/Notices.js"
@@ -32,7 +33,7 @@ const letGo = (processes: ReadonlyArray<RelayedProcess>): Effect.Effect<void> =>
 
 const open = (
   service: Service,
-  { lifetime }: Lifecycle,
+  { lifetime, firewall }: Lifecycle & Firewalled,
   claim: Claim
 ): Effect.Effect<Sandbox, BackendFailed, Scope.Scope | Notices> =>
   Effect.gen(function* () {
@@ -73,7 +74,11 @@ const open = (
     })
     // The sandbox may have stopped or gone since. A process starts only with `begin`, so a second try is safe.
     return {
-      spawn: (argv) => Effect.orElse(launch(argv), () => Effect.andThen(reopen, launch(argv))),
+      spawn: (argv) =>
+        // Another policy may have changed the firewall since, so with one each process looks first.
+        firewall === undefined
+          ? Effect.orElse(launch(argv), () => Effect.andThen(reopen, launch(argv)))
+          : Effect.andThen(reopen, launch(argv)),
       keepsOutput: true,
       files: fileCalls(service, () => machine)
     }
@@ -98,7 +103,7 @@ const inventory = (service: Service, installation: string): Inventory => {
   }
 }
 
-export const hostedBackend = <Spec extends Lifecycle>(
+export const hostedBackend = <Spec extends Lifecycle & Firewalled>(
   connect: (spec: Spec) => Effect.Effect<Service, BackendFailed>
 ): Backend<Spec> => ({
   open: (spec, claim) => Effect.flatMap(connect(spec), (service) => open(service, spec, claim)),

@@ -1,7 +1,8 @@
 /** Finding, creating and ending the sandbox at Modal. Names are unique among those that run, which settles races. */
 import * as Effect from "effect/Effect"
-import type { App, Image, Sandbox as Machine } from "modal"
+import type { App, Image, Sandbox as Machine, SandboxCreateParams } from "modal"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { Firewall } from "../../../domain/sandbox/firewall.js"
 import type { ModalSpec } from "../../../domain/sandbox/modal/ModalSpec.js"
 import { modalHome } from "../../../domain/sandbox/modal/ModalSpec.js"
 import type { Notices } from "../../../services/Notices.js"
@@ -80,6 +81,11 @@ const restoreImage = (
     return image
   })
 
+const rulesFor = ({ domains, blocks }: Firewall): SandboxCreateParams =>
+  domains.length + blocks.length === 0
+    ? { blockNetwork: true }
+    : { outboundDomainAllowlist: [...domains], outboundCidrAllowlist: [...blocks] }
+
 /** `undefined` means that another process took the name first. */
 const create = (subject: Subject, notices: Notices["Type"]): Effect.Effect<Machine | undefined, BackendFailed> =>
   Effect.gen(function* () {
@@ -106,6 +112,7 @@ const create = (subject: Subject, notices: Notices["Type"]): Effect.Effect<Machi
             workdir: modalHome,
             timeoutMs: lifeSeconds * 1000,
             idleTimeoutMs: idleSecondsOf(spec) * 1000,
+            ...(spec.firewall && rulesFor(spec.firewall)),
             ...(spec.cpus > 0 && { cpu: spec.cpus, cpuLimit: spec.cpus }),
             ...(spec.memoryMb > 0 && { memoryMiB: spec.memoryMb, memoryLimitMiB: spec.memoryMb })
           })

@@ -28,6 +28,7 @@ const open = (spec: SingularitySpec, claim: Claim): Effect.Effect<Sandbox, Backe
     }).pipe(lock.withPermits(1))
 
     return {
+      ...(spec.proxied && { proxied: { namespaces: living } }),
       spawn: (argv) =>
         Effect.flatMap(living, ({ entrance, environment }) =>
           Effect.tryPromise({

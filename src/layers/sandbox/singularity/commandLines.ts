@@ -47,13 +47,15 @@ const limitArguments = ({ cpus, memoryMb }: SingularitySpec): Array<string> => [
 
 export const startArguments = (spec: SingularitySpec, place: Place, means: Capabilities): Array<string> => {
   const { id, directory, storage } = place
-  const hosts: HostMount = { source: `${directory}/hosts`, target: "/etc/hosts" }
+  const names = (spec.proxied ? ["hosts", "resolv.conf"] : ["hosts"]).map(
+    (name): HostMount => ({ source: `${directory}/${name}`, target: `/etc/${name}` })
+  )
   return [
     ...["instance", "start", "--containall", "--no-mount", "bind-paths,hostfs,cwd,sys", ...confinement(place)],
     ...shieldForInit,
     ...["--writable-tmpfs", "--workdir", `${directory}/scratch`, "--home", `${storage}/home:/root`],
     ...bind({ source: `${storage}/workspace`, target: "/workspace" }),
-    ...[hosts, ...kernelCovers(), ...spec.readOnly].flatMap((mount) => bind(mount, "ro")),
+    ...[...names, ...kernelCovers(), ...spec.readOnly].flatMap((mount) => bind(mount, "ro")),
     ...(spec.network ? [] : ["--net", "--network", "none"]),
     ...(means.limits ? limitArguments(spec) : []),
     ...(means.mountsImage ? [] : ["--unsquash"]),

@@ -12,6 +12,8 @@ import type { Launcher } from "./launcher.js"
 import type { Place } from "./place.js"
 
 export interface Instance {
+  /** The directory in /proc of its process 1. */
+  readonly entry: string
   readonly isAlive: () => boolean
 }
 
@@ -72,7 +74,7 @@ const holdInit = (pid: number, keeper: Keeper): Effect.Effect<Instance, StartRef
       Effect.try({ try: () => openSync(`/proc/${pid}`, "r"), catch: () => ({ said: "it ended at once" }) }),
       (open) => Effect.sync(() => closeSync(open))
     )
-    const entry = `/proc/self/fd/${descriptor}`
+    const entry = `/proc/${process.pid}/fd/${descriptor}`
     // It loses its command line before the others die, and is a zombie or gone only after the last of them.
     const isAlive = (): boolean => read(`${entry}/cmdline`) !== ""
     const hasEnded = (): boolean => !/^State:\s+[^ZX\s]/m.test(read(`${entry}/status`))
@@ -84,7 +86,7 @@ const holdInit = (pid: number, keeper: Keeper): Effect.Effect<Instance, StartRef
         if (hasEnded()) keeper.child.stdin?.write("\n")
       })
     )
-    return { isAlive }
+    return { entry, isAlive }
   })
 
 /** The scope's end removes the place too. */

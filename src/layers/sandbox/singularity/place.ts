@@ -4,6 +4,7 @@ import { mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "nod
 import { hostname } from "node:os"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { nameFiles } from "../../../domain/network/proxyVariables.js"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { Ownership } from "../../../domain/sandbox/SandboxRecord.js"
 import type { SingularitySpec } from "../../../domain/sandbox/singularity/SingularitySpec.js"
@@ -91,7 +92,7 @@ export const makePlace = (
           mkdirSync(path, { recursive: true, mode: 0o700 })
         writeFileSync(`${directory}/label.json`, JSON.stringify(label))
         writeFileSync(`${directory}/seccomp.json`, seccomp)
-        writeFileSync(`${directory}/hosts`, `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`)
+        for (const [name, text] of Object.entries(nameFiles(hostname()))) writeFileSync(`${directory}/${name}`, text)
         // Apptainer could take the image's own path for an address.
         symlinkSync(image, `${directory}/image`)
       } catch (error) {

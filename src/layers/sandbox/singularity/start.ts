@@ -20,6 +20,8 @@ import { environmentFor, findLauncher } from "./launcher.js"
 import { makePlace } from "./place.js"
 
 export interface Started extends Instance {
+  /** Its private directory on the host. */
+  readonly folder: string
   /** The words before an argv that run it in the sandbox. */
   readonly entrance: ReadonlyArray<string>
   readonly environment: Readonly<Record<string, string>>
@@ -60,9 +62,9 @@ export const start = (
         Effect.gen(function* () {
           const place = yield* makePlace(spec, ownership, image)
           const environment = { ...Redacted.value(spec.sessionBus), ...environmentFor(launcher, place.directory) }
-          const { isAlive } = yield* startInstance(launcher, startArguments(spec, place, means), place, environment)
+          const instance = yield* startInstance(launcher, startArguments(spec, place, means), place, environment)
           const entrance = [launcher.program, ...execArguments(place)]
-          return { isAlive, entrance, environment, close: Scope.close(own, Exit.void) }
+          return { ...instance, folder: place.directory, entrance, environment, close: Scope.close(own, Exit.void) }
         }).pipe(
           Scope.extend(own),
           Effect.onError((cause) => Scope.close(own, Exit.failCause(cause)))

@@ -2,6 +2,7 @@ import type * as Sdk from "@vercel/sandbox"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import type { Firewall } from "../../../domain/sandbox/firewall.js"
 import type { VercelSpec } from "../../../domain/sandbox/vercel/VercelSpec.js"
 import { bootName } from "../../../domain/sandbox/vercel/VercelSpec.js"
 import type { Backend } from "../../../services/sandbox/Backends.js"
@@ -24,7 +25,25 @@ const leastExtensionMillis = 30_000
 const stateOf = (status: Sdk.Sandbox["status"]): Machine["state"] =>
   status === "running" ? "running" : ["stopped", "failed", "aborted"].includes(status) ? "stopped" : "changing"
 
-const machineOf = ({ Sandbox }: typeof Sdk, { access, now }: Client, sandbox: Sdk.Sandbox): Machine => ({
+const policyFor = ({ domains, blocks }: Firewall): Sdk.NetworkPolicy =>
+  domains.length + blocks.length === 0 ? "deny-all" : { allow: [...domains], subnets: { allow: [...blocks] } }
+
+const listsOf = (policy: Sdk.NetworkPolicy | undefined): string =>
+  JSON.stringify(typeof policy === "object" ? [policy.allow ?? [], policy.subnets?.allow ?? []] : policy)
+
+/** A session that was resumed starts with the rules that the sandbox was made with. */
+const confine = async (session: Sdk.Session, firewall: Firewall): Promise<void> => {
+  const networkPolicy = policyFor(firewall)
+  if (listsOf(session.networkPolicy) !== listsOf(networkPolicy))
+    await answered(session.update({ networkPolicy }, deadline(requestSeconds)))
+}
+
+const machineOf = (
+  { Sandbox }: typeof Sdk,
+  { access, now }: Client,
+  sandbox: Sdk.Sandbox,
+  firewall?: Firewall
+): Machine => ({
   name: sandbox.name,
   labels: sandbox.tags ?? {},
   state: stateOf(sandbox.status),
@@ -43,6 +62,7 @@ const machineOf = ({ Sandbox }: typeof Sdk, { access, now }: Client, sandbox: Sd
     if (missing < leastExtensionMillis) return
     await answered(sandbox.currentSession().extendTimeout(Math.min(missing, leaseMillis), deadline(requestSeconds)))
   },
+  confine: async () => firewall && confine(sandbox.currentSession(), firewall),
   run: (argv) => runInSession(sandbox.currentSession(), argv),
   download: async (path, signal) =>
     (await answered(sandbox.currentSession().readFile({ path }, { signal }))) ??
@@ -54,11 +74,11 @@ const machineOf = ({ Sandbox }: typeof Sdk, { access, now }: Client, sandbox: Sd
   remove: () => answered(sandbox.delete({ deleteOrphanSnapshots: true, ...deadline(stopSeconds) }), 404)
 })
 
-const accountOf = (sdk: typeof Sdk, client: Client, { boot, vcpus, lifetime }: VercelSpec): Account => ({
+const accountOf = (sdk: typeof Sdk, client: Client, { boot, vcpus, lifetime, firewall }: VercelSpec): Account => ({
   find: async (name) => {
     const request = sdk.Sandbox.get({ ...client.access, name, resume: false, ...deadline(requestSeconds) })
     const found = await answered(request, 404)
-    return found && machineOf(sdk, client, found)
+    return found && machineOf(sdk, client, found, firewall)
   },
   create: async (name, tags) => {
     const keeping =
@@ -67,6 +87,7 @@ const accountOf = (sdk: typeof Sdk, client: Client, { boot, vcpus, lifetime }: V
       ...boot,
       ...keeping,
       ...(vcpus === undefined ? {} : { resources: { vcpus } }),
+      ...(firewall && { networkPolicy: policyFor(firewall) }),
       timeout: leaseMillis
     }
     await answered(sdk.Sandbox.create({ ...client.access, ...shape, name, tags, ...deadline(startSeconds) }))

@@ -1,5 +1,6 @@
 /** What every backend must do. The checks go through the pool and the channel, as any command does. */
 import * as Effect from "effect/Effect"
+import type { Approver } from "../../../services/approvals/Approver.js"
 import type { Session } from "../../../services/terminal/Session.js"
 import { withSession } from "../../terminal/withSession.js"
 import { endingChecks } from "./endings.js"
@@ -17,7 +18,11 @@ const enterScratch = Effect.flatMap(
 
 const leaveScratch = Effect.ignore(sh('cd / && [[ $SCRATCH == /tmp/hermes-check.?????? ]] && rm -r "$SCRATCH"'))
 
-type InProfile = Effect.Effect<void, Effect.Effect.Error<Probe>, Exclude<Effect.Effect.Context<Probe>, Session>>
+type InProfile = Effect.Effect<
+  void,
+  Effect.Effect.Error<Probe>,
+  Exclude<Effect.Effect.Context<Probe>, Session | Approver>
+>
 
 const isolated = ({ name, run }: ConformanceCheck): { readonly name: string; readonly run: InProfile } => ({
   name,
