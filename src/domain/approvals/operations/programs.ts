@@ -26,7 +26,8 @@ const developmentTools = new Set(
 )
 
 const takesText = new Set(
-  names(`tr cut uniq comm join paste rsync scp ssh-add setfacl xattr printenv basename dirname seq expr touch tee cowsay figlet
+  names(`nl tac od xxd hexdump strings column fold ed patch cmp md5sum sha256sum realpath readlink
+  tr cut uniq comm join paste rsync scp ssh-add setfacl xattr printenv basename dirname seq expr touch tee cowsay figlet
   notify-send dict aspell fzf bat delta sd ast-grep semgrep http https xh stow zoxide pylint mypy flake8 pyflakes pyright
   black isort ruff eslint prettier coverage tox nox sphinx-build`)
 )
@@ -50,7 +51,12 @@ const readKind = (call: Call): ProgramKind => {
       return "none"
     return program === "java" && /cli\.jar$/.test(script) ? "service" : "script"
   }
-  return allLaunchers.has(program) || developmentTools.has(program) || /\.\w+$/.test(program) || /^\.\.?\//.test(name)
+  const isModule = interpreters.test(call.wrapper?.program ?? "")
+  return isModule ||
+    allLaunchers.has(program) ||
+    developmentTools.has(program) ||
+    /\.\w+$/.test(program) ||
+    /^\.\.?\//.test(name)
     ? "script"
     : "unknown"
 }

@@ -19,7 +19,7 @@ const lists: Readonly<Record<Sense, string>> = {
     lint whoami version tail watch head stat lookup docs doc new generate gen g add create make declare init install
     enable start up login pub publish sub subscribe send produce consume put set cp copy upload download pull invoke exec ssh
     comment open clone checkout dump export du tree size lsd lsf lsl lsjson about mount extract trace call request req
-    reply bench ping retrieve rerun retry undelete`
+    startapp startproject reply bench ping retrieve rerun retry undelete`
 }
 
 const senses: ReadonlyMap<string, Sense> = new Map(

@@ -45,6 +45,7 @@ export const tools: ReadonlyArray<Rule> = [
       "gh pr merge 1 --delete-branch",
       "rustup target remove a",
       "npm run clean",
+      "python -m edit remove a",
       "tr --delete a"
     ]
   },
