@@ -11,7 +11,7 @@
 #include "linux.h"
 #include "splice.h"
 
-enum { READY, OPEN_LISTENER, OPEN_DATAGRAMS, OPEN_CONNECTION, LIST_PORTS, REPLY, ACCEPTED, DATA, CREDIT, END, DROP, DATAGRAM };
+enum { READY, OPEN_LISTENER, OPEN_DATAGRAMS, OPEN_CONNECTION, LIST_PORTS, REPLY, ACCEPTED, DATA, CREDIT, END, DROP, DATAGRAM, COUNT_SOCKETS };
 enum { WINDOW = 256 * 1024, MOST_SOCKETS = 4096, ADDRESS_BYTES = 16, TABLE_BYTES = 16 * 1024, CHANNEL = 3 };
 enum role { UNUSED, LISTENER, DATAGRAMS, STREAM, BROKEN };
 
@@ -150,6 +150,8 @@ static void obey_host(void) {
     return send(REPLY, open_socket(header.kind, out.payload, header.length), 0);
   case LIST_PORTS:
     return send(REPLY, 0, append_file("/proc/self/net/tcp6", append_file("/proc/self/net/tcp", 0)));
+  case COUNT_SOCKETS:
+    return send(REPLY, 0, append_file("/proc/self/net/sockstat6", append_file("/proc/self/net/sockstat", 0)));
   case DATAGRAM:
     return (void)sys(SENDTO, fd, out.payload + ADDRESS_BYTES, header.length - ADDRESS_BYTES, 0, out.payload, ADDRESS_BYTES);
   case CREDIT:

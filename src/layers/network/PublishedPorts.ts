@@ -11,12 +11,17 @@ const mostPorts = 64
 /** A server usually starts soon after its command does, so the looks come less often as time passes. */
 const lookMillis = { first: 100, last: 1000 } as const
 
+/** One socket may have taken another's place, so equal counts spare only so many looks at the tables. */
+const mostSpared = 20
+
 export class PublishedPorts {
   private readonly servers = new Map<number, Server>()
   private readonly sockets = new Set<Socket>()
   private listening = new Set<number>()
   private isWanted: ((port: number) => boolean) | undefined
   private timer: NodeJS.Timeout | undefined
+  private counts = ""
+  private spared = 0
   private isLooking = false
   private millis: number = lookMillis.last
 
@@ -49,7 +54,12 @@ export class PublishedPorts {
   private async look(): Promise<void> {
     this.timer = undefined
     this.isLooking = true
-    this.listening = listeningPorts(await this.relay.socketTables())
+    const counts = await this.relay.socketCounts()
+    if (counts !== this.counts || ++this.spared > mostSpared) {
+      this.listening = listeningPorts(await this.relay.socketTables())
+      this.counts = counts
+      this.spared = 0
+    }
     this.isLooking = false
     this.update()
     this.millis = Math.min(this.millis * 1.2, lookMillis.last)

@@ -78,6 +78,13 @@ export class Relay {
     return this.request(kinds.listPorts, undefined, (reply) => reply?.payload.toString("latin1") ?? "")
   }
 
+  /** Text that changes with the number of its TCP sockets. It costs the kernel a hundredth of what the tables do. */
+  socketCounts(): Promise<string> {
+    return this.request(kinds.countSockets, undefined, (reply) =>
+      String(reply?.payload.toString("latin1").match(/^TCP6?: inuse \d+/gm))
+    )
+  }
+
   close(): void {
     if (!this.isAlive) return
     this.isAlive = false

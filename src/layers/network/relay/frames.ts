@@ -21,7 +21,9 @@ export const kinds = {
   /** From the relay: the socket has failed. To it: close the socket. */
   drop: 10,
   /** The peer's address, and the datagram. */
-  datagram: 11
+  datagram: 11,
+  /** One more request. */
+  countSockets: 12
 } as const
 
 export const headerBytes = 8
