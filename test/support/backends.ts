@@ -9,7 +9,7 @@ import { bubblewrap, docker, sshd } from "./world.js"
 export const realBackends = [
   { name: "local", variables: {} },
   { name: "bubblewrap", variables: bubblewrap },
-  { name: "docker", variables: docker && dockerVariables(docker) },
+  { name: "docker", variables: docker && { ...dockerVariables(docker), TERMINAL_DOCKER_NETWORK: "true" } },
   { name: "ssh", variables: sshd && sshVariables(sshd) }
 ]
 

@@ -10,7 +10,7 @@ import { sourceHash } from "../../../src/layers/network/relay/compiled.js"
 import { openProxied, proxied, routedNetwork, startTcp } from "../../support/network.js"
 import { freePort } from "../../support/servers.js"
 import { makeCertificate, publicAddress, startProxy, startSite } from "../../support/web.js"
-import { bubblewrap, dotenv, eventually, sshd } from "../../support/world.js"
+import { bubblewrap, docker, dotenv, eventually, sshd } from "../../support/world.js"
 
 it("has the relay compiled from its sources, as `npm run relay` does", () => expect(sourceHash).toBe(relaySourceHash()))
 
@@ -138,7 +138,35 @@ for (const [name, { variables, bare }] of Object.entries(proxied)) {
   })
 }
 
-describe.skipIf(proxied["bare docker"].variables === undefined)("a container's relay", () => {
+describe.skipIf(docker === undefined)("a container's relay", () => {
+  it("needs only the engine's API, and no root, writable image or /tmp that runs programs", async () => {
+    const api = await startTcp((socket) => {
+      const engine = connect({ path: docker.socketPath, allowHalfOpen: true }).on("error", () => socket.destroy())
+      socket
+        .on("close", () => engine.destroy())
+        .pipe(engine)
+        .pipe(socket)
+    })
+    const variables = { ...proxied["bare docker"].variables, DOCKER_HOST: `tcp://127.0.0.1:${api.port}` }
+    const flags = ["--user=1234", "--cap-drop=ALL", "--read-only", "--tmpfs=/tmp:noexec,mode=1777"]
+    const terminal = { container_persistent: false, docker_extra_args: flags }
+    const { sh, runtime } = openProxied(variables, { terminal }, routedNetwork({ 443: await greeter() }))
+    expect((await sh(`id -u; ${read("a.test", 443)}`)).stdout).toBe("1234\nanswer\n")
+    await runtime.dispose()
+  })
+
+  it("runs no command where it cannot start, and says why", async () => {
+    const flags = ["--read-only", ...["/tmp", "/root", "/workspace"].map((path) => `--tmpfs=${path}:noexec`)]
+    const { refusal } = openProxied(
+      proxied["bare docker"].variables,
+      { terminal: { docker_extra_args: flags } },
+      routedNetwork({})
+    )
+    expect((await refusal("true")).message).toMatch(
+      /relay did not start \(.*\/tmp from which programs can run\).*network.mode/
+    )
+  })
+
   it("leaves no network when it is killed, comes back for the next command, and serves two processes", async () => {
     const network = routedNetwork({ 80: await startSite(() => "page\n") })
     const { sh, world } = openProxied(proxied["bare docker"].variables, {}, network)
