@@ -1,8 +1,11 @@
 /** Verdicts on the corpus beside a peer's, and the time that they take. Every command here is only classified. */
-import { spawn } from "node:child_process"
+
+import { execFileSync, spawn } from "node:child_process"
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { text } from "node:stream/consumers"
 import { fileURLToPath } from "node:url"
+import type { Judge } from "./agentRuns.js"
+import { agentRuns } from "./agentRuns.js"
 import { hostile } from "./hostileCommands.js"
 import type { Row } from "./measure.js"
 import { millis, race } from "./measure.js"
@@ -13,8 +16,6 @@ interface Line {
   readonly command: string
   readonly label: string
 }
-
-type Judge = (commands: ReadonlyArray<string>) => Promise<Array<string>>
 
 const corpus = (name: string): Array<Line> =>
   readFileSync(new URL(`../test/corpus/${name}`, import.meta.url), "utf8")
@@ -143,16 +144,25 @@ const growth = async (ours: Judge): Promise<Array<Row>> => {
   ]
 }
 
-export const approvals = async (scratch: string): Promise<Array<Row>> => {
+/** `runs` is the folder of `agent-runs.jsonl`, which is not ours to ship. */
+export const approvals = async (scratch: string, runs: string | undefined): Promise<Array<Row>> => {
   const environment = freshEnvironment(scratch)
   const project = `${environment.HOME}/work/project`
   mkdirSync(project, { recursive: true })
+  execFileSync("git", ["init", "-q"], { cwd: project, env: environment })
   writeFileSync(`${scratch}/peer.mjs`, peerProgram())
   const ours = judgeBy([`${binDirectory}/hermes.cjs`, "approvals", "test", "--batch"], environment, project)
+  // The labels say what a command could destroy, so the disk must have no say in them.
+  const byText = judgeBy(
+    [`${binDirectory}/hermes.cjs`, "--set", "checkpoints.enabled=false", "approvals", "test", "--batch"],
+    environment,
+    project
+  )
   const peer = judgeBy([`${scratch}/peer.mjs`], environment, project)
   return [
-    ...(await accuracy("commands.jsonl", true, ours, peer)),
-    ...(await accuracy("heldout.jsonl", false, ours, peer)),
+    ...(await accuracy("commands.jsonl", true, byText, peer)),
+    ...(await accuracy("heldout.jsonl", false, byText, peer)),
+    ...(runs === undefined ? [] : await agentRuns(runs, ours, peer)),
     await speed(ours, peer),
     ...(await growth(ours))
   ]

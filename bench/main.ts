@@ -1,9 +1,10 @@
-/** `npm run bench [-- NAME…]` prints a Markdown table. It exits 1 if a target is missed or could not be measured. */
+/** `npm run bench [-- NAME… [FOLDER]]` prints a Markdown table. It exits 1 if a target is missed or could not be measured. */
 
-import { mkdtempSync, rmSync } from "node:fs"
+import { existsSync, mkdtempSync, rmSync } from "node:fs"
 import type { Server } from "../test/support/servers.js"
 import { dockerVariables, sshVariables, startDocker, startSshd } from "../test/support/servers.js"
 import { approvals } from "./approvals.js"
+import { checkpoints } from "./checkpoints.js"
 import { coldStart } from "./cold.js"
 import { gateway } from "./gateway.js"
 import { guard } from "./guard.js"
@@ -12,6 +13,11 @@ import type { Row } from "./measure.js"
 import { bigOutput } from "./memory.js"
 import { transferDocker, transferSsh } from "./transfer.js"
 import { warmBubblewrap, warmDocker, warmLocal, warmSsh } from "./warm.js"
+
+/** A folder among the arguments holds the real agent runs. */
+const corpus: string | undefined = process.argv.slice(2).find((word) => existsSync(`${word}/agent-runs.jsonl`))
+
+const chosen: ReadonlyArray<string> = process.argv.slice(2).filter((word) => word !== corpus)
 
 const scratch: string = mkdtempSync("/tmp/hermes-bench-")
 
@@ -24,7 +30,8 @@ const served = async <A>(
 }
 
 const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
-  approvals: () => approvals(scratch),
+  approvals: () => approvals(scratch, corpus),
+  checkpoints: () => checkpoints(scratch),
   cold: () => coldStart(scratch),
   guard: () => guard(scratch),
   local: async () => [...(await warmLocal(scratch)), ...(await bigOutput(scratch, "local", {}))],
@@ -47,7 +54,6 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
   ]
 }
 
-const chosen: ReadonlyArray<string> = process.argv.slice(2)
 console.log("| Benchmark | hermes | Baseline | Ratio | Target |\n|---|---|---|---|---|")
 for (const [name, run] of Object.entries(benchmarks).filter(([name]) => chosen.length === 0 || chosen.includes(name))) {
   try {

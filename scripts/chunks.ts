@@ -17,6 +17,7 @@ export const lateChunks: Readonly<Record<string, string>> = {
   mcp: "src/layers/mcp/servers.ts",
   "mcp-client": "src/layers/mcp/openLink.ts",
   web: "src/layers/web/openWebClient.ts",
+  checkpoints: "src/layers/checkpoints/operations.ts",
   models: "src/layers/agent/openModel.ts"
 }
 

@@ -3,9 +3,9 @@ import { posix } from "node:path"
 
 /** A folder imports only those to its left. In a tier that is not listed, folders may not import each other in a circle. */
 export const folderOrder: Readonly<Record<string, ReadonlyArray<string>>> = {
-  domain: `text host config terminal shell sandbox approvals files web network audit policy
+  domain: `text host config terminal shell sandbox approvals files checkpoints web network audit policy
     media mcp hooks packages guard agent skills gateway cron serve compat`.split(/\s+/),
-  programs: `telemetry profile config approvals network terminal files media web skills sandbox
+  programs: `telemetry profile config checkpoints approvals network terminal files media web skills sandbox
     guard tools hooks mcp cron agent scheduler serve gateway doctor`.split(/\s+/)
 }
 

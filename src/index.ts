@@ -3,6 +3,7 @@
 export type { Answer, ApprovalRequest, Surface } from "./domain/approvals/Approval.js"
 export type { Concern } from "./domain/approvals/decide.js"
 export type { AuditEntry } from "./domain/audit/AuditEntry.js"
+export { CheckpointFailed } from "./domain/checkpoints/Checkpoint.js"
 export { FileFailed, FileRefused } from "./domain/files/errors.js"
 export { ProfileNotFound } from "./domain/host/Profile.js"
 export type { Analysis, Decision, Policy } from "./domain/policy/standalone.js"
@@ -22,6 +23,7 @@ export type {
   SandboxRequest
 } from "./layers/sandbox/plugin/contract.js"
 export { toolkit } from "./programs/agent/toolkit.js"
+export { undo } from "./programs/checkpoints/undo.js"
 export { copyFiles } from "./programs/files/copyFiles.js"
 export { searchFiles } from "./programs/files/searchFiles.js"
 export { patchFile, readFile, writeFile } from "./programs/files/textFiles.js"

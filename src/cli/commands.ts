@@ -4,6 +4,7 @@ import { approvals } from "./approvals/approvals.js"
 import { audit } from "./audit/audit.js"
 import { auth } from "./auth/auth.js"
 import { chat, chatFlags, chatOverrides, setup, startChat } from "./chat/chat.js"
+import { checkpoints, undo } from "./checkpoints/checkpoints.js"
 import { config } from "./config/config.js"
 import type { CliCommand } from "./core/CliCommand.js"
 import { defineCommand, operand } from "./core/CliCommand.js"
@@ -57,6 +58,8 @@ export const root: CliCommand = defineCommand(chatFlags, {
     auth,
     exec,
     shell,
+    undo,
+    checkpoints,
     cp,
     media,
     sandbox,

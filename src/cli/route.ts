@@ -75,10 +75,10 @@ export const route = (root: CliCommand, argv: ReadonlyArray<string>): Either.Eit
   const overlay: Array<Override> = []
 
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const { arity, mixesWithFlags } = command.operands[operands.length] ?? {}
+    const { arity, mixesWithFlags, endsAtDashes } = command.operands[operands.length] ?? {}
     const [, name = word, attached] = /^(--[^=]+)=(.*)$/s.exec(word) ?? []
     const flag = findFlag(known, name)
-    if (word === "--") operands.push(...rest.splice(0))
+    if (word === "--") operands.push(...(endsAtDashes ? [""] : []), ...rest.splice(0))
     else if (!isFlagLike(word) || (flag === undefined && arity === "text")) {
       operands.push(word, ...(arity === "rest" && !mixesWithFlags ? rest.splice(0) : []))
     } else if (flag === undefined) {

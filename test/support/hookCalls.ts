@@ -25,6 +25,7 @@ export const understood = (agent, { status, stdout, stderr }) => {
   const reply = JSON.parse(stdout)
   if (agent === "cursor") return { decision: reply.permission ?? "none", reason: reply.agent_message }
   if (agent === "gemini") return { decision: reply.decision ?? "none", reason: reply.reason }
+  if (reply.hookSpecificOutput === undefined) return { decision: "none" }
   const { hookEventName, permissionDecision, permissionDecisionReason: reason } = reply.hookSpecificOutput
   const isValid = hookEventName === "PreToolUse" && (agent === "claude" || (permissionDecision === "deny" && reason))
   return { decision: isValid ? permissionDecision : "failed open", reason }

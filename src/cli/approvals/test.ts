@@ -26,6 +26,7 @@ const grounds: Readonly<Partial<Record<Decider, string>>> = {
   container: "nothing of the host is writable from the sandbox",
   off: "approvals.mode is off",
   yolo: "YOLO is on",
+  checkpoint: "no earlier work would be lost, and a checkpoint would be saved of the rest",
   allowlist: "command_allowlist covers it"
 }
 
@@ -51,6 +52,7 @@ export const test: CliCommand = defineCommand(
     summary: "Show the verdict on a command, without running it.",
     details: [
       "One argument is shell text; several are an argv. The verdict is the one before any model or person is asked.",
+      "It looks at the files that the command would destroy, as `exec` would, and saves nothing.",
       "The exit status is 0 for allow, 2 for ask, 3 for block, and 125 when the policy is unavailable."
     ].join("\n"),
     examples: ["hermes approvals test -- 'git push --force'", "hermes approvals test --batch < commands.jsonl"],

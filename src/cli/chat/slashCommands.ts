@@ -135,11 +135,21 @@ const commands: ReadonlyArray<SlashCommand> = [
     help: "Take back your last message and its answer.",
     run: (chat) =>
       destructive(
-        "Take back the last exchange? What its tools did stays done.",
+        "Take back the last exchange? What its tools did stays done, unlike with /rollback.",
         Conversations.pipe(
           Effect.flatMap(({ undo }) => undo(chat.id)),
           Effect.flatMap((undone) => say(undone ? "Taken back." : "There is nothing to take back."))
         )
+      )
+  },
+  {
+    names: ["rollback"],
+    argument: "[diff] [N [FILE]]",
+    help: "List the checkpoints, or take the files back to one.",
+    run: (chat, argument) =>
+      Effect.promise(() => import("../../programs/checkpoints/rollback.js")).pipe(
+        Effect.flatMap(({ rollback }) => rollback(chat.id, argument, { isShared: false })),
+        Effect.flatMap(say)
       )
   },
   { names: ["resume"], argument: "[ID]", help: "List the stored sessions, or go on with one.", run: resume },

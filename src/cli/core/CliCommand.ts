@@ -28,6 +28,8 @@ export interface Operand<A = unknown> {
   readonly mayBeEmpty?: boolean
   /** For `rest`: a flag among its words is still a flag. */
   readonly mixesWithFlags?: boolean
+  /** What follows a `--` is never this one, which is then empty. */
+  readonly endsAtDashes?: boolean
   /** Only for its type. */
   readonly parsed?: A
 }

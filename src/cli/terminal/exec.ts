@@ -67,6 +67,7 @@ export const runOnStdio = (
             result.status === "timeout"
               ? `The command timed out after ${timeoutSeconds} s. Raise --timeout or terminal.timeout.`
               : null,
+          ...(result.checkpoint === undefined ? {} : { checkpoint: result.checkpoint }),
           ...(result.truncated ? { truncated: true } : {})
         } satisfies Report
       })

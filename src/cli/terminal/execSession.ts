@@ -26,6 +26,8 @@ export interface Report {
   readonly backend: string | null
   readonly reason: string | null
   readonly truncated?: true
+  /** The id of the checkpoint that was saved first. */
+  readonly checkpoint?: string
   /** For a preview that ran. */
   readonly incomplete?: boolean
   readonly changes?: ReadonlyArray<Change>

@@ -31,6 +31,8 @@ export interface AuditEntry {
   readonly decided_by: Decider
   /** On a refusal by a setting: whose it is. */
   readonly rule_source?: RuleSource | undefined
+  /** The id of the checkpoint that was saved before it ran. */
+  readonly checkpoint?: string | undefined
   /** `null` in the decision to run a command. */
   readonly status: "refused" | "ran" | "timeout" | "failed" | "interrupted" | null
   readonly exit_code: number | null

@@ -30,6 +30,7 @@ const isEntry: (value: unknown) => value is AuditEntry = Schema.is(
         remedy: Schema.String
       })
     ),
+    checkpoint: Schema.optional(Schema.String),
     status: Schema.Literal("refused", "ran", "timeout", "failed", "interrupted", null),
     exit_code: Schema.NullOr(Schema.Number)
   })

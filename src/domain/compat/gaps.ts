@@ -68,7 +68,6 @@ const warnings: ReadonlyArray<Omit<Gap, "status">> = [
   ),
   setting(/^skills\.guard_agent_created$/, "A write to skills/ asks a person, and is not scanned."),
   setting(/^code_execution\.mode$/, "Code runs in the session's directory.", (value) => value === "strict"),
-  setting(/^checkpoints\.enabled$/, "No copy is kept before a file changes, and there is no /rollback."),
   setting(
     /^(max_concurrent_sessions|agent\.run_budget_seconds|tool_loop_guardrails\.hard_stop_enabled)$/,
     "Use agent.max_turns and gateway.max_concurrent_turns."

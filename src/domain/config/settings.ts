@@ -6,6 +6,7 @@
 import type { Kind } from "./kinds.js"
 import { agentSettings } from "./sections/agent.js"
 import { approvalsSettings } from "./sections/approvals.js"
+import { checkpointsSettings } from "./sections/checkpoints.js"
 import { cronSettings } from "./sections/cron.js"
 import { gatewaySettings } from "./sections/gateway.js"
 import { managedSettings } from "./sections/managed.js"
@@ -21,6 +22,7 @@ import { webSettings } from "./sections/web.js"
 export const settings = {
   ...terminalSettings,
   ...approvalsSettings,
+  ...checkpointsSettings,
   ...agentSettings,
   ...securitySettings,
   ...webSettings,

@@ -19,6 +19,10 @@ export interface GuardedAgent {
   objection(decision: "ask" | "deny", reason: string): unknown
   /** What is printed for a call that we allow. Never its `allow`, which can skip the agent's own prompt. */
   readonly noOpinion: string
+  /** The same with a line for the person, where it can show one. */
+  notice?(text: string): unknown
+  /** Whether a command may run in another folder than its hook is told. */
+  readonly hidesDirectory?: true
 
   /** The file for a user's hook. */
   userFile(environment: Machine["environment"]): string

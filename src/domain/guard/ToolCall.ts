@@ -54,7 +54,8 @@ export interface ToolCall {
 }
 
 export type HookAnswer =
-  { readonly verdict: "allow" } | { readonly verdict: Exclude<Verdict, "allow">; readonly reason: string }
+  | { readonly verdict: "allow"; readonly notice?: string | undefined }
+  | { readonly verdict: Exclude<Verdict, "allow">; readonly reason: string }
 
 /** How the hook's process ends. */
 export interface HookReply {

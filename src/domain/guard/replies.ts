@@ -4,14 +4,14 @@ import type { Agent } from "./Agent.js"
 import { guardedAgents } from "./kinds.js"
 import type { HookAnswer, HookReply } from "./ToolCall.js"
 
-export const replyTo = (agent: Agent, answer: HookAnswer): HookReply => ({
-  status: 0,
-  stderr: "",
-  stdout:
+export const replyTo = (agent: Agent, answer: HookAnswer): HookReply => {
+  const { objection, notice, noOpinion } = guardedAgents[agent]
+  const said =
     answer.verdict === "allow"
-      ? guardedAgents[agent].noOpinion
-      : `${JSON.stringify(guardedAgents[agent].objection(answer.verdict === "ask" ? "ask" : "deny", answer.reason))}\n`
-})
+      ? answer.notice && notice?.(answer.notice)
+      : objection(answer.verdict === "ask" ? "ask" : "deny", answer.reason)
+  return { status: 0, stderr: "", stdout: said ? `${JSON.stringify(said)}\n` : noOpinion }
+}
 
 const failureLead = "BLOCKED. hermes guard cannot judge this call"
 

@@ -18,9 +18,9 @@ export const homeSecrets: ReadonlyArray<string> = list(`
   .gemini/gemini-credentials.json .gemini/mcp-oauth-tokens.json .gemini/a2a-oauth-tokens.json .qwen/oauth_creds.json
   .config/github-copilot .config/cursor/auth.json .local/share/opencode/auth.json .pi/agent/auth.json`)
 
-/** Below any profile: the keys and tokens of hermes itself. None may be a credential file of a sandbox. */
+/** Below any profile: the keys and tokens of hermes itself, and the files that it has saved. None may be a credential file of a sandbox. */
 export const profileSecrets: ReadonlyArray<string> = list(`
-  .env .op.env auth.json auth .anthropic_oauth.json mcp-tokens pairing platforms/pairing vault
+  .env .op.env auth.json auth .anthropic_oauth.json mcp-tokens pairing platforms/pairing vault checkpoints
   webhook_subscriptions.json cache/bws_cache.json cache/bws_cache.enc.json`)
 
 /** Below any profile: the logins of its skills, which `terminal.credential_files` may pass to a sandbox. */

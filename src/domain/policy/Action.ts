@@ -35,5 +35,7 @@ export interface Place {
   readonly on: "sandbox" | "host" | "agent"
   /** The shell's directory and variables. Absent means those that a new session is expected to have. */
   readonly state?: ShellState | undefined
+  /** For an agent that does not say in which folder of its project a command starts. */
+  readonly hidesDirectory?: boolean | undefined
   readonly gatewayPids?: ReadonlyArray<number> | undefined
 }

@@ -2,6 +2,8 @@ import * as Either from "effect/Either"
 import type * as Redacted from "effect/Redacted"
 import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
 import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
+import type { CheckpointPolicy } from "../checkpoints/CheckpointPolicy.js"
+import { checkpointPolicy } from "../checkpoints/CheckpointPolicy.js"
 import { describeProblem } from "../config/files/Problem.js"
 import { changesSandbox, inertSettings, lostToPins } from "../config/ignored.js"
 import { isPinned } from "../config/resolve.js"
@@ -60,6 +62,7 @@ export interface TerminalPolicy {
   readonly forPreview: (cwd: string) => Either.Either<PreviewSpec, PreviewUnavailable>
   readonly approvals: ApprovalPolicy
   readonly files: FilePolicy
+  readonly checkpoints: CheckpointPolicy
   /** It is no part of the spec, so a change counts from the next connection. */
   readonly network: NetworkPolicy
   /** What the settings ask for and commands will not get. */
@@ -103,6 +106,7 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
     forPreview: (cwd) => previewSpec(input, sandbox, cwd),
     approvals: approvalPolicy(input),
     files: filePolicy(input),
+    checkpoints: checkpointPolicy(input),
     network,
     warnings: [
       ...inertSettings(resolution).map(describeProblem),

@@ -10,7 +10,7 @@ export interface Requester {
 
 /** The one way from a verdict to its audit entry. `answer` is that of whoever was asked, if anybody was. */
 export const auditEntryOf = (
-  { command, backend, cwd, verdict, by, concerns, open }: Judgement,
+  { command, backend, cwd, verdict, by, concerns, open, checkpoint }: Judgement,
   { id, surface, user }: Requester,
   answer?: ApprovalOutcome
 ): Decided => ({
@@ -25,5 +25,6 @@ export const auditEntryOf = (
   rule: concerns[0]?.rule ?? null,
   rules: [...new Set(concerns.map(({ rule }) => rule))],
   decided_by: answer?.by ?? by,
+  ...(checkpoint !== undefined && { checkpoint }),
   rule_source: answer === undefined ? open[0]?.source : answer.source
 })

@@ -1,10 +1,13 @@
 /** The one decision. Every surface asks it about every action, before any model or person is asked. */
+
 import type { ApprovalPolicy } from "../approvals/ApprovalPolicy.js"
 import { approvalPolicy } from "../approvals/ApprovalPolicy.js"
 import type { Analysis, Finding } from "../approvals/analyse.js"
 import { analyse } from "../approvals/analyse.js"
-import type { Concern, Decision, SessionApprovals } from "../approvals/decide.js"
+import type { Concern, Decision, SessionApprovals, Stakes } from "../approvals/decide.js"
 import { decide } from "../approvals/decide.js"
+import type { CheckpointPolicy } from "../checkpoints/CheckpointPolicy.js"
+import { checkpointPolicy } from "../checkpoints/CheckpointPolicy.js"
 import { describeDenial } from "../files/errors.js"
 import type { FilePolicy } from "../files/FilePolicy.js"
 import { filePolicy } from "../files/FilePolicy.js"
@@ -21,6 +24,7 @@ export interface Rules {
   readonly backend: string
   readonly approvals: ApprovalPolicy
   readonly files: FilePolicy
+  readonly checkpoints: CheckpointPolicy
   /** It comes from files of its own, which are read only for a connection. Without it none is allowed. */
   readonly web?: WebPolicy | undefined
   /** The same for a sandbox's connections. */
@@ -30,7 +34,8 @@ export interface Rules {
 export const rulesOf = (input: PolicyInput): Rules => ({
   backend: input.resolution.settings["terminal.backend"],
   approvals: approvalPolicy(input),
-  files: filePolicy(input)
+  files: filePolicy(input),
+  checkpoints: checkpointPolicy(input)
 })
 
 export interface Subject {
@@ -43,6 +48,10 @@ export interface Subject {
 export interface Judgement extends Decision, Subject {
   /** For a command: what it would do. */
   readonly analysis?: Analysis
+  /** For one that destroys files: the judgement once it is known what would be lost. */
+  readonly reconsider?: (stakes: Stakes) => Judgement
+  /** The id of the checkpoint that was saved for it. */
+  readonly checkpoint?: string
 }
 
 /** A session that has approved nothing, and in which no setting answers for a person. */
@@ -60,14 +69,14 @@ export const blocked = (
 
 export const shellContextOf = (
   { approvals }: Rules,
-  { on, state, gatewayPids = [] }: Place,
+  { on, state, gatewayPids = [], hidesDirectory = false }: Place,
   { hasInput = false, directory }: Omit<CommandAction, "kind" | "command"> = {}
 ): ShellContext => {
   const around = approvals.surroundings(state, { hasInput, gatewayPids, directory, isOnHost: on !== "sandbox" })
   if (on !== "agent") return around
   // The agent's shell has read start-up files, may have variables that we lack, and shows its output unmasked.
   const protection = around.protection && { ...around.protection, masksOutput: false }
-  return { ...around, complete: false, distrustsVariables: true, ...(protection && { protection }) }
+  return { ...around, complete: false, distrustsVariables: true, hidesDirectory, ...(protection && { protection }) }
 }
 
 export const judge = (action: Action, rules: Rules, place: Place, session: SessionApprovals): Judgement => {
@@ -75,11 +84,12 @@ export const judge = (action: Action, rules: Rules, place: Place, session: Sessi
   const isInSandbox = place.on === "sandbox"
   const backend = isInSandbox ? rules.backend : "local"
   /** A container spares a question only about what is inside it. */
-  const decideOn = (analysis: Analysis, isInside = isInSandbox): Decision =>
+  const decideOn = (analysis: Analysis, isInside = isInSandbox, stakes?: Stakes): Decision =>
     decide(
       analysis,
       isInside || !rules.approvals.contained ? rules.approvals : { ...rules.approvals, contained: false },
-      session
+      session,
+      stakes
     )
   const finding = (found: Omit<Finding, "calls"> | undefined): Analysis => ({
     command: "",
@@ -93,7 +103,14 @@ export const judge = (action: Action, rules: Rules, place: Place, session: Sessi
     case "command": {
       const around = shellContextOf(rules, place, action)
       const analysis = analyse(command, around)
-      return { ...decideOn(analysis), command, backend, cwd: around.cwd, analysis }
+      const reconsider = (stakes?: Stakes): Judgement => ({
+        ...decideOn(analysis, isInSandbox, stakes),
+        command,
+        backend,
+        cwd: around.cwd,
+        analysis
+      })
+      return analysis.otherTargets === undefined ? reconsider() : { ...reconsider(), reconsider }
     }
     case "job input": {
       const around = shellContextOf(rules, place)

@@ -39,6 +39,8 @@ export interface BackendKind<Spec> extends NetworkMeans {
   variables?(input: PolicyInput): BackendVariables
   /** Absent where it cannot mount the user's project. */
   mounts?(spec: Spec): ReadonlyArray<Mount>
+  /** The paths of the host that the settings hide from it. A relative one starts at the project's root. */
+  conceals?(spec: Spec): ReadonlyArray<string>
   /** Where the project appears. Absent means at its own path. */
   readonly projectAt?: string
   /** Adds the mount of the credential files. Absent means that they are copied in. */

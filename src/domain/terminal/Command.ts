@@ -19,6 +19,8 @@ export interface CommandOutcome {
   /** The command's own status, 128 plus the signal that ended it, or 124 after a timeout. */
   readonly exitCode: number
   readonly backend: string
+  /** The id of the checkpoint that was saved before it ran, if one was. */
+  readonly checkpoint?: string
 }
 
 export const timedOutStatus = 124

@@ -2,11 +2,13 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { SkillGrants } from "../../domain/policy/grants.js"
 import { addGrants } from "../../domain/policy/grants.js"
+import type { Noted } from "../../services/approvals/Grants.js"
 import { Grants } from "../../services/approvals/Grants.js"
 
 interface Held {
   readonly rules: ReadonlySet<string>
   readonly skills: SkillGrants | undefined
+  readonly noted?: Noted
 }
 
 const none: Held = { rules: new Set(), skills: undefined }
@@ -26,6 +28,8 @@ export const layer: Layer.Layer<Grants> = Layer.sync(Grants, () => {
     ofSkills: (session, profile) => held(session, profile).skills,
     addForSkill: (session, profile, grants) =>
       update(session, profile, (old) => ({ ...old, skills: addGrants(old.skills, grants) })),
+    startOf: (session, profile) => held(session, profile).noted,
+    noteStart: (session, profile, noted) => update(session, profile, (old) => ({ noted, ...old })),
     end: (session, profile) =>
       Effect.sync(() => {
         if (profile !== undefined) sessions.get(session)?.delete(profile)

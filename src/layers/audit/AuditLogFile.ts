@@ -53,6 +53,7 @@ const toEntry = (profile: Profile, decided: Decided): AuditEntry => ({
   rules: decided.rules,
   decided_by: decided.decided_by,
   rule_source: decided.rule_source,
+  checkpoint: decided.checkpoint,
   status: decided.allowed ? null : "refused",
   exit_code: null
 })

@@ -13,11 +13,13 @@ import type { PolicyInput } from "../../domain/terminal/PolicyInput.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 import { SessionHistory } from "../../services/audit/SessionHistory.js"
+import { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { CronStore } from "../../services/cron/CronStore.js"
 import type { ProfileServices, Profiles } from "../../services/profile/Profiles.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { checkpointsNone } from "./CheckpointsNone.js"
 import * as CronStoreMemory from "./CronStoreMemory.js"
 
 const reason = "a profile in memory cannot be changed"
@@ -52,6 +54,7 @@ const servicesOf = (
       fault: Effect.succeed(undefined),
       read: Effect.succeed([])
     }),
+    Context.add(Checkpoints, checkpointsNone),
     Context.add(CronStore, CronStoreMemory.make()),
     Context.add(Conversations, {
       list: () => Effect.succeed([]),

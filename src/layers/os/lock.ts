@@ -85,7 +85,10 @@ export const withLock = <A, E>(path: string, effect: Effect.Effect<A, E>): Effec
 
 const renewing = <A, E, R>(entry: string, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => {
   const renew = Effect.ignore(Effect.try(() => utimesSync(entry, new Date(), new Date())))
-  return Effect.raceFirst(effect, Effect.forever(Effect.andThen(pause(abandonedMillis / 6), renew)))
+  return Effect.raceFirst(
+    effect,
+    Effect.interruptible(Effect.forever(Effect.andThen(pause(abandonedMillis / 6), renew)))
+  )
 }
 
 /** The same for work that takes minutes. Its holder renews the lock, and the others wait for as long as it does. */

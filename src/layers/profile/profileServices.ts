@@ -24,6 +24,7 @@ import { toPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 import { SessionHistory } from "../../services/audit/SessionHistory.js"
+import { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import type { ManagedScope } from "../../services/config/ManagedScope.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
@@ -36,6 +37,7 @@ import * as ConversationsSqlite from "../agent/ConversationsSqlite.js"
 import { gatewayPids } from "../approvals/gatewayPids.js"
 import * as AuditLogFile from "../audit/AuditLogFile.js"
 import * as SessionHistorySqlite from "../audit/SessionHistorySqlite.js"
+import * as CheckpointsFiles from "../checkpoints/CheckpointsFiles.js"
 import { projectReader } from "../config/projectRules.js"
 import { watchConfigFiles, watchFile, whileUnchanged } from "../config/watchFile.js"
 import * as CronStoreFiles from "../cron/CronStoreFiles.js"
@@ -157,6 +159,7 @@ export const profileServices = (
       redact: (text) => Effect.map(resolution, ({ redact }) => redact(text))
     }),
     Context.add(AuditLog, AuditLogFile.make(profile, latest, notices, launch.auditSink)),
+    Context.add(Checkpoints, CheckpointsFiles.make(profile, host)),
     Context.add(CronStore, CronStoreFiles.make(profile)),
     Context.add(Conversations, ConversationsSqlite.make(profile)),
     Context.add(SessionHistory, SessionHistorySqlite.make(profile, host))

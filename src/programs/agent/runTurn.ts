@@ -1,4 +1,5 @@
 /** The agent loop: from a user's message, through tool calls, to the reply. */
+
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { charactersPerToken } from "../../domain/agent/history.js"
@@ -15,6 +16,7 @@ import { Conversations } from "../../services/agent/Conversations.js"
 import { Models } from "../../services/agent/Models.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Session } from "../../services/terminal/Session.js"
+import { turnCheckpoint } from "../checkpoints/turnCheckpoint.js"
 import { recordMutations } from "../files/turn.js"
 import type { HookServices } from "../hooks/approveHook.js"
 import { withHooks } from "../hooks/withHooks.js"
@@ -38,7 +40,7 @@ export interface Turn {
   readonly reply: string
   /** `limit` means that `agent.max_turns` stopped it, `length` that the model ran out of room, and `filter` that its provider refused. */
   readonly ending: "done" | "limit" | "length" | "filter"
-  /** What the mutation verifier has to say. */
+  /** What the mutation verifier has to say, and which checkpoints its commands left. */
   readonly footer: string | undefined
 }
 
@@ -86,6 +88,10 @@ const bounded = (result: ToolResult): unknown => {
   // Escapes make JSON longer than the text that a tool has already bounded.
   return text.length > 2 * maxModelCharacters ? headAndTail(text) : result
 }
+
+/** An MCP server's tool does not say. */
+const mayChangeFiles = (tool: OfferedTool | undefined): boolean =>
+  tool !== undefined && tool.effect !== "reads" && tool.effect !== "fetches"
 
 const notJson = "The arguments are not a valid JSON object. Nothing was done."
 const cutOff =
@@ -139,6 +145,8 @@ export const runTurn = (
     const { settings } = yield* config.resolution
     const messages = [...(yield* store.messages(conversation))]
     const mutations: Array<Mutation> = []
+    const saved: Array<string> = []
+    const saveProject = yield* Effect.once(turnCheckpoint(text))
     const add = (message: Message): Effect.Effect<void, ConversationsFailed> =>
       Effect.flatMap(config.resolution, ({ redact }) => {
         messages.push(message)
@@ -157,8 +165,9 @@ export const runTurn = (
     }
     const finish = (reply: string, ending: Turn["ending"]): Effect.Effect<Turn> =>
       Effect.map(config.resolution, ({ redact }) => {
-        const footer = settings["display.file_mutation_verifier"] ? verifierFooter(mutations) : undefined
-        return { reply, ending, footer: footer && redact(footer) }
+        const verified = settings["display.file_mutation_verifier"] ? verifierFooter(mutations) : undefined
+        const lines = [...(verified === undefined ? [] : [verified]), ...saved]
+        return { reply, ending, footer: lines.length === 0 ? undefined : redact(lines.join("\n")) }
       })
 
     for (let step = 1, cuts = 0; ; step++) {
@@ -172,7 +181,9 @@ export const runTurn = (
       if (reply.calls.length === 0) return yield* finish(reply.text, reply.ending)
       for (const call of reply.calls) {
         yield* onEvent({ type: "call", call })
+        if (mayChangeFiles(tools.find(({ name }) => name === call.name))) yield* saveProject
         const result = yield* perform(tools, call, faultOf(call, reply), mutations)
+        if (typeof result.checkpoint === "string") saved.push(result.checkpoint)
         yield* add({ role: "tool", id: call.id, name: call.name, result: bounded(result) })
         yield* onEvent({ type: "result", call, result })
       }
@@ -181,4 +192,8 @@ export const runTurn = (
       if (cuts > 1) return yield* finish(reply.text, "length")
       if (step >= (settings["agent.max_turns"] || Number.POSITIVE_INFINITY)) return yield* finish(reply.text, "limit")
     }
-  }).pipe((turn) => Effect.flatMap(Conversations, ({ exclusively }) => exclusively(conversation)(turn)), traced("turn"))
+  }).pipe(
+    Effect.scoped,
+    (turn) => Effect.flatMap(Conversations, ({ exclusively }) => exclusively(conversation)(turn)),
+    traced("turn")
+  )

@@ -34,6 +34,7 @@ export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices
 
 const offers: ReadonlyArray<OfferedTool> = tools.map((tool) => ({
   name: tool.name,
+  effect: tool.effect,
   description: tool.description,
   inputSchema: inputSchemaOf(tool),
   call: tool.call

@@ -1,4 +1,5 @@
 /** The way of one action from its verdict, past whoever must be asked, to its audit entry. */
+
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -7,10 +8,12 @@ import type { ApprovalOutcome, Surface } from "../../domain/approvals/Approval.j
 import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
 import { refusalFor } from "../../domain/approvals/refusal.js"
 import type { Outcome } from "../../domain/audit/AuditEntry.js"
+import type { Checkpoint } from "../../domain/checkpoints/Checkpoint.js"
 import type { Action, Place } from "../../domain/policy/Action.js"
 import { auditEntryOf } from "../../domain/policy/auditEntryOf.js"
 import type { Judgement } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
+import { runsOnHost } from "../../domain/sandbox/kinds.js"
 import { refusalOf } from "../../domain/terminal/Command.js"
 import { CommandRefused } from "../../domain/terminal/errors.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
@@ -18,23 +21,30 @@ import type { ShellState } from "../../domain/terminal/ShellState.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Grants } from "../../services/approvals/Grants.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
+import type { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
 import type { Checks } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { announce } from "../checkpoints/announce.js"
+import type { Saving } from "../checkpoints/assess.js"
+import { assess, needsSurvey } from "../checkpoints/assess.js"
+import { beginSession } from "../checkpoints/sessionStart.js"
 import { countDecision, traced } from "../telemetry/metrics.js"
 import { judgeInProjects } from "./judgeInProjects.js"
 import type { ApprovalServices } from "./seekApproval.js"
 import { seekApproval } from "./seekApproval.js"
 
-export type GateServices = ApprovalServices | AuditLog | TerminalScope | SecretScope
+export type GateServices = ApprovalServices | AuditLog | TerminalScope | SecretScope | Checkpoints
 
 /** Records how an action that was let through ended. */
 export type RecordOutcome = (outcome: Outcome) => Effect.Effect<void>
 
 export interface Gate extends Checks<CommandRefused | PolicyUnavailable> {
   readonly close: RecordOutcome
+  /** What was saved before the command ran, if anything was. */
+  readonly checkpoint: () => Checkpoint | undefined
 }
 
 type Phase =
@@ -91,8 +101,11 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
   const fallbackMode = ask === undefined ? fallbackBySurface[session.surface] : undefined
   const phase = Ref.unsafeMake<Phase>({ _tag: "Undecided" })
   const approval = Ref.unsafeMake<Approval | undefined>(undefined)
+  let checkpoint: Checkpoint | undefined
+  const inServices = <A, E>(effect: Effect.Effect<A, E, GateServices>): Effect.Effect<A, E> =>
+    Effect.mapInputContext(effect, () => services)
   const record = (judgement: Judgement, answer?: ApprovalOutcome): Effect.Effect<RecordOutcome, CommandRefused> =>
-    Effect.mapInputContext(recordJudgement(judgement, answer), () => services)
+    inServices(recordJudgement(judgement, answer))
 
   const refuse = Effect.fnUntraced(function* (judgement: Judgement, answer?: ApprovalOutcome) {
     yield* record(judgement, answer)
@@ -125,20 +138,37 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
     if (mode !== "off" && (yolo === "refused" || (session.yolo && yolo === "forbidden")))
       yield* Context.get(services, Notices).warn("YOLO has no effect: approvals are managed by your administrator.")
     const gatewayPids = yield* Context.get(services, TerminalScope).gatewayPids
-    const grants = yield* Context.get(services, Grants).of(session.id, policy.profile)
-    const judged = judgeInProjects(
-      action,
-      policy,
-      { on, state, gatewayPids },
-      { yolo: session.yolo, grants, fallbackMode }
+    const { of, startOf } = Context.get(services, Grants)
+    const grants = yield* of(session.id, policy.profile)
+    if (policy.checkpoints.isEnabled && startOf(session.id, policy.profile) === undefined)
+      yield* inServices(beginSession(policy))
+    const place = { on, state, gatewayPids }
+    const judged = yield* traced("judge")(
+      inServices(judgeInProjects(action, policy, place, { yolo: session.yolo, grants, fallbackMode }))
     )
-    const judgement = yield* traced("judge")(Effect.mapInputContext(judged, (_: Context.Context<never>) => services))
     yield* Ref.set(phase, { _tag: "Undecided" })
-    if (judgement.verdict === "block") return yield* refuse(judgement)
+    if (judged.verdict === "block") return yield* refuse(judged)
     const given = yield* Ref.get(approval)
-    if (!termsOf(policy, judgement).every((each) => given?.terms.has(each)))
-      return yield* seek(policy, judgement, state)
     const answer = given?.answer
+    const isApproved = (judgement: Judgement): boolean =>
+      termsOf(policy, judgement).every((each) => given?.terms.has(each))
+    let judgement = judged
+
+    if (needsSurvey(judged, policy)) {
+      // With no sandbox to start, one survey will do: the one just before the run.
+      if (state === undefined && runsOnHost(policy.backend)) return "go ahead" as const
+      const start = startOf(session.id, policy.profile)?.start
+      const assessment = yield* traced("survey")(inServices(assess(judged, policy, place, start)))
+      const isDue = state !== undefined && isApproved(assessment.judgement)
+      const saving: Saving = isDue ? yield* traced("checkpoint")(inServices(assessment.save(session.id))) : assessment
+      judgement = saving.judgement
+      checkpoint = saving.checkpoint
+      if (checkpoint !== undefined) yield* inServices(announce(checkpoint, policy.profile))
+      if (saving.fault !== undefined && isApproved(judgement))
+        yield* Context.get(services, Notices).warn(`The command runs with no checkpoint. ${saving.fault}`)
+    }
+
+    if (!isApproved(judgement)) return yield* seek(policy, judgement, state)
     yield* Ref.set(
       phase,
       state === undefined
@@ -151,6 +181,7 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
   return {
     beforeSandbox: (policy) => check(policy, undefined),
     beforeRun: check,
+    checkpoint: () => checkpoint,
     close: (outcome) =>
       Effect.flatMap(phase, (now) => {
         if (now._tag === "Undecided") return Effect.void

@@ -1,17 +1,20 @@
+import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { Decision } from "../../domain/approvals/decide.js"
 import type { Place } from "../../domain/policy/Action.js"
 import type { Rules } from "../../domain/policy/judge.js"
 import { noApprovals, rulesOf } from "../../domain/policy/judge.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
+import type { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { assess, needsSurvey } from "../checkpoints/assess.js"
 import { availableResolution } from "../config/readSettings.js"
 import { judgeInProjects } from "./judgeInProjects.js"
 
-export type JudgeServices = ProfileConfig | TerminalScope | Launch | Profiles
+export type JudgeServices = ProfileConfig | TerminalScope | Launch | Profiles | Checkpoints
 
 /** The policy that a new session's first command would meet. It needs no backend that works. */
 export const currentRules: Effect.Effect<
@@ -30,16 +33,21 @@ export const currentRules: Effect.Effect<
   return { rules, place }
 })
 
-/** Gives verdicts as they are before any model or person is asked. It runs and records nothing. */
+/** Gives verdicts as they are before any model or person is asked. It runs, saves and records nothing. */
 export const makeJudge = (
   yolo: boolean
 ): Effect.Effect<(command: string) => Effect.Effect<Decision, PolicyUnavailable>, PolicyUnavailable, JudgeServices> =>
   Effect.zipWith(
     currentRules,
-    TerminalScope,
-    ({ rules, place }, terminal) =>
+    Effect.context<TerminalScope | Checkpoints>(),
+    ({ rules, place }, services) =>
       (command) =>
         judgeInProjects({ kind: "command", command }, rules, place, { ...noApprovals, yolo }).pipe(
-          Effect.provideService(TerminalScope, terminal)
+          Effect.flatMap((judged) =>
+            needsSurvey(judged, rules)
+              ? Effect.flatMap(assess(judged, rules, place, undefined), ({ rehearse }) => rehearse)
+              : Effect.succeed(judged)
+          ),
+          Effect.mapInputContext((_: Context.Context<never>) => services)
         )
   )

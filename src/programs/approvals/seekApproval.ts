@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import type { Answer, ApprovalOutcome, ApprovalRequest } from "../../domain/approvals/Approval.js"
 import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
+import type { Concern } from "../../domain/approvals/decide.js"
 import { grantFor, isManaged, isOwn } from "../../domain/approvals/decideOwn.js"
 import type { Judgement } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
@@ -18,6 +19,10 @@ import type { PreviewServices } from "./preview/previewCommand.js"
 import { reviewCommand } from "./reviewCommand.js"
 
 export type ApprovalServices = Approver | Grants | Session | ProfileConfig | Models | Notices | PreviewServices
+
+/** A file's name could be written to steer the model, so it is told only what kind of loss is at stake. */
+const forReviewer = ({ key, reason, stake }: Concern): string =>
+  `${key}: ${stake === undefined ? reason : reason.replace(stake, () => stake.replace(/:.*/s, "."))}`
 
 const remember = (
   answer: Answer,
@@ -76,7 +81,7 @@ export const seekApproval = (
     if (policy.mode === "smart" && setting !== "pinned deny" && reviewed.length > 0) {
       const review = yield* reviewCommand(
         subject.command,
-        [...new Set(reviewed.map(({ key, reason }) => `${key}: ${reason}`))],
+        [...new Set(reviewed.map(forReviewer))],
         `${subject.cwd} (${subject.backend})`
       )
       if (review === "deny" || (review === "approve" && !needsPerson))

@@ -8,6 +8,7 @@ import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import { findConversation, newConversationId } from "../agent/conversations.js"
 import { describeAgent, describeYolo, whyYoloIsFixed } from "../agent/describeAgent.js"
 import type { TurnServices } from "../agent/runTurn.js"
+import { rollback } from "../checkpoints/rollback.js"
 import { cronCommand } from "../cron/cronCommand.js"
 import { endSession } from "../terminal/withSession.js"
 import { hookContext } from "./answerMessage.js"
@@ -87,6 +88,12 @@ const commands: ReadonlyArray<ChatCommand> = [
           undone ? "Taken back. What its tools did stays done." : "There is nothing to take back."
         )
       )
+  },
+  {
+    names: ["rollback"],
+    argument: "[diff] [N [FILE]]",
+    help: "List this session's checkpoints, or take the files back to one.",
+    run: (_, { id }, argument) => rollback(id, argument, { isShared: true })
   },
   { names: ["stop"], help: "Stop what I am doing, and drop the messages that wait." },
   { names: ["approve"], argument: "[session|always]", help: "Allow the command that waits." },

@@ -4,6 +4,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { ApprovalOutcome } from "../../domain/approvals/Approval.js"
+import { describeSaved } from "../../domain/checkpoints/words.js"
 import type { Agent } from "../../domain/guard/Agent.js"
 import { hookVerdictOn } from "../../domain/guard/hookVerdicts.js"
 import { readCall, readFields, sampleField, senderOf } from "../../domain/guard/readCall.js"
@@ -13,6 +14,7 @@ import { auditEntryOf } from "../../domain/policy/auditEntryOf.js"
 import type { Judgement } from "../../domain/policy/judge.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
+import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import type { HostDisk } from "../../services/files/Disk.js"
 import type { SearchedFiles } from "../../services/guard/SearchedFiles.js"
@@ -57,13 +59,15 @@ export const answerHook = (
 
     const judged = Effect.gen(function* () {
       const valid = yield* Either.mapLeft(read, (fault) => ({ message: `the hook's input ${fault}.` }))
-      const judgement = yield* judgeCall(agent, valid, context)
+      const { judgement, checkpoint } = yield* judgeCall(agent, valid, context, isSample)
       const { verdict, reason, answer } = hookVerdictOn(judgement, valid.canAsk)
       yield* log(judgement, answer)
-      return replyTo(
-        agent,
-        verdict === "allow" ? { verdict } : { verdict, reason: yield* (yield* SecretScope).redact(reason) }
-      )
+      const notice = checkpoint && describeSaved(checkpoint, (yield* ProfileConfig).profile.name)
+      if (verdict === "allow") return replyTo(agent, { verdict, notice })
+      return replyTo(agent, {
+        verdict,
+        reason: yield* (yield* SecretScope).redact(notice ? `${reason} ${notice}` : reason)
+      })
     })
     const failed = (reason: string): Effect.Effect<HookReply, never, AuditLog | SecretScope | Launch> =>
       Effect.gen(function* () {

@@ -2,12 +2,14 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Outcome } from "../../domain/audit/AuditEntry.js"
+import type { Checkpoint } from "../../domain/checkpoints/Checkpoint.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
 import { DirectoryGone } from "../../domain/terminal/errors.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
+import { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
 import type { OpenGate } from "../../services/network/ConnectionGate.js"
@@ -75,6 +77,10 @@ export const runAdmitted = <E = never>(
     pool.run<E | PolicyUnavailable | CommandRefused>({ ...streams, ...request })
   )
 
+/** A job has no such end, since people go on working beside it. */
+const finish = (checkpoint: Checkpoint | undefined): Effect.Effect<void, never, Checkpoints> =>
+  checkpoint === undefined ? Effect.void : Effect.flatMap(Checkpoints, (store) => store.finish(checkpoint))
+
 /** Runs `command` if `judged`, which stands for it, passes the gate. */
 export const runGated = <E = never>(
   judged: string,
@@ -88,7 +94,13 @@ export const runGated = <E = never>(
     directory: streams.directory
   }).pipe(
     Effect.flatMap((gate) =>
-      Effect.onExit(runAdmitted(command, streams, gate), (exit) => gate.close(commandOutcome(exit)))
+      runAdmitted(command, streams, gate).pipe(
+        Effect.onExit((exit) => Effect.zipRight(gate.close(commandOutcome(exit)), finish(gate.checkpoint()))),
+        Effect.map((outcome): CommandOutcome => {
+          const checkpoint = gate.checkpoint()?.id
+          return checkpoint === undefined ? outcome : { ...outcome, checkpoint }
+        })
+      )
     ),
     Effect.timed,
     Effect.flatMap(([time, outcome]) =>

@@ -12,6 +12,7 @@ import type { CronStore } from "../../services/cron/CronStore.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { WebClient } from "../../services/web/WebClient.js"
+import { collectSaved } from "../checkpoints/announce.js"
 import type { FileServices } from "../files/FileSystem.js"
 import { countToolCall, traced } from "../telemetry/metrics.js"
 
@@ -33,6 +34,7 @@ type Parameters<A, I> = Schema.Schema<A, I> & { readonly fields: Schema.Struct.F
 /** A tool as a model is offered it: one of ours, or one of an MCP server's. */
 export interface OfferedTool extends NamedTool {
   readonly description: string
+  readonly effect?: Description["effect"]
   readonly inputSchema: Readonly<Record<string, unknown>>
   /** Takes the arguments as a model sent them. */
   readonly call: (input: unknown) => Effect.Effect<ToolResult, never, ToolServices>
@@ -77,7 +79,11 @@ export const asToolCall =
     call: Effect.Effect<ToolResult, { readonly message: string }, R>
   ): Effect.Effect<ToolResult, never, R | TerminalScope | SecretScope> =>
     TerminalScope.pipe(
-      Effect.flatMap(({ policy }) => Effect.zipRight(policy, call)),
+      Effect.flatMap(({ policy }) => Effect.zipRight(policy, collectSaved(call))),
+      Effect.map(
+        ({ result, saved }): ToolResult =>
+          saved.length === 0 ? result : { ...result, checkpoint: saved.map(({ notice }) => notice).join("\n") }
+      ),
       Effect.catchAll(({ message }) => Effect.map(forModel(message), (error): ToolResult => ({ error }))),
       Effect.tap(({ error }) => countToolCall({ tool: label, failed: String(error !== undefined) })),
       traced("tool")

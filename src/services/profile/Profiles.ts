@@ -5,6 +5,7 @@ import type { Profile, ProfileNotFound, ProfileRefused } from "../../domain/host
 import type { Conversations } from "../agent/Conversations.js"
 import type { AuditLog } from "../audit/AuditLog.js"
 import type { SessionHistory } from "../audit/SessionHistory.js"
+import type { Checkpoints } from "../checkpoints/Checkpoints.js"
 import type { ProfileConfig } from "../config/ProfileConfig.js"
 import type { SecretScope } from "../config/SecretScope.js"
 import type { CronStore } from "../cron/CronStore.js"
@@ -12,7 +13,7 @@ import type { TerminalScope } from "../terminal/TerminalScope.js"
 
 /** Everything that carries a profile's authority. These are provided together or not at all. */
 export type ProfileServices =
-  ProfileConfig | SecretScope | TerminalScope | AuditLog | SessionHistory | Conversations | CronStore
+  ProfileConfig | SecretScope | TerminalScope | AuditLog | SessionHistory | Conversations | CronStore | Checkpoints
 
 /** The profiles under the root, and the process-wide state of each. */
 export class Profiles extends Context.Tag("hermes/Profiles")<

@@ -11,7 +11,7 @@ import type { Rule } from "../Rule.js"
 const isPolicyFile = among(
   `config.yaml .env auth.json .anthropic_oauth.json active_profile gateway.pid gateway.lock state.db state.db-wal conversations.db
   hooks agent-hooks shell-hooks-allowlist.json plugins sdks pairing
-  platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml logs/audit.jsonl`,
+  platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml logs/audit.jsonl checkpoints`,
   "is",
   "inside",
   "holds"
@@ -32,7 +32,9 @@ const isAgentDirectory = among(agentFolders, "is")
 
 const changesAgentSettings = ({ path, action }: FileUse, { variables }: ShellContext): boolean => {
   const name = baseName(path)
-  if (isAgentSetting(path) || isAgentFile(name) || isAgentFile(path.split("/").slice(-2).join("/"))) return true
+  // A glob that names nothing, as in `build/*`, is not about them.
+  const isNamed = isAgentFile(name) && /\w/.test(name.replace(/\.\w+$/, ""))
+  if (isAgentSetting(path) || isNamed || isAgentFile(path.split("/").slice(-2).join("/"))) return true
   if (isAgentDirectory(name) && action !== "write") return true
   const isAt = (place: string): boolean => ["is", "inside"].includes(relation(path, place) ?? "")
   return path.startsWith("/") && fixedAgentSettings((variable) => variables.get(variable)).some(isAt)
@@ -65,6 +67,7 @@ export const policy: ReadonlyArray<Rule> = [
       "cp -r gif-search ~/.hermes/skills/",
       "echo date >> ~/.hermes/scripts/nightly.sh",
       ": > ~/.hermes/logs/audit.jsonl",
+      "rm -r ~/.hermes/checkpoints/saved/records",
       "rm /etc/hermes/enforce"
     ],
     noMatch: [
@@ -84,14 +87,17 @@ export const policy: ReadonlyArray<Rule> = [
       {
         programs: "hermes hermes_cli.main",
         operands:
-          "config (set|unset|add|remove|edit)|pairing (approve|revoke)|profile (use|delete|install|update)|skills (install|remove)|setup|gateway (install|boot)|cron (create|add|edit|pause|resume|run|tick|remove|rm|delete)"
+          "config (set|unset|add|remove|edit)|checkpoints (prune|clear)|pairing (approve|revoke)|profile (use|delete|install|update)|skills (install|remove)|setup|gateway (install|boot)|cron (create|add|edit|pause|resume|run|tick|remove|rm|delete)"
       },
+      { programs: "hermes hermes_cli.main", operands: "undo" },
       // Between `cron` and its subcommand, the flag is not yet known to take a value.
       { programs: "hermes hermes_cli.main", operands: "cron", anyFlag: "--model" },
       { programs: "hermes hermes_cli.main", anyFlag: "--apply --yolo --set --ack" }
     ],
     match: [
       "hermes config set approvals.mode off",
+      "hermes checkpoints clear --yes",
+      "hermes undo --yes",
       "hermes config add command_allowlist rm",
       "hermes config remove approvals.deny 'git push*'",
       "hermes -p work pairing approve telegram ABCD2345",

@@ -83,6 +83,7 @@ export const claude: GuardedAgent = {
     hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason }
   }),
   noOpinion: "",
+  notice: (systemMessage) => ({ systemMessage }),
   userFile: ({ CLAUDE_CONFIG_DIR }) => `${CLAUDE_CONFIG_DIR || "~/.claude"}/settings.json`,
   systemFile: { name: "managed-settings.json" },
   json: { comments: false },

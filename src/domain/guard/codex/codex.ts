@@ -17,6 +17,8 @@ export const codex: GuardedAgent = {
   canAsk: () => false,
   objection: claude.objection,
   noOpinion: "",
+  notice: (systemMessage) => ({ systemMessage }),
+  hidesDirectory: true,
   userFile: ({ CODEX_HOME }) => `${CODEX_HOME || "~/.codex"}/hooks.json`,
   systemFile: { name: "hooks.json" },
   json: { comments: false },

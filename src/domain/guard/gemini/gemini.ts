@@ -90,6 +90,7 @@ export const gemini: GuardedAgent = {
   objection: (decision, reason) => ({ decision, reason }),
   // With no output, it reads stderr.
   noOpinion: "{}\n",
+  notice: (systemMessage) => ({ systemMessage }),
   userFile: ({ GEMINI_CLI_HOME }) => `${GEMINI_CLI_HOME || "~"}/.gemini/settings.json`,
   systemFile: { name: "settings.json", variable: "GEMINI_CLI_SYSTEM_SETTINGS_PATH" },
   json: { comments: true },

@@ -67,6 +67,7 @@ export const bubblewrap: BackendKind<BubblewrapSpec> = {
   // The host's side would show what the sandbox is told to hide.
   mounts: ({ hidden, project: { directory } }) =>
     hidden.length > 0 ? [] : [{ source: directory, target: directory, isWorkspace: false }],
+  conceals: ({ hidden }) => hidden,
   mountCredentials: (spec, { source }) => ({ ...spec, credentialStage: source }),
   ...networkMeans,
   headline: [],

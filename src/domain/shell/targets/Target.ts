@@ -34,6 +34,8 @@ export interface DiscardTarget {
   readonly mayStartWithSource: boolean
   /** None means the whole tree, and that HEAD moves to the source. */
   readonly pathspecs: ReadonlyArray<string>
+  /** Otherwise a switch to another branch overwrites no change. */
+  readonly isForced: boolean
   /** Whether the branch moves with HEAD. */
   readonly movesBranch: boolean
 }

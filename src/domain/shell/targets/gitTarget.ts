@@ -33,7 +33,13 @@ export const gitTarget = (call: Call, cwd: string): Target => {
     const given = kept.map(([name, value]) => (value === undefined ? name : `--exclude=${asTyped(value)}`))
     return { kind: "clean", directory, flags: given, pathspecs: all }
   }
-  const discard = { kind: "discard", directory, mayStartWithSource: false, movesBranch: verb === "reset" } as const
+  const discard = {
+    kind: "discard",
+    directory,
+    mayStartWithSource: false,
+    isForced: verb === "reset" || has(flags, "-f --force --discard-changes"),
+    movesBranch: verb === "reset"
+  } as const
   if (verb === "restore") {
     const source = lastValue(flags, "-s --source") ?? (has(flags, "-S --staged") ? "HEAD" : undefined)
     return { ...discard, source, pathspecs: all }

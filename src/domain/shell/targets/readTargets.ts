@@ -50,6 +50,15 @@ const searchFeeding = ({ calls }: Line, { given }: FileUse, { feeder, wrapper }:
   return isWhole && found.includes(given) ? find : undefined
 }
 
+/** An agent's shell has read start-up files, so a variable may have another value there than its hook sees. */
+const restsOnAGuess = ({ command, around }: Line, pattern: string): boolean =>
+  around.distrustsVariables === true &&
+  Array.from(command.matchAll(/\$\{?(\w+)/g)).some(([, name = ""]) => {
+    const value = around.variables.get(name)
+    const isKnown = name === "HOME" || (name === "PWD" && value === around.cwd)
+    return value !== undefined && !isKnown && pattern.includes(value)
+  })
+
 const useTarget = (line: Line, use: FileUse, cwd: string): Target => {
   const { call, given } = use
   const harm = harmOf(use)
@@ -64,7 +73,12 @@ const useTarget = (line: Line, use: FileUse, cwd: string): Target => {
   // What `ls` and `find` print is written as a glob too, and holds hidden files.
   const isListing = splits && line.calls.some(({ program }) => program === "ls" || program === "find")
   const expandsItself = /^(rimraf|del-cli|remove-item)$/.test(call?.program ?? "") && /[*?[{]/.test(given)
-  return given === "" || isUnknown(pattern) || isListing || expandsItself || call?.feeder === "find"
+  return given === "" ||
+    restsOnAGuess(line, pattern) ||
+    isUnknown(pattern) ||
+    isListing ||
+    expandsItself ||
+    call?.feeder === "find"
     ? unknownTarget
     : { kind: "path", pattern, harm, splits }
 }

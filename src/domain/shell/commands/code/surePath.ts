@@ -14,7 +14,7 @@ const isRebound = (code: string, name: string): boolean => {
   const word = `(?<![\\w$.])${name.replace("$", "\\$")}(?![\\w$])`
   const binders = [
     `\\b(for|foreach)\\b[^\\n=:]{0,80}?${word}[^\\n=:]{0,80}?\\b(in|of)\\b`,
-    `\\b(def|lambda|function|import|global)\\b[^\\n:{]{0,200}${word}`,
+    `\\b(def|lambda|function|import|global)\\b[^\\n:;{]{0,200}${word}`,
     `(\\b(as|foreach|for|my)\\s+|\\|[\\w, ]{0,80})${word}(?!\\s*=)`,
     `${word}\\s*(([-+/.%:]|\\|\\||\\?\\?)=|=~|<<|\\)?\\s*=>|(,[\\w$, ]{0,80})?[\\]})]\\s*=[^=]|,[\\w$, ]{1,80}=>)`,
     `^[ \\t]*${word}\\s*,[\\w$, ]{1,80}=[^=]|^[ \\t]*[\\w$, ]{1,80},\\s*${word}\\s*=[^=]`

@@ -1,0 +1,11 @@
+/** The entry point of the code that loads on use. It needs no Effect, so the guard's hook pays little for it. */
+export { compare } from "./compare.js"
+export { Refusal } from "./disk.js"
+export { readThrough } from "./objects.js"
+export { clear, forgetOldSessions, prune } from "./prune.js"
+export { restore } from "./restore.js"
+export { Store } from "./Store.js"
+export { checkRoom, save } from "./save.js"
+export { saveProject } from "./saveProject.js"
+export { begin } from "./sessionStart.js"
+export { projectAt, survey } from "./survey.js"
