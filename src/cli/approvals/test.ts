@@ -22,7 +22,7 @@ const grounds: Readonly<Partial<Record<Decider, string>>> = {
   floor: "no approval or mode lifts this",
   guard: "no approval or mode lifts this inside a supervised gateway",
   deny: "approvals.deny",
-  own_rule: "one of your own rules",
+  own_rule: "a rule in your settings or this project",
   container: "nothing of the host is writable from the sandbox",
   off: "approvals.mode is off",
   yolo: "YOLO is on",

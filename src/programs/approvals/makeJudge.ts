@@ -1,6 +1,7 @@
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { Decision } from "../../domain/approvals/decide.js"
+import type { Projects } from "../../domain/approvals/OwnRule.js"
 import type { Place } from "../../domain/policy/Action.js"
 import type { Rules } from "../../domain/policy/judge.js"
 import { noApprovals, rulesOf } from "../../domain/policy/judge.js"
@@ -33,13 +34,28 @@ export const currentRules: Effect.Effect<
   return { rules, place }
 })
 
+const mostRemembered = 1024
+
+/** A batch runs nothing, so one look at a directory's rules serves all its commands, as one policy does. */
+const lookingOnce = (terminal: TerminalScope["Type"]): TerminalScope["Type"] => {
+  const seen = new Map<string, Projects>()
+  const projectsAt = (directories: ReadonlyArray<string>): Effect.Effect<Projects> => {
+    const key = directories.join("\0")
+    const known = seen.get(key)
+    if (known !== undefined) return Effect.succeed(known)
+    if (seen.size >= mostRemembered) seen.clear()
+    return Effect.tap(terminal.projectsAt(directories), (found) => seen.set(key, found))
+  }
+  return { ...terminal, projectsAt }
+}
+
 /** Gives verdicts as they are before any model or person is asked. It runs, saves and records nothing. */
 export const makeJudge = (
   yolo: boolean
 ): Effect.Effect<(command: string) => Effect.Effect<Decision, PolicyUnavailable>, PolicyUnavailable, JudgeServices> =>
   Effect.zipWith(
     currentRules,
-    Effect.context<TerminalScope | Checkpoints>(),
+    Effect.updateService(Effect.context<TerminalScope | Checkpoints>(), TerminalScope, lookingOnce),
     ({ rules, place }, services) =>
       (command) =>
         judgeInProjects({ kind: "command", command }, rules, place, { ...noApprovals, yolo }).pipe(
