@@ -18,7 +18,8 @@ export const lateChunks: Readonly<Record<string, string>> = {
   "mcp-client": "src/layers/mcp/openLink.ts",
   web: "src/layers/web/openWebClient.ts",
   checkpoints: "src/layers/checkpoints/operations.ts",
-  models: "src/layers/agent/openModel.ts"
+  models: "src/layers/agent/openModel.ts",
+  authority: "src/layers/network/credentials/Authority.ts"
 }
 
 /** The executable supplies this one. */

@@ -21,6 +21,7 @@ import { media } from "./media/media.js"
 import { network } from "./network/network.js"
 import { profile } from "./profile/profile.js"
 import { sandbox } from "./sandbox/sandbox.js"
+import { secrets } from "./secrets/secrets.js"
 import { serve } from "./serve/serve.js"
 import { skills } from "./skills/skills.js"
 import { exec } from "./terminal/exec.js"
@@ -56,6 +57,7 @@ export const root: CliCommand = defineCommand(chatFlags, {
     chat,
     setup,
     auth,
+    secrets,
     exec,
     shell,
     undo,

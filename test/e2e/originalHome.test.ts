@@ -142,7 +142,7 @@ web:
 proxy:
   enabled: true
 secrets:
-  onepassword: {enabled: true}
+  keepass: {enabled: true}
 platforms:
   feishu: {enabled: true}
   signal: {enabled: false}
@@ -213,8 +213,7 @@ it("and of another profile only that one's own", async () => {
   const report = await makeHome(home).json("-p", "work", "doctor", "--json")
   expect(linesOf(report, "original", "warning")).toEqual(
     matching(
-      /work\/config\.yaml:9: proxy\.enabled has no effect/,
-      /secrets\.onepassword\.enabled has no effect/,
+      /secrets\.keepass\.enabled has no effect/,
       /work\/\.env:2: TELEGRAM_IGNORED_THREADS has no effect/,
       /work\/\.env:1: DISCORD_ALLOWED_ROLES has no effect/,
       /: platforms\.feishu\.enabled has no effect/,

@@ -38,7 +38,8 @@ export const resolveFrom = ({
   cwd = "/project",
   lastManaged,
   auth,
-  borrowedLogin
+  borrowedLogin,
+  fetched
 }) => {
   const location = { directory: "/managed", exists: true, enforce, warnings: [] }
   const resolution = resolve({
@@ -46,6 +47,7 @@ export const resolveFrom = ({
     managed: readManaged(location, filesIn("/managed", managedConfig, managedEnv), lastManaged),
     auth,
     borrowedLogin,
+    fetched,
     environment: shell,
     launch: launch
       ? {

@@ -47,7 +47,8 @@ const overview = (resolution: Resolution, all: boolean): Array<Explanation> => {
     .filter(
       ([name, { source, secrecy }]) =>
         !name.startsWith("TERMINAL_") &&
-        (source === "managed" || (source === "env" && (all || secrecy !== "plain" || keysByVariable.has(name))))
+        (source === "managed" ||
+          (source !== "shell" && source !== "project" && (all || secrecy !== "plain" || keysByVariable.has(name))))
     )
     .flatMap(([name]) => explain(resolution, name) ?? [])
   return [...settings, ...variables]

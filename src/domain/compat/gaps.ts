@@ -57,8 +57,9 @@ const closedWebhooks = ({ resolution, profile }: Home): Array<string> => {
 const warnings: ReadonlyArray<Omit<Gap, "status">> = [
   setting(/^hooks\.(?!(pre|post)_tool_call$).+/, "Only pre_tool_call and post_tool_call hooks run."),
   setting(
-    /^proxy\.enabled$/,
-    "A sandbox reaches the network directly, with the real value of each secret that you grant."
+    /^proxy\.credential_source$/,
+    "The proxy sends the value in force, which is the one in .env if Bitwarden fails.",
+    (value) => value === "bitwarden"
   ),
   setting(/^privacy\.redact_pii$/, "Ids and phone numbers are not hidden from the model."),
   setting(
@@ -74,8 +75,8 @@ const warnings: ReadonlyArray<Omit<Gap, "status">> = [
   ),
   setting(/^provider_routing\.(only|ignore|data_collection)$/, "Set that limit in your OpenRouter account."),
   setting(
-    /^secrets\.\w+\.enabled$/,
-    "No secret manager is asked. Put the keys in .env, or export them in the launcher."
+    /^secrets\.(?!(command|onepassword|bitwarden)\.)\w+\.enabled$/,
+    "That secret manager is not supported. Call its program from secrets.command."
   ),
   setting(/^gateway\.trust_env$/, "The bots use the profile's proxy variables.", (value) => value === false),
   setting(/^agent\.system_prompt$|\.channel_prompts(?=\.)/, noPrompt),

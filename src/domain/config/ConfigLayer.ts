@@ -1,4 +1,5 @@
 /** Turns each source of settings into a flat list of leaves, with their types checked and their place kept. */
+
 import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import { closest, didYouMean } from "../text/closest.js"
@@ -7,16 +8,17 @@ import type { ConfigNode, MapNode, Value } from "./files/ConfigNode.js"
 import { guessValue, isNull, mapText, textNode } from "./files/ConfigNode.js"
 import type { Problem } from "./files/Problem.js"
 import { parseYamlValue } from "./files/parseYaml.js"
+import { withImpliedMode } from "./impliedMode.js"
 import { decode } from "./kinds.js"
 import { makeExpander } from "./references.js"
-import type { Variables } from "./secrets/variables.js"
+import type { ManagerSource, Variables } from "./secrets/variables.js"
 import { platformSections } from "./sections/platforms.js"
 import type { Setting } from "./sections/Setting.js"
 import { canonicalKey, keysByVariable, owningKey, sections, settingsByKey, shorthands, variableOf } from "./settings.js"
 import { spellingOf, standardKey } from "./spellings.js"
 import { guardsSomething, isStrayKey, suggestKey, suggestVariable } from "./suggest.js"
 
-export type Source = "default" | "shell" | "env" | "launch" | "config" | "managed"
+export type Source = "default" | "shell" | "env" | "launch" | "config" | "managed" | ManagerSource
 
 /** One layer's word on one key. */
 export interface Leaf {
@@ -87,8 +89,8 @@ const settingLeaves = (key: string, setting: Setting, node: ConfigNode, origin: 
   if (setsNothing(setting, node)) return []
   const value = decode(setting.kind, node)
   if (value === undefined) return [{ ...origin, key, value, invalid: whyInvalid(key, setting, node, origin) }]
-  if (node.kind !== "map") return [{ ...origin, key, value }]
-  return Object.entries(value as Readonly<Record<string, string>>).map(([name, entry]) => ({
+  if (setting.kind.shape !== "map") return [{ ...origin, key, value }]
+  return Object.entries(value as Readonly<Record<string, Value>>).map(([name, entry]) => ({
     ...origin,
     key: `${key}.${name}`,
     value: entry
@@ -98,13 +100,16 @@ const settingLeaves = (key: string, setting: Setting, node: ConfigNode, origin: 
 /** The setting that a key is, in any of its spellings. */
 export const settingFor = (key: string): Setting | undefined => settingsByKey.get(standardKey(key))
 
+/** That of a setting, or of an entry in a map of lists. */
+export const shapeOf = (key: string): Setting["kind"]["shape"] | undefined =>
+  settingFor(key)?.kind.shape ?? (settingsByKey.get(owningKey(key) ?? "")?.kind.holdsLists ? "list" : undefined)
+
 /** Text from a variable or the command line, as the node that it means for `key`. */
 export const nodeFromText = (key: string, text: string): ConfigNode => {
   const setting = settingFor(key)
   const undeclared = owningKey(standardKey(key)) === undefined
   const isBlockList = setting?.lenient === true && /^\s*- /.test(text)
-  const structured =
-    isBlockList || (/^\s*[[{]/.test(text) && (undeclared || (setting !== undefined && setting.kind.shape !== "scalar")))
+  const structured = isBlockList || (/^\s*[[{]/.test(text) && (undeclared || (shapeOf(key) ?? "scalar") !== "scalar"))
   const scalar = { ...textNode(text), plain: undeclared }
   return structured ? Either.getOrElse(parseYamlValue("", text), () => scalar) : scalar
 }
@@ -176,7 +181,7 @@ const asMeant = (layer: ConfigLayer): ConfigLayer => {
   })
   return {
     ...layer,
-    leaves: read.map(({ leaf }) => leaf).filter((leaf) => whyNotHere(leaf) === undefined),
+    leaves: withImpliedMode(read.map(({ leaf }) => leaf).filter((leaf) => whyNotHere(leaf) === undefined)),
     warnings: [...layer.warnings, ...misplaced],
     slips: [...layer.slips, ...read.flatMap(({ slips }) => slips)]
   }

@@ -26,7 +26,10 @@ const owners: Readonly<Record<RuleSource["layer"], string>> = {
   launch: "the command line",
   config: "the profile's config",
   managed: "managed by your administrator",
-  project: "the project's rules"
+  project: "the project's rules",
+  "secrets.command": "the secret command",
+  "secrets.onepassword": "1Password",
+  "secrets.bitwarden": "Bitwarden"
 }
 
 export const describeSource = ({ layer, file, line }: RuleSource): string =>

@@ -42,7 +42,9 @@ const voids: Readonly<Record<string, (value: Value | undefined) => ReadonlyArray
           "approvals.smart_policy",
           reviewerKey
         ],
-  "network.mode": (mode) => (mode === "open" ? [] : ["network.allow", "network.publish", "security.fake_ip_ranges"]),
+  "network.mode": (mode) =>
+    mode === "open" ? [] : ["network.allow", "proxy.extra_allowed_hosts", "network.publish", "security.fake_ip_ranges"],
+  "network.allow": () => ["proxy.extra_allowed_hosts"],
   "gateway.allow_all_users": (isOpen) => (isOpen === true ? [] : ofEachPlatform("allow_all_users")),
   unauthorized_dm_behavior: () => ofEachPlatform("unauthorized_dm_behavior")
 }

@@ -8,7 +8,7 @@ import type { Value, ValueMap } from "./files/ConfigNode.js"
 import { isValueMap } from "./files/ConfigNode.js"
 import type { Resolution, Resolved } from "./resolve.js"
 import { isSecretName } from "./secrets/classify.js"
-import { holdsSecret } from "./secrets/known.js"
+import { holdsSecret, isVaultReference } from "./secrets/known.js"
 import { mask, redactShapes } from "./secrets/redact.js"
 import type { Variable } from "./secrets/variables.js"
 import { historyOf } from "./secrets/variables.js"
@@ -64,7 +64,7 @@ const masked = (resolution: Resolution, key: string, value: Value): Value => {
       Object.entries(value).map(([name, item]) => [name, masked(resolution, `${key}.${name}`, item)])
     )
   }
-  if (holdsSecret(key)) return mask
+  if (holdsSecret(key) && !isVaultReference(value)) return mask
   if (typeof value === "string") return redactShapes(resolution.redact(value))
   if (typeof value === "number") return value
   return value.map((item, index) => (isSecretFlag(value[index - 1]) ? mask : masked(resolution, key, item)))

@@ -29,6 +29,8 @@ export interface Kind<A extends Value> {
   readonly expected: string
   /** Lists and maps are JSON in a variable. Each entry of a map is a leaf of its own. `records` is a list of maps. */
   readonly shape: "scalar" | "list" | "map" | "records"
+  /** For a map: whether each entry is a list. */
+  readonly holdsLists?: true
   /** Whether empty text is a value. Otherwise it sets nothing, like null. */
   readonly keepsBlank?: boolean
   readonly choices?: ReadonlyArray<string>

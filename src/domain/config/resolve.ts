@@ -10,9 +10,12 @@ import type { Value } from "./files/ConfigNode.js"
 import type { Problem } from "./files/Problem.js"
 import type { Dotenv } from "./files/parseDotenv.js"
 import type { ConfigFiles, SourceFile } from "./files/SourceFile.js"
+import { withoutLapsedMode } from "./impliedMode.js"
 import type { Managed } from "./Managed.js"
 import { enabledPlugins, namesPluginBackend, withoutPluginBackend } from "./plugins.js"
-import { knownSecrets, markProviderKeys, providerKeyFinder } from "./secrets/known.js"
+import type { FetchedSecrets, ManagerReport } from "./secrets/fetched.js"
+import { managerWarnings, reportsOf, unlockingVariables } from "./secrets/fetched.js"
+import { keepHome, knownSecrets, markProviderKeys, providerKeyFinder } from "./secrets/known.js"
 import type { Redactor } from "./secrets/redact.js"
 import { makeRedactor, unfinishedSecretAt } from "./secrets/redact.js"
 import type { Variable, Variables } from "./secrets/variables.js"
@@ -28,6 +31,8 @@ export interface ResolveInput {
   /** What the profile's `auth.json` holds. */
   readonly auth?: JsonObject | undefined
   readonly borrowedLogin?: string | undefined
+  /** What its secret managers gave. The guard asks none. */
+  readonly fetched?: FetchedSecrets | undefined
   /** Present for the launch profile alone. */
   readonly launch?:
     | {
@@ -59,6 +64,7 @@ export interface Resolution {
   readonly settings: Settings
   readonly variables: Variables
   readonly managed: Managed
+  readonly managers: ReadonlyArray<ManagerReport>
   /** These are in neither `leaves` nor `variables`. */
   readonly closed: Closed
   readonly credentials: ReadonlyArray<Credential>
@@ -174,19 +180,24 @@ export const resolve = ({
   environment,
   launch,
   auth = {},
-  borrowedLogin
+  borrowedLogin,
+  fetched
 }: ResolveInput): Resolution => {
   const shell = shellVariables(environment, launch !== undefined)
   const own = fileVariables(files.env, "env", stackVariables(shell, managed.env.variables))
   const project = launch?.project === undefined ? new Map() : fileVariables(launch.project, "project", new Map())
+  const managers = fetched === undefined ? [] : reportsOf(fetched, stackVariables(shell, own))
+  const trusted = [...managers.map(({ weak }) => weak), shell, own, ...managers.map(({ strong }) => strong)]
   const references = {
-    policy: stackVariables(shell, own, managed.env.variables),
-    harmless: stackVariables(project, shell, own, managed.env.variables)
+    policy: stackVariables(...trusted, managed.env.variables),
+    harmless: stackVariables(project, ...trusted, managed.env.variables)
   }
   const layers = [
     defaultLayer,
+    ...managers.map(({ source, weak }) => variableLayer(source, weak)),
     variableLayer("shell", shell),
     variableLayer("env", own),
+    ...managers.map(({ source, strong }) => variableLayer(source, strong)),
     overrideLayer(launch?.overlay ?? []),
     yamlLayer("config", files.config.path, files.config.content, references),
     overrideLayer(launch?.flags ?? []),
@@ -197,15 +208,17 @@ export const resolve = ({
     withDockerFlags(layers.flatMap((layer) => layer.leaves)),
     launch !== undefined && files.config.problem === undefined
   )
-  const variables = markProviderKeys(references.harmless, written)
-  const closed = closedOf(managed, written, variables)
-  const dropped = new Set<Leaf | Variable>([
-    ...closed.leaves.map(({ leaf }) => leaf),
-    ...closed.variables.map(({ variable }) => variable)
-  ])
-  const open = written.filter((leaf) => !dropped.has(leaf))
+  const stacked = markProviderKeys(references.harmless, written)
+  const closed = closedOf(managed, written, stacked)
+  const dropped = new Set(closed.leaves.map(({ leaf }) => leaf))
+  const open = withoutLapsedMode(written.filter((leaf) => !dropped.has(leaf)))
   const lacksPlugin = open.some(namesPluginBackend) && enabledPlugins(toSettings(merge(open))).length === 0
   const leaves = merge(lacksPlugin ? open.map(withoutPluginBackend) : open)
+  const settings = toSettings(leaves)
+  const variables = keepHome(stacked, [
+    ...unlockingVariables(settings),
+    ...Object.keys(settings["network.credentials"])
+  ])
   // A stored token is guarded like a key that the config spells out.
   const withTokens = written.concat(
     tokensIn([auth, { token: borrowedLogin }]).map((value): Leaf => ({ key: "auth.api_key", source: "config", value }))
@@ -217,7 +230,7 @@ export const resolve = ({
     { problems: managed.problems, warnings: [] },
     { problems: files.config.problem === undefined ? [] : [files.config.problem], warnings: managed.warnings },
     envProblems(files.env, leaves.get("terminal.backend")?.winner.source === "managed"),
-    { problems: [], warnings: dotenvWarnings(files.env) },
+    { problems: [], warnings: [...dotenvWarnings(files.env), ...managers.flatMap(managerWarnings)] },
     ...layers.map(({ problems, warnings, slips }) => ({ problems, warnings: [...warnings, ...slips] })),
     invalid
   ]
@@ -229,10 +242,13 @@ export const resolve = ({
     }))
   return {
     leaves,
-    settings: toSettings(leaves),
+    settings,
     variables:
-      dropped.size === 0 ? variables : new Map([...variables].filter(([, variable]) => !dropped.has(variable))),
+      closed.variables.length === 0
+        ? variables
+        : new Map([...variables].filter(([name]) => closureOf(managed.closed, name) === undefined)),
     managed,
+    managers,
     closed,
     credentials: credentialsOf(auth),
     borrowedLogin: borrowedLogin === undefined ? undefined : Redacted.make(borrowedLogin),

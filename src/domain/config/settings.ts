@@ -14,7 +14,9 @@ import { modelSettings } from "./sections/model.js"
 import { networkSettings } from "./sections/network.js"
 import { platformSettings } from "./sections/platforms.js"
 import { pluginsSettings } from "./sections/plugins.js"
+import { proxySettings } from "./sections/proxy.js"
 import type { Setting } from "./sections/Setting.js"
+import { secretsSettings } from "./sections/secrets.js"
 import { securitySettings } from "./sections/security.js"
 import { terminalSettings } from "./sections/terminal.js"
 import { webSettings } from "./sections/web.js"
@@ -25,6 +27,8 @@ export const settings = {
   ...checkpointsSettings,
   ...agentSettings,
   ...securitySettings,
+  ...secretsSettings,
+  ...proxySettings,
   ...webSettings,
   ...networkSettings,
   ...gatewaySettings,

@@ -1,7 +1,9 @@
 /** From a profile's settings to what its sandbox may reach. It holds data alone, so a command loads no address parser. */
+
 import { entriesOf } from "../config/blocklistEntries.js"
 import type { Leaf } from "../config/ConfigLayer.js"
 import { parseNetworkEntry } from "../config/networkEntry.js"
+import { allowLayers, denyLayers } from "../config/proxyKeys.js"
 import type { RuleSource } from "../config/RuleSource.js"
 import { settingSource } from "../config/RuleSource.js"
 import type { Resolution } from "../config/resolve.js"
@@ -12,6 +14,7 @@ import { networkModeOf } from "../sandbox/networkMode.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import type { Outbound } from "../web/Outbound.js"
 import { outboundOf } from "../web/Outbound.js"
+import type { BoundCredential } from "./BoundCredential.js"
 
 export interface NetworkPolicy {
   readonly profile: string
@@ -21,6 +24,8 @@ export interface NetworkPolicy {
   readonly modeSource: RuleSource
   readonly allow: ReadonlyArray<Leaf>
   readonly deny: ReadonlyArray<Leaf>
+  /** `bindCredentials` adds them. */
+  readonly credentials: ReadonlyArray<BoundCredential>
   readonly allowIsFixed: boolean
   /** Whether a person may be asked about a new host. Not where a yes would void a pin, or a vendor's firewall decides. */
   readonly asks: boolean
@@ -30,9 +35,6 @@ export interface NetworkPolicy {
   /** For the blocklists, which are read only for a connection. */
   readonly madeFrom: () => PolicyInput
 }
-
-const layersOf = ({ leaves }: Resolution, key: string): ReadonlyArray<Leaf> =>
-  (leaves.get(key)?.counted ?? []).filter((leaf) => entriesOf(leaf).length > 0)
 
 /** A proxy of the user's could take an allowed connection anywhere, so under a pinned mode it is not used. */
 const outboundFor = (resolution: Resolution): Outbound => {
@@ -56,8 +58,9 @@ export const networkPolicy = (input: PolicyInput): NetworkPolicy => {
     modeSource: isSwitchedOff
       ? settingSource(resolution, networkKey, "true", profile.name)
       : settingSource(resolution, "network.mode", "public", profile.name),
-    allow: layersOf(resolution, "network.allow"),
-    deny: layersOf(resolution, "network.deny"),
+    allow: allowLayers(resolution),
+    deny: denyLayers(resolution),
+    credentials: [],
     allowIsFixed: isFixed(resolution, "network.allow"),
     asks: networkControl?.by === "proxy" && !isFixed(resolution, "network.allow"),
     publish: publish.includes("all") ? "all" : publish.map(Number),
@@ -66,12 +69,25 @@ export const networkPolicy = (input: PolicyInput): NetworkPolicy => {
   }
 }
 
+/** Why a sandbox can have no placeholders, with the fix. */
+export const whyNoProxy = (input: PolicyInput): string | undefined => {
+  const backend = chosenBackend(input)
+  const mode = networkModeOf(input, backend)
+  if (backend.networkControl?.by !== "proxy")
+    return `the ${input.resolution.settings["terminal.backend"]} backend has no proxy to send it. Use a sandbox such as bubblewrap or docker.`
+  return mode === "off" || mode === "open"
+    ? `their network is ${mode}, with no proxy. Set network.mode to allowlist or public.`
+    : undefined
+}
+
 const isLoopback = (host: string): boolean => /^(localhost|127\.[\d.]+|\[::1\])$/.test(host)
 
 /** What the settings ask for and the sandbox will not get. */
 export const networkWarnings = ({ mode, allow, deny }: NetworkPolicy): Array<string> => {
   if (mode === "open")
-    return deny.length > 0 ? ["network.deny has no effect on commands: their network is open, with no proxy."] : []
+    return deny.some(({ key }) => key === "network.deny")
+      ? ["network.deny has no effect on commands: their network is open, with no proxy."]
+      : []
   return allow
     .flatMap(entriesOf)
     .filter((text) => parseNetworkEntry(text).some(({ host, port }) => port === undefined && isLoopback(host)))

@@ -1,4 +1,6 @@
 /** Whether a sandbox may connect somewhere: first by the name, before any lookup, and then by its addresses. */
+import { isAddress } from "../config/networkEntry.js"
+import { needsPublicAddress } from "../config/proxyKeys.js"
 import { describeSource, entrySource } from "../config/RuleSource.js"
 import { commandFor } from "../host/Profile.js"
 import { quotePosix } from "../text/shellWords.js"
@@ -65,11 +67,16 @@ export const destinationRules = (policy: NetworkPolicy, web: WebRules): Destinat
   const kindOf = (address: Address): AddressClass =>
     web.fakeRanges.some((range) => isIn(address, range)) ? "public" : classOf(address)
 
+  const opens = ({ host, port, leaf }: ListedEntry, kind: AddressClass): boolean =>
+    kind === "public" ||
+    port !== undefined ||
+    (kind !== "loopback" && (isAddress(host) || !needsPublicAddress(policy.madeFrom().resolution, leaf)))
+
   /** With no address, the name is taken to be a public one. */
   const verdictAt = (to: Destination, grants: ReadonlySet<string>, address?: Address): DestinationVerdict => {
     const kind = address === undefined ? "public" : kindOf(address)
     const entries = onPort([...allow.forHost(to.host), ...(address ? allow.forAddress(address) : [])], to.port)
-    const entry = entries.find(({ port }) => kind !== "loopback" || port !== undefined)
+    const entry = entries.find((each) => opens(each, kind))
     if (entry !== undefined) {
       const source = entrySource(entry.leaf, entry.text)
       return allowed("allow", `'${entry.text}' is in network.allow (${describeSource(source)}).`, source)

@@ -6,11 +6,13 @@ import type { CheckpointPolicy } from "../checkpoints/CheckpointPolicy.js"
 import { checkpointPolicy } from "../checkpoints/CheckpointPolicy.js"
 import { describeProblem } from "../config/files/Problem.js"
 import { changesSandbox, inertSettings, lostToPins } from "../config/ignored.js"
+import { proxyKeyWarnings } from "../config/proxyKeys.js"
 import { isPinned } from "../config/resolve.js"
 import type { FilePolicy } from "../files/FilePolicy.js"
 import { filePolicy } from "../files/FilePolicy.js"
+import { bindingsOf } from "../network/BoundCredential.js"
 import type { NetworkPolicy } from "../network/NetworkPolicy.js"
-import { networkPolicy, networkWarnings } from "../network/NetworkPolicy.js"
+import { networkPolicy, networkWarnings, whyNoProxy } from "../network/NetworkPolicy.js"
 import type { SkillVariable } from "../sandbox/childEnvironment.js"
 import { childEnvironment, whyRefused } from "../sandbox/childEnvironment.js"
 import type { CredentialFiles } from "../sandbox/credentialFiles.js"
@@ -28,6 +30,7 @@ import type { Built, PolicyInput } from "../terminal/PolicyInput.js"
 import { problemWith } from "../terminal/PolicyInput.js"
 import type { PolicyUnavailable } from "../terminal/PolicyUnavailable.js"
 import { unavailable } from "../terminal/PolicyUnavailable.js"
+import { bindCredentials } from "./bindCredentials.js"
 import { jobPolicy } from "./jobPolicy.js"
 
 /** Where and how one profile's commands run. */
@@ -86,7 +89,8 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
   const backend = chosenBackend(input)
   const sharedKey = backend.sharedKey?.(input)
   const network = networkPolicy(input)
-  return {
+  const bindings = bindingsOf(resolution, whyNoProxy(input))
+  const policy: TerminalPolicy = {
     profile: profile.name,
     backend: resolution.settings["terminal.backend"],
     sandbox,
@@ -113,9 +117,12 @@ const policyFor = (input: PolicyInput, sandbox: SandboxSpec): TerminalPolicy => 
       ...lostToPins(resolution).filter(changesSandbox).map(describeProblem),
       ...(backend.warnings?.(input, sandbox) ?? []),
       ...networkWarnings(network),
-      ...refused.map(whyRefused)
+      ...proxyKeyWarnings(resolution),
+      ...bindings.warnings,
+      ...refused.filter((name) => !bindings.credentials.some((each) => each.name === name)).map(whyRefused)
     ]
   }
+  return bindCredentials(policy, bindings.credentials)
 }
 
 /** How long a command that asks for `wanted` seconds may run. */

@@ -37,7 +37,7 @@ const needsNoGrant = ({ secrecy, source }: Variable): boolean =>
 const isOfBuzz = (name: string): boolean => /^BUZZ_/i.test(name)
 
 export const whyRefused = (name: string): string =>
-  `${name} is not passed to commands: ${isOfBuzz(name) ? "only a Buzz agent's local commands get BUZZ_* variables" : "it holds a provider key or a bot token"}.`
+  `${name} is not passed to commands: ${isOfBuzz(name) ? "only a Buzz agent's local commands get BUZZ_* variables" : "it holds a provider key, a bot token or another secret that stays on the host"}.`
 
 /**
  * What a Buzz agent needs for its platform's own program. Only the launcher can say that this is one: a file has no
@@ -123,5 +123,10 @@ export const childEnvironment = (input: PolicyInput): ChildEnvironment => {
       }
     return value === undefined || Redacted.value(value) === "" ? { state: "missing" } : { state: "granted", value }
   }
-  return { variables: child, granted, refused: [...refused], forSkill }
+  return {
+    variables: child,
+    granted,
+    refused: [...refused].filter((name) => !Object.hasOwn(settings["network.credentials"], name)),
+    forSkill
+  }
 }

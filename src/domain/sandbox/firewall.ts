@@ -1,7 +1,9 @@
 /** `network.*` as a cloud vendor's firewall takes it. What that cannot say stops commands, and is never left out. */
+
 import { entriesOf, layersInForce } from "../config/blocklistEntries.js"
 import type { NetworkEntry } from "../config/networkEntry.js"
 import { isAddress, parseNetworkEntry } from "../config/networkEntry.js"
+import { allowLayers, denyLayers } from "../config/proxyKeys.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 import type { NetworkMeans } from "./networkMode.js"
 import { isModeSet } from "./networkMode.js"
@@ -19,7 +21,7 @@ export interface Firewalled {
 }
 
 const listed = ({ resolution }: PolicyInput, key: "network.allow" | "network.deny"): Array<NetworkEntry> =>
-  resolution.settings[key].flatMap(parseNetworkEntry)
+  (key === "network.allow" ? allowLayers : denyLayers)(resolution).flatMap(entriesOf).flatMap(parseNetworkEntry)
 
 const isBelow = (name: string, parent: string): boolean => name.endsWith(`.${parent}`)
 

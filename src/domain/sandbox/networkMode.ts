@@ -1,4 +1,5 @@
 /** Which `network.mode` a backend's sandboxes really get. */
+import { isImpliedMode } from "../config/impliedMode.js"
 import type { SettingKey, Settings } from "../config/settings.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
 
@@ -33,10 +34,19 @@ export interface NetworkAccess {
 export const isModeSet = ({ resolution }: PolicyInput): boolean =>
   (resolution.leaves.get("network.mode")?.winner.source ?? "default") !== "default"
 
+/** `proxy.enabled` asks for its mode only where that can be enforced. */
+const isModeSpelledOut = ({ resolution }: PolicyInput): boolean =>
+  (resolution.leaves.get("network.mode")?.layers ?? []).some(
+    (leaf) => leaf.source !== "default" && !isImpliedMode(leaf)
+  )
+
 export const networkModeOf = (input: PolicyInput, { networkKey, networkControl }: NetworkMeans): NetworkMode => {
   const { settings } = input.resolution
   if (networkKey !== undefined && settings[networkKey] === false) return "off"
-  const staysOpen = !isModeSet(input) && (networkControl === undefined || networkControl.isOpenByDefault?.(input))
+  const staysOpen =
+    networkControl === undefined
+      ? !isModeSpelledOut(input)
+      : !isModeSet(input) && networkControl.isOpenByDefault?.(input)
   return staysOpen ? "open" : settings["network.mode"]
 }
 

@@ -1,4 +1,5 @@
 /** `execute_code`: a program in another language, as a command of the session. */
+import { bundleVariables, extraVariables } from "../host/trustVariables.js"
 import { quote, quotePosix } from "../text/shellWords.js"
 
 export type CodeLanguage = "python" | "javascript"
@@ -14,6 +15,9 @@ export const asInlineCode = (code: string, language: CodeLanguage): string =>
 
 const safeNames =
   "PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_*|TERM|TZ|TMPDIR|XDG_*|PYTHONPATH|VIRTUAL_ENV|CONDA_PREFIX|NODE_PATH"
+
+/** Without them, code would distrust the proxy at a host that has a credential. */
+const trustNames: string = [...bundleVariables, ...extraVariables].join("|")
 
 const secretNames = "*KEY*|*TOKEN*|*SECRET*|*PASSWORD*|*PASSWD*|*CREDENTIAL*|*AUTH*"
 
@@ -32,7 +36,7 @@ export const codeCommand = (code: string, language: CodeLanguage, granted: Reado
   return `(for __hermes_name in ${everyName}; do case $__hermes_name in
 ${["HERMES_SESSION_TAG", "HERMES_COMMAND_TAG", ...granted.map(quote)].join("|")}) ;;
 ${secretNames}) export -n $__hermes_name ;;
-${safeNames}) ;;
+${safeNames}|${trustNames}) ;;
 *) export -n $__hermes_name ;;
 esac; done
 for __hermes_name in ${programs}; do command -v $__hermes_name >/dev/null && break; __hermes_name=; done

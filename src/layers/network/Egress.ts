@@ -1,4 +1,5 @@
 /** One sandbox's way out, for as long as this process has the sandbox open. */
+
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
@@ -10,6 +11,7 @@ import type { Namespaces, Sandbox } from "../../services/sandbox/Backends.js"
 import { within } from "../os/within.js"
 import type { Network } from "../web/Network.js"
 import { systemNetwork } from "../web/Network.js"
+import { SandboxTrust } from "./credentials/SandboxTrust.js"
 import { Entrance } from "./Entrance.js"
 import { lookupsOn } from "./lookups.js"
 import type { Caller } from "./proxy/Caller.js"
@@ -22,6 +24,7 @@ import { noSession, SessionEgress } from "./SessionEgress.js"
 const answerSeconds = 30
 
 export class Egress implements SessionHost {
+  readonly trust: SandboxTrust
   /** By their address for the proxy. The one that last started a command comes last. */
   private readonly sessions = new Map<string, SessionEgress>()
   private readonly lock: Effect.Semaphore = Effect.unsafeMakeSemaphore(1)
@@ -35,7 +38,9 @@ export class Egress implements SessionHost {
     private readonly dial: Dial,
     readonly lookups: Lookups,
     readonly run: SessionHost["run"]
-  ) {}
+  ) {
+    this.trust = new SandboxTrust(sandbox, backend)
+  }
 
   /** Its addresses count up from 127.0.0.1, and stay below those of names. */
   join(): SessionEgress {
@@ -69,7 +74,9 @@ export class Egress implements SessionHost {
       this.close()
       this.namespaces = yield* this.sandbox.proxied?.namespaces ?? Effect.succeed(undefined)
       const started = yield* startRelay(this.sandbox, this.backend, this.namespaces)
-      const entrance = new Entrance(started, this.dial, (address) => this.callerAt(address))
+      const entrance = new Entrance(started, { dial: this.dial, identityFor: this.trust.identityFor }, (address) =>
+        this.callerAt(address)
+      )
       this.entrance = entrance
       if (yield* serve(entrance)) return entrance
       const reason = "its network relay could not open a port for the proxy. Retry, or set network.mode to off or open."
@@ -78,6 +85,7 @@ export class Egress implements SessionHost {
   }
 
   close(): void {
+    this.trust.removeFiles()
     this.entrance?.close()
     this.entrance = undefined
   }

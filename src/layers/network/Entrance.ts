@@ -6,9 +6,9 @@ import { forwardedPorts } from "../../domain/network/NetworkPolicy.js"
 import { NameServer } from "./NameServer.js"
 import { PublishedPorts } from "./PublishedPorts.js"
 import type { Caller } from "./proxy/Caller.js"
+import type { ProxyParts } from "./proxy/EgressProxy.js"
 import { EgressProxy } from "./proxy/EgressProxy.js"
 import { Splicers } from "./proxy/Splicers.js"
-import type { Dial } from "./proxy/upstream.js"
 import type { Incoming, Relay, StopListening } from "./relay/Relay.js"
 import type { StartedRelay } from "./relay/startRelay.js"
 
@@ -34,11 +34,11 @@ export class Entrance {
 
   constructor(
     { relay, program }: StartedRelay,
-    dial: Dial,
+    parts: Pick<ProxyParts, "dial" | "identityFor">,
     private readonly callerAt: FindCaller
   ) {
     this.relay = relay
-    this.proxy = new EgressProxy({ dial, splicers: new Splicers(program) })
+    this.proxy = new EgressProxy({ ...parts, splicers: new Splicers(program) })
     this.names = new NameServer(relay, callerAt, (incoming, to) => this.acceptDirect(incoming, to))
     this.published = new PublishedPorts(relay)
   }

@@ -1,8 +1,10 @@
 /** One session's use of its sandbox's proxy: its variables, whose gate decides, and what its command is told. */
+
 import { setMaxListeners } from "node:events"
 import { readFileSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
+import { trustVariables } from "../../domain/host/trustVariables.js"
 import { explainConnection, summarise } from "../../domain/network/hints.js"
 import { listeningPorts } from "../../domain/network/listeningPorts.js"
 import type { NetworkPolicy } from "../../domain/network/NetworkPolicy.js"
@@ -13,6 +15,7 @@ import type { ConnectionGate, Lookups, OpenGate, Refusal } from "../../services/
 import { attempt } from "../os/attempt.js"
 import type { Latch } from "../os/latch.js"
 import { latch } from "../os/latch.js"
+import type { SandboxTrust } from "./credentials/SandboxTrust.js"
 import type { Entrance } from "./Entrance.js"
 import type { Caller } from "./proxy/Caller.js"
 
@@ -21,6 +24,7 @@ type Environment = TerminalPolicy["environment"]
 /** What a session needs of its sandbox's `Egress`. */
 export interface SessionHost {
   readonly lookups: Lookups
+  readonly trust: SandboxTrust
   readonly run: <A>(effect: Effect.Effect<A>, options: { readonly signal: AbortSignal }) => Promise<A>
   /** The entrance, if it needs no work for this policy. */
   openEntrance(policy: NetworkPolicy): Entrance | undefined
@@ -53,6 +57,8 @@ interface Command {
 
 const hostPorts = (): ReadonlySet<number> =>
   listeningPorts(["tcp", "tcp6"].map((table) => attempt(() => readFileSync(`/proc/net/${table}`, "latin1"))).join("\n"))
+
+const needsTrust = ({ network }: TerminalPolicy): boolean => network.credentials.length > 0
 
 export class SessionEgress {
   private command: Command | undefined
@@ -89,12 +95,18 @@ export class SessionEgress {
   /** The policy's variables with the proxy's, if the entrance is open. The same object while nothing changes. */
   environmentNow(policy: TerminalPolicy): Environment | undefined {
     const entrance = this.host.openEntrance(policy.network)
-    return entrance && this.environmentAt(entrance, policy)
+    if (entrance === undefined || !needsTrust(policy)) return entrance && this.environmentAt(entrance, policy)
+    const trust = this.host.trust.folderFor(policy)
+    return trust === undefined ? undefined : this.environmentAt(entrance, policy, trust)
   }
 
   /** The same, once it has opened the entrance. */
   environment(policy: TerminalPolicy): Effect.Effect<Environment, BackendFailed> {
-    return Effect.map(this.host.open(policy.network), (entrance) => this.environmentAt(entrance, policy))
+    return Effect.zipWith(
+      this.host.open(policy.network),
+      needsTrust(policy) ? this.host.trust.install(policy) : Effect.succeed(undefined),
+      (entrance, trust) => this.environmentAt(entrance, policy, trust)
+    )
   }
 
   begin(open: OpenGate | undefined, policy: NetworkPolicy, isInForeground: boolean): void {
@@ -124,10 +136,14 @@ export class SessionEgress {
     this.host.leave(this)
   }
 
-  private environmentAt({ port, hasNames }: Entrance, { environment: from }: TerminalPolicy): Environment {
-    const key = `${port} ${hasNames}`
+  private environmentAt(
+    { port, hasNames }: Entrance,
+    { environment: from }: TerminalPolicy,
+    trust?: string
+  ): Environment {
+    const key = `${port} ${hasNames} ${trust}`
     if (this.provided?.from === from && this.provided.key === key) return this.provided.environment
-    const added = proxyVariables(`${this.address}:${port}`, hasNames)
+    const added = [...proxyVariables(`${this.address}:${port}`, hasNames), ...(trust ? trustVariables(trust) : [])]
     const environment = new Map([...from, ...added.map(([name, value]) => [name, Redacted.make(value)] as const)])
     this.provided = { from, key, environment }
     return environment

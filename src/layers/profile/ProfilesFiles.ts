@@ -17,6 +17,7 @@ import { newDraft } from "../os/drafts.js"
 import { withLock } from "../os/lock.js"
 import { readFile } from "../os/readFile.js"
 import { replaceFile, writeTarget, writing } from "../os/replaceFile.js"
+import { secretReader } from "../secrets/secretReader.js"
 import type { ProcessServices } from "./profileServices.js"
 import { profileServices } from "./profileServices.js"
 
@@ -139,6 +140,6 @@ export const make = (shared: ProcessServices): Profiles["Type"] => {
 export const layer: Layer.Layer<Profiles, never, Launch | ManagedScope | Notices> = Layer.effect(
   Profiles,
   Effect.gen(function* () {
-    return make({ launch: yield* Launch, managedScope: yield* ManagedScope, notices: yield* Notices })
+    return make({ launch: yield* Launch, managedScope: yield* ManagedScope, notices: yield* Notices, secretReader })
   })
 )

@@ -18,6 +18,7 @@ import type { Managed } from "../../domain/config/Managed.js"
 import { misnamedConfig } from "../../domain/config/misnamed.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { resolve } from "../../domain/config/resolve.js"
+import type { FetchedSecrets } from "../../domain/config/secrets/fetched.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import { filesOf, splitHome } from "../../domain/host/Profile.js"
 import { toPolicy } from "../../domain/policy/TerminalPolicy.js"
@@ -44,12 +45,15 @@ import * as CronStoreFiles from "../cron/CronStoreFiles.js"
 import { withLock } from "../os/lock.js"
 import { readFile } from "../os/readFile.js"
 import { replaceFile, writeTarget } from "../os/replaceFile.js"
+import type { secretReader } from "../secrets/secretReader.js"
 import { hasContainerHome } from "./hasContainerHome.js"
 
 export interface ProcessServices {
   readonly launch: Launch["Type"]
   readonly managedScope: ManagedScope["Type"]
   readonly notices: Notices["Type"]
+  /** Absent for the guard, which calls no secret manager. */
+  readonly secretReader?: typeof secretReader
 }
 
 const statOf = (path: string): Stats | undefined => Option.getOrUndefined(Option.liftThrowable(() => statSync(path))())
@@ -79,7 +83,7 @@ const writeEdit = (profile: Profile, edit: Edit): ReturnType<ProfileConfig["Type
 export const profileServices = (
   profile: Profile,
   isLaunchProfile: boolean,
-  { launch, managedScope, notices }: ProcessServices
+  { launch, managedScope, notices, secretReader }: ProcessServices
 ): Context.Context<ProfileServices> => {
   const { host, environment, overlay, flags, startedAt } = launch
   const files = watchConfigFiles(profile.directory, startedAt)
@@ -97,6 +101,7 @@ export const profileServices = (
     env: ConfigFiles["env"],
     project: SourceFile<Dotenv> | undefined,
     auth: SourceFile<JsonObject>,
+    fetched?: FetchedSecrets,
     borrowedLogin?: string
   ): Resolution =>
     resolve({
@@ -104,10 +109,14 @@ export const profileServices = (
       managed,
       environment,
       auth: auth.content,
+      fetched,
       borrowedLogin,
       launch: isLaunchProfile ? { project, overlay, flags } : undefined
     })
-  const [resolveOwn, resolveBorrowing] = [whileUnchanged(resolveFiles), whileUnchanged(resolveFiles)]
+  const resolveOwn = whileUnchanged(resolveFiles)
+  const resolveFetched = whileUnchanged(resolveFiles)
+  const resolveBorrowing = whileUnchanged(resolveFiles)
+  const readSecrets = secretReader?.(profile, launch)
   let announced: Resolution | undefined
   const resolution = Effect.gen(function* () {
     const managed = yield* managedScope.read
@@ -119,9 +128,11 @@ export const profileServices = (
       yield* project,
       yield* auth
     ] as const
-    const own = resolveOwn(...sources)
+    const fromFiles = resolveOwn(...sources)
+    const fetched = readSecrets && (yield* readSecrets(fromFiles))
+    const own = fetched === undefined ? fromFiles : resolveFetched(...sources, fetched)
     const token = borrowsLogin(own) ? liveToken((yield* claudeLogin).content, Date.now()) : undefined
-    const resolved = token === undefined ? own : resolveBorrowing(...sources, token)
+    const resolved = token === undefined ? own : resolveBorrowing(...sources, fetched, token)
     if (resolved === announced) return resolved
     announced = resolved
     for (const warning of resolved.warnings) yield* notices.warn(describeProblem(warning))

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { placeOf, settingFor } from "../../domain/config/ConfigLayer.js"
+import { placeOf, shapeOf } from "../../domain/config/ConfigLayer.js"
 import { keyNamed } from "../../domain/config/closedKeys.js"
 import { fileFor } from "../../domain/config/edit.js"
 import { EditRefused } from "../../domain/config/errors.js"
@@ -22,7 +22,7 @@ export const changeList = Effect.fnUntraced(function* (
   const resolution = yield* config.resolution
   const key = targetOf(word, false)
   const setting = keyNamed(key)
-  const shape = settingFor(setting)?.kind.shape
+  const shape = shapeOf(setting)
   const otherWay =
     shape === "records" ? "is a list of maps. Use `hermes config edit`." : "is not a list. Use `hermes config set`."
   const noList = shape === "list" ? undefined : `'${word}' ${otherWay}`

@@ -25,6 +25,7 @@ import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { runAdmitted, unjudged } from "../terminal/runCommand.js"
 import { withSession } from "../terminal/withSession.js"
 import { checkApprovals } from "./checkApprovals.js"
+import { checkCredentials } from "./checkCredentials.js"
 
 export interface ProbeResult {
   readonly hostname: string
@@ -190,7 +191,8 @@ export const diagnose: Effect.Effect<
     ...(yield* checkConfig(resolution)),
     ...(yield* checkApprovals(resolution)),
     ...checks("backend", "warning", (yield* notices.warnings).slice(earlier)),
-    ...probed
+    ...probed,
+    ...(yield* checkCredentials)
   ]
   return {
     profile: config.profile.name,

@@ -19,7 +19,11 @@ const openProxy = async (servers, greetingMillis) => {
   const admit = async (to) =>
     to.host === "no.test"
       ? { _tag: "Refusal", rule: "network.deny", reason: "not no.test" }
-      : { _tag: "Permit", to: { ...to, addresses: [publicAddress] }, policy: { network: { outbound: {} } } }
+      : {
+          _tag: "Permit",
+          to: { ...to, addresses: [publicAddress] },
+          policy: { network: { credentials: [], outbound: {} } }
+        }
   const front = await startTcp((socket) => proxy.accept(socket, { admit, report: (reason) => reports.push(reason) }))
   onTestFinished(() => proxy.close())
   const open = () => connect({ port: front.port, host: "127.0.0.1", allowHalfOpen: true }).on("error", () => {})

@@ -14,7 +14,13 @@ import { historyOf } from "./variables.js"
 
 /** Whether a key's own name says that its value is a secret. `ssh_key` is a path, and other `*_key` settings are names. */
 export const holdsSecret = (key: string): boolean =>
-  !(key.startsWith("terminal.") && owningKey(key) === key) && isSecretName(key.slice(key.lastIndexOf(".") + 1))
+  !(key.startsWith("terminal.") && owningKey(key) === key) &&
+  owningKey(key) !== "network.credentials" &&
+  isSecretName(key.slice(key.lastIndexOf(".") + 1))
+
+/** Where 1Password keeps a secret. */
+export const isVaultReference = (value: Value | undefined): boolean =>
+  typeof value === "string" && value.startsWith("op://")
 
 const asProviderKey = (variable: Variable): Variable => ({
   ...variable,
@@ -33,6 +39,12 @@ const withListedProviders = (leaves: ReadonlyArray<Leaf>): Array<Leaf> =>
       .flatMap((entry) => Object.entries(entry))
       .map(([field, value]) => ({ key: `${leaf.key}.${field}`, source: leaf.source, value }))
   })
+
+/** No child gets these, or a copy of one. */
+export const keepHome = (variables: Variables, names: ReadonlyArray<string>): Variables =>
+  names.length === 0
+    ? variables
+    : new Map(Array.from(variables, ([name, each]) => [name, names.includes(name) ? asProviderKey(each) : each]))
 
 /** A variable that the config names as a model's key is a provider key, whatever it is called. */
 export const markProviderKeys = (variables: Variables, leaves: ReadonlyArray<Leaf>): Variables => {
@@ -55,7 +67,9 @@ const valuesOf = (variables: Variables, counts: (variable: Variable) => boolean)
 
 const literalsOf = (leaves: ReadonlyArray<Leaf>, counts: (key: string) => boolean): Array<string> =>
   withListedProviders(leaves).flatMap(({ key, value }) =>
-    typeof value === "string" && counts(key) && referencesIn(value).length === 0 ? [value] : []
+    typeof value === "string" && counts(key) && !isVaultReference(value) && referencesIn(value).length === 0
+      ? [value]
+      : []
   )
 
 /** What an MCP server is given to sign in with, without a scheme such as `Bearer`. */

@@ -1,4 +1,4 @@
-/** A profile's variables: managed `.env` > profile `.env` > shell > project `.env`. */
+/** A profile's variables: managed `.env` > profile `.env` > shell > project `.env`. See `fetched.ts` for managers. */
 import * as Redacted from "effect/Redacted"
 import { booleanOf } from "../files/ConfigNode.js"
 import type { Problem } from "../files/Problem.js"
@@ -8,10 +8,13 @@ import { makeExpander, referencesIn } from "../references.js"
 import type { Secrecy } from "./classify.js"
 import { classify } from "./classify.js"
 
+/** A secret manager, by its section of the settings. */
+export type ManagerSource = "secrets.command" | "secrets.onepassword" | "secrets.bitwarden"
+
 export interface Variable {
   readonly value: Redacted.Redacted<string>
   readonly secrecy: Secrecy
-  readonly source: "project" | "shell" | "env" | "managed"
+  readonly source: "project" | "shell" | "env" | "managed" | ManagerSource
   readonly file?: string
   readonly line?: number
   /** The weaker value that this one hides. */
@@ -34,6 +37,8 @@ const barredInProjects: ReadonlyArray<RegExp> = [
   /^(LD|DYLD|GIT|XDG|NPM_CONFIG|YARN|PIP|UV|CARGO|NODE(?!_ENV$))_|^(BASH|PYTHON|PERL|RUBY|LESS|MAKE|RUSTC|GOFLAGS)/i,
   /(PATH|HOME|OPTS?|OPTIONS|CONFIG|RC|PAGER|EDITOR|ASKPASS|_COMMAND)$|^(ENV|IFS|PS\d|SHELL|VISUAL|BROWSER|ZDOTDIR|CC|CXX|TMPDIR)$/i
 ]
+
+export const steersPrograms = (name: string): boolean => barredInProjects.some((rule) => rule.test(name))
 
 export const shellVariables = (environment: Readonly<Record<string, string>>, inherits: boolean): Variables =>
   new Map(
@@ -58,8 +63,7 @@ export const fileVariables = (file: SourceFile<Dotenv>, source: Variable["source
   const own = new Map<string, Variable>()
   const expand = makeExpander()
   for (const { name, value, literal, line } of file.content.entries) {
-    if (bootstrapVariables.has(name) || (source === "project" && barredInProjects.some((rule) => rule.test(name))))
-      continue
+    if (bootstrapVariables.has(name) || (source === "project" && steersPrograms(name))) continue
     const text = literal ? value : expand(value, (other) => variableText(own, other) ?? variableText(outer, other))
     const derived = referencesIn(literal ? "" : value).some(
       (other) => ((own.get(other) ?? outer.get(other))?.secrecy ?? "plain") !== "plain"

@@ -1,8 +1,12 @@
 import { closest, didYouMean } from "../../text/closest.js"
 import { visible } from "../../text/visible.js"
+import type { ConfigNode } from "../files/ConfigNode.js"
+import { isNull } from "../files/ConfigNode.js"
 import * as kinds from "../kinds.js"
 import { isPort, mostNetworkEntries, parseNetworkEntry } from "../networkEntry.js"
 import { networkPresets } from "../networkPresets.js"
+import { tokenShape } from "../secrets/classify.js"
+import { usualHosts } from "../usualHosts.js"
 import { setting } from "./Setting.js"
 
 const presets: ReadonlyArray<string> = Object.keys(networkPresets).map((name) => `@${name}`)
@@ -43,7 +47,7 @@ const whyNoEntry = (entry: string): string | undefined => {
     : "is no host. Write it like example.com, *.example.com, db:5432 or 10.0.0.0/8."
 }
 
-const networkEntries: kinds.Kind<ReadonlyArray<string>> = checkedTexts(
+export const networkEntries: kinds.Kind<ReadonlyArray<string>> = checkedTexts(
   'a list of presets, names, wildcards, addresses or CIDR blocks, such as ["@npm", "*.example.com", "db:5432"]',
   whyNoEntry
 )
@@ -51,6 +55,46 @@ const networkEntries: kinds.Kind<ReadonlyArray<string>> = checkedTexts(
 const ports: kinds.Kind<ReadonlyArray<string>> = checkedTexts("`all`, or a list of ports", (entry) =>
   entry === "all" || (/^\d+$/.test(entry) && isPort(Number(entry))) ? undefined : "is no port from 1 to 65535."
 )
+
+/** A list of names is a map in which none has hosts. */
+const bindingsIn = (node: ConfigNode): ReadonlyArray<readonly [name: string, hosts: ConfigNode]> => {
+  const noHosts: ConfigNode = { kind: "list", line: node.line, items: [] }
+  if (node.kind === "map") return [...node.entries].map(([name, hosts]) => [name, isNull(hosts) ? noHosts : hosts])
+  return (node.kind === "list" ? node.items : [node]).map((item) => [
+    (item.kind === "scalar" && item.text) || "",
+    noHosts
+  ])
+}
+
+const faultInBinding = (name: string, node: ConfigNode): kinds.Fault | undefined => {
+  const fault = (message: string): kinds.Fault => ({ line: node.line, message })
+  const hosts = networkEntries.coerce(node)
+  if (tokenShape.test(`${name} ${hosts}`)) return fault("it holds a secret. Put that in .env, and list its hosts here.")
+  if (!kinds.variableName.test(name))
+    return fault("a key is no variable name. Write it like GITHUB_TOKEN: [github.com].")
+  if (!networkEntries.schema.is(hosts)) return networkEntries.faultIn?.(node) ?? fault(`${name} needs a list of hosts.`)
+  return hosts.length > 0 || usualHosts.has(name)
+    ? undefined
+    : fault(`${name} has no usual hosts. List those that may get it.`)
+}
+
+const faultInBindings = (node: ConfigNode): kinds.Fault | undefined =>
+  bindingsIn(node).flatMap(([name, hosts]) => faultInBinding(name, hosts) ?? [])[0]
+
+const bindings: kinds.Kind<Readonly<Record<string, ReadonlyArray<string>>>> = {
+  schema: {
+    is: (value): value is Record<string, ReadonlyArray<string>> => typeof value === "object" && value !== null,
+    json: { type: "object", required: [], properties: {}, additionalProperties: networkEntries.schema.json }
+  },
+  expected: 'a map of variable names to hosts, such as {"GITHUB_TOKEN": ["api.github.com"]}',
+  shape: "map",
+  holdsLists: true,
+  coerce: (node) =>
+    faultInBindings(node) === undefined
+      ? Object.fromEntries(bindingsIn(node).map(([name, hosts]) => [name, networkEntries.coerce(hosts)]))
+      : undefined,
+  faultIn: faultInBindings
+}
 
 export const networkSettings = {
   "network.mode": setting(kinds.choice("off", "allowlist", "public", "open"), {
@@ -65,6 +109,10 @@ export const networkSettings = {
     default: [],
     grows: true,
     help: "Hosts that a sandbox may not reach, with their subdomains. All layers are combined."
+  }),
+  "network.credentials": setting(bindings, {
+    default: {},
+    help: "Secrets that a sandbox gets as placeholders, each with the hosts to which the proxy sends its value."
   }),
   "network.publish": setting(ports, {
     help: "Ports of the sandbox that open on the host's loopback, or `all`. Unset means none on `docker`, and else all."

@@ -170,7 +170,7 @@ const accessOf = (input: PolicyInput): Pick<DockerSpec, keyof NetworkAccess | "s
   const access = networkAccess(input, networkMeans)
   if (!access.proxied || sharedKey(input) === "") return access
   const rules = Object.entries(input.resolution.settings).filter(([key]) =>
-    /^(network|security\.website_\w+)\./.test(key)
+    /^(network|proxy|security\.website_\w+)\./.test(key)
   )
   return { ...access, sharedRules: rules }
 }

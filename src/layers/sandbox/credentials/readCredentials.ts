@@ -57,7 +57,7 @@ const readOne = (files: CredentialFiles, path: string, barred: ReadonlyArray<Bar
     const content = room.subarray(0, fs.readSync(descriptor, room, 0, room.length, 0))
     // Without its NULs, a key in UTF-16 reads as itself.
     return files.holdsProviderKey(content.toString().replaceAll("\0", ""))
-      ? "it holds a provider key or a bot token"
+      ? "it holds a provider key, a bot token or another secret that stays on the host"
       : content
   } finally {
     fs.closeSync(descriptor)
