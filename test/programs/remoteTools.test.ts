@@ -12,7 +12,7 @@ import { remoteTools } from "../../src/programs/mcp/remoteTools.js"
 import { startModelServer, streamed } from "../support/modelServer.js"
 import { answerTo } from "../support/oddServer.mjs"
 import { toolServer } from "../support/toolServer.mjs"
-import { eventually, makeWorld } from "../support/world.js"
+import { bubblewrap, eventually, makeWorld } from "../support/world.js"
 
 const [node, script] = [process.execPath, resolve("test/support/toolServer.mjs")]
 const own = (more = "") => `mcp_servers:\n  my-own:\n    command: ${node}\n    args: [${script}]\n${more}`
@@ -193,4 +193,51 @@ it("offers a schema with a choice at its top as one object, which the model APIs
     properties: { action: { anyOf: [{ const: "get" }, { const: "add" }] }, id, text }
   })
   expect(offeredSchema({ type: "object" })).toEqual({ type: "object", properties: {} })
+})
+
+describe("the policy on MCP servers", () => {
+  it("denies a call by name, asks about another, and records each", async () => {
+    const rule = "{id: who, command: mcp__my_own__who_am_i, verdict: ask, reason: It tells.}"
+    const { world, call } = open(own(`approvals: {mode: manual, deny: ["mcp__*__crash"], rules: [${rule}]}`))
+    const asked = []
+    const approver = ({ command }) => Effect.sync(() => asked.push(command) && "once")
+    expect((await call("crash")).error).toContain("approvals.deny")
+    expect((await call("who_am_i")).error).toContain("It tells.")
+    expect([await call("who_am_i", { approver }), asked]).toEqual([
+      { result: expect.any(String) },
+      ["mcp__my_own__who_am_i {}"]
+    ])
+    const entries = world.read("hermes/logs/audit.jsonl").trim().split("\n").map(JSON.parse)
+    expect(entries.map(({ decided_by, status }) => `${decided_by} ${status}`)).toEqual([
+      "deny refused",
+      "nobody refused",
+      "human null",
+      "human ran"
+    ])
+  })
+
+  describe.skipIf(bubblewrap === undefined)("under a sandbox backend", () => {
+    const inTemp = own("    cwd: /tmp\n    env: {OWN_TOKEN: own-value-1234}\n")
+
+    it("runs the server in a sandbox of its own, with the proxy and no grant", async () => {
+      const { call, sh } = open(`${inTemp}terminal: {env_passthrough: [GRANTED]}`, {}, { ...bubblewrap, GRANTED: "x" })
+      const { names } = JSON.parse((await call("environment")).result)
+      expect(["OWN_TOKEN", "HTTPS_PROXY", "GRANTED"].map((name) => names.includes(name))).toEqual([true, true, false])
+      expect((await sh("ls /tmp; grep -las OWN_TOKEN= /proc/*/environ")).stdout).not.toMatch(/starts|environ/)
+      expect((await call("crash")).error).toMatch(/out of memory.*bubblewrap sandbox.*mcp_servers.my-own.sandbox/s)
+      expect((await call("who_am_i")).result).toMatch(/^\d+ $/)
+    })
+
+    it.each([
+      ["lets the user run it on the host", "", true],
+      ["keeps it in a pinned sandbox", "terminal: {backend: bubblewrap}", false]
+    ])("%s", async (_, managed, isOnHost) => {
+      const { call } = open(
+        own(isOnHost ? "    sandbox: false\n" : "    sandbox: false\n    cwd: /tmp\n"),
+        { "managed/config.yaml": managed },
+        bubblewrap
+      )
+      expect(JSON.parse((await call("environment")).result).names.includes("HTTPS_PROXY")).toBe(!isOnHost)
+    })
+  })
 })

@@ -1,11 +1,14 @@
 /** The MCP servers that `mcp_servers` names, and what each is given. */
+
 import * as Either from "effect/Either"
 import type { Value } from "../config/files/ConfigNode.js"
 import { booleanOf } from "../config/files/ConfigNode.js"
 import { referencesIn } from "../config/references.js"
 import type { Resolution } from "../config/resolve.js"
+import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
 import type { Host } from "../host/Host.js"
+import { backendKind, runsOnHost } from "../sandbox/kinds.js"
 import { globMatcher } from "../text/glob.js"
 import { asGlob } from "../text/marks.js"
 import { resolvePath } from "../text/paths.js"
@@ -15,7 +18,18 @@ import { outboundOf } from "../web/Outbound.js"
 
 type Pairs = Readonly<Record<string, string>>
 
+export interface SandboxedServer {
+  readonly kind: "sandboxed"
+  readonly argv: ReadonlyArray<string>
+  /** Its own, on top of the sandbox's. */
+  readonly environment: Pairs
+  readonly cwd: string | undefined
+  /** For a failure: where it runs, and how to change that. */
+  readonly hint: string
+}
+
 export type ServerTransport =
+  | SandboxedServer
   | {
       readonly kind: "stdio"
       readonly argv: ReadonlyArray<string>
@@ -73,9 +87,17 @@ const specOf = (
 ): Either.Either<ServerSpec, string> => {
   const path = `mcp_servers.${name}`
   const field = (key: string): Value | undefined => resolution.leaves.get(`${path}.${key}`)?.value
+  const backend = resolution.settings["terminal.backend"]
+  // A server on the host would void a pin of the backend.
+  const mayLeave = !isPinned(resolution, "terminal.backend") || isPinned(resolution, `${path}.sandbox`)
+  const isSandboxed =
+    String(field("url") ?? "").trim() === "" &&
+    !runsOnHost(backend) &&
+    !(mayLeave && flagOf(field("sandbox")) === false)
+  const workspaceFolder = (isSandboxed && backendKind(backend).projectAt) || host.cwd
   const places: Pairs = {
     userHome: host.home,
-    workspaceFolder: host.cwd,
+    workspaceFolder,
     workspaceFolderBasename: host.cwd.slice(host.cwd.lastIndexOf("/") + 1),
     pathSeparator: "/",
     "/": "/"
@@ -111,6 +133,16 @@ const specOf = (
   const [command, url] = [fill(field("command")).trim(), fill(field("url")).trim()]
   if (url === "") {
     if (command === "") return Either.left(`${path} needs a \`command\` or a \`url\`.`)
+    const argv = [
+      command.startsWith("~/") ? resolvePath(command, host) : command,
+      ...argumentsOf(field("args")).map(fill)
+    ]
+    if (isSandboxed) {
+      const hint = `It runs in a ${backend} sandbox${mayLeave ? `. To run it on the host, set ${path}.sandbox to false` : ", which your administrator pins"}.`
+      const cwd =
+        fill(field("cwd")) === "" ? undefined : resolvePath(fill(field("cwd")), { ...host, cwd: workspaceFolder })
+      return using({ kind: "sandboxed", argv, environment: pairs("env"), cwd, hint })
+    }
     const inherited = [...resolution.variables]
       .filter(([key, { source }]) => inheritedVariable.test(key) && source !== "project")
       .map(([key]) => [key, variableText(resolution.variables, key) ?? ""])
@@ -118,7 +150,7 @@ const specOf = (
     const [cwd, ownFolder] = [fill(field("cwd")), `${directory}/runtime/mcp/${name.replace(/[^\w-]/g, "_")}`]
     return using({
       kind: "stdio",
-      argv: [command.startsWith("~/") ? resolvePath(command, host) : command, ...argumentsOf(field("args")).map(fill)],
+      argv,
       environment: { ...Object.fromEntries(inherited), ...pairs("env") },
       cwd: cwd === "" ? ownFolder : resolvePath(cwd, host),
       ownsCwd: cwd === ""

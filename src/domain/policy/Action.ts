@@ -27,6 +27,8 @@ export type Action =
   | {
       readonly kind: "tool call"
       readonly command: string
+      /** That of an MCP server's tool, with which `command` starts. Deny patterns and one's own rules match it as a program's. */
+      readonly name?: string
       readonly flagged: (Span & { readonly rule: Rule }) | undefined
     }
 

@@ -116,8 +116,11 @@ export const judge = (action: Action, rules: Rules, place: Place, session: Sessi
       const around = shellContextOf(rules, place)
       return { ...action.weigh(around, (analysis) => decideOn(analysis)), command, backend, cwd: around.cwd }
     }
-    case "tool call":
-      return { ...decideOn(finding(action.flagged)), command, backend, cwd: shellContextOf(rules, place).cwd }
+    case "tool call": {
+      const around = shellContextOf(rules, place)
+      const named = action.name === undefined ? undefined : { ...analyse(action.name, around), findings: [] }
+      return { ...decideOn(named ?? finding(action.flagged)), command, backend, cwd: around.cwd }
+    }
     case "file": {
       const { access, found, site } = action.use
       const subject = { command, backend, cwd: place.state?.cwd ?? site.cwd }

@@ -3,6 +3,7 @@ import * as Layer from "effect/Layer"
 import * as Redacted from "effect/Redacted"
 import { ServerFailed } from "../../domain/mcp/RemoteTool.js"
 import type { ServerSpec } from "../../domain/mcp/ServerSpec.js"
+import type { ServerStart } from "../../services/mcp/ToolServers.js"
 import { ToolServers } from "../../services/mcp/ToolServers.js"
 import { messageOf } from "../os/systemError.js"
 import type { Link } from "./openLink.js"
@@ -28,20 +29,21 @@ const close = async ({ ending, link }: Entry): Promise<void> => {
   )
 }
 
-const wayOf = ({ way }: ServerSpec): string =>
+const wayOf = ({ way }: ServerSpec, sandboxed: ServerStart | undefined): string =>
   JSON.stringify([
     way,
-    way.kind !== "stdio" &&
+    sandboxed?.key,
+    "outbound" in way &&
       Object.values(way.outbound.proxies ?? {}).map((proxy) => proxy && Redacted.value(proxy.address))
   ])
 
-const open = (spec: ServerSpec): Entry => {
+const open = (spec: ServerSpec, sandboxed: ServerStart | undefined): Entry => {
   const ending = new AbortController()
   const onEnd = (): void => {
     entry.renewAt = 0
   }
-  const link = import("./openLink.js").then(({ openLink }) => openLink(spec, ending.signal, onEnd))
-  const entry: Entry = { way: wayOf(spec), link, ending, renewAt: Number.POSITIVE_INFINITY }
+  const link = import("./openLink.js").then(({ openLink }) => openLink(spec, ending.signal, onEnd, sandboxed))
+  const entry: Entry = { way: wayOf(spec, sandboxed), link, ending, renewAt: Number.POSITIVE_INFINITY }
   link.catch(() => {
     entry.renewAt = Date.now() + retryMillis
   })
@@ -70,13 +72,13 @@ export const layer: Layer.Layer<ToolServers> = Layer.scoped(
     )
     return {
       keepOnly,
-      connect: (profile, spec) =>
+      connect: (profile, spec, sandboxed) =>
         attempt(spec.name, () => {
           const entries = profiles.get(profile) ?? new Map<string, Entry>()
           const known = entries.get(spec.name)
-          if (known?.way === wayOf(spec) && Date.now() < known.renewAt) return known.link
+          if (known?.way === wayOf(spec, sandboxed) && Date.now() < known.renewAt) return known.link
           if (known !== undefined) retire(known)
-          const entry = open(spec)
+          const entry = open(spec, sandboxed)
           profiles.set(profile, entries.set(spec.name, entry))
           return entry.link
         }).pipe(

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { resolve as resolvePath } from "node:path"
+import type { Readable, Writable } from "node:stream"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
 import type { ServerTransport } from "../../domain/mcp/ServerSpec.js"
@@ -15,13 +16,31 @@ export interface OpenTransport {
   readonly lastWords: () => string
 }
 
-const graceMillis = 1000
+export const graceMillis = 1000
 const mostMebibytes = 10
 
-/**
- * The SDK's own client transport adds variables of this process, and leaves the server in our process group, where a
- * Ctrl-C would end it. Its server transport speaks the same lines over any two streams.
- */
+/** The SDK's server transport speaks the protocol's lines over any two streams. `hear` takes the server's stderr. */
+export const linesOver = (
+  output: Readable,
+  input: Writable
+): Omit<OpenTransport, "close"> & { readonly hear: (text: string) => void } => {
+  let stderr = ""
+  input.on("error", () => undefined)
+  const transport = new StdioServerTransport(output, input, { maxBufferSize: mostMebibytes * 2 ** 20 })
+  transport.onerror = ({ message }) => {
+    if (/exceeded maximum size/.test(message)) stderr = `Its answer was larger than ${mostMebibytes} MiB. Ask for less.`
+  }
+  return {
+    transport,
+    hear: (text) => {
+      stderr = (stderr + text).slice(-8000)
+    },
+    // A line that the cut has halved may be half a secret, which no redaction would know.
+    lastWords: () => (Buffer.byteLength(stderr) < 7990 ? stderr : stderr.replace(/^.*/, "")).trim()
+  }
+}
+
+/** The SDK's own client transport adds variables of this process, and leaves the server in our process group, where a Ctrl-C would end it. */
 export const childTransport = async ({
   argv,
   environment,
@@ -34,15 +53,8 @@ export const childTransport = async ({
   await once(child, "spawn").catch((error: unknown) => {
     throw new Error(`cannot start ${program} in ${cwd}: ${codeOf(error) === "ENOENT" ? "not found" : messageOf(error)}`)
   })
-  let stderr = ""
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    stderr = (stderr + text).slice(-8000)
-  })
-  child.stdin.on("error", () => undefined)
-  const transport = new StdioServerTransport(child.stdout, child.stdin, { maxBufferSize: mostMebibytes * 2 ** 20 })
-  transport.onerror = ({ message }) => {
-    if (/exceeded maximum size/.test(message)) stderr = `Its answer was larger than ${mostMebibytes} MiB. Ask for less.`
-  }
+  const { transport, hear, lastWords } = linesOver(child.stdout, child.stdin)
+  child.stderr.setEncoding("utf8").on("data", hear)
   const signal = (name: NodeJS.Signals): void => {
     try {
       if (child.pid) process.kill(-child.pid, name)
@@ -61,8 +73,7 @@ export const childTransport = async ({
   void exited.then(() => atMost(drained, graceMillis)).then(() => transport.close())
   return {
     transport,
-    // A line that the cut has halved may be half a secret, which no redaction would know.
-    lastWords: () => (stderr.length < 8000 ? stderr : stderr.replace(/^.*/, "")).trim(),
+    lastWords,
     close: async () => {
       child.stdin.end()
       if (!(await atMost(exited, graceMillis))) signal("SIGTERM")

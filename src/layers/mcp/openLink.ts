@@ -14,12 +14,14 @@ import {
 } from "@modelcontextprotocol/sdk/types.js"
 import type { RemoteResult, RemoteTool } from "../../domain/mcp/RemoteTool.js"
 import type { ServerSpec, ServerTransport } from "../../domain/mcp/ServerSpec.js"
+import type { ServerStart } from "../../services/mcp/ToolServers.js"
 import { messageOf } from "../os/systemError.js"
 import { atMost } from "../os/within.js"
 import { fetchWith } from "../web/fetchWith.js"
 import { systemNetwork } from "../web/Network.js"
 import type { OpenTransport } from "./childTransport.js"
 import { childTransport } from "./childTransport.js"
+import { sandboxTransport } from "./sandboxTransport.js"
 
 export interface Link {
   readonly tools: (signal: AbortSignal) => Promise<ReadonlyArray<RemoteTool>>
@@ -34,7 +36,7 @@ const httpTransport = ({
   url,
   headers,
   outbound
-}: Exclude<ServerTransport, { kind: "stdio" }>): OpenTransport => {
+}: Exclude<ServerTransport, { kind: "stdio" | "sandboxed" }>): OpenTransport => {
   const options = { fetch: fetchWith(systemNetwork, outbound), requestInit: { headers } }
   const transport = new (kind === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options)
   return {
@@ -48,6 +50,12 @@ const httpTransport = ({
         )
     }
   }
+}
+
+const carrierFor = async (way: ServerTransport, sandboxed: ServerStart | undefined): Promise<OpenTransport> => {
+  if (way.kind !== "sandboxed") return way.kind === "stdio" ? childTransport(way) : httpTransport(way)
+  if (sandboxed === undefined) throw new Error("it has no sandbox to start in")
+  return sandboxTransport(sandboxed, way.hint)
 }
 
 const textOf = (block: ContentBlock): string => {
@@ -79,8 +87,13 @@ const listTools = async (client: Client, options: RequestOptions): Promise<Array
 }
 
 /** `ending` gives up a connection that is not yet made. `onEnd` hears that a made one is of no more use. */
-export const openLink = async (spec: ServerSpec, ending: AbortSignal, onEnd: () => void): Promise<Link> => {
-  const carrier = spec.way.kind === "stdio" ? await childTransport(spec.way) : httpTransport(spec.way)
+export const openLink = async (
+  spec: ServerSpec,
+  ending: AbortSignal,
+  onEnd: () => void,
+  sandboxed?: ServerStart
+): Promise<Link> => {
+  const carrier = await carrierFor(spec.way, sandboxed)
   const client = new Client({ name: "hermes", version: "1" })
   const timeout = spec.connectSeconds * 1000
   const close = (): Promise<void> => carrier.close().then(() => client.close())

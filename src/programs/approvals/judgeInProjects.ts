@@ -50,7 +50,7 @@ export const judgeInProjects = (
   roots: ReadonlyArray<string> = [rules.approvals.projectDirectories.start]
 ): Effect.Effect<Judgement, PolicyUnavailable, TerminalScope> =>
   Effect.suspend(() => {
-    if (action.kind !== "command" && action.kind !== "job input")
+    if (action.kind !== "command" && action.kind !== "job input" && !("name" in action))
       return Effect.succeed(judge(action, rules, place, session))
     const { approvals } = rules
     const hasRules = ({ files }: Projects): boolean => files.length + approvals.ownRules.length > 0

@@ -1,18 +1,23 @@
 /** The tools of the profile's MCP servers, as the agent loop offers them. */
+
 import * as Effect from "effect/Effect"
 import { mapTexts } from "../../domain/agent/Message.js"
-import type { RemoteTool, ServerFailed } from "../../domain/mcp/RemoteTool.js"
-import { offeredName, offeredSchema, redactError } from "../../domain/mcp/RemoteTool.js"
+import type { RemoteTool } from "../../domain/mcp/RemoteTool.js"
+import { offeredName, offeredSchema, redactError, ServerFailed } from "../../domain/mcp/RemoteTool.js"
 import type { ServerEntry, ServerSpec } from "../../domain/mcp/ServerSpec.js"
 import { serverEntries } from "../../domain/mcp/ServerSpec.js"
+import { headAndTail } from "../../domain/terminal/forModel.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Launch } from "../../services/Launch.js"
+import type { Connection } from "../../services/mcp/ToolServers.js"
 import { ToolServers } from "../../services/mcp/ToolServers.js"
 import { Notices } from "../../services/Notices.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { admit, outcomeOf } from "../approvals/makeGate.js"
 import type { OfferedTool, ToolResult, ToolServices } from "../tools/Tool.js"
 import { asToolCall, forModel, mayUse } from "../tools/Tool.js"
+import { sandboxedServer } from "./sandboxedServer.js"
 
 export type RemoteServices = ToolServices | ToolServers | Launch
 
@@ -36,6 +41,15 @@ const asError = (text: string): Effect.Effect<string, never, SecretScope> =>
 
 const describe = (server: string, { reason }: ServerFailed): string => `The MCP server ${server} failed: ${reason}`
 
+const connect = Effect.fnUntraced(function* (
+  spec: ServerSpec
+): Effect.fn.Return<Connection, ServerFailed, RemoteServices> {
+  const { name: server, way } = spec
+  const start = way.kind === "sandboxed" ? sandboxedServer(server, way) : Effect.succeed(undefined)
+  const sandboxed = yield* Effect.mapError(start, ({ message }) => new ServerFailed({ server, reason: message }))
+  return yield* (yield* ToolServers).connect((yield* ProfileConfig).profile.name, spec, sandboxed)
+})
+
 /** The files may have changed since the tool was offered, so it is judged again. */
 const callRemote = (
   server: string,
@@ -47,11 +61,17 @@ const callRemote = (
     const spec = (yield* entries).find((entry) => entry.name === server)?.spec
     if (spec?._tag !== "Right" || !spec.right.admits(tool) || !(yield* mayUse({ name, server })))
       return { error: `${name} has been turned off. Only the user can turn it on.` }
-    const connection = yield* (yield* ToolServers).connect((yield* ProfileConfig).profile.name, spec.right)
-    const { text, isError } = yield* connection.call(tool.name, input, spec.right.callSeconds)
+    const command = `${name} ${headAndTail(JSON.stringify(input) ?? "")}`
+    const close = yield* admit({ kind: "tool call", command, name, flagged: undefined }, (yield* TerminalScope).policy)
+    const { text, isError } = yield* connect(spec.right).pipe(
+      Effect.flatMap((connection) => connection.call(tool.name, input, spec.right.callSeconds)),
+      Effect.onExit((exit) => close(outcomeOf(exit)))
+    )
     return isError ? { error: yield* asError(text || "The tool failed.") } : { result: yield* forModel(text) }
   }).pipe(
-    Effect.catchAll((failure) => Effect.map(asError(describe(server, failure)), (error): ToolResult => ({ error }))),
+    Effect.catchTag("ServerFailed", (failure) =>
+      Effect.map(asError(describe(server, failure)), (error): ToolResult => ({ error }))
+    ),
     asToolCall(`mcp:${server}`)
   )
 
@@ -59,10 +79,9 @@ const offersOf = Effect.fnUntraced(function* (
   spec: ServerSpec
 ): Effect.fn.Return<ReadonlyArray<OfferedTool>, ServerFailed, RemoteServices> {
   const { name: server, admits } = spec
-  const { profile, resolution } = yield* ProfileConfig
-  const { redact } = yield* resolution
+  const { redact } = yield* (yield* ProfileConfig).resolution
   const [servers, launch] = [yield* ToolServers, yield* Launch]
-  const tools = yield* (yield* servers.connect(profile.name, spec)).tools
+  const tools = yield* (yield* connect(spec)).tools
   const offers = tools.filter(admits).map(
     (tool): OfferedTool => ({
       name: offeredName(server, tool.name),
