@@ -30,8 +30,8 @@ export interface GuardedAgent {
   readonly systemFile: { readonly name: string; readonly variable?: string }
   /** Whether its JSON may have comments, and the `version` that a file of hooks needs. */
   readonly json: { readonly comments: boolean; readonly version?: number }
-  /** What each event's list gets. */
-  hookEntries(command: string, tools: ReadonlyArray<string>): Readonly<Record<string, unknown>>
+  /** What each event's list gets. The agent waits `seconds` for the hook. */
+  hookEntries(command: string, tools: ReadonlyArray<string>, seconds: number): Readonly<Record<string, unknown>>
   /** Whether a matcher such as `A|B` is a regular expression too, and not a list of exact names. */
   readonly matchesByPatternOnly?: true
   /** Whether it fills in `$NAME` in a command, even between quotes. */

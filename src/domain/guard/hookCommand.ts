@@ -22,7 +22,7 @@ export interface Launcher {
 }
 
 /** A missing program ends with 127 and a crash with 1, which agents take for a yes. This also marks the hook as ours. */
-const orBlock = ` || /bin/sh -c 'echo "hermes guard gave no verdict, so this call is blocked." >&2; exit 2'`
+export const orBlock: string = ` || /bin/sh -c 'echo "hermes guard gave no verdict, so this call is blocked." >&2; exit 2'`
 
 const quoted = (agent: Agent, word: string): string =>
   guardedAgents[agent].expandsVariables ? quotePosix(word).replaceAll("$", () => "$''") : quotePosix(word)

@@ -7,6 +7,7 @@ import type { Path } from "./editJson.js"
 import { addItem, addKey, faultIn, isHollow, remove, valueAt } from "./editJson.js"
 import { isInstalledHook } from "./hookCommand.js"
 import { guardedAgents } from "./kinds.js"
+import { waitSeconds } from "./ToolCall.js"
 
 export type Edited = Either.Either<string | undefined, string>
 
@@ -15,10 +16,10 @@ export const orEmptyObject = (text: string | undefined): string => (text?.trim()
 /** A file that held nothing else goes. */
 export const unlessHollow = (text: string): string | undefined => (/^\s*\{\s*\}\s*$/.test(text) ? undefined : text)
 
-const entriesFor = (agent: Agent, command: string): Readonly<Record<string, unknown>> =>
-  guardedAgents[agent].hookEntries(command, [...guardedAgents[agent].tools.keys()])
+const entriesFor = (agent: Agent, command: string, seconds: number): Readonly<Record<string, unknown>> =>
+  guardedAgents[agent].hookEntries(command, [...guardedAgents[agent].tools.keys()], seconds)
 
-const eventsOf = (agent: Agent): Array<string> => Object.keys(entriesFor(agent, ""))
+const eventsOf = (agent: Agent): Array<string> => Object.keys(entriesFor(agent, "", 0))
 
 const listOf = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
 
@@ -61,10 +62,15 @@ export const withoutHook = (agent: Agent, text: string | undefined): Edited =>
     return unlessHollow(isBare ? remove(rest, ["version"]) : rest)
   })
 
-export const withHook = (agent: Agent, text: string | undefined, command: string): Edited =>
+export const withHook = (
+  agent: Agent,
+  text: string | undefined,
+  command: string,
+  seconds: number = waitSeconds.agent
+): Edited =>
   Either.map(hooksIn(agent, text), (found) => {
     const json = orEmptyObject(text)
-    const entries = Object.entries(entriesFor(agent, command))
+    const entries = Object.entries(entriesFor(agent, command, seconds))
     const holds = ([event, entry]: readonly [string, unknown]): boolean =>
       listOf(valueAt(json, ["hooks", event])).some((each) => JSON.stringify(each) === JSON.stringify(entry))
     const ours = found.filter((hook) => isInstalledHook(hook.command))

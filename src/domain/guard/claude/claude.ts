@@ -17,7 +17,6 @@ import {
 } from "../agentTools.js"
 import type { GuardedAgent } from "../GuardedAgent.js"
 import type { Action, FileAction } from "../ToolCall.js"
-import { waitSeconds } from "../ToolCall.js"
 
 /** Of ripgrep's file types, only these have a secret file's name among them. */
 const grepTool = grep(
@@ -87,8 +86,8 @@ export const claude: GuardedAgent = {
   userFile: ({ CLAUDE_CONFIG_DIR }) => `${CLAUDE_CONFIG_DIR || "~/.claude"}/settings.json`,
   systemFile: { name: "managed-settings.json" },
   json: { comments: false },
-  hookEntries: (command, tools) => ({
-    PreToolUse: { matcher: tools.join("|"), hooks: [{ type: "command", command, timeout: waitSeconds.agent }] }
+  hookEntries: (command, tools, seconds) => ({
+    PreToolUse: { matcher: tools.join("|"), hooks: [{ type: "command", command, timeout: seconds }] }
   }),
   server: {
     file: ".mcp.json",

@@ -22,7 +22,7 @@ export const codex: GuardedAgent = {
   userFile: ({ CODEX_HOME }) => `${CODEX_HOME || "~/.codex"}/hooks.json`,
   systemFile: { name: "hooks.json" },
   json: { comments: false },
-  hookEntries: (command, tools) => claude.hookEntries(command, [`^(${tools.join("|")})$`]),
+  hookEntries: (command, tools, seconds) => claude.hookEntries(command, [`^(${tools.join("|")})$`], seconds),
   trustStep: "It skips the hook until you trust it under /hooks.",
   server: {
     file: ".codex/config.toml",

@@ -1,6 +1,5 @@
 import { edit, fetchUrl, grep, list, read, searchWeb, shell, toolTable, write } from "../agentTools.js"
 import type { GuardedAgent } from "../GuardedAgent.js"
-import { waitSeconds } from "../ToolCall.js"
 
 export const cursor: GuardedAgent = {
   toolEvent: "preToolUse",
@@ -31,8 +30,8 @@ export const cursor: GuardedAgent = {
   userFile: () => "~/.cursor/hooks.json",
   systemFile: { name: "hooks.json" },
   json: { comments: true, version: 1 },
-  hookEntries: (command, tools) => {
-    const hook = { command, timeout: waitSeconds.agent, failClosed: true }
+  hookEntries: (command, tools, seconds) => {
+    const hook = { command, timeout: seconds, failClosed: true }
     const matcher = `^(${tools.filter((tool) => tool !== "Shell" && tool !== "Read").join("|")})$`
     return { beforeShellExecution: hook, beforeReadFile: hook, preToolUse: { ...hook, matcher } }
   },

@@ -17,7 +17,6 @@ import {
 } from "../agentTools.js"
 import type { GuardedAgent } from "../GuardedAgent.js"
 import { loaderVariables } from "../hookEnvironment.js"
-import { waitSeconds } from "../ToolCall.js"
 
 const grepTool = grep((input) => input.names_only !== true)
 
@@ -94,8 +93,8 @@ export const gemini: GuardedAgent = {
   userFile: ({ GEMINI_CLI_HOME }) => `${GEMINI_CLI_HOME || "~"}/.gemini/settings.json`,
   systemFile: { name: "settings.json", variable: "GEMINI_CLI_SYSTEM_SETTINGS_PATH" },
   json: { comments: true },
-  hookEntries: (command, tools) => {
-    const hook = { name: hookName, type: "command", command, timeout: waitSeconds.agent * 1000, env: blankedForBash }
+  hookEntries: (command, tools, seconds) => {
+    const hook = { name: hookName, type: "command", command, timeout: seconds * 1000, env: blankedForBash }
     return { BeforeTool: { matcher: `^(${tools.join("|")})$`, hooks: [hook] } }
   },
   matchesByPatternOnly: true,
