@@ -19,6 +19,7 @@ import { guard } from "./guard/guard.js"
 import { mcp } from "./mcp/mcp.js"
 import { media } from "./media/media.js"
 import { network } from "./network/network.js"
+import { policy } from "./policy/policy.js"
 import { profile } from "./profile/profile.js"
 import { sandbox } from "./sandbox/sandbox.js"
 import { secrets } from "./secrets/secrets.js"
@@ -69,6 +70,7 @@ export const root: CliCommand = defineCommand(chatFlags, {
     gateway,
     pairing,
     serve,
+    policy,
     approvals,
     network,
     guard,

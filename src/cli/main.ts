@@ -31,7 +31,11 @@ const run = (argv: ReadonlyArray<string>): Effect.Effect<number, Explained, Stdi
     const input = inputOf(routed)
     const launch = LaunchProcess.layer(
       { profile, cwd: command.directory?.(input) },
-      { overlay, flags: command.overrides?.(input) ?? [], isService: command.isService }
+      {
+        overlay,
+        flags: command.overrides?.(input) ?? [],
+        isService: command.isService ?? command.actsAsService?.(input)
+      }
     )
     const services = Layer.provideMerge(
       EditorSystem.layer,

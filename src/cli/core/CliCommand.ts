@@ -111,6 +111,8 @@ interface Declaration<Input> {
   readonly reportsWarnings?: boolean
   /** See `Host.isService`. */
   readonly isService?: boolean
+  /** The same, for a command that only sometimes looks at things as a service does. */
+  actsAsService?(input: Input): boolean
   /** Where it counts as launched, if not in the working directory. */
   directory?(input: Input): string | undefined
   /** Flags that are settings, and so go to the resolver. */

@@ -2,6 +2,7 @@ import type { SettingKey } from "../config/settings.js"
 import type { Built, PolicyInput } from "../terminal/PolicyInput.js"
 import type { NetworkMeans } from "./networkMode.js"
 import type { OpenKey } from "./OpenKey.js"
+import type { SharedPath } from "./SharedPath.js"
 
 export interface HostMount {
   readonly source: string
@@ -39,6 +40,8 @@ export interface BackendKind<Spec> extends NetworkMeans {
   variables?(input: PolicyInput): BackendVariables
   /** Absent where it cannot mount the user's project. */
   mounts?(spec: Spec): ReadonlyArray<Mount>
+  /** The paths of the host that it is given, credential files aside. Absent means none. */
+  sharedPaths?(spec: Spec): ReadonlyArray<SharedPath>
   /** The paths of the host that the settings hide from it. A relative one starts at the project's root. */
   conceals?(spec: Spec): ReadonlyArray<string>
   /** Where the project appears. Absent means at its own path. */

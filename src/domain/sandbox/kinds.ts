@@ -47,5 +47,8 @@ export const seesHostFiles = (name: string): boolean => backendKind(name).runsOn
 /** The backends whose sandboxes can outlive the process, and be listed. */
 export const inventoried: ReadonlyArray<string> = builtInBackends.filter((name) => backendKind(name).keepsFiles)
 
+/** The one that is no sandbox. */
+export const hostBackend: BackendName = "local"
+
 /** For someone who asks for a sandbox and has chosen none. */
 export const defaultSandbox: BackendName = "docker"

@@ -67,6 +67,12 @@ export const bubblewrap: BackendKind<BubblewrapSpec> = {
   // The host's side would show what the sandbox is told to hide.
   mounts: ({ hidden, project: { directory } }) =>
     hidden.length > 0 ? [] : [{ source: directory, target: directory, isWorkspace: false }],
+  sharedPaths: ({ project: { directory }, writable }) => [
+    { path: directory, isWritable: true, kind: "project", key: "terminal.cwd" },
+    ...writable.map(
+      (path) => ({ path, isWritable: true, kind: "other", key: "terminal.bubblewrap_writable_paths" }) as const
+    )
+  ],
   conceals: ({ hidden }) => hidden,
   mountCredentials: (spec, { source }) => ({ ...spec, credentialStage: source }),
   ...networkMeans,

@@ -17,6 +17,7 @@ import { networkAccess } from "../networkMode.js"
 import { openImage, openKey, openNetwork, openSecrets } from "../OpenKey.js"
 import type { ProjectSpec } from "../project/ProjectSpec.js"
 import { projectSpec } from "../project/ProjectSpec.js"
+import type { SharedPath } from "../SharedPath.js"
 import { dockerClient } from "./dockerClient.js"
 import { extraArgs, extraArgsKey, forwardedByFlags } from "./extraArgs.js"
 import { isContained } from "./isContained.js"
@@ -229,6 +230,28 @@ const allMounts = (spec: DockerSpec): Array<Mount> => {
   ]
 }
 
+const sharedPaths = (spec: DockerSpec): Array<SharedPath> => {
+  const shared = (
+    kind: SharedPath["kind"],
+    key: SharedPath["key"],
+    { source, target, options }: Volume
+  ): SharedPath => ({
+    ...{ path: source, at: mountPoint(target), kind, key },
+    isWritable: !options.split(",").includes("ro")
+  })
+  const isProject = ({ target }: Volume): boolean => spec.project !== undefined && mountPoint(target) === "/workspace"
+  return [
+    ...spec.volumes
+      .filter(({ source }) => source !== spec.credentialStage)
+      .map((volume) =>
+        isProject(volume)
+          ? shared("project", "terminal.docker_mount_cwd_to_workspace", volume)
+          : shared("other", "terminal.docker_volumes", volume)
+      ),
+    ...storageVolumes(spec).map((volume) => shared("workspace", "terminal.container_persistent", volume))
+  ]
+}
+
 export const docker: BackendKind<DockerSpec> = {
   spec: dockerSpec,
   describe: ({ image }) => `a Docker container of ${image}`,
@@ -243,6 +266,7 @@ export const docker: BackendKind<DockerSpec> = {
     isFirm: (name) => isPinned(resolution, `terminal.docker_env.${name}`)
   }),
   mounts: allMounts,
+  sharedPaths,
   projectAt: "/workspace",
   mountCredentials: (spec, mount) => ({
     ...spec,

@@ -101,6 +101,12 @@ export const singularity: BackendKind<SingularitySpec> = {
   describe: (spec) => `an Apptainer container of ${spec.image}${describeAccess(spec)}`,
   runsOn: "own files",
   contains: () => true,
+  sharedPaths: ({ storage }) =>
+    storage === undefined
+      ? []
+      : [
+          { path: storage, at: "/workspace", isWritable: true, kind: "workspace", key: "terminal.container_persistent" }
+        ],
   mountCredentials: (spec, mount) => ({ ...spec, credentialStage: mount.source, readOnly: [...spec.readOnly, mount] }),
   ...networkMeans,
   keepsFiles: "on the host",
