@@ -5,14 +5,11 @@ import * as Redacted from "effect/Redacted"
 import { isSecretName } from "../../domain/config/secrets/classify.js"
 import type { Fetched } from "../../domain/config/secrets/fetched.js"
 import type { Entries, Query } from "../../domain/config/secrets/managers/SecretManager.js"
-import { outcomeOf } from "../../domain/config/secrets/managers/SecretManager.js"
+import { insideManager, outcomeOf } from "../../domain/config/secrets/managers/SecretManager.js"
 import { makeRedactor } from "../../domain/config/secrets/redact.js"
 import type { ManagerSource } from "../../domain/config/secrets/variables.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import { spawnHook } from "../hooks/spawnHook.js"
-
-/** Set for a manager's program, so that a `hermes` which it starts does not start it again. */
-export const insideManager = "HERMES_IN_SECRET_MANAGER"
 
 const run = (query: Query, { directory }: Profile): Effect.Effect<Either.Either<Entries, string>> => {
   const given = Object.entries(query.environment).flatMap(([name, value]) =>

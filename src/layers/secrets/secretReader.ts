@@ -1,4 +1,5 @@
 /** One profile's answers from its secret managers. They are kept in memory alone. */
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Equal from "effect/Equal"
@@ -6,11 +7,11 @@ import { dotenvFormat, toSourceFile } from "../../domain/config/files/SourceFile
 import type { Resolution } from "../../domain/config/resolve.js"
 import type { Fetched, FetchedSecrets } from "../../domain/config/secrets/fetched.js"
 import { enabledManagers, secretManagers } from "../../domain/config/secrets/managers/kinds.js"
+import { insideManager } from "../../domain/config/secrets/managers/SecretManager.js"
 import type { ManagerSource } from "../../domain/config/secrets/variables.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import type { Launch } from "../../services/Launch.js"
 import { readFile } from "../os/readFile.js"
-import { askManager, insideManager } from "./askManager.js"
 
 /** From the resolution without them. The same object while nothing changes, and none where no manager is enabled. */
 export type ReadSecrets = (own: Resolution) => Effect.Effect<FetchedSecrets | undefined>
@@ -54,6 +55,7 @@ export const secretReader = (profile: Profile, { environment }: Launch["Type"]):
       const question = JSON.stringify(queries.map(Either.merge))
       const earlier = kept.get(source)
       if (earlier?.question === question && isFresh(earlier, own)) return earlier.answer
+      const { askManager } = yield* Effect.promise(() => import("./askManager.js"))
       const latest = yield* askManager(source, queries, profile)
       const answer = earlier !== undefined && isSame(earlier.answer, latest) ? earlier.answer : latest
       kept.set(source, { question, answer, at: Date.now() })

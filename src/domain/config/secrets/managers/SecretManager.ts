@@ -31,6 +31,9 @@ export interface SecretManager {
   queries(resolution: Resolution, fromFile: ReadonlyMap<string, string>): ReadonlyArray<Either.Either<Query, string>>
 }
 
+/** Set for a manager's program, so that a `hermes` which it starts does not start it again. */
+export const insideManager = "HERMES_IN_SECRET_MANAGER"
+
 export const noQuery = (fault: string): ReadonlyArray<Either.Either<Query, string>> => [Either.left(fault)]
 
 /** Never a project's, which could point a manager at another server or program. */
