@@ -11,6 +11,7 @@ import { guard } from "./guard.js"
 import { limits } from "./limits.js"
 import type { Row } from "./measure.js"
 import { bigOutput } from "./memory.js"
+import { networkBubblewrap, networkDocker } from "./network.js"
 import { transferDocker, transferSsh } from "./transfer.js"
 import { warmBubblewrap, warmDocker, warmLocal, warmSsh } from "./warm.js"
 
@@ -46,6 +47,10 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
       ...(await warmSsh(scratch, sshd)),
       ...(await bigOutput(scratch, "SSH", sshVariables(sshd)))
     ]),
+  network: async () => [
+    ...(await networkBubblewrap(scratch)),
+    ...(await served(startDocker, (docker) => networkDocker(scratch, docker)))
+  ],
   gateway: () => gateway(scratch),
   limits: () => limits(scratch),
   transfer: async () => [

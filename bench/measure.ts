@@ -7,7 +7,7 @@ export interface Row {
   readonly target?: { readonly text: string; readonly met: boolean }
 }
 
-const median = (values: ReadonlyArray<number>): number =>
+export const median = (values: ReadonlyArray<number>): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
 const blocks = 10
