@@ -100,7 +100,7 @@ const secretProbes = (
       ? []
       : [
           {
-            claim: `has none of the other ${absent.length} secrets`,
+            claim: `has none of the other secrets (${absent.length})`,
             test: absent.map((name) => `! ${isSet(name)}`).join(" && ")
           }
         ])
