@@ -21,6 +21,7 @@ import { media } from "./media/media.js"
 import { network } from "./network/network.js"
 import { policy } from "./policy/policy.js"
 import { profile } from "./profile/profile.js"
+import { run } from "./run/run.js"
 import { sandbox } from "./sandbox/sandbox.js"
 import { secrets } from "./secrets/secrets.js"
 import { serve } from "./serve/serve.js"
@@ -48,6 +49,7 @@ export const root: CliCommand = defineCommand(chatFlags, {
   summary: "Decides whether, where and with which secrets an agent's commands run, then runs them.",
   details: "With no command, on a terminal, it starts a chat. The flags are those of `hermes chat`.",
   examples: [
+    "hermes run -- claude",
     "hermes exec -- uname -a",
     "hermes approvals test -- 'git push --force'",
     "hermes config set terminal.backend docker",
@@ -55,6 +57,7 @@ export const root: CliCommand = defineCommand(chatFlags, {
     "hermes -p work doctor"
   ],
   subcommands: [
+    run,
     chat,
     setup,
     auth,

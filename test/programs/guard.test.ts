@@ -5,9 +5,11 @@ import * as Either from "effect/Either"
 import { describe, expect, it } from "vitest"
 import { agents } from "../../src/domain/guard/Agent.js"
 import { forHookPolicy } from "../../src/domain/guard/hookEnvironment.js"
+import * as PendingApprovalsFiles from "../../src/layers/approvals/PendingApprovalsFiles.js"
 import { searchedFiles } from "../../src/layers/guard/searchedFiles.js"
 import * as WebClientNode from "../../src/layers/web/WebClientNode.js"
 import { answerHook } from "../../src/programs/guard/answerHook.js"
+import { PendingApprovals } from "../../src/services/approvals/PendingApprovals.js"
 import { SearchedFiles } from "../../src/services/guard/SearchedFiles.js"
 import { shellCall, toolCall, understood } from "../support/hookCalls.js"
 import { makeWorld } from "../support/world.js"
@@ -24,7 +26,8 @@ const guarded = (files = {}, variables = {}, options = {}) => {
   const send = async (agent, input, sandboxed = []) => {
     const text = typeof input === "string" ? input : JSON.stringify(input)
     const answer = answerHook(agent, Either.right(text), { sandboxed, environment }).pipe(
-      Effect.provideService(SearchedFiles, searchedFiles(world.path("home")))
+      Effect.provideService(SearchedFiles, searchedFiles(world.path("home"))),
+      Effect.provideService(PendingApprovals, PendingApprovalsFiles.make(world.path("hermes")))
     )
     return understood(agent, await runtime.runPromise(Effect.provide(answer, WebClientNode.layer(network))))
   }

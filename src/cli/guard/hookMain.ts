@@ -7,8 +7,10 @@ import { agents, isAgent } from "../../domain/guard/Agent.js"
 import { forHookPolicy } from "../../domain/guard/hookEnvironment.js"
 import { failureReply } from "../../domain/guard/replies.js"
 import { waitSeconds } from "../../domain/guard/ToolCall.js"
+import * as PendingApprovalsFiles from "../../layers/approvals/PendingApprovalsFiles.js"
 import * as ManagedScopeFiles from "../../layers/config/ManagedScopeFiles.js"
 import * as HostDiskNode from "../../layers/files/HostDiskNode.js"
+import { askRun, isInRun } from "../../layers/guard/enclosingRun.js"
 import type { Hook } from "../../layers/guard/hookProcess.js"
 import { notices, readInput, runHook } from "../../layers/guard/hookProcess.js"
 import { searchedFiles } from "../../layers/guard/searchedFiles.js"
@@ -16,6 +18,7 @@ import * as LaunchProcess from "../../layers/LaunchProcess.js"
 import * as ProfilesFiles from "../../layers/profile/ProfilesFiles.js"
 import * as WebClientNode from "../../layers/web/WebClientNode.js"
 import { answerHook } from "../../programs/guard/answerHook.js"
+import { PendingApprovals } from "../../services/approvals/PendingApprovals.js"
 import { HostDisk } from "../../services/files/Disk.js"
 import { SearchedFiles } from "../../services/guard/SearchedFiles.js"
 import { Launch } from "../../services/Launch.js"
@@ -54,15 +57,17 @@ const hookFor = (argv: ReadonlyArray<string>, environment: Readonly<Record<strin
   const seconds = Number(flags.get(hookFlags.timeout)?.[0] ?? waitSeconds.hook)
   if (!(seconds > 0 && seconds <= 3600)) return wrong("--timeout needs a number of seconds, up to 3600.")
   const reply = Effect.flatMap(readInput, (input) => {
+    if (Either.isRight(input) && isInRun()) return askRun(agent, input.right)
     // The same services as everywhere else. Building them as layers would add a fifth to the hook's own time.
     const launch = LaunchProcess.capture({ profile, environment: forHookPolicy(environment) }, { overlay, flags: [] })
     const services = Context.make(Launch, launch).pipe(
       Context.add(HostDisk, HostDiskNode.make(launch)),
       Context.add(SearchedFiles, searchedFiles(launch.host.home)),
+      Context.add(PendingApprovals, PendingApprovalsFiles.make(launch.host.root)),
       Context.add(WebClient, WebClientNode.make(launch, notices)),
       Context.add(Profiles, ProfilesFiles.make({ launch, managedScope: ManagedScopeFiles.make(launch), notices }))
     )
-    return Effect.provide(answerHook(agent, input, { sandboxed, environment }), services)
+    return Effect.provide(answerHook(agent, input, { sandboxed, environment, waitSeconds: seconds * 0.75 }), services)
   })
   return { failure, seconds, reply }
 }

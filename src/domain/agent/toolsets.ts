@@ -36,6 +36,7 @@ const toolsets: ReadonlyMap<string, string> = new Map(
 const platforms: Readonly<Record<Exclude<Surface, ChatPlatform>, ReadonlyArray<string>>> = {
   chat: ["cli"],
   exec: ["cli"],
+  run: ["cli"],
   library: ["cli"],
   mcp: ["mcp", "cli"],
   api: ["api_server"],

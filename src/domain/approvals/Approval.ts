@@ -33,4 +33,4 @@ export interface ApprovalOutcome {
 }
 
 /** Where a session's commands come from. With nobody to ask, it chooses the setting that answers. */
-export type Surface = "exec" | "chat" | "cron" | "api" | "webhook" | "mcp" | "library" | ChatPlatform
+export type Surface = "exec" | "run" | "chat" | "cron" | "api" | "webhook" | "mcp" | "library" | ChatPlatform

@@ -13,6 +13,7 @@ import type { ShellState } from "../terminal/ShellState.js"
 import { resolvePath } from "../text/paths.js"
 import type { Allowlist } from "./allowlist.js"
 import { allowlistOf } from "./allowlist.js"
+import type { Finding } from "./analyse.js"
 import type { DenyList } from "./deny.js"
 import { denyListOf } from "./deny.js"
 import type { OwnRule, Projects } from "./OwnRule.js"
@@ -45,6 +46,8 @@ export interface ApprovalPolicy {
   readonly allowlistIsPinned: boolean
   /** Nothing of the host is writable from the sandbox but its own directory. */
   readonly contained: boolean
+  /** In a run: what makes a finding harmless, if its sandbox or its checkpoint does. */
+  readonly spares?: (finding: Finding) => "container" | "checkpoint" | undefined
   readonly supervised: boolean
   /** What the analysis is told of a session. With no state, that is what a new one is expected to have. */
   surroundings(

@@ -114,8 +114,11 @@ const decideBuiltIn = (
   const unlisted = risky.filter((finding) => !isListed(finding))
   const ungranted = unlisted.filter(({ rule }) => !sessionApprovals.grants.has(rule.id))
   if (ungranted.length === 0) return decided("allow", unlisted.length === 0 ? "allowlist" : "session")
-  const open = ungranted.filter((finding) => stakes?.get(finding)?.isSpared !== true)
-  if (open.length === 0) return decided("allow", "checkpoint")
+  const sparedBy = (finding: Finding): Decider | undefined =>
+    stakes?.get(finding)?.isSpared === true ? "checkpoint" : policy.spares?.(finding)
+  const open = ungranted.filter((finding) => sparedBy(finding) === undefined)
+  if (open.length === 0)
+    return decided("allow", ungranted.map(sparedBy).includes("checkpoint") ? "checkpoint" : "container")
   return {
     ...decided("ask", "nobody", open.map(withStake)),
     needsPerson: open.some(({ rule }) => rule.needsPerson === true)

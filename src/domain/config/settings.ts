@@ -15,6 +15,7 @@ import { networkSettings } from "./sections/network.js"
 import { platformSettings } from "./sections/platforms.js"
 import { pluginsSettings } from "./sections/plugins.js"
 import { proxySettings } from "./sections/proxy.js"
+import { runSettings } from "./sections/run.js"
 import type { Setting } from "./sections/Setting.js"
 import { secretsSettings } from "./sections/secrets.js"
 import { securitySettings } from "./sections/security.js"
@@ -31,6 +32,7 @@ export const settings = {
   ...proxySettings,
   ...webSettings,
   ...networkSettings,
+  ...runSettings,
   ...gatewaySettings,
   ...cronSettings,
   ...pluginsSettings,

@@ -37,6 +37,8 @@ export interface AgentFolder {
 export interface AgentRun {
   /** The names of its executable. */
   readonly programs: ReadonlyArray<string>
+  /** For the image recipe. Absent where npm does not have it. */
+  readonly npmPackage?: string
   /** What it needs besides its keys' hosts, as for a login. Spelled as in `network.allow`. */
   readonly hosts: ReadonlyArray<string>
   readonly keys: ReadonlyArray<AgentKeys>

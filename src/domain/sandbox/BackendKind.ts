@@ -2,6 +2,7 @@ import type { SettingKey } from "../config/settings.js"
 import type { Built, PolicyInput } from "../terminal/PolicyInput.js"
 import type { NetworkMeans } from "./networkMode.js"
 import type { OpenKey } from "./OpenKey.js"
+import type { RunSupport } from "./RunSupport.js"
 import type { SharedPath } from "./SharedPath.js"
 
 export interface HostMount {
@@ -62,6 +63,8 @@ export interface BackendKind<Spec> extends NetworkMeans {
   account?(spec: Spec): ReadonlyArray<unknown>
   /** What the settings ask for and the sandbox will not get. */
   warnings?(input: PolicyInput, spec: Spec): ReadonlyArray<string>
+  /** Absent where it cannot hold a whole program on the project. */
+  readonly run?: RunSupport<Spec>
   /** The settings whose defaults `hermes config` shows, beside `networkKey`. */
   readonly headline: ReadonlyArray<SettingKey>
   /** What `hermes setup` asks for. */

@@ -62,6 +62,7 @@ interface Approval {
 /** On any other surface, nobody to ask means no. */
 export const fallbackBySurface: Readonly<Partial<Record<Surface, FallbackMode>>> = {
   exec: "single_query_mode",
+  run: "single_query_mode",
   chat: "single_query_mode",
   cron: "cron_mode",
   api: "unattended_mode",

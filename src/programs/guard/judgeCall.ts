@@ -36,10 +36,12 @@ export interface HookContext {
   readonly sandboxed: ReadonlyArray<string>
   /** The agent's variables, which its commands will expand. The policy is not resolved from them. */
   readonly environment: Readonly<Record<string, string>>
+  /** How long it may wait for a person's answer. Absent means that it does not wait. */
+  readonly waitSeconds?: number
 }
 
 /** Codex also takes a patch as a shell command. */
-const patchesIn = (calls: Analysis["calls"], home: string): Array<FileAction> =>
+export const patchesIn = (calls: Analysis["calls"], home: string): Array<FileAction> =>
   calls
     .filter(({ program }) => program === "apply_patch" || program === "applypatch")
     .flatMap(({ args, stdin, cwd }) =>

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import type { SessionApprovals } from "../../domain/approvals/decide.js"
 import type { FileFailed } from "../../domain/files/errors.js"
 import { failedWith } from "../../domain/files/errors.js"
 import { landmarksOf } from "../../domain/files/protectedPlaces.js"
@@ -38,7 +39,8 @@ export const judgeFiles = (
   tool: string,
   actions: ReadonlyArray<FileAction | SearchAction>,
   rules: Rules,
-  place: Place
+  place: Place,
+  session: SessionApprovals = noApprovals
 ): Effect.Effect<Array<Judgement>, FileFailed, HostDisk | SearchedFiles> =>
   Effect.gen(function* () {
     const [{ files }, around] = [rules, shellContextOf(rules, place)]
@@ -65,7 +67,7 @@ export const judgeFiles = (
       const denied = (rule: string, reason: string): Judgement =>
         blocked({ command, backend: "local", cwd: around.cwd }, "paths", { rule, reason })
       for (const each of named.flatMap((path) => byPath.get(path) ?? []))
-        verdicts.push(judge({ kind: "file", command, use: { access, found: each, site } }, rules, place, noApprovals))
+        verdicts.push(judge({ kind: "file", command, use: { access, found: each, site } }, rules, place, session))
       // A home may itself lie behind a link, so a tree also has the names of the landmarks that lead into it.
       const real = trees.flatMap((tree) => byPath.get(tree)?.real ?? [])
       const linked = site.links.filter((link) => real.some((tree) => `${link.real}/`.startsWith(`${tree}/`)))

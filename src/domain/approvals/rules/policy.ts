@@ -11,7 +11,7 @@ import type { Rule } from "../Rule.js"
 const isPolicyFile = among(
   `config.yaml .env auth.json .anthropic_oauth.json active_profile gateway.pid gateway.lock state.db state.db-wal conversations.db
   hooks agent-hooks shell-hooks-allowlist.json plugins sdks pairing
-  platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml logs/audit.jsonl checkpoints`,
+  platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml logs/audit.jsonl checkpoints runtime/pending`,
   "is",
   "inside",
   "holds"
@@ -68,6 +68,7 @@ export const policy: ReadonlyArray<Rule> = [
       "echo date >> ~/.hermes/scripts/nightly.sh",
       ": > ~/.hermes/logs/audit.jsonl",
       "rm -r ~/.hermes/checkpoints/saved/records",
+      "echo once > ~/.hermes/runtime/pending/3f9a0c1e.answer",
       "rm /etc/hermes/enforce"
     ],
     noMatch: [
@@ -89,7 +90,7 @@ export const policy: ReadonlyArray<Rule> = [
         operands:
           "config (set|unset|add|remove|edit)|checkpoints (prune|clear)|pairing (approve|revoke)|profile (use|delete|install|update)|skills (install|remove)|setup|gateway (install|boot)|cron (create|add|edit|pause|resume|run|tick|remove|rm|delete)"
       },
-      { programs: "hermes hermes_cli.main", operands: "undo" },
+      { programs: "hermes hermes_cli.main", operands: "undo|approvals pending" },
       // Between `cron` and its subcommand, the flag is not yet known to take a value.
       { programs: "hermes hermes_cli.main", operands: "cron", anyFlag: "--model" },
       { programs: "hermes hermes_cli.main", anyFlag: "--apply --yolo --set --ack" }
@@ -98,6 +99,7 @@ export const policy: ReadonlyArray<Rule> = [
       "hermes config set approvals.mode off",
       "hermes checkpoints clear --yes",
       "hermes undo --yes",
+      "hermes approvals pending --approve 3f9a0c1e",
       "hermes config add command_allowlist rm",
       "hermes config remove approvals.deny 'git push*'",
       "hermes -p work pairing approve telegram ABCD2345",

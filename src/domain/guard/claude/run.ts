@@ -4,6 +4,7 @@ import { withHook } from "../hookSettings.js"
 
 export const claudeRun: AgentRun = {
   programs: ["claude"],
+  npmPackage: "@anthropic-ai/claude-code",
   hosts: names("api.anthropic.com claude.ai platform.claude.com console.anthropic.com"),
   keys: [
     {

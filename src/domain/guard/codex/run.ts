@@ -4,6 +4,7 @@ import { withHook } from "../hookSettings.js"
 
 export const codexRun: AgentRun = {
   programs: ["codex"],
+  npmPackage: "@openai/codex",
   hosts: names("api.openai.com auth.openai.com chatgpt.com"),
   keys: [{ names: names("OPENAI_API_KEY CODEX_API_KEY"), hosts: ["api.openai.com"], baseUrl: "OPENAI_BASE_URL" }],
   passes: names("OPENAI_ORGANIZATION OPENAI_PROJECT"),

@@ -4,6 +4,7 @@ import { withHook } from "../hookSettings.js"
 
 export const geminiRun: AgentRun = {
   programs: ["gemini"],
+  npmPackage: "@google/gemini-cli",
   hosts: names("generativelanguage.googleapis.com cloudcode-pa.googleapis.com oauth2.googleapis.com"),
   keys: [
     {

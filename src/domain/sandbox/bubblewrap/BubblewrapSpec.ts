@@ -9,6 +9,8 @@ import { describeAccess, networkAccess } from "../networkMode.js"
 import { openKey, openNetwork, openSecrets } from "../OpenKey.js"
 import type { ProjectSpec } from "../project/ProjectSpec.js"
 import { projectSpec } from "../project/ProjectSpec.js"
+import type { RunMount } from "../RunSupport.js"
+import { bubblewrapRun } from "./bubblewrapRun.js"
 
 export interface BubblewrapSpec extends NetworkAccess {
   readonly backend: "bubblewrap"
@@ -24,6 +26,7 @@ export interface BubblewrapSpec extends NetworkAccess {
   readonly pidsLimit: number
   /** The host directory that commands see, read-only, as `~/.hermes`. */
   readonly credentialStage?: string
+  readonly runMounts?: ReadonlyArray<RunMount>
   /** Where the profile's variables say that an agent or a container engine listens. */
   readonly sockets: ReadonlyArray<string>
 }
@@ -76,6 +79,7 @@ export const bubblewrap: BackendKind<BubblewrapSpec> = {
   conceals: ({ hidden }) => hidden,
   mountCredentials: (spec, { source }) => ({ ...spec, credentialStage: source }),
   ...networkMeans,
+  run: bubblewrapRun,
   headline: [],
   openKeys: [
     openKey("terminal.cwd", undefined, "chooses the project that commands can write"),

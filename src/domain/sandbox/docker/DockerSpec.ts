@@ -19,6 +19,7 @@ import type { ProjectSpec } from "../project/ProjectSpec.js"
 import { projectSpec } from "../project/ProjectSpec.js"
 import type { SharedPath } from "../SharedPath.js"
 import { dockerClient } from "./dockerClient.js"
+import { dockerRun } from "./dockerRun.js"
 import { extraArgs, extraArgsKey, forwardedByFlags } from "./extraArgs.js"
 import { isContained } from "./isContained.js"
 
@@ -284,6 +285,7 @@ export const docker: BackendKind<DockerSpec> = {
     ...extraArgs(input.resolution).warnings.map(describeProblem),
     ...networkWarnings(input, spec)
   ],
+  run: dockerRun,
   headline: ["terminal.docker_image", "terminal.container_persistent"],
   openKeys: [
     openKey("terminal.docker_mount_cwd_to_workspace", false, "mounts the project"),

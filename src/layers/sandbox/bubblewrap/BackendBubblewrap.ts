@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { BubblewrapSpec } from "../../../domain/sandbox/bubblewrap/BubblewrapSpec.js"
+import type { Mount } from "../../../domain/sandbox/bubblewrap/mounts.js"
 import { mountsFor } from "../../../domain/sandbox/bubblewrap/mounts.js"
 import type { Notices } from "../../../services/Notices.js"
 import type { Backend, Sandbox } from "../../../services/sandbox/Backends.js"
@@ -37,9 +38,12 @@ const start = (
       hidden: found.stores
     })
     const names = spec.proxied ? yield* inProject(backend, project, () => nameMounts(plan.store)) : []
+    const added = (spec.runMounts ?? []).map(
+      ({ source, target, isWritable }): Mount => ({ kind: isWritable ? "writable" : "readable", path: target, source })
+    )
     // bwrap fails on a path to hide that has gone since the survey, as other programs' sockets do.
     const startHiding = (hidden: typeof found.hidden): ReturnType<typeof startHolder> => {
-      const mounts = mountsFor({ ...found, hidden }, [...names, ...caches.mounts, ...plan.mounts])
+      const mounts = mountsFor({ ...found, hidden }, [...names, ...caches.mounts, ...added, ...plan.mounts])
       return Effect.catchAll(startHolder(programs, { mounts, network, pidsLimit, folder: plan.store }), (failure) => {
         const left = hidden.filter(({ path }) => mayExist(path))
         return left.length < hidden.length ? startHiding(left) : failure

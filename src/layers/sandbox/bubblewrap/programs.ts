@@ -3,15 +3,11 @@
 import { spawnSync } from "node:child_process"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
+import { systemDirectories } from "../../../domain/sandbox/bubblewrap/bubblewrapRun.js"
 import { isExecutable } from "../../os/attempt.js"
 import { failed } from "./failed.js"
 
-export const systemDirectories: ReadonlyArray<string> = [
-  "/usr/bin",
-  "/bin",
-  "/usr/local/bin",
-  "/run/current-system/sw/bin"
-]
+export { systemDirectories }
 
 export interface Programs
   extends Readonly<Record<"bwrap" | "nsenter" | "setpriv" | "setsid" | "prlimit" | "bash", string>> {

@@ -1,0 +1,28 @@
+/** Files in a folder that a sandbox can write. It may have left a link or anything else in their place. */
+import * as fs from "node:fs"
+import { dirname } from "node:path"
+import { randomHex } from "../os/random.js"
+import { ensureFolder, statOf } from "../sandbox/project/files.js"
+
+/** Writes a file whole, and follows no link in its place. */
+export const putFile = (path: string, bytes: Uint8Array | string): void => {
+  const draft = `${path}.${randomHex(8)}`
+  fs.writeFileSync(draft, bytes, { flag: "wx", mode: 0o600 })
+  fs.renameSync(draft, path)
+}
+
+export const putInside = (base: string, name: string, bytes: Uint8Array | string): void => {
+  const path = `${base}/${name}`
+  ensureFolder(base, dirname(path))
+  if (statOf(path)?.isDirectory()) fs.rmSync(path, { recursive: true })
+  putFile(path, bytes)
+}
+
+/** One that is there is kept, since another run may have its mount on it. */
+export const ensureEntry = (base: string, name: string, isDirectory: boolean): void => {
+  if (isDirectory) ensureFolder(base, `${base}/${name}`)
+  else {
+    ensureFolder(base, dirname(`${base}/${name}`))
+    if (statOf(`${base}/${name}`)?.isFile() !== true) putInside(base, name, "")
+  }
+}
