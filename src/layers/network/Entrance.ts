@@ -1,4 +1,5 @@
 /** All that listens on one sandbox's loopback, through one relay. When the relay ends, the sandbox has no network. */
+import { boundPorts } from "../../domain/network/boundPorts.js"
 import type { Destination } from "../../domain/network/Destination.js"
 import { authorityOf } from "../../domain/network/Destination.js"
 import type { NetworkPolicy } from "../../domain/network/NetworkPolicy.js"
@@ -62,9 +63,10 @@ export class Entrance {
     this.hasNames = hasNames
     this.served = hasNames && hasForwards ? policy : undefined
     const { publish } = policy
+    const bound = boundPorts(policy)
     const isOurs = (port: number): boolean => isProxyPort(port) || forwarded.some((each) => each.port === port)
     const isWanted = (port: number): boolean =>
-      !isOurs(port) && (publish === "all" ? port >= 1024 : publish.includes(port))
+      !isOurs(port) && !bound.has(port) && (publish === "all" ? port >= 1024 : publish.includes(port))
     this.published.choose(publish.length === 0 ? undefined : isWanted)
   }
 

@@ -3,6 +3,7 @@ import * as fc from "effect/FastCheck"
 import * as Redacted from "effect/Redacted"
 import { explain } from "../../../src/domain/config/explain.js"
 import { boundCredential } from "../../../src/domain/network/BoundCredential.js"
+import { boundPorts } from "../../../src/domain/network/boundPorts.js"
 import { credentialsFor } from "../../../src/domain/network/credentialsFor.js"
 import { destinationRules } from "../../../src/domain/network/destinationRules.js"
 import { placeholderFor } from "../../../src/domain/network/placeholder.js"
@@ -48,6 +49,15 @@ describe("a placeholder", () => {
 })
 
 describe("network.credentials", () => {
+  it.each([
+    [["app.test:8080"], ["app.test:8080", "app.test:3000", "db.test:5432"], [8080]],
+    [["app.test"], ["*.test:8080", "127.0.0.0/8:3000", "db.test:5432", "app.test"], [8080, 3000]],
+    [["github.com"], ["@github", "db.test:5432"], []]
+  ])("for %j, with %j allowed, keeps the sandbox's servers off the host's ports %j", (hosts, allow, ports) => {
+    const { policy } = on("bubblewrap", { network: { allow, credentials: { GITHUB_TOKEN: hosts } } })
+    expect([...boundPorts(policy.network)]).toEqual(ports)
+  })
+
   it.each([[["GITHUB_TOKEN"]], [{ GITHUB_TOKEN: null }], [{ GITHUB_TOKEN: [] }]])(
     "gives a well-known name its usual hosts, written as %j",
     (credentials) => expect(bound(on("docker", { network: { credentials } })).GITHUB_TOKEN).toContain("api.github.com")
