@@ -1,8 +1,8 @@
 /** Which rules of one's own the calls of a command match. What is only known once it runs could match, so it does. */
 import { following } from "../shell/commands/Launch.js"
 import { has, parseOptions } from "../shell/commands/options.js"
-import { programOf } from "../shell/commands/syntax.js"
-import type { Call, Span } from "../shell/Fact.js"
+import { programOf, syntaxOf } from "../shell/commands/syntax.js"
+import type { Call, Span, Word } from "../shell/Fact.js"
 import { absolute } from "../shell/places.js"
 import type { Matcher } from "../text/glob.js"
 import { globMatcher } from "../text/glob.js"
@@ -30,13 +30,22 @@ const mayBecome = (given: string, wanted: string): boolean =>
   !isExact(given) &&
   globMatcher(given.replace(/[\ufdd0-\ufdd6\ufdda\ufddb\ufffe\uffff]/g, marks.star), { ignoreCase: true })(wanted)
 
+/** Each operand of these is a task to run, or a variable for them all. */
+const runsEveryOperand = /^(g?make|just|task|rake|gradlew?|mvnw?|ant|sbt|ninja|mage|inv(oke)?|gulp|grunt)$/
+
 /** A word after a flag may be that flag's value, and `+nightly` picks a toolchain, so either may be passed over. */
-const startsWith = ({ options: { operands, places }, args, words }: Call, wanted: ReadonlyArray<string>): number => {
+const startsWith = (call: Call, wanted: ReadonlyArray<string>): number => {
+  const {
+    options: { operands, places },
+    args,
+    words,
+    program
+  } = call
   let reached: Array<number> = [yes, ...wanted.map(() => no)]
   for (const [at, operand] of operands.entries()) {
     const place = places[at] ?? 0
     const isValue = places[at - 1] !== place - 1 && /^--?[^-=][^=]*$/.test(args[place - 1] ?? "")
-    const mayBePassed = isValue || operand.startsWith("+")
+    const mayBePassed = isValue || operand.startsWith("+") || runsEveryOperand.test(program)
     reached = reached.map((level, count, before) => {
       const word = wanted[count - 1] ?? ""
       const fit = isSameWord(operand, word) ? yes : !isValue && count > 0 && mayBecome(operand, word) ? maybe : no
@@ -126,6 +135,23 @@ const scriptOf = (call: Call): Array<Call> => {
   ]
 }
 
+const packageManagers = /^(npm|pnpm|yarn|bun)$/
+
+/** `npm run-script a` is also `npm run a`, and `yarn a` and `yarn run a` are each other. */
+const spellingsOf = (call: Call): Array<Call> => {
+  const [place] = call.options.places
+  if (place === undefined || !packageManagers.test(call.program)) return []
+  const word = call.words[place] as Word
+  const isRun = /^(run(-script)?|rum|urn)$/.test(word.text)
+  const run = { ...word, text: "run" }
+  const forms = call.program === "npm" ? (isRun ? [[run]] : []) : isRun ? [[run], []] : [[run, word]]
+  return forms.map((form) => {
+    const words = call.words.toSpliced(place, 1, ...form)
+    const args = words.map(({ text }) => text)
+    return { ...call, words, args, options: parseOptions(args, syntaxOf(call.program, args)) }
+  })
+}
+
 /** A rule on `python manage.py flush` is one on `manage.py flush`, however that is started. */
 const wordsOf = ({ command }: OwnRule): Array<string> => {
   const words = command.toLowerCase().split(" ")
@@ -166,7 +192,9 @@ const levelOf = (entry: Entry, call: Call, { aliases }: Projects): number => {
 const matchesIn = (index: Index, { calls }: Analysis, projects: Projects): Array<OwnMatch> => {
   const matches = new Map<string, OwnMatch>()
   const readings =
-    index.size === 0 ? [] : calls.flatMap((call) => [call, ...scriptOf(call)].map((as) => ({ call, as })))
+    index.size === 0
+      ? []
+      : calls.flatMap((call) => [call, ...scriptOf(call), ...spellingsOf(call)].map((as) => ({ call, as })))
   for (const { call, as } of readings)
     for (const entry of index.get(as.program) ?? []) {
       const level = levelOf(entry, as, projects)
@@ -175,7 +203,7 @@ const matchesIn = (index: Index, { calls }: Analysis, projects: Projects): Array
       const key = `${entry.rule.key} ${entry.rule.source.file} ${start} ${end}`
       const known = matches.get(key)
       const all = known?.calls ?? []
-      all.push(call)
+      if (all.at(-1) !== call) all.push(call)
       matches.set(key, { rule: entry.rule, start, end, calls: all, isSure: level === yes || known?.isSure === true })
     }
   return [...matches.values()]

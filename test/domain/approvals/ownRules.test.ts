@@ -42,6 +42,14 @@ describe("a rule of one's own", () => {
       ["python ./manage.py migrate a", "./manage.py migrate"],
       ["python manage.py test migrate"]
     ],
+    [
+      { command: "make deploy" },
+      ["make build deploy", "make ENV=prod deploy"],
+      ["make build", "make TARGET=deploy", "make -n deploy"]
+    ],
+    [{ command: "npm run ship" }, ["npm run-script ship"], ["npm ship", "npm run test ship"]],
+    [{ command: "yarn run ship" }, ["yarn ship", "yarn --cwd a ship"], ["yarn add ship"]],
+    [{ command: "pnpm ship" }, ["pnpm run ship"], ["pnpm run test"]],
     [{ command: "cargo publish" }, ["cargo +nightly publish"], ["cargo +nightly test"]],
     [
       { command: "git push", flags: ["-f", "--force", "--tags"] },
