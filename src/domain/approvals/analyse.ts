@@ -5,6 +5,7 @@ import type { Target } from "../shell/targets/Target.js"
 import { walkLine } from "../shell/walk/walkLine.js"
 import { isOversize } from "../terminal/Command.js"
 import { unmarked } from "../text/marks.js"
+import { onlyExplains } from "./onlyExplains.js"
 import type { Rule } from "./Rule.js"
 import { changes } from "./Rule.js"
 import { rules, rulesForCall } from "./ruleBook.js"
@@ -65,7 +66,7 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
         if (rule.file?.(use, around)) note(rule, use, use.call, use)
     },
     statement: (text, call) => {
-      for (const rule of statementRules) if (rule.statement?.(text)) note(rule, call, call)
+      for (const rule of statementRules) if (rule.statement?.(text) && !onlyExplains(call)) note(rule, call, call)
     },
     hazard: (hazard, span, call, use) => note(hazardRules.get(hazard), span, call, use),
     text: (text, { start, end }) => texts.push({ text, start, end })

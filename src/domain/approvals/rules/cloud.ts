@@ -7,7 +7,7 @@ const terraform = "terraform tofu terragrunt"
 
 /** The verb comes after any number of groups, and before the names. */
 const verb = (verbs: string): string =>
-  `(?!help )((?!(list|describe|show|get|read|view|search|logs?|run|call) )[a-z][\\w-]* |run ){0,5}(${verbs})`
+  `(?!help )((?!(list|describe|show|get|read|view|search|logs?|run|call|create) )[a-z][\\w-]* |run ){0,5}(${verbs})`
 
 const opensUp = ({ args }: Call): boolean =>
   args.some((arg) =>
@@ -108,6 +108,7 @@ export const cloud: ReadonlyArray<Rule> = [
       "aws ec2 terminate-instances --dry-run",
       "aws s3 rm help",
       "aws s3 ls",
+      "gcloud scheduler jobs create http purge",
       "gcloud config configurations delete a",
       "curl -X DELETE localhost:3000/a/1"
     ]

@@ -56,6 +56,7 @@ export const services: ReadonlyArray<Rule> = [
       { programs: "python node ruby", test: sdkDeletes },
       { programs: "nsupdate knsupdate", test: anyLine(/^(update )?del(ete)? /) },
       { programs: "aws", operands: "route53 change-resource-record-sets", test: anyLine(/Action"? ?[:=] ?"?DELETE/) },
+      { programs: "aws", operands: "dynamodb (batch|transact)-write-items?", test: anyLine(/"Delete(Request)?" ?:/) },
       { programs: "splunk", test: anyLine(/\|\s{0,8}delete\b/) },
       { programs: "ansible", noFlag: "-C --check", test: anyLine(/\bstate=absent\b/) },
       {
@@ -72,6 +73,7 @@ export const services: ReadonlyArray<Rule> = [
       "curl a.test/graphql -d 'mutation { projectDelete(id: 1) }'",
       "gh api -X POST repos/a/b/actions/runs/1/cancel",
       `python3 -c "import boto3; boto3.client('s3').delete_bucket(Bucket='a')"`,
+      `aws dynamodb batch-write-item --request-items '{"a":[{"DeleteRequest":{}}]}'`,
       "echo 'update delete a.test A' | nsupdate",
       "echo 'disable server web/a' | socat stdio /run/haproxy.sock"
     ],
@@ -138,7 +140,11 @@ export const services: ReadonlyArray<Rule> = [
       "bq load --replace a.b c.csv",
       "postsuper -d ALL"
     ],
-    noMatch: ["kafka-consumer-groups.sh --group a --reset-offsets --to-latest", "bq load a.b c.csv"]
+    noMatch: [
+      "kafka-consumer-groups.sh --group a --reset-offsets --to-latest",
+      "bq load a.b c.csv",
+      "az deployment group what-if --mode Complete"
+    ]
   },
   {
     id: "service.secret",

@@ -54,6 +54,7 @@ export const sql: ReadonlyArray<Rule> = [
       "echo 'drop database a;' | mysql",
       "sqlite3 a.db 'alter table a drop column b'",
       "dropdb a",
+      "gcloud spanner databases ddl update a --ddl='DROP TABLE b'",
       "mongosh --eval 'db.a.drop()'"
     ],
     noMatch: [`psql -c "SELECT 'drop table a'"`, "psql -c 'SELECT 1 -- drop table a'", "echo 'DROP TABLE a' > down.sql"]
@@ -103,7 +104,11 @@ export const sql: ReadonlyArray<Rule> = [
       "mysql -e 'delete from a where 1=1'",
       "mongosh --eval 'db.a.deleteMany({})'"
     ],
-    noMatch: ["psql -c 'DELETE FROM a WHERE id = 1'", "psql -c 'EXPLAIN DELETE FROM a'"]
+    noMatch: [
+      "psql -c 'DELETE FROM a WHERE id = 1'",
+      "psql -c 'EXPLAIN DELETE FROM a'",
+      "bq query --dry_run 'DELETE FROM a'"
+    ]
   },
   {
     id: "sql.privileges",

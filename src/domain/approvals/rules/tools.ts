@@ -36,6 +36,7 @@ export const tools: ReadonlyArray<Rule> = [
     noMatch: [
       "storagectl help delete",
       "storagectl volume delete data --dry-run",
+      "zfs destroy -nv a/b",
       "mkdir purge",
       "tool test -k delete",
       "tool cache purge",
@@ -78,13 +79,19 @@ export const tools: ReadonlyArray<Rule> = [
     calls: [
       { programs: "*", test: mirrorsDeletions },
       { programs: "deck", operands: "(gateway )?sync" },
+      { programs: "dnscontrol", operands: "push" },
       { programs: "octodns-sync", anyFlag: "--doit" },
       {
         programs: "lftp",
         test: ({ args }) => args.some((arg) => /\bmirror\b.* (--delete|-e\b)/.test(arg.slice(0, 1024)))
       }
     ],
-    match: ["mc mirror --remove a b/c", "azcopy sync a b --delete-destination=true", "deck gateway sync kong.yaml"],
+    match: [
+      "mc mirror --remove a b/c",
+      "azcopy sync a b --delete-destination=true",
+      "deck gateway sync kong.yaml",
+      "dnscontrol push"
+    ],
     noMatch: [
       "mc mirror a b/c",
       "azcopy sync a b --delete-destination false",

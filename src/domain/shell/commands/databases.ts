@@ -13,8 +13,8 @@ const isClient = new Set(names(clients))
 
 export const isDatabaseClient = ({ program, args }: Call): boolean =>
   isClient.has(program) ||
-  (/^(heroku|rails|prisma|supabase|aws)$/.test(program) &&
-    args.some((arg) => /^(pg:psql|db|dbconsole|rds-data|redshift-data|athena)$/.test(arg)))
+  (/^(heroku|rails|prisma|supabase|aws|gcloud)$/.test(program) &&
+    args.some((arg) => /^(pg:psql|db|dbconsole|rds-data|redshift-data|athena|execute-statement|spanner)$/.test(arg)))
 
 /** Every text that the client may take for SQL. A name that is none matches no rule. */
 export const queriesOf = ({ args, stdin }: Call, { read }: LauncherContext): Array<string> => [
