@@ -4,13 +4,13 @@ import * as fs from "node:fs"
 import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
-import { runCommand, TerminalScope, undo } from "../../src/index.js"
+import { runCommand, TerminalScope, undo, withProfile } from "../../src/index.js"
 import { finishRun, saveForRun } from "../../src/programs/checkpoints/runCheckpoint.js"
 import { shellCall, toolCall, understood } from "../support/hookCalls.js"
 import { startModelServer, streamed } from "../support/modelServer.js"
 import { dockerVariables } from "../support/servers.js"
 import { gitIn, repositoryWorld, treeOf } from "../support/trees.js"
-import { bubblewrap, docker, eventually } from "../support/world.js"
+import { bubblewrap, docker, eventually, isRoot } from "../support/world.js"
 
 const files = { "d/a.txt": "one\ntwo\n", "d/e/b.txt": "b\n", "keep.txt": "keep\n" }
 
@@ -101,6 +101,41 @@ describe("hermes undo", () => {
     fs.symlinkSync(world.path("home"), world.path("project/d"))
     expect((await world.hermes("undo", "--yes")).status).toBe(0)
     expect([fs.readdirSync(world.path("home")), world.read("project/d/a.txt")]).toEqual([[], files["d/a.txt"]])
+  })
+
+  it("leaves a sparse checkout's other files out, and not deleted", async () => {
+    const world = repositoryWorld({ ...files, "far/a": "one" }, { "far/a": "two" })
+    world.git("commit", "-qam", "two")
+    world.git("branch", "kept")
+    world.git("sparse-checkout", "set", "d")
+    const state = () => [world.git("ls-files", "-sv"), world.git("status", "--short"), world.git("rev-parse", "HEAD")]
+    const before = state()
+    await world.library().sh("git reset --hard HEAD~1")
+    await world.hermes("undo")
+    expect(state()).toEqual(before)
+  })
+
+  it("restores into a read-only folder, for a user whom its mode stops", async () => {
+    const world = repositoryWorld(files)
+    fs.chmodSync(world.path("project/d"), 0o555)
+    const before = world.tree()
+    await world.library().sh("shred d/a.txt")
+    const prefix = isRoot ? ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] : []
+    const { status } = await world.start(["undo"], { prefix }).done
+    const after = world.tree()
+    fs.chmodSync(world.path("project/d"), 0o755)
+    expect([status, after]).toEqual([0, before])
+  })
+
+  it("works from a folder that was deleted, and by a path through a link to the project", async () => {
+    const token = `ghp_${"a1".repeat(18)}`
+    const world = repositoryWorld({ ...files, "d/ci.yml": `key: ${token}\n` })
+    fs.symlinkSync("project", world.path("link"))
+    await world.library().sh("rm -rf d")
+    const { stdout } = await world.hermes("checkpoints", "diff", "--", world.path("link/d/ci.yml"))
+    expect([stdout.includes(token), stdout]).toEqual([false, expect.stringContaining("-key: [REDACTED]")])
+    await world.library({ cwd: world.path("project/d/e") }).runtime.runPromise(withProfile()(undo()))
+    expect(world.read("project/d/a.txt")).toBe(files["d/a.txt"])
   })
 
   it("restores nothing from a damaged object", async () => {

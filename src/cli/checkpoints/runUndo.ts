@@ -8,7 +8,7 @@ import { changesIn, describeAge, describeCause, describeSteps } from "../../doma
 import { relativeTo } from "../../domain/checkpoints/places.js"
 import { counted, listPaths } from "../../domain/checkpoints/words.js"
 import { commandFor } from "../../domain/host/Profile.js"
-import { resolvePath } from "../../domain/text/paths.js"
+import { isInside, resolvePath } from "../../domain/text/paths.js"
 import { showDiff } from "../../programs/checkpoints/showDiff.js"
 import type { UndoPlan } from "../../programs/checkpoints/undo.js"
 import { applyUndo, currentHistory, findCheckpoint, planUndo } from "../../programs/checkpoints/undo.js"
@@ -39,8 +39,13 @@ const planFor = Effect.fnUntraced(function* ({
 > {
   const [history, { host }] = [yield* currentHistory, yield* Launch]
   const checkpoint = yield* findCheckpoint(history, id || undefined)
-  const absolute = paths.map((path) => resolvePath(path, host))
-  const [stranger] = yield* (yield* Checkpoints).lacks(checkpoint, absolute)
+  const { placeOf, lacks } = yield* Checkpoints
+  // The project may be reached through a link. A link inside it may have taken a saved folder's place.
+  const absolute = yield* Effect.forEach(
+    paths.map((path) => resolvePath(path, host)),
+    (path) => (isInside(path, checkpoint.project) ? Effect.succeed(path) : placeOf(path))
+  )
+  const [stranger] = yield* lacks(checkpoint, absolute)
   if (stranger !== undefined)
     return yield* new CheckpointFailed({
       reason: `Checkpoint ${checkpoint.id} does not hold ${listPaths([stranger], history.project)}, so nothing was done. \`hermes checkpoints list\` shows the others.`

@@ -23,6 +23,9 @@ export interface Entry {
   readonly isParent?: true
 }
 
+/** What tells git not to look at a file. A sparse checkout sets the first on each file that it leaves out. */
+export type IndexFlag = "skip-worktree" | "assume-unchanged"
+
 /** One path in git's index. */
 export interface Staged {
   readonly repository: string
@@ -31,6 +34,7 @@ export interface Staged {
   readonly blob?: string | undefined
   /** Whether it differs from HEAD. Git may then drop the object, so the store keeps it under `content`. */
   readonly isChange: boolean
+  readonly flags?: ReadonlyArray<IndexFlag> | undefined
   readonly content?: string | undefined
 }
 

@@ -97,6 +97,7 @@ export const make = (profile: Profile, host: Host): Checkpoints["Type"] => {
         use(({ projectAt }) => projectAt(start, surroundings)),
         () => undefined
       ),
+    placeOf: (path) => use(({ nearest }) => nearest(path)),
     begin: (start, surroundings) =>
       Effect.orElseSucceed(
         use(({ begin }) => begin(start, surroundings)),

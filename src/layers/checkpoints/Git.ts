@@ -1,4 +1,5 @@
 /** One repository, read by the host's git. It runs no hook, filter or `fsmonitor`, fetches nothing, and writes only when told to. */
+import type { IndexFlag } from "../../domain/checkpoints/Checkpoint.js"
 import type { Repository } from "../sandbox/project/repository.js"
 import { repositoryAround } from "../sandbox/project/repository.js"
 import { Refusal } from "./disk.js"
@@ -11,6 +12,7 @@ export interface Tracked {
   readonly blob: string
   /** Git has been told not to look at its file. */
   readonly isUnwatched: boolean
+  readonly flags: ReadonlyArray<IndexFlag>
 }
 
 export interface GitState {
@@ -28,6 +30,13 @@ interface Call {
 const inert: ReadonlyArray<string> = ["core.fsmonitor=", "core.hooksPath=/dev/null", "core.quotePath=true"]
 
 const mostPathspecs = 200
+
+/** By the letter of `git ls-files -v`. */
+const flagsByTag: Readonly<Record<string, ReadonlyArray<IndexFlag>>> = {
+  S: ["skip-worktree"],
+  s: ["skip-worktree", "assume-unchanged"],
+  h: ["assume-unchanged"]
+}
 
 export class Git {
   readonly workTree: string
@@ -118,7 +127,11 @@ export class Git {
     ])
     const tracked = lines.map((line): [string, Tracked] => [
       `${this.workTree}/${line.slice(line.indexOf("\t") + 1)}`,
-      { blob: line.slice(2, line.indexOf("\t") - 2), isUnwatched: /^[a-zS]/.test(line) }
+      {
+        blob: line.slice(2, line.indexOf("\t") - 2),
+        isUnwatched: /^[a-zS]/.test(line),
+        flags: flagsByTag[line.charAt(0)] ?? []
+      }
     ])
     return { tracked: new Map(tracked), status }
   }

@@ -107,7 +107,8 @@ export const compare = async (
     const { modified } = entryAt(`${git.repository.gitDirectory}/index`)
     for (const saved of group) {
       const { repository, path } = saved
-      const now = { repository, path, blob: tracked.get(path)?.blob, isChange: (status.get(path)?.[0] ?? " ") !== " " }
+      const { blob, flags } = tracked.get(path) ?? {}
+      const now = { repository, path, blob, flags, isChange: (status.get(path)?.[0] ?? " ") !== " " }
       if (now.blob !== saved.blob) staged.push({ saved, now, written: modified })
     }
   }

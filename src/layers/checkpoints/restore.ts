@@ -64,23 +64,41 @@ const setFolderMode = ({ saved }: Difference): void => {
   if (saved.kind === "directory" && realPath(saved.path) === saved.path) fs.chmodSync(raw(saved.path), saved.mode)
 }
 
+/** Even its owner cannot change the names in a read-only folder. The result makes each such folder read-only again. */
+const unlockFolders = (files: Comparison["files"]): (() => void) => {
+  const setMode = (path: string, mode: number): void =>
+    void attempt(() => realPath(path) === path && fs.chmodSync(raw(path), mode))
+  const locked = Array.from(new Set(files.map(({ now }) => parentOf(now.path))), entryAt).filter(
+    ({ kind, mode }) => kind === "directory" && (mode & 0o200) === 0
+  )
+  for (const { path, mode } of locked) setMode(path, mode | 0o200)
+  return () => {
+    for (const { path, mode } of locked) if (entryAt(path).kind === "directory") setMode(path, mode)
+  }
+}
+
+const forEachFile = async (files: Comparison["files"], step: (file: Difference) => void): Promise<void> => {
+  const pace = pacer()
+  for (const each of files) {
+    try {
+      step(each)
+    } catch (error) {
+      throw new Refusal(`${each.saved.path} cannot be restored: ${causeOf(error)}.`)
+    }
+    await pace()
+  }
+}
+
 const restoreFiles = async (store: Store, files: Comparison["files"]): Promise<void> => {
   const twins = new Map<string, string>()
-  const pace = pacer()
-  const steps = [
-    [files.toReversed(), remove],
-    [files, (each: Difference) => create(store, each, twins)],
-    [files.toReversed(), setFolderMode]
-  ] as const
-  for (const [list, step] of steps)
-    for (const each of list) {
-      try {
-        step(each)
-      } catch (error) {
-        throw new Refusal(`${each.saved.path} cannot be restored: ${causeOf(error)}.`)
-      }
-      await pace()
-    }
+  const lockAgain = unlockFolders(files)
+  try {
+    await forEachFile(files.toReversed(), remove)
+    await forEachFile(files, (each) => create(store, each, twins))
+  } finally {
+    lockAgain()
+  }
+  await forEachFile(files.toReversed(), setFolderMode)
 }
 
 const restoreGit = async (store: Store, { staged, heads }: Comparison): Promise<void> => {
@@ -97,6 +115,12 @@ const restoreGit = async (store: Store, { staged, heads }: Comparison): Promise<
     }
     if (lines.length > 0)
       await git.run(["update-index", "--replace", "-z", "--index-info"], { input: toBytes(lines.join("")) })
+    // A new entry has no flags, and git would take a file that a sparse checkout leaves out for deleted.
+    for (const flag of ["skip-worktree", "assume-unchanged"] as const) {
+      const flagged = staged.filter(({ saved }) => saved.repository === repository && saved.flags?.includes(flag))
+      const names = flagged.map(({ saved }) => `${saved.path.slice(repository.length + 1)}\0`).join("")
+      if (names !== "") await git.run(["update-index", `--${flag}`, "-z", "--stdin"], { input: toBytes(names) })
+    }
     for (const { saved, now } of heads.filter((each) => each.saved.repository === repository)) {
       if (saved.branch !== undefined && saved.branch !== now.branch)
         await git.run(["symbolic-ref", "HEAD", saved.branch])

@@ -5,9 +5,17 @@ import type { Reach } from "../../domain/checkpoints/places.js"
 import { mayBeProject, rootOf } from "../../domain/checkpoints/places.js"
 import type { Found } from "../../domain/checkpoints/Survey.js"
 import { listPaths } from "../../domain/checkpoints/words.js"
-import type { CleanTarget, DiscardTarget, PathTarget, SearchTarget, Target } from "../../domain/shell/targets/Target.js"
+import type {
+  CleanTarget,
+  DiscardTarget,
+  KnownTarget,
+  PathTarget,
+  SearchTarget,
+  Target
+} from "../../domain/shell/targets/Target.js"
+import { placesOf } from "../../domain/shell/targets/Target.js"
 import { isGlob } from "../../domain/text/marks.js"
-import { baseName } from "../../domain/text/paths.js"
+import { baseName, isInside } from "../../domain/text/paths.js"
 import type { SurveyRequest } from "../../services/checkpoints/Checkpoints.js"
 import { attempt } from "../os/attempt.js"
 import { repositoryAround } from "../sandbox/project/repository.js"
@@ -16,6 +24,7 @@ import { expand, locate } from "./expand.js"
 import type { Git } from "./Git.js"
 import { raw, toText } from "./names.js"
 import { runProgram } from "./programs.js"
+import { stashedFiles } from "./stashed.js"
 import type { Aim } from "./surveyFiles.js"
 import { repositories, surveyFiles } from "./surveyFiles.js"
 import { aimClean, aimDiscard } from "./surveyGit.js"
@@ -70,7 +79,7 @@ const aimAt = (
 }
 
 /** Where a path would be, by the last of its folders that exists. */
-const nearest = (path: string): string => {
+export const nearest = (path: string): string => {
   const folder = realPath(parentOf(path)) ?? nearest(parentOf(path))
   return `${folder === "/" ? "" : folder}/${baseName(path)}`
 }
@@ -108,6 +117,20 @@ const aimGit = async (target: CleanTarget | DiscardTarget, { reach, followsLinks
   return target.kind === "clean" ? aimClean(git, directory, target) : aimDiscard(git, directory, target)
 }
 
+/** A stash that the line itself pushes holds only what is on the disk now. An older one holds more. */
+const checkStashes = async (target: KnownTarget, { reach, gitAt }: Looking): Promise<void> => {
+  for (const place of placesOf(target)) {
+    const parts = place.split("/")
+    const fixed = parts.slice(0, isGlob(place) ? parts.findIndex(isGlob) : undefined).join("/") || "/"
+    const real = realPath(fixed) ?? nearest(fixed)
+    const git = gitAt(real)
+    const files = git === undefined ? [] : await stashedFiles(git)
+    const met = files.filter((path) => target.kind === "discard" || isInside(path, real) || isInside(real, path))
+    if (met.length > 0)
+      throw new Refusal(`The same line pops a stash, which may hold ${listPaths([...new Set(met)], reach.project)}.`)
+  }
+}
+
 const canEnter = (directory: string): boolean =>
   attempt(() => accessSync(raw(`${directory}/.`), constants.X_OK) ?? true) === true
 
@@ -115,6 +138,7 @@ const aimOf = async (target: Target, looking: Looking): Promise<Aim> => {
   try {
     if (target.ifMissing?.every(canEnter)) return { tops: [], isTree: false }
     if (target.kind === "unknown") throw new Refusal(target.why ?? "")
+    if (target.meetsStash) await checkStashes(target, looking)
     if (target.kind === "path") return aimAt(await expand(target.pattern), target, looking)
     return await (target.kind === "search" ? aimSearch(target, looking) : aimGit(target, looking))
   } catch (error) {

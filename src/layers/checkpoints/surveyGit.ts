@@ -113,7 +113,7 @@ export const aimDiscard = async (git: Git, directory: string, target: DiscardTar
   const staged = Array.from(hasSource ? paths : [], (path): Staged => {
     const letters = status.get(path) ?? "  "
     const blob = letters === " A" ? undefined : tracked.get(path)?.blob
-    return { repository: git.workTree, path, blob, isChange: letters[0] !== " " }
+    return { repository: git.workTree, path, blob, isChange: letters[0] !== " ", flags: tracked.get(path)?.flags }
   })
   const aim = { tops: [...paths].flatMap((path) => inTheWay(path, git.workTree)), isTree: true, staged }
   if (!isWhole || name === "HEAD" || name === undefined) return aim

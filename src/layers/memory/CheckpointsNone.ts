@@ -9,6 +9,7 @@ const refused = (): Effect.Effect<never, CheckpointFailed> =>
 export const checkpointsNone: Checkpoints["Type"] = {
   directory: "",
   projectAt: () => Effect.succeed(undefined),
+  placeOf: Effect.succeed,
   begin: () => Effect.succeed(undefined),
   beginOnce: () => Effect.succeed(Effect.succeed(undefined)),
   survey: ({ targets }) => Effect.succeed(targets.map(() => ({ lost: [], gap: "" }))),

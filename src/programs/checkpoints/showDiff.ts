@@ -8,6 +8,8 @@ import type { Difference } from "../../domain/checkpoints/Comparison.js"
 import { isGitFile } from "../../domain/checkpoints/gitFiles.js"
 import { relativeTo } from "../../domain/checkpoints/places.js"
 import { describeSize } from "../../domain/checkpoints/words.js"
+import { tokenShape, urlPassword } from "../../domain/config/secrets/classify.js"
+import { mask } from "../../domain/config/secrets/redact.js"
 import { homeSecrets, isSecretFile } from "../../domain/host/secretFiles.js"
 import { isInside, resolvePath } from "../../domain/text/paths.js"
 import { printable } from "../../domain/text/printable.js"
@@ -24,6 +26,10 @@ const isSecret = (path: string, project: string, policy: CheckpointPolicy): bool
   isSecretFile(path) ||
   homeSecrets.some((name) => `${path}/`.includes(`/${name}/`)) ||
   policy.view().concealed.some((place) => isInside(path, resolvePath(place, { cwd: project, home: "/" })))
+
+/** A diff may go to a chat's platform, and an ordinary file may hold a token that no profile knows. */
+const withoutTokens = (text: string): string =>
+  [tokenShape, urlPassword].reduce((rest, shape) => rest.replace(new RegExp(shape, "g"), mask), text)
 
 const describe = ({ kind, mode, size, content }: Entry): string => {
   if (kind === "file") return `${describeSize(size)}, mode ${mode.toString(8)}`
@@ -53,7 +59,9 @@ const diffOf = Effect.fnUntraced(function* (
   ]
   const bytes = sides.map((side) => Uint8Array.from(side))
   if (bytes.some((side) => side.includes(0))) return summary(" (binary)")
-  const [before = "", after = ""] = yield* Effect.forEach(bytes, (side) => redact(new TextDecoder().decode(side)))
+  const [before = "", after = ""] = yield* Effect.forEach(bytes, (side) =>
+    Effect.map(redact(new TextDecoder().decode(side)), withoutTokens)
+  )
   const label = (side: string, { kind }: Entry): string => (kind === "file" ? `${side}/${name}` : "/dev/null")
   const patch = createTwoFilesPatch(label("a", saved), label("b", now), before, after, undefined, undefined, {
     timeout: 2000

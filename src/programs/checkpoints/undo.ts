@@ -38,12 +38,14 @@ export const historyAt = Effect.fnUntraced(function* (
   const own = all.filter((each) =>
     project === undefined ? each.project === directory : isInside(each.project, project)
   )
-  if (own.length > 0 || project === undefined) return { policy, project: project ?? directory, checkpoints: own }
-  const above = all.find((each) => isInside(project, each.project))?.project
+  const place = project ?? directory
+  if (own.length > 0) return { policy, project: place, checkpoints: own }
+  // The directory itself may be what was deleted.
+  const above = all.find((each) => isInside(place, each.project))?.project
   const isProject = above !== undefined && (yield* store.projectAt(above, policy.surroundings)) === above
   return isProject
     ? { policy, project: above, checkpoints: all.filter((each) => each.project === above) }
-    : { policy, project, checkpoints: [] }
+    : { policy, project: place, checkpoints: [] }
 })
 
 /** That of the directory that `hermes` was started in, or else of the one that its commands start in. */

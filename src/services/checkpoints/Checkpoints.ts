@@ -31,6 +31,8 @@ export class Checkpoints extends Context.Tag("hermes/Checkpoints")<
     readonly directory: string
     /** The repository around a directory, or else the directory, by its real path. A home or a system's folder has none. */
     readonly projectAt: (directory: string, surroundings: Surroundings) => Effect.Effect<string | undefined>
+    /** Where a path is or would be, with the links in its folders resolved, as a checkpoint names it. */
+    readonly placeOf: (path: string) => Stored<string>
     readonly begin: (directory: string, surroundings: Surroundings) => Effect.Effect<SessionStart | undefined>
     /** The same for a session that lasts over many processes. The first call takes it, and the result reads it. */
     readonly beginOnce: (

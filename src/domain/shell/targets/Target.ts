@@ -58,6 +58,8 @@ export type KnownTarget = PathTarget | SearchTarget | DiscardTarget | CleanTarge
 export type Target = (KnownTarget | UnknownTarget) & {
   /** It counts only if a `cd` may fail: if one of these is not a directory. */
   readonly ifMissing?: ReadonlyArray<string>
+  /** The line pops a stash, which may put files there. */
+  readonly meetsStash?: true
 }
 
 export const unknownTarget: UnknownTarget = { kind: "unknown" }
