@@ -161,7 +161,53 @@ describe("judging by what would be lost", () => {
       "sudo rm -rf docs": /^ask/,
       "ssh host rm -rf docs": "ask",
       "pnpm -r exec rm -rf docs": "ask",
+      "yarn workspaces foreach -A exec rm -rf docs": "ask",
       "rm -rf docs && git push --force": "ask"
+    })
+  })
+
+  it("asks where the line first renames, compresses or links something into what it destroys", async () => {
+    await check(project(), {
+      "gzip notes/todo.md; rm -rf notes/*.gz": /moves or links/,
+      "xz data/dev.sqlite && find . -name '*.xz' -delete": /moves or links/,
+      "gunzip old.gz; rm -rf old": /moves or links/,
+      "gzip -k notes/todo.md; rm -rf notes/*.gz": "allow",
+      "gzip notes/todo.md; rm -rf docs": "allow",
+      "rename notes gone notes; rm -rf gone": /moves or links/,
+      "git mv src/a.ts docs; rm -rf docs": /moves or links/,
+      "git mv src/a.ts src/c.ts; rm -rf docs": "allow",
+      "rm -rf docs; mv notes/todo.md new; rm new": /moves or links/,
+      "rm -rf docs; ln -s notes new; rm new/todo.md": /moves or links/,
+      "rm -rf docs; rm new; mv notes/todo.md new": "allow",
+      "rm -rf new && mkdir new && ln -s ../notes new/notes": "allow",
+      "for n in 1 2; do rm -rf new/; ln -s notes new; done": /moves or links/
+    })
+  })
+
+  it("follows a cd after source and set -u, and no variable past a sourced script", async () => {
+    await check(project(), {
+      "source .venv/bin/activate && cd docs && rm -rf data": "allow",
+      "set -euo pipefail; cd docs; rm -rf data": "allow",
+      "CDPATH=/srv; cd docs && rm -rf data": /^ask/,
+      "! cd missing && rm -rf data": loses("data/dev.sqlite"),
+      "d=docs; source settings.sh; rm -rf $d": "ask",
+      "source settings.sh; d=docs; rm -rf $d $PWD/dist": "allow"
+    })
+  })
+
+  it("lets git look, fetch and pop a stash on the same line, unless that could change what is lost", async () => {
+    const world = project()
+    await check(world, {
+      "git config user.name; git merge-base HEAD main; git fetch; git checkout -- docs": "allow",
+      "git config core.worktree ..; git checkout -- docs": "ask",
+      "git fetch; git checkout origin/main -- docs": "ask",
+      "git stash; make; git stash pop; rm -rf docs": "allow"
+    })
+    world.git("stash", "-u")
+    await check(world, {
+      "git stash pop; rm -rf docs": "allow",
+      "git stash pop; rm -rf src": /pops a stash, which may hold src\/a\.ts/,
+      "git stash pop; rm -rf notes/t*": /pops a stash, which may hold .*notes\/todo\.md/
     })
   })
 

@@ -10,4 +10,5 @@ const movingFlags = "-w --workspace --workspaces -ws --prefix -C --dir --cwd --d
 /** Whether a launcher is known to run its command at once, in the directory that the analysis gives it. */
 export const runsInPlace = ({ program, options }: Call): boolean =>
   names(inPlace).includes(program) &&
+  !(program === "yarn" && /^workspaces?$/.test(options.operands[0] ?? "")) &&
   !(/^(p?np[mx]|bunx|yarn|uv|poetry|pipenv)$/.test(program) && has(options, movingFlags))

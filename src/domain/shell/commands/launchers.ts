@@ -227,6 +227,8 @@ export const launchers: Readonly<Record<string, Launcher>> = {
   "npx bunx pnpx uvx": (call) => [...argv(fromOperand(call, 0)), ...flagWords(call, "-c --call").map(asScript)],
   "npm pnpm yarn": (call, knowledge) => {
     const tool = packageTool(call)
+    const inWorkspace = /^workspaces?$/.test(call.args[0] ?? "") ? call.args.indexOf("exec") : -1
+    if (inWorkspace > 0) return argv(call.words.slice(inWorkspace + 1))
     return tool.length > 0 ? tool : runner(/^(exec|dlx|x)$/)(call, knowledge)
   },
   "uv poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi": runner(/^run$/),

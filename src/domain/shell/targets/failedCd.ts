@@ -15,6 +15,8 @@ const mostDirectories = 16
 
 /** Whether the line stops, or skips the later command, when the `cd` fails. */
 const isChecked = (command: string, cd: Span, later: Span): boolean => {
+  // After `!` or `||`, the list goes on without the `cd` having succeeded.
+  if (/(!|\|\|)\s*$/.test(command.slice(Math.max(0, cd.start - 64), cd.start))) return false
   const between = command
     .slice(cd.end, later.start)
     .replace(/\\\n|\d?>&\d|&&\s*\n/g, (text) => (text[0] === "&" ? "&&" : " "))

@@ -51,18 +51,31 @@ export const gitTarget = (call: Call, cwd: string): Target => {
   return all.length > 1 || paths.length > 0 ? unknownTarget : { ...discard, source: all[0] ?? "HEAD", pathspecs: [] }
 }
 
+const onlyReads: ReadonlySet<string> = new Set(
+  names(`status diff log show grep blame ls-files ls-tree ls-remote rev-parse rev-list describe cat-file push shortlog
+  merge-base show-ref for-each-ref check-ignore diff-tree diff-files diff-index whatchanged version`)
+)
+
 /** Whether a call of git leaves the index, HEAD and the files as a later `checkout` or `clean` would find them now. */
 export const leavesTreeAlone = (call: Call): boolean => {
-  const { verb, operands } = gitCall(call)
+  const { verb, flags, operands } = gitCall(call)
   return (
-    /^(status|diff|log|show|grep|blame|ls-files|ls-tree|rev-parse|rev-list|describe|cat-file|push)$/.test(verb) ||
+    onlyReads.has(verb) ||
+    (verb === "config" && operands.length <= 1 && hasOnly(flags, "--get --get-all -l --list --global --local")) ||
     (/^(branch|remote|tag)$/.test(verb) && operands.length === 0) ||
     (verb === "stash" && /^(list|show|)$/.test(operands[0] ?? ""))
   )
 }
 
+/** A fetch changes only what other names than HEAD mean. */
+export const isUnmovedByFetch = (call: Call, target: Target): boolean => {
+  const { verb, flags } = gitCall(call)
+  const namesCommit = target.kind === "discard" && (target.mayStartWithSource || (target.source ?? "HEAD") !== "HEAD")
+  return verb === "fetch" && !has(flags, "-u --update-head-ok") && !namesCommit
+}
+
 /** Whether it puts work into the tree that then exists nowhere else. */
-export const movesWork = (call: Call): boolean => {
+export const popsStash = (call: Call): boolean => {
   const { verb, operands } = gitCall(call)
-  return verb === "mv" || (verb === "stash" && /^(pop|branch)$/.test(operands[0] ?? ""))
+  return verb === "stash" && /^(pop|branch)$/.test(operands[0] ?? "")
 }

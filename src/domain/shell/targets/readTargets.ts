@@ -5,8 +5,10 @@ import { searchOf } from "../commands/feeders.js"
 import { has } from "../commands/options.js"
 import type { Call, FileUse, ShellContext } from "../Fact.js"
 import { isHarmlessDevice, relation } from "../places.js"
+import type { Arrival } from "./arrivals.js"
+import { arrivalsOf } from "./arrivals.js"
 import { detoursOf } from "./failedCd.js"
-import { gitTarget, leavesTreeAlone, movesWork } from "./gitTarget.js"
+import { gitTarget, isUnmovedByFetch, leavesTreeAlone, popsStash } from "./gitTarget.js"
 import { fromAnyFolder, isAnchored } from "./hiddenDirectory.js"
 import { searchTarget } from "./searchTarget.js"
 import type { Harm, Target } from "./Target.js"
@@ -59,9 +61,21 @@ const restsOnAGuess = ({ command, around }: Line, pattern: string): boolean =>
     return value !== undefined && !isKnown && pattern.includes(value)
   })
 
+/** A script that the line has sourced may have given any variable another value. */
+const followsUnseenScript = (line: Line, use: FileUse): boolean => {
+  const text = line.command.slice(use.call?.start ?? use.start, use.call?.end ?? use.end)
+  const scripts = mayPrecede(line, use.call).filter(({ program }) => program === "source" || program === ".")
+  return Array.from(text.matchAll(/\$\{?(\w+)/g)).some(
+    ([, name = ""]) =>
+      !/^(HOME|PWD)$/.test(name) &&
+      scripts.some(({ end }) => !new RegExp(`\\b(${name}=|for ${name} in)`).test(line.command.slice(end, use.start)))
+  )
+}
+
 const useTarget = (line: Line, use: FileUse, cwd: string): Target => {
   const { call, given } = use
   const harm = harmOf(use)
+  if (followsUnseenScript(line, use)) return unknownTarget
   if (call?.program === "find") return searchTarget(call, cwd, "delete", "delete", false)
   const find = call?.feeder === undefined ? undefined : searchFeeding(line, use, call)
   if (find !== undefined && call?.wrapper !== undefined) {
@@ -83,33 +97,44 @@ const useTarget = (line: Line, use: FileUse, cwd: string): Target => {
     : { kind: "path", pattern, harm, splits }
 }
 
-const callTarget = ({ command, calls, around }: Line, call: Call, cwd: string, causes: ReadonlySet<Cause>): Target => {
-  const earlier = /\b(for|while|until)\b.*\bdo\b/s.test(command.slice(0, call.start))
+/** The calls that may have run by the time that this one does. In a loop or beside a background job, any may have. */
+const mayPrecede = ({ command, calls }: Line, call: Call | undefined): ReadonlyArray<Call> =>
+  call === undefined ||
+  /\b(for|while|until)\b.*\bdo\b/s.test(command.slice(0, call.start)) ||
+  /(?<![&>|<])&(?![&>])/.test(command)
     ? calls
     : calls.slice(0, calls.indexOf(call))
-  const isDisturbed = earlier.some((each) => each.program === "git" && !causes.has(each) && !leavesTreeAlone(each))
+
+const callTarget = (line: Line, call: Call, cwd: string, causes: ReadonlySet<Cause>): Target => {
+  const { command, around } = line
+  const target = call.program === "git" ? gitTarget(call, cwd) : unknownTarget
+  const isDisturbed = mayPrecede(line, call).some(
+    (each) => each.program === "git" && !causes.has(each) && !leavesTreeAlone(each) && !isUnmovedByFetch(each, target)
+  )
   const isMoved =
     movesGit.test(command) ||
     [...around.variables.keys()].some((name) => movesGit.test(name) && !name.includes("CONFIG"))
-  return call.program !== "git" || isDisturbed || isMoved ? unknownTarget : gitTarget(call, cwd)
+  return isDisturbed || isMoved ? unknownTarget : target
 }
 
 const movedInto: Target = { kind: "unknown", why: "The same line moves or links something into it." }
 
-/** Whether the line moves or links something to where it would destroy, which a survey now would not see. */
-const isFilled = (target: Target, { calls, changed }: Line): boolean => {
-  if (target.kind === "unknown") return false
-  const movers = new Set(
-    changed.flatMap(({ action, call }) => (action === "move" || call?.program === "ln" ? [call] : []))
-  )
+/** The target, and an unknown one beside it if any of these arrives where it would destroy. */
+const withArrivals = (target: Target, arrivals: ReadonlyArray<Arrival>): Array<Target> => {
+  if (target.kind === "unknown") return [target]
+  const { ifMissing } = target
   const places = target.kind === "discard" && target.pathspecs.length === 0 ? ["/"] : placesOf(target)
-  const meets = (path: string): boolean =>
-    isUnknown(path) ||
-    places.some((place) => place === "/" || (relation(place, path) ?? relation(path, place)) !== undefined)
-  return (
-    calls.some((call) => call.program === "git" && movesWork(call)) ||
-    changed.some(({ action, call, path }) => action === "write" && movers.has(call) && meets(path))
-  )
+  const meets = ({ path }: Arrival): boolean =>
+    isUnknown(path) || places.some((place) => place === "/" || mayOverlap(place, path))
+  return arrivals.some(meets) ? [target, { ...movedInto, ...(ifMissing && { ifMissing }) }] : [target]
+}
+
+/** Where both are globs, they are taken to match from the first part that is one in both. */
+const mayOverlap = (left: string, right: string): boolean => {
+  const others = right.split("/")
+  const at = left.split("/").findIndex((part, index) => isGlob(part) && isGlob(others[index] ?? ""))
+  const [one = "", other = ""] = [left, right].map((path) => (at < 0 ? path : path.split("/", at).join("/") || "/"))
+  return (relation(one, other) ?? relation(other, one)) !== undefined
 }
 
 export interface Targets {
@@ -145,6 +170,17 @@ export const readTargets = (line: Line, all: ReadonlyArray<Cause>): Targets => {
     ]
   }
 
+  const arrivals = arrivalsOf(calls, changed)
+  const meetsStash = calls.some((call) => call.program === "git" && popsStash(call))
+  /** A link that is made afterwards changes nothing that was destroyed. Nor does a move, which counts all the same with `anyMove`. */
+  const checkedTargetsOf = (cause: Cause, anyMove: boolean): Array<Target> => {
+    const before = mayPrecede(line, isUse(cause) ? cause.call : cause)
+    const counted = arrivals.filter(({ call, isLink }) => (anyMove && !isLink) || !call || before.includes(call))
+    return targetsOfOne(cause).flatMap((target) =>
+      withArrivals(meetsStash ? { ...target, meetsStash } : target, counted)
+    )
+  }
+
   const destroys = (use: FileUse): boolean =>
     !causes.has(use) &&
     !/^(move|permit)$/.test(use.action) &&
@@ -154,13 +190,14 @@ export const readTargets = (line: Line, all: ReadonlyArray<Cause>): Targets => {
   // Any script can write anything. What the line itself deletes must be known.
   const others = changed
     .filter(destroys)
-    .flatMap((use) => targetsOfOne(use).filter(({ kind }) => kind !== "unknown" || use.action !== "write"))
+    .flatMap((use) =>
+      use.action === "write" ? targetsOfOne(use).filter(({ kind }) => kind !== "unknown") : checkedTargetsOf(use, false)
+    )
 
   return {
     targetsOf: (own) => {
-      const targets = [...new Map(own.flatMap(targetsOfOne).map((target) => [JSON.stringify(target), target])).values()]
-      const filled = targets.filter((target) => isFilled(target, line))
-      return [...targets, ...filled.map(({ ifMissing }) => ({ ...movedInto, ...(ifMissing && { ifMissing }) }))]
+      const targets = own.flatMap((cause) => checkedTargetsOf(cause, true))
+      return [...new Map(targets.map((target) => [JSON.stringify(target), target])).values()]
     },
     others
   }

@@ -7,7 +7,7 @@ import { unknownTarget } from "./Target.js"
 const bare = /^([()!]|-(not|a|and|o|or|true|false|prune|depth|xdev|mount|empty))$/
 
 const valued =
-  /^-(i?name|i?path|i?wholename|i?regex|regextype|type|m(in|ax)depth|[acm](time|min)|size|perm|user|group)$/
+  /^-(i?name|i?path|i?wholename|i?regex|regextype|type|m(in|ax)depth|[acm](time|min)|newer(mt)?|size|perm|user|group)$/
 
 /** How the names reach the program that destroys them: `-delete`, `-exec`, or a pipe to `xargs`. */
 export type Route = "delete" | "exec" | "pipe"

@@ -46,11 +46,14 @@ const changeDirectory: Builtin = (call, context) => {
       : target === "-"
         ? valuesOf("OLDPWD")
         : [target]
-  const searched = /^[^./]/.test(target ?? "")
-    ? actualValues("CDPATH", context)
-        .flat()
-        .flatMap((list) => list.split(":"))
-    : []
+  // `source` and `set -u` leave every variable in doubt. Nobody expects that to move a `cd`.
+  const hasPath = variables.find("CDPATH") !== undefined || context.shell.lostTrack
+  const searched =
+    hasPath && /^[^./]/.test(target ?? "")
+      ? actualValues("CDPATH", context)
+          .flat()
+          .flatMap((list) => list.split(":"))
+      : []
   if (call.program !== "cd")
     variables.set(
       keys.directories,
