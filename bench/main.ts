@@ -12,6 +12,7 @@ import { limits } from "./limits.js"
 import type { Row } from "./measure.js"
 import { bigOutput } from "./memory.js"
 import { networkBubblewrap, networkDocker } from "./network.js"
+import { wholeRun } from "./run.js"
 import { transferDocker, transferSsh } from "./transfer.js"
 import { warmBubblewrap, warmDocker, warmLocal, warmSsh } from "./warm.js"
 
@@ -34,6 +35,7 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
   approvals: () => approvals(scratch, corpus),
   checkpoints: () => checkpoints(scratch),
   cold: () => coldStart(scratch),
+  run: () => wholeRun(scratch),
   guard: () => guard(scratch),
   local: async () => [...(await warmLocal(scratch)), ...(await bigOutput(scratch, "local", {}))],
   bubblewrap: () => warmBubblewrap(scratch),

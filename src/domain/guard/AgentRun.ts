@@ -41,6 +41,8 @@ export interface AgentRun {
   readonly npmPackage?: string
   /** What it needs besides its keys' hosts, as for a login. Spelled as in `network.allow`. */
   readonly hosts: ReadonlyArray<string>
+  /** What it contacts by itself and does without, as for updates. Only a person who is watching is asked about these. */
+  readonly needlessHosts?: ReadonlyArray<string>
   readonly keys: ReadonlyArray<AgentKeys>
   /** Variables that hold no secret, and that it gets from the caller. */
   readonly passes: ReadonlyArray<string>

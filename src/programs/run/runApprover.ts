@@ -38,25 +38,28 @@ export const makeApprover = Effect.fnUntraced(function* (
 
 /** A gate remembers a question that nobody answered as a no. So a person who starts or stops watching gets a new gate. */
 export const runConnections = Effect.fnUntraced(function* (
-  findApprover: FindApprover
+  findApprover: FindApprover,
+  needlessHosts: ReadonlyArray<string>
 ): Effect.fn.Return<OpenGate, never, ConnectionServices | PendingApprovals> {
   const services = yield* Effect.context<ConnectionServices>()
   const { isWatched } = yield* PendingApprovals
   const lock = yield* Effect.makeSemaphore(1)
   return (lookups) =>
-    Effect.sync((): ConnectionGate => {
+    Effect.gen(function* () {
+      const gateWith = (ask: Ask | undefined): Effect.Effect<ConnectionGate> =>
+        Effect.provide(Effect.provideService(connectionGate(lookups), Approver, { ask }), services)
+      const silent = Effect.succeed(yield* gateWith(undefined))
       let latest: { readonly wasWatched: boolean; readonly gate: ConnectionGate } | undefined
       const current = Effect.gen(function* () {
         const wasWatched = yield* isWatched
-        if (latest?.wasWatched !== wasWatched) {
-          const opening = Effect.provideService(connectionGate(lookups), Approver, { ask: yield* findApprover })
-          latest = { wasWatched, gate: yield* Effect.provide(opening, services) }
-        }
+        if (latest?.wasWatched !== wasWatched) latest = { wasWatched, gate: yield* gateWith(yield* findApprover) }
         return latest.gate
       }).pipe(lock.withPermits(1))
+      const gateFor = (host: string): Effect.Effect<ConnectionGate> =>
+        needlessHosts.includes(host) ? Effect.flatMap(isWatched, (yes) => (yes ? current : silent)) : current
       return {
-        admit: (to, commandEnd) => Effect.flatMap(current, (gate) => gate.admit(to, commandEnd)),
-        portsOf: (host) => Effect.flatMap(current, (gate) => gate.portsOf(host))
-      }
+        admit: (to, commandEnd) => Effect.flatMap(gateFor(to.host), (gate) => gate.admit(to, commandEnd)),
+        portsOf: (host) => Effect.flatMap(gateFor(host), (gate) => gate.portsOf(host))
+      } satisfies ConnectionGate
     })
 })

@@ -101,13 +101,13 @@ export const runProgram = Effect.fnUntraced(function* (order: RunOrder) {
       const services = yield* Effect.context<RunGuardServices>()
       const title = policy.agent === undefined ? (argv[0] ?? "") : agentNames[policy.agent]
       const findApprover = yield* makeApprover(title, confirm !== undefined)
-      const leading = (policy.agent && agentRuns[policy.agent].args) ?? []
+      const { args = [], needlessHosts = [] } = policy.agent === undefined ? {} : agentRuns[policy.agent]
       yield* order.onStart(policy)
       return yield* runs.execute({
         policy,
-        argv: argv.toSpliced(1, 0, ...leading),
+        argv: argv.toSpliced(1, 0, ...args),
         sparesStdout,
-        connections: yield* runConnections(findApprover),
+        connections: yield* runConnections(findApprover, needlessHosts),
         answerHook: (agent, input) =>
           Effect.flatMap(findApprover, (ask) => Effect.provide(answerInRun(agent, input, ask), services))
       })

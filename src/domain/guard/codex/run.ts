@@ -6,6 +6,9 @@ export const codexRun: AgentRun = {
   programs: ["codex"],
   npmPackage: "@openai/codex",
   hosts: names("api.openai.com auth.openai.com chatgpt.com"),
+  needlessHosts: names(
+    "github.com api.github.com codeload.github.com raw.githubusercontent.com registry.npmjs.org ab.chatgpt.com"
+  ),
   keys: [{ names: names("OPENAI_API_KEY CODEX_API_KEY"), hosts: ["api.openai.com"], baseUrl: "OPENAI_BASE_URL" }],
   passes: names("OPENAI_ORGANIZATION OPENAI_PROJECT"),
   folders: [

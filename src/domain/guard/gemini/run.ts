@@ -6,6 +6,7 @@ export const geminiRun: AgentRun = {
   programs: ["gemini"],
   npmPackage: "@google/gemini-cli",
   hosts: names("generativelanguage.googleapis.com cloudcode-pa.googleapis.com oauth2.googleapis.com"),
+  needlessHosts: names("play.googleapis.com registry.npmjs.org"),
   keys: [
     {
       names: names("GEMINI_API_KEY GOOGLE_API_KEY"),
