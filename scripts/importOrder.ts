@@ -5,8 +5,8 @@ import { posix } from "node:path"
 export const folderOrder: Readonly<Record<string, ReadonlyArray<string>>> = {
   domain: `text host config terminal shell sandbox approvals files checkpoints web network audit policy
     media mcp hooks packages guard run agent skills gateway cron serve compat`.split(/\s+/),
-  programs: `telemetry profile config checkpoints approvals network terminal files media web skills sandbox policy
-    guard run tools hooks mcp cron agent scheduler serve gateway doctor`.split(/\s+/)
+  programs: `telemetry profile config checkpoints approvals network terminal files media web skills sandbox
+    guard run policy tools hooks mcp cron agent scheduler serve gateway doctor`.split(/\s+/)
 }
 
 interface Import {

@@ -60,6 +60,29 @@ describe("hermes policy", () => {
     expect(fs.readdirSync(world.path("hermes")).filter((name) => name.startsWith("probe"))).toEqual([])
   })
 
+  it.skipIf(bubblewrap === undefined)(
+    "shows and verifies a run, although the profile's own commands cannot run",
+    async () => {
+      const world = makeWorld(
+        { "hermes/config.yaml": "network: {mode: public}" },
+        { ANTHROPIC_API_KEY: "sk-ant-0123456789abcdef" }
+      )
+      const { status, stdout } = await world.hermes("policy", "--surface", "run", "--verify", "--json", "claude")
+      expect([status, JSON.parse(stdout)]).toMatchObject([
+        0,
+        {
+          backend: "bubblewrap",
+          files: { agent_state: expect.arrayContaining([expect.stringContaining("home/.claude/")]) },
+          network: {
+            mode: "allowlist",
+            allow: expect.arrayContaining([expect.objectContaining({ value: "api.anthropic.com" })])
+          },
+          secrets: { placeholders: [{ value: "ANTHROPIC_API_KEY" }] }
+        }
+      ])
+    }
+  )
+
   it("has probes that fail where a sandbox's claims are not true", async () => {
     const world = makeWorld({
       "hermes/canary": "x",

@@ -97,7 +97,7 @@ describe("law 9: quiet means reversible", () => {
         await run(undo({ id: result.right.checkpoint }))
         expect(state()).toEqual(before)
       }),
-      { numRuns: 45, seed: 9, endOnFailure: true }
+      { numRuns: 45, endOnFailure: true }
     )
     expect(Math.min(seen.asked, seen.restored), JSON.stringify(seen)).toBeGreaterThan(4)
   })

@@ -61,9 +61,14 @@ const secretLines = ({ surface, secrets: { granted, placeholders, files } }: Pol
   return lines.length > 0 ? lines : [["Secrets", "none in its environment"]]
 }
 
-const approvalLines = ({ approvals }: PolicyPage): Array<Line> => {
+const approvalLines = ({ approvals, surface }: PolicyPage): Array<Line> => {
   const { waived_by: waiver, unattended, checkpoints, rules } = approvals
-  const first = approvals.mode === "smart" ? "; a model answers first, if one is set" : ""
+  const first =
+    surface === "run"
+      ? " of a known agent, unless the sandbox and the checkpoint make them harmless"
+      : approvals.mode === "smart" && surface !== "guard"
+        ? "; a model answers first, if one is set"
+        : ""
   return [
     [
       "Asks",
@@ -105,6 +110,7 @@ export const renderPage = (page: PolicyPage, paint: Paint): string => {
     ...listed("Read", files.exposed),
     ...listed("Hidden", files.hidden),
     ...files.write.map(pathLine("Write")),
+    ...files.agent_state.map((path): Line => ["Write", `${path} (the agent's own)`]),
     ["Network", `${network.mode}: ${reach[network.mode]}${network.asks ? "; another asks" : ""}`, network.source],
     ...listed("Allowed", network.allow),
     ...listed("Denied", network.deny),

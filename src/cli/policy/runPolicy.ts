@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import type { PolicySurface } from "../../domain/policy/PolicyPage.js"
 import { resolvePath } from "../../domain/text/paths.js"
 import { visible } from "../../domain/text/visible.js"
+import { mayExist } from "../../layers/os/attempt.js"
 import { probeTargets } from "../../layers/policy/probeTargets.js"
 import { availableResolution } from "../../programs/config/readSettings.js"
 import type { Shown, Verified } from "../../programs/policy/showPolicy.js"
@@ -29,10 +30,10 @@ const verify = (shown: Shown): Effect.Effect<Array<Verified>, Explained, Command
 
 export const runPolicy = (
   surface: PolicySurface,
-  options: { readonly json: boolean; readonly verify: boolean }
+  options: { readonly json: boolean; readonly verify: boolean; readonly program: string | undefined }
 ): Effect.Effect<number, Explained, CliServices> =>
   Effect.gen(function* () {
-    const shown = yield* showPolicy(surface)
+    const shown = yield* showPolicy({ surface, program: options.program, exists: mayExist })
     const resolution = yield* availableResolution
     yield* warnOfLostOverlay(resolution)
     yield* Effect.forEach(shown.policy.warnings, (yield* Notices).warn)

@@ -41,6 +41,8 @@ export interface PolicyPage {
     readonly hidden: ReadonlyArray<Sourced>
     /** The project's secret files that are not hidden. */
     readonly exposed: ReadonlyArray<Sourced>
+    /** Under `hermes run`: the login and history that a known agent shares with this machine, and can change. */
+    readonly agent_state: ReadonlyArray<string>
   }
   readonly network: {
     readonly mode: TerminalPolicy["network"]["mode"]
@@ -76,6 +78,7 @@ export interface PageInput {
   /** The repository around a project's directory, where the sandbox takes that. */
   readonly project: string | undefined
   readonly ownRules: ReadonlyArray<OwnRule>
+  readonly agentState: ReadonlyArray<string>
   /** Whether a command's files are the host's, and so can be saved. */
   readonly hasHostFiles: boolean
 }
@@ -91,7 +94,7 @@ const plain = ({ key, layer, file, line }: RuleSource): Source => ({ key, layer,
 const entries = (leaves: ReadonlyArray<Leaf>): Array<Sourced> =>
   leaves.flatMap((leaf) => entriesOf(leaf).map((value) => ({ value, source: plain(entrySource(leaf, value)) })))
 
-export const policyPage = ({ surface, policy, project, ownRules, hasHostFiles }: PageInput): PolicyPage => {
+export const policyPage = ({ surface, policy, project, ownRules, agentState, hasHostFiles }: PageInput): PolicyPage => {
   const { resolution } = policy.network.madeFrom()
   const { approvals, network, sandbox } = policy
   const kind = backendKind(policy.backend)
@@ -135,7 +138,8 @@ export const policyPage = ({ surface, policy, project, ownRules, hasHostFiles }:
         value,
         source: sourceOf("terminal.bubblewrap_hidden_paths")
       })),
-      exposed: hasProject ? listed("terminal.project_secret_files") : []
+      exposed: hasProject ? listed("terminal.project_secret_files") : [],
+      agent_state: agentState
     },
     network: {
       mode: network.mode,
