@@ -1,5 +1,14 @@
-import { execFileSync } from "node:child_process"
-import { chmodSync, copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { execFileSync, spawnSync } from "node:child_process"
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync
+} from "node:fs"
 import { tmpdir } from "node:os"
 import { fileURLToPath } from "node:url"
 import type { BuildOptions, Plugin } from "esbuild"
@@ -83,6 +92,8 @@ interface WarmUp {
   readonly argv: ReadonlyArray<string>
   readonly chunks: ReadonlyArray<string>
   readonly input: string
+  /** Part of the name of caches that only this command uses. It may fail, as on a machine with no sandbox. */
+  readonly variant?: string
 }
 
 /** One call that reaches the analysis, the path policy and a question. It is judged, and not run. */
@@ -98,33 +109,51 @@ const warmUps: ReadonlyArray<WarmUp> = [
     input: ""
   },
   {
+    argv: ["run", "--backend", "bubblewrap", "--", "./claude"],
+    chunks: ["main"],
+    input: "",
+    variant: ".run"
+  },
+  {
     argv: ["guard", "claude"],
     chunks: ["guard"],
     input: JSON.stringify({ tool_name: "Bash", tool_input: { command: hookSample } })
   }
 ]
 
+/** A repository with a program that has an agent's name and changes one file. */
+const makeProject = (home: string): string => {
+  const project = `${home}/project`
+  mkdirSync(project)
+  writeFileSync(`${project}/claude`, "#!/bin/sh\necho warm >out\n", { mode: 0o755 })
+  spawnSync("sh", ["-c", "git init -q && git add ."], { cwd: project, env: { PATH: process.env.PATH } })
+  return project
+}
+
 /** V8 caches only the functions that have run, so the cache is taken at the end of a real command. */
-const writeCodeCache = (directory: string, { argv, chunks, input }: WarmUp): void => {
+const writeCodeCache = (directory: string, { argv, chunks, input, variant = "" }: WarmUp): void => {
   const home = mkdtempSync(`${tmpdir()}/hermes-build-`)
   const warmUp = `
     const { load, scripts } = require(${JSON.stringify(`${directory}/hermes.cjs`)})
     process.on("exit", () => {
-      for (const [file, script] of scripts) require("node:fs").writeFileSync(file + ".cache", script.createCachedData())
+      for (const [file, script] of scripts) require("node:fs").writeFileSync(file + "${variant}.cache", script.createCachedData())
     })
     process.argv = ${JSON.stringify(["node", "hermes", ...argv])}
     for (const chunk of ${JSON.stringify(chunks)}) load("./" + chunk + ".js").answer?.()`
   try {
+    const profile = `${home}/.hermes`
+    mkdirSync(profile)
     writeFileSync(
-      `${home}/config.yaml`,
+      `${profile}/config.yaml`,
       'terminal:\n  backend: local # comment\n  env_passthrough: ["A"]\n  cwd: "/"\napprovals:\n  deny:\n    - "halt *"\n'
     )
-    writeFileSync(`${home}/.env`, "A=1\nOPENAI_API_KEY=sk-not-a-real-key\n")
-    const env = { PATH: process.env.PATH, HOME: home, HERMES_HOME: home, HERMES_MANAGED_DIR: `${home}/managed` }
-    execFileSync(process.execPath, ["-e", warmUp], { env, cwd: home, input, stdio: "pipe" })
+    writeFileSync(`${profile}/.env`, "A=1\nOPENAI_API_KEY=sk-not-a-real-key\nANTHROPIC_API_KEY=sk-not-real-2\n")
+    const env = { PATH: process.env.PATH, HOME: home, HERMES_HOME: profile, HERMES_MANAGED_DIR: `${home}/managed` }
+    const cwd = variant === "" ? home : makeProject(home)
+    execFileSync(process.execPath, ["-e", warmUp], { env, cwd, input, stdio: "pipe", timeout: 60_000 })
   } catch (error) {
     // The command line works without a cache, and starts more slowly.
-    console.warn(`The warm-up run failed: ${String(error)}`)
+    if (variant === "") console.warn(`The warm-up run failed: ${String(error)}`)
   } finally {
     rmSync(home, { recursive: true, force: true })
   }

@@ -13,6 +13,9 @@ const readCache = (path: string): Buffer | undefined => {
   }
 }
 
+/** `hermes run` uses much that no other command does. It has caches of its own, so that theirs stay small. */
+const isRun = (): boolean => process.argv[process.argv[2] === "-p" ? 4 : 2] === "run"
+
 const scripts = new Map<string, vm.Script>()
 const loaded = new Map<string, { exports: unknown }>()
 
@@ -25,7 +28,7 @@ const load = (name: string): unknown => {
   const filename = `${__dirname}/${name.slice(2)}`
   const script = new vm.Script(fs.readFileSync(filename, "latin1"), {
     filename,
-    cachedData: readCache(`${filename}.cache`)
+    cachedData: (isRun() ? readCache(`${filename}.run.cache`) : undefined) ?? readCache(`${filename}.cache`)
   })
   const chunk = { exports: {} }
   scripts.set(filename, script)

@@ -6,6 +6,7 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Runtime from "effect/Runtime"
 import { shellContextOf } from "../../domain/policy/judge.js"
+import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { RunFailed } from "../../domain/run/errors.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { RunRequest } from "../../services/run/Runs.js"
@@ -51,6 +52,20 @@ const spawnProgram = (sandbox: Sandbox, wiring: Wiring): Effect.Effect<SandboxPr
   return sandbox.spawnTerminal?.(argv, wiring.terminal) ?? sandbox.spawn(onOwnTerminal(argv))
 }
 
+const startShells = Effect.fnUntraced(function* (sandbox: Sandbox, { policy, answerHook }: RunRequest, wiring: Wiring) {
+  const answer = yield* FiberSet.makeRuntimePromise<never>()
+  const process = yield* sandbox.spawn(bridgeArgv)
+  yield* Effect.addFinalizer(() => Effect.sync(process.closeInput))
+  const bridge = new Bridge(process, (agent, input) => answer(answerHook(agent, input)))
+  const said = Option.getOrElse(yield* within(bridge.prepared.promise, greetingSeconds * 1000), () => "no answer")
+  if (said !== undefined) {
+    const reason = `its shell did not start (${describeSilence(said)}). The sandbox needs bash, env, cat, mkdir and mkfifo.`
+    return yield* new BackendFailed({ backend: policy.backend, reason })
+  }
+  const errors = wiring.terminal !== undefined && !wiring.isMerged ? yield* sandbox.spawn(errorsArgv) : undefined
+  return { bridge, errors, program: yield* spawnProgram(sandbox, wiring) }
+})
+
 export const layer: Layer.Layer<Runs, never, Backends | Stdio> = Layer.effect(
   Runs,
   Effect.gen(function* () {
@@ -80,14 +95,8 @@ export const layer: Layer.Layer<Runs, never, Backends | Stdio> = Layer.effect(
         const advice = support.adviceOn?.(spec, error.reason)
         return advice === undefined ? error : new BackendFailed({ backend, reason: `${error.reason} ${advice}` })
       })
-      const answer = yield* FiberSet.makeRuntimePromise<never>()
-      const [process, environment] = yield* Effect.all([sandbox.spawn(bridgeArgv), environmentIn(sandbox, request)], {
-        concurrency: 2
-      })
-      yield* Effect.addFinalizer(() => Effect.sync(process.closeInput))
-      const bridge = new Bridge(process, (agent, input) => answer(request.answerHook(agent, input)))
-      bridge.send(
-        orders.prepare({
+      const start = (environment: TerminalPolicy["environment"]): string =>
+        orders.start({
           argv,
           cwd: shellContextOf(policy, { on: "sandbox" }).cwd,
           environment: [
@@ -96,11 +105,7 @@ export const layer: Layer.Layer<Runs, never, Backends | Stdio> = Layer.effect(
           ],
           notFound: `hermes: the sandbox has no program '${argv[0]}'. ${support.whenMissing}`
         })
-      )
-      const said = Option.getOrElse(yield* within(bridge.prepared.promise, greetingSeconds * 1000), () => "no answer")
-      if (said === undefined) return { sandbox, bridge }
-      const reason = `its shell did not start (${describeSilence(said)}). The sandbox needs bash, env, cat, mkdir and mkfifo.`
-      return yield* new BackendFailed({ backend, reason })
+      return { sandbox, start }
     })
 
     const execute = Effect.fnUntraced(function* (request: RunRequest) {
@@ -110,13 +115,18 @@ export const layer: Layer.Layer<Runs, never, Backends | Stdio> = Layer.effect(
       const isMerged = request.sparesStdout || (yield* stdio.isMerged)
       const copies: Array<Promise<void>> = []
       const status = yield* Effect.gen(function* () {
-        const { sandbox, bridge } = yield* open(request)
+        const { sandbox, start } = yield* open(request)
+        const wiring = { terminal: hasTerminal ? screen.size() : undefined, isMerged }
+        // The program's shell waits for its variables, so it can start while the proxy does.
+        const [{ bridge, program, errors }, environment] = yield* Effect.all(
+          [startShells(sandbox, request, wiring), environmentIn(sandbox, request)],
+          { concurrency: 2 }
+        )
         const closing = (stream: "out" | "err") => () => bridge.sendOnceStarted(orders.closeOutput(stream))
         const killed = latch<number>()
         const whileRunning = Effect.gen(function* () {
           yield* forwardSignals(bridge, () => killed.open(killedStatus))
-          const errors = hasTerminal && !isMerged ? yield* sandbox.spawn(errorsArgv) : undefined
-          const program = yield* spawnProgram(sandbox, { terminal: hasTerminal ? screen.size() : undefined, isMerged })
+          bridge.send(start(environment))
           copies.push(copy(program.stdout, output, closing("out")), copy(program.stderr, stderr, closing("err")))
           if (errors !== undefined) copies.push(copy(errors.stdout, stderr, closing("err")))
           yield* attach(stdio, bridge, program, hasTerminal)

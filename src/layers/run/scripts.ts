@@ -17,12 +17,12 @@ const group = "-$(<program.pid)"
  * input after it. Both end with a zero byte. When its input ends, as when `hermes` dies, so does the program.
  */
 export const bridgeArgv: ReadonlyArray<string> = inBash(`trap '' HUP INT TERM
-umask 077; mkdir ${pipes} && cd ${pipes} && mkfifo messages resume out err || exit
+umask 077; mkdir ${pipes} && cd ${pipes} && mkfifo messages start resume out err || exit
 exec 3<>messages 2>/dev/null
 while read -r -u 3 kind id; do printf '%s %s\\n' "$kind" "$id"; [[ -n $id ]] && cat -- "$id.call"; printf '\\0'; done &
-echo $! >bridge.pid
+echo $! >bridge.pid; echo prepared >messages
 while IFS= read -r -d '' order; do eval "$order"; done
-kill -s KILL -- ${group} $!`)
+kill -s KILL -- ${group} "$(<bridge.pid)"`)
 
 /** `guard AGENT`: hands the call to the bridge, and ends as the reply says. */
 export const guardScript: string = `cd ${pipes} && kill -0 "$(<bridge.pid)" && cat >$$.call && mkfifo $$.reply || exit 2
@@ -49,7 +49,7 @@ export interface Start {
 /** Variables travel in the bridge's input, and so appear in no command line and on no disk. */
 const startScript = ({ argv, cwd, environment, notFound }: Start): string =>
   [
-    `: >${pipes}/start; unset BASH_ENV; cd -- ${quotePosix(cwd)} || exit 125`,
+    `unset BASH_ENV; cd -- ${quotePosix(cwd)} || exit 125`,
     ...environment.map(([name, value]) => `export ${quotePosix(`${name}=${value}`)} 2>/dev/null`),
     `set -- ${argv.map(quotePosix).join(" ")}`,
     `type -P -- "$1" >/dev/null || [[ $1 == */* && -e $1 ]] || { printf '%s\\n' ${oneLine(notFound)} >&2; exit 127; }`,
@@ -60,7 +60,7 @@ const sizing = ({ rows, columns }: TerminalSize): string => `stty rows ${rows} c
 
 /** What the bridge can be told. */
 export const orders = {
-  prepare: (start: Start): string => `printf %s ${quotePosix(startScript(start))} >start; echo prepared >messages`,
+  start: (start: Start): string => `printf %s ${quotePosix(startScript(start))} >start &`,
   signal: (name: string): string => `kill -s ${name} -- ${group}`,
   resize: (size: TerminalSize): string => `${sizing(size)} <"$(<tty)"`,
   resume: "echo >resume",

@@ -47,7 +47,8 @@ export const finishRun = (
   policy: CheckpointPolicy
 ): Effect.Effect<Array<PathChange>, CheckpointFailed, Checkpoints> =>
   Effect.flatMap(Checkpoints, ({ finish, compare }) =>
-    Effect.map(Effect.andThen(finish(checkpoint), compare(checkpoint, [], policy)), (found) =>
-      changesIn(found, checkpoint.project)
+    Effect.all([finish(checkpoint), Effect.either(compare(checkpoint, [], policy))], { concurrency: 2 }).pipe(
+      Effect.flatMap(([, found]) => found),
+      Effect.map((found) => changesIn(found, checkpoint.project))
     )
   )
