@@ -38,6 +38,7 @@ export const openApi = (grammy: Grammy, { token, apiUrl }: TelegramSpec, http: B
     buildUrl: (_root, _token, method) => `${apiUrl}${token}/${method}`,
     timeoutSeconds: transferSeconds
   }
-  return (use, seconds) =>
-    http.attempt({ run: (fetch) => use(new grammy.Api(token, { ...options, fetch })), explain, seconds })
+  // grammY only calls it, but declares all of node-fetch's exports.
+  const apiOn = (fetch: unknown): Api => new grammy.Api(token, Object.assign({ fetch }, options))
+  return (use, seconds) => http.attempt({ run: (fetch) => use(apiOn(fetch)), explain, seconds })
 }
