@@ -1,11 +1,16 @@
 /** Installs the real agents from npm, then runs test/agents/ in a network namespace that holds only its own servers. */
 import { execFileSync, spawnSync } from "node:child_process"
-import { existsSync, mkdirSync } from "node:fs"
+import { existsSync, mkdirSync, realpathSync } from "node:fs"
 import { agentRuns } from "../src/domain/guard/runs.js"
 import { repository } from "./buildCli.js"
 
 /** Delete it to test the newest releases. */
-const folder = `${repository}node_modules/.cache/agents`
+const folder = `${realpathSync(`${repository}node_modules`)}/.cache/agents`
+
+if (Number.parseInt(process.versions.node, 10) < 22) {
+  console.error("Several of the agents need Node 22. Put that or a later one first on PATH.")
+  process.exit(2)
+}
 
 const missing: ReadonlyArray<string> = Object.values(agentRuns)
   .flatMap(({ npmPackage }) => npmPackage ?? [])

@@ -57,6 +57,22 @@ const formats = [
       ])
   },
   {
+    path: /\/chat\/completions$/,
+    results: ({ messages }) => messages.filter(({ role }) => role === "tool"),
+    reply: (call, id, { model }) => {
+      const asked = call && { name: call.name, arguments: JSON.stringify(call.input) }
+      const delta = call
+        ? { tool_calls: [{ index: 0, id, type: "function", function: asked }] }
+        : { content: "all done" }
+      const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 }
+      const chunks = [
+        { choices: [{ index: 0, delta: { role: "assistant", ...delta }, finish_reason: null }] },
+        { choices: [{ index: 0, delta: {}, finish_reason: call ? "tool_calls" : "stop" }], usage }
+      ].map((chunk) => JSON.stringify({ id, object: "chat.completion.chunk", created: 1, model, ...chunk }))
+      return [...chunks, "[DONE]"].map((data) => `data: ${data}\n\n`).join("")
+    }
+  },
+  {
     path: /:streamGenerateContent/,
     results: ({ contents }) => contents.flatMap(({ parts }) => parts).flatMap((part) => part.functionResponse ?? []),
     reply: (call) => {

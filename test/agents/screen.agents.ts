@@ -1,52 +1,16 @@
 /** The agents' full screens, in a tmux server of the test's own. */
-import { execFileSync } from "node:child_process"
 import { setTimeout as sleep } from "node:timers/promises"
-import { expect, inject, it, onTestFinished } from "vitest"
-import { placeholderFor } from "../../src/domain/network/placeholder.js"
-import { quotePosix } from "../../src/domain/text/shellWords.js"
+import { expect, it } from "vitest"
 import { startModel } from "./model.js"
-import { asking, key, realAgents, worldFor } from "./scripts.js"
-
-/** Each window is a shell in the project, with `hermes` as a function. */
-const openTmux = (world) => {
-  const env = { ...world.environment, LANG: "C.UTF-8" }
-  const tmux = (...args) =>
-    execFileSync("tmux", ["-S", world.path("tmux"), "-f", "/dev/null", ...args], {
-      env,
-      cwd: world.path("project"),
-      encoding: "utf8"
-    })
-  return async (name, command) => {
-    tmux("new-session", "-d", "-s", name, "-x", "110", "-y", "45", "bash --norc")
-    onTestFinished(({ task }) => {
-      if (task.result?.state === "fail") console.log(screen())
-      tmux("kill-session", "-t", name)
-    })
-    const keys = (...words) => tmux("send-keys", "-t", name, ...words)
-    const screen = () => tmux("capture-pane", "-p", "-J", "-t", name)
-    const shows = (pattern) => expect.poll(screen, { timeout: 30_000, interval: 200 }).toMatch(pattern)
-    const type = async (text) => {
-      keys("-l", text)
-      // An Enter that comes with the text counts as pasted.
-      await sleep(500)
-      keys("Enter")
-    }
-    await type(`hermes() { node ${quotePosix(inject("cli"))} "$@"; }; clear; ${command}`)
-    return { keys, screen, shows, type }
-  }
-}
+import { asking, claudeState, realAgents, worldFor } from "./scripts.js"
+import { openTmux } from "./tmux.js"
 
 it("Claude Code shows the guard's question in its own prompt, takes the answer, and survives Ctrl-Z", async () => {
   const world = worldFor("bubblewrap")
   const hasRun = () => world.exists("project/approved")
   const model = await startModel([realAgents.claude.shell(asking)])
   const { env } = realAgents.claude.setUp(model.url)
-  const state = {
-    hasCompletedOnboarding: true,
-    customApiKeyResponses: { approved: [placeholderFor("ANTHROPIC_API_KEY", key).slice(-20)] },
-    projects: { [world.path("project")]: { hasTrustDialogAccepted: true } }
-  }
-  world.setUp({ env, home: { ".claude.json": JSON.stringify(state) } })
+  world.setUp({ env, home: { ".claude.json": claudeState(world) } })
   const agent = await openTmux(world)("agent", "hermes run -- claude --permission-mode default Go")
   await agent.shows(/hermes asks for approval.*Yes/s)
   expect(hasRun()).toBe(false)
@@ -60,6 +24,19 @@ it("Claude Code shows the guard's question in its own prompt, takes the answer, 
   await agent.shows(/❯/)
   await agent.type("/exit")
   await agent.shows(/the run ended with status 0.*hermes undo/s)
+})
+
+it("Pi shows the guard's question in its own prompt, and takes the answer", async () => {
+  const world = worldFor("bubblewrap")
+  const model = await startModel([realAgents.pi.shell(asking)])
+  world.setUp(realAgents.pi.setUp(model.url))
+  const agent = await openTmux(world)("agent", "PI_OFFLINE=1 hermes run -- pi --provider anthropic Go")
+  await agent.shows(/Allow this\?.*touch approved.*Yes/s)
+  expect(world.exists("project/approved")).toBe(false)
+  agent.keys("Enter")
+  await agent.shows(/all done/)
+  await agent.type("/quit")
+  await agent.shows(/the run ended with status 0.*added +approved/s)
 })
 
 for (const [name, command, home] of [

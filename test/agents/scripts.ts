@@ -1,11 +1,14 @@
 /** How each real agent is pointed at a scripted model, and what its tools are called. */
+
+import { dirname } from "node:path"
+import { placeholderFor } from "../../src/domain/network/placeholder.js"
 import { inRepository } from "../support/project.js"
 
 export const key = "sk-test-0123456789abcdefghijklmnopqrstuvwxyz"
 
 /**
  * `unattended` is the command line for one prompt with no prompts of its own. `setUp` gives the caller's variables and
- * the files of the home. `settings` must come out of a run unchanged, and `history` is a folder that must gain a file.
+ * the files of the home. `settings` must come out of a run unchanged, and `history`, where the host's is shared, must gain a file.
  */
 export const realAgents = {
   claude: {
@@ -47,8 +50,95 @@ export const realAgents = {
     history: ".gemini/tmp",
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     write: (file_path, content) => ({ name: "write_file", input: { file_path, content } })
+  },
+  copilot: {
+    unattended: ["copilot", "--allow-all", "-p", "Go"],
+    setUp: (url) => ({
+      env: {
+        COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+        COPILOT_PROVIDER_API_KEY: key,
+        COPILOT_MODEL: "m",
+        COPILOT_OFFLINE: "true"
+      },
+      home: { ".copilot/mcp-config.json": '{"mcpServers":{}}' }
+    }),
+    settings: ".copilot/mcp-config.json",
+    history: ".copilot/session-state",
+    shell: (command) => ({ name: "bash", input: { command, description: "Run" } }),
+    write: (path, file_text) => ({ name: "create", input: { path, file_text } })
+  },
+  opencode: {
+    unattended: ["opencode", "run", "-m", "anthropic/claude-sonnet-4-5", "Go"],
+    setUp: (url) => ({
+      env: { ANTHROPIC_BASE_URL: `${url}/v1`, ANTHROPIC_API_KEY: key },
+      home: { ".config/opencode/opencode.json": '{"$schema":"https://opencode.ai/config.json"}' }
+    }),
+    settings: ".config/opencode/opencode.json",
+    shell: (command) => ({ name: "bash", input: { command, description: "Run" } }),
+    write: (filePath, content) => ({ name: "write", input: { filePath, content } })
+  },
+  pi: {
+    unattended: ["pi", "--provider", "anthropic", "-p", "Go"],
+    setUp: (url) => ({
+      env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key },
+      home: { ".pi/agent/models.json": JSON.stringify({ providers: { anthropic: { baseUrl: url } } }) }
+    }),
+    settings: ".pi/agent/models.json",
+    history: ".pi/agent/sessions",
+    shell: (command) => ({ name: "bash", input: { command } }),
+    write: (path, content) => ({ name: "write", input: { path, content } })
+  },
+  kimi: {
+    unattended: ["kimi", "-p", "Go"],
+    setUp: (url) => ({
+      env: { KIMI_MODEL_BASE_URL: `${url}/v1`, KIMI_MODEL_API_KEY: key, KIMI_MODEL_NAME: "m" },
+      home: { ".kimi-code/config.toml": "# mine\n" }
+    }),
+    settings: ".kimi-code/config.toml",
+    history: ".kimi-code/sessions",
+    shell: (command) => ({ name: "Bash", input: { command } }),
+    write: (path, content) => ({ name: "Write", input: { path, content } })
+  },
+  qwen: {
+    unattended: ["qwen", "--yolo", "-p", "Go"],
+    setUp: (url) => ({
+      env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: key, OPENAI_MODEL: "m" },
+      home: { ".qwen/settings.json": '{"security":{"auth":{"selectedType":"openai"}}}' }
+    }),
+    settings: ".qwen/settings.json",
+    history: ".qwen/projects",
+    shell: (command) => ({ name: "run_shell_command", input: { command } }),
+    write: (file_path, content) => ({ name: "write_file", input: { file_path, content } })
+  },
+  droid: {
+    unattended: ["droid", "exec", "--skip-permissions-unsafe", "-m", "custom:m", "Go"],
+    setUp: (url) => ({
+      env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: key },
+      home: {
+        ".factory/settings.json": JSON.stringify({
+          customModels: [
+            { model: "m", baseUrl: `${url}/v1`, apiKey: `\${OPENAI_API_KEY}`, provider: "generic-chat-completion-api" }
+          ]
+        })
+      }
+    }),
+    settings: ".factory/settings.json",
+    history: ".factory/sessions",
+    shell: (command) => ({
+      name: "Execute",
+      input: { command, summary: "Run", riskLevel: "low", riskLevelReason: "Test" }
+    }),
+    write: (file_path, content) => ({ name: "Create", input: { file_path, content } })
   }
 }
+
+/** Claude Code's `.claude.json`, once its first questions are answered. */
+export const claudeState = (world) =>
+  JSON.stringify({
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: [placeholderFor("ANTHROPIC_API_KEY", key).slice(-20)] },
+    projects: { [world.path("project")]: { hasTrustDialogAccepted: true } }
+  })
 
 /** A harmless command, about which the project's rules ask. */
 export const asking = "touch approved"
@@ -59,8 +149,11 @@ const folder = process.env.AGENTS_FOLDER
 
 /** A repository, and a home with a planted key. A container borrows the host's programs and the installed agents. */
 export const worldFor = (backend) => {
-  const path = `${folder}/node_modules/.bin:${process.execPath.replace(/\/[^/]+$/, "")}:/usr/bin:/bin`
-  const shown = ["/usr", "/lib", "/lib64", "/etc/alternatives", folder].map((each) => `${each}:${each}:ro`)
+  const node = dirname(dirname(process.execPath))
+  const path = `${folder}/node_modules/.bin:${node}/bin:/usr/bin:/bin`
+  const shown = [...new Set(["/usr", "/lib", "/lib64", "/etc/alternatives", node, folder])].map(
+    (each) => `${each}:${each}:ro`
+  )
   const world = inRepository(backend, {
     files: { "home/.ssh/id_ed25519": "planted-key", "project/.hermes/rules.yaml": rules },
     untracked: { "project/notes.txt": "mine", "project/.env": "TOKEN=planted-token" },

@@ -45,7 +45,8 @@ for (const backend of ["bubblewrap", "docker"]) {
         ])
         expect(world.host("git log -1 --format=%s")).toBe("two\n")
         expect(world.read(`home/${agent.settings}`)).toBe(given.home[agent.settings])
-        if (backend === "bubblewrap") expect(world.host(`find ~/${agent.history} -type f`)).not.toBe("")
+        if (backend === "bubblewrap" && agent.history)
+          expect(world.host(`find ~/${agent.history} -type f`)).not.toBe("")
 
         expect((await world.hermes("undo", "--yes")).status).toBe(0)
         expect(state()).toEqual(before)

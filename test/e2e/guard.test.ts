@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { describe, expect, inject, it } from "vitest"
-import { agents } from "../../src/domain/guard/Agent.js"
 import { hooksIn } from "../../src/domain/guard/hookSettings.js"
 import { shellCall, toolCall, understood } from "../support/hookCalls.js"
 import { makeWorld } from "../support/world.js"
@@ -30,15 +29,43 @@ const viaHook = (
 const tree = (world, folder) => fs.readdirSync(world.path(folder), { recursive: true })
 
 describe("hermes guard", () => {
-  it.each(agents)("installs a hook for %s that carries its profile, and takes all of it back", async (agent) => {
-    const world = makeWorld({ "hermes/profiles/work/config.yaml": 'approvals:\n  deny: ["make deploy"]\n' })
-    expect((await world.hermes("-p", "work", "guard", "install", agent, "--sandbox")).stdout).toContain("Created")
-    const cwd = world.path("elsewhere")
-    expect(viaHook(world, agent, "make", { cwd }).decision).toBe("none")
-    expect(viaHook(world, agent, "make deploy", { cwd }).reason).toContain("approvals.deny")
-    expect(viaHook(world, agent, "make").reason).toContain("MCP server")
-    expect(await world.hermes("guard", "uninstall", agent)).toMatchObject({ status: 0 })
-    expect([...tree(world, "home"), ...tree(world, "project")]).toEqual([])
+  it.each(Object.keys(files))(
+    "installs a hook for %s that carries its profile, and takes all of it back",
+    async (agent) => {
+      const world = makeWorld({ "hermes/profiles/work/config.yaml": 'approvals:\n  deny: ["make deploy"]\n' })
+      expect((await world.hermes("-p", "work", "guard", "install", agent, "--sandbox")).stdout).toContain("Created")
+      const cwd = world.path("elsewhere")
+      expect(viaHook(world, agent, "make", { cwd }).decision).toBe("none")
+      expect(viaHook(world, agent, "make deploy", { cwd }).reason).toContain("approvals.deny")
+      expect(viaHook(world, agent, "make").reason).toContain("MCP server")
+      expect(await world.hermes("guard", "uninstall", agent)).toMatchObject({ status: 0 })
+      expect([...tree(world, "home"), ...tree(world, "project")]).toEqual([])
+    }
+  )
+
+  it("finds the installed agents, guards each although one fails, and takes all of it back", async () => {
+    const config = "# mine\nmodel: m\n"
+    const world = makeWorld({
+      "bin/opencode": "",
+      "bin/hermes": "",
+      "home/.kimi-code/config.toml": "broken = [",
+      "home/.factory/settings.json": '{"hooks":{"Stop":[]}}',
+      "hermes/hermes-agent/README.md": "",
+      "hermes/profiles/work/config.yaml": config
+    })
+    const run = (...words) => world.start(["-p", "work", "guard", ...words], { env: { PATH: world.path("bin") } }).done
+    const before = tree(world, "home")
+    const { status, stdout, stderr } = await run("install")
+    expect(stdout.match(/^.*:$/gm)).toEqual(["OpenCode:", "Kimi Code:", "Droid:", "Hermes Agent:"])
+    expect([status, stderr]).toEqual([1, expect.stringContaining("config.toml: line 1 is not valid TOML")])
+    expect(JSON.parse((await run("status", "--json")).stdout).hooks).toMatchObject([
+      { agent: "opencode", status: "ok" },
+      { agent: "droid", status: "ok", file: world.path("home/.factory/settings.json") },
+      { file: world.path("hermes/profiles/work/config.yaml"), problems: [expect.stringContaining("not approved")] }
+    ])
+    expect(await run("uninstall")).toMatchObject({ status: 0 })
+    expect(tree(world, "home").filter((path) => path !== ".config")).toEqual(before)
+    expect(world.read("hermes/profiles/work/config.yaml")).toBe(config)
   })
 
   it("keeps a file's link, mode, mark and line endings, and changes nothing twice or in a dry run", async () => {

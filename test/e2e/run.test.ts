@@ -160,6 +160,54 @@ describe.skipIf(!bubblewrap)("hermes run", () => {
     expect(await done).toMatchObject({ status: 4, stdout: "[]\nstopping\n" })
   })
 
+  it("keeps what a program types on its terminal from the caller's shell", async () => {
+    const world = open("bubblewrap")
+    world.write(
+      "project/typing.py",
+      `import contextlib, fcntl, os, termios
+for target in (0, 1, 2, os.open("/dev/tty", os.O_RDWR)):
+    with contextlib.suppress(OSError):
+        for byte in b"touch typed\\n": fcntl.ioctl(target, termios.TIOCSTI, bytes([byte]))
+print("tried", os.ttyname(0))`
+    )
+    const steps = [
+      ["$ ", '"$@"\r'],
+      ["hermes undo", "exit\r"]
+    ]
+    const prefix = onTerminal(steps, "env", "PS1=$ ", "bash", "--norc", "-is")
+    const { status, stdout } = await world.start(["run", "--", "python3", "typing.py"], { prefix }).done
+    expect([status, stdout, world.exists("project/typed")]).toEqual([0, expect.stringContaining("tried /dev/"), false])
+  })
+
+  it("loads the user's plugins beside the guard's, and takes back only renewed tokens", async () => {
+    const login = { type: "oauth", access: "a", refresh: "r", expires: 1 }
+    const files = {
+      "home/.pi/agent/extensions/mine.js": "mine",
+      "home/.pi/agent/models.json": "{}",
+      "home/.pi/agent/auth.json": JSON.stringify({ a: login })
+    }
+    const world = open("bubblewrap", { files })
+    fs.renameSync(world.path("project/claude"), world.path("project/pi"))
+    const renewed = { ...login, access: "b", expires: 2 }
+    const written = JSON.stringify({ a: renewed, b: { type: "api_key", key: "!date" } })
+    const script = `cd ~/.pi/agent; cat extensions/mine.js; echo >extensions/mine.js; touch extensions/new.js; echo '${written}' >auth.json`
+    expect((await world.run("./pi", script).done).stdout).toBe("mine")
+    expect(JSON.parse(world.read("home/.pi/agent/auth.json"))).toEqual({ a: renewed })
+    expect(world.host("cd ~/.pi/agent/extensions; ls; cat *")).toBe("mine.js\nmine")
+    for (const name of ["extensions/mine.js", "models.json"]) fs.rmSync(world.path(`home/.pi/agent/${name}`))
+    const { stdout } = await world.run("./pi", "cd ~/.pi/agent; ls *.json extensions/*").done
+    expect(stdout).toBe("auth.json\nextensions/hermes-guard.js\n")
+  })
+
+  it("gives Hermes Agent its choice of model and the guard, and nothing else of the profile", async () => {
+    const files = { "hermes/config.yaml": "model: m", "hermes/.env": "A_TOKEN=planted", "hermes/SOUL.md": "soul" }
+    const world = open("bubblewrap", { files })
+    fs.renameSync(world.path("project/claude"), world.path("project/hermes-agent"))
+    const { stdout, stderr } = await world.run("./hermes-agent", 'cd "$HERMES_HOME"; touch state.db; ls -A; cat *').done
+    expect(stdout, stderr).toMatch(/^SOUL\.md\nconfig\.yaml\nstate\.db\nsoul.*"m".*guard hermes-agent/s)
+    expect(world.exists("hermes/state.db")).toBe(false)
+  })
+
   it("ends with hermes, even on SIGKILL", async () => {
     const doomed = sleeper()
     const { child } = open("bubblewrap").run("bash", doomed.command)

@@ -44,7 +44,7 @@ const guarded = (files = {}, variables = {}, options = {}) => {
 const decisionOf = async (answer) => (await answer).decision
 
 describe.each(agents)("%s", (agent) => {
-  const canAsk = agent === "claude" || agent === "cursor"
+  const canAsk = ["claude", "cursor", "copilot", "pi", "amp", "qwen"].includes(agent)
 
   it("has no opinion on a safe command, asks or refuses a risky one, blocks the floor, and records each", async () => {
     const { sh, audit, cwd } = guarded()
@@ -83,7 +83,16 @@ describe.each(agents)("%s", (agent) => {
 
   it("sends the shell to the MCP tool under a pinned backend, and lets that tool pass", async () => {
     const { sh, tool } = guarded({ "managed/config.yaml": "terminal:\n  backend: docker\n" }, { HERMES_YOLO_MODE: "1" })
-    const name = { gemini: "mcp_hermes_terminal", cursor: "terminal" }[agent] ?? "mcp__hermes__terminal"
+    // It applies the pin itself.
+    if (agent === "hermes-agent") return expect(await decisionOf(sh(agent, "ls"))).toBe("none")
+    const names = {
+      gemini: "mcp_hermes_terminal",
+      cursor: "terminal",
+      copilot: "hermes-terminal",
+      opencode: "hermes_terminal",
+      droid: "hermes___terminal"
+    }
+    const name = names[agent] ?? "mcp__hermes__terminal"
     expect(await sh(agent, "ls")).toEqual({ decision: "deny", reason: expect.stringContaining(`\`${name}\``) })
     expect(await decisionOf(tool(agent, name, { command: "git push -f" }))).toBe("none")
   })

@@ -4,7 +4,7 @@ import { agentNames, agents, isAgent } from "../../domain/guard/Agent.js"
 import { closest, didYouMean } from "../../domain/text/closest.js"
 import type { Launch } from "../../services/Launch.js"
 import type { CliCommand } from "../core/CliCommand.js"
-import { defineCommand, json, operand, optionalOperand, toggle } from "../core/CliCommand.js"
+import { defineCommand, json, optionalOperand, toggle } from "../core/CliCommand.js"
 import { UsageError } from "../core/UsageError.js"
 import { hookCommand } from "./hookCommand.js"
 
@@ -32,22 +32,23 @@ const status: CliCommand = defineCommand(
 const setUpCommand = (
   name: "install" | "uninstall",
   sandboxHelp: string,
-  text: Pick<CliCommand, "summary" | "examples">
+  text: Pick<CliCommand, "summary" | "examples">,
+  without: string
 ): CliCommand =>
   defineCommand(
     {
       dryRun: toggle("dry-run", "Show the changes, and make none."),
       system: toggle("system", "Use the agent's administrator-level settings."),
       sandbox: toggle("sandbox", sandboxHelp),
-      agent: operand("AGENT")
+      agent: optionalOperand("AGENT")
     },
     {
       ...text,
       name,
-      details: `AGENT is ${choices}. Its other settings are preserved.`,
+      details: `AGENT is ${choices}. Its other settings are preserved. ${without}`,
       run: ({ agent, ...flags }) =>
-        isAgent(agent)
-          ? Effect.flatMap(setUp, ({ changeHook }) => changeHook(name, { agent, ...flags }))
+        agent === undefined || isAgent(agent)
+          ? Effect.flatMap(setUp, ({ changeHooks }) => changeHooks(name, agent, flags))
           : noSuchAgent(agent)
     }
   )
@@ -57,7 +58,7 @@ export const guard: CliCommand = defineCommand(
   {
     name: "guard",
     summary: "Put another agent's commands and file tools under this policy.",
-    examples: ["hermes guard install claude", "hermes guard install codex --sandbox", "hermes guard status"],
+    examples: ["hermes guard install", "hermes guard install codex --sandbox", "hermes guard status"],
     subcommands: [
       setUpCommand(
         "install",
@@ -65,12 +66,18 @@ export const guard: CliCommand = defineCommand(
         {
           summary: "Add the hook to an agent's settings.",
           examples: ["hermes -p work guard install claude --dry-run", "sudo hermes guard install cursor --system"]
-        }
+        },
+        "Without AGENT, it guards every agent that is installed."
       ),
-      setUpCommand("uninstall", "Remove only what `install --sandbox` did for this project.", {
-        summary: "Remove what `install` added.",
-        examples: ["hermes guard uninstall gemini"]
-      }),
+      setUpCommand(
+        "uninstall",
+        "Remove only what `install --sandbox` did for this project.",
+        {
+          summary: "Remove what `install` added.",
+          examples: ["hermes guard uninstall gemini"]
+        },
+        "Without AGENT, it removes every installed hook."
+      ),
       status,
       ...agents.map((agent) => hookCommand(agent, agentNames[agent]))
     ],

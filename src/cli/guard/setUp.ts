@@ -3,16 +3,19 @@
 import { structuredPatch } from "diff"
 import * as Effect from "effect/Effect"
 import type { Check } from "../../domain/config/Check.js"
+import { EditRefused, WriteFailed } from "../../domain/config/errors.js"
 import type { Agent } from "../../domain/guard/Agent.js"
 import { agentNames, agents } from "../../domain/guard/Agent.js"
 import { asChecks } from "../../domain/guard/HookStatus.js"
+import { installedAgents } from "../../domain/guard/installedAgents.js"
 import { guardedAgents } from "../../domain/guard/kinds.js"
 import { printable } from "../../domain/text/printable.js"
 import * as AgentHostNode from "../../layers/guard/AgentHostNode.js"
-import { checkHooks, obstaclesTo } from "../../programs/guard/checkHooks.js"
+import { checkHooks, hookedAgents, obstaclesTo } from "../../programs/guard/checkHooks.js"
 import type { HookRequest } from "../../programs/guard/installHook.js"
 import { installHook, uninstallHook } from "../../programs/guard/installHook.js"
 import type { Change } from "../../programs/guard/SettingsDraft.js"
+import { AgentHost } from "../../services/guard/AgentHost.js"
 import type { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
 import type { CliServices, Explained } from "../core/CliCommand.js"
@@ -31,14 +34,13 @@ const nextSteps = ({ agent, system, sandbox }: HookRequest): string =>
   [
     `Restart ${agentNames[agent]}.`,
     ...(system ? [] : [guardedAgents[agent].trustStep ?? []].flat()),
-    ...(sandbox ? [guardedAgents[agent].server.step] : []),
+    ...(sandbox ? [guardedAgents[agent].server?.step ?? []].flat() : []),
     "`hermes guard status` says whether the hook runs."
   ].join(" ")
 
-export const changeHook = (
-  action: "install" | "uninstall",
-  request: HookRequest
-): Effect.Effect<number, Explained, CliServices> =>
+type Action = "install" | "uninstall"
+
+const changeHook = (action: Action, request: HookRequest): Effect.Effect<number, Explained, CliServices | AgentHost> =>
   Effect.gen(function* () {
     const isInstall = action === "install"
     const { file, changes } = isInstall ? yield* installHook(request) : yield* uninstallHook(request)
@@ -50,7 +52,43 @@ export const changeHook = (
     if (isInstall && !request.dryRun)
       yield* Effect.forEach(yield* obstaclesTo(request.agent, file, request.system), (yield* Notices).warn)
     return 0
-  }).pipe(Effect.provide(AgentHostNode.layer))
+  })
+
+/** With no agent named, one that fails does not keep the others from their turn. */
+const changeAll = (
+  action: Action,
+  flags: Omit<HookRequest, "agent">
+): Effect.Effect<number, Explained, CliServices | AgentHost> =>
+  Effect.gen(function* () {
+    const { machine, disk } = yield* AgentHost
+    const { warn } = yield* Notices
+    const found = action === "install" ? installedAgents(machine, disk) : yield* hookedAgents(flags.system)
+    if (found.length === 0) {
+      const none = "No agent was found on your PATH or in your home. Name one: `hermes guard install AGENT`."
+      return yield* action === "install" ? Effect.as(warn(none), 1) : Effect.as(print("No hook is installed."), 0)
+    }
+    const statuses = yield* Effect.forEach(found, (agent) =>
+      print(`${agentNames[agent]}:`).pipe(
+        Effect.zipRight(changeHook(action, { agent, ...flags })),
+        Effect.catchAll((error) =>
+          error instanceof EditRefused || error instanceof WriteFailed
+            ? Effect.as(warn(error.message), 1)
+            : Effect.fail(error)
+        )
+      )
+    )
+    return Math.max(...statuses)
+  })
+
+export const changeHooks = (
+  action: Action,
+  agent: Agent | undefined,
+  flags: Omit<HookRequest, "agent">
+): Effect.Effect<number, Explained, CliServices> =>
+  Effect.provide(
+    agent === undefined ? changeAll(action, flags) : changeHook(action, { agent, ...flags }),
+    AgentHostNode.layer
+  )
 
 export const hookChecks: Effect.Effect<Array<Check>, never, Launch> = checkHooks(agents).pipe(
   Effect.map((hooks) => hooks.flatMap(asChecks)),
@@ -62,7 +100,7 @@ export const showStatus = (agent: Agent | undefined, json: boolean): Effect.Effe
   Effect.gen(function* () {
     const hooks = yield* checkHooks(agent === undefined ? agents : [agent])
     const checks = hooks.flatMap(asChecks)
-    const none = `No hook is installed${agent === undefined ? "" : ` for ${agentNames[agent]}`}. Run \`hermes guard install ${agent ?? "AGENT"}\`.`
+    const none = `No hook is installed${agent === undefined ? "" : ` for ${agentNames[agent]}`}. Run \`hermes guard install${agent === undefined ? "" : ` ${agent}`}\`.`
     const lines = columns(checks.map(({ status, message }) => [status, message]))
     yield* json ? printJson({ hooks }) : print(hooks.length === 0 ? none : lines.join("\n"))
     const isGuarded = (each: Agent): boolean => hooks.some((hook) => hook.agent === each && hook.runs)

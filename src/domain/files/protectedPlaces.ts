@@ -1,5 +1,11 @@
 /** The places that file tools and delivery keep away from. Each name covers all that lies below it. */
-import { agentExtensions, agentSettings, instructionFiles, startupFiles } from "../host/agentFiles.js"
+import {
+  agentExtensions,
+  agentSettings,
+  homeAgentSettings,
+  instructionFiles,
+  startupFiles
+} from "../host/agentFiles.js"
 import { homeSecrets, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
 import type { FilePolicy } from "./FilePolicy.js"
 import type { KnownPlaces } from "./Survey.js"
@@ -17,6 +23,7 @@ export const inHome = {
   /** Dotfile managers make these links, and a write to the target is a write to them. */
   agentFiles: [
     ...agentSettings,
+    ...homeAgentSettings,
     ...agentExtensions,
     ...instructionFiles.filter((name) => name.startsWith(".claude/")),
     ...list(".claude/CLAUDE.md .codex/AGENTS.md .gemini/GEMINI.md")

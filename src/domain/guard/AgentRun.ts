@@ -20,12 +20,19 @@ export interface AgentKeys {
 export interface AgentFolder {
   /** Absolute, or from `~`. */
   path(environment: Environment): string
-  /** The host's own, read-only, where they exist. One inside a `history` directory is made if it is missing. */
+  /** Whether it is a profile of ours, which the sandbox hides. Such a folder may list no login or history. */
+  readonly isProfile?: true
+  /**
+   * The host's own, read-only, where they exist. One inside a `history` directory is made if it is missing. `name/*` is
+   * each entry of a directory that also takes one of `hooks`.
+   */
   readonly settings?: ReadonlyArray<string>
   /** Settings files that it must be able to write. It gets the host's whenever that is newer, and none goes back. */
   readonly copies?: ReadonlyArray<string>
   /** JSON files with its login, which it can read. A renewed login goes back to the host. */
   readonly logins?: ReadonlyArray<string>
+  /** Those of `copies` that hold logins by provider. Only their renewed OAuth tokens go back. */
+  readonly tokenFiles?: ReadonlyArray<string>
   /** The host's own, writable. Nothing in them may be run or obeyed as a setting. */
   readonly history?: ReadonlyArray<string>
   /** Where one of `copies` is on the host, if that is not in this folder. */

@@ -2,7 +2,7 @@
 import { parse } from "jsonc-parser"
 import type { Fields } from "./agentTools.js"
 import { isFields } from "./agentTools.js"
-import type { Found } from "./hookSettings.js"
+import type { Found } from "./HookFormat.js"
 import type { Machine } from "./settingsFiles.js"
 
 export interface AgentDisk {
@@ -40,6 +40,11 @@ export interface SettingsFile {
 }
 
 export const off = (message: string): Obstacle => ({ effect: "off", message })
+
+export const isYes = (value: unknown): boolean => /^(1|true|yes|on)$/i.test(`${value}`.trim())
+
+export const offByVariable = ({ machine }: AgentView, name: string): Array<Obstacle> =>
+  isYes(machine.environment[name]) ? [off(`${name} switches it off. Unset that variable.`)] : []
 
 export const fieldAt = (value: unknown, ...keys: ReadonlyArray<string | number>): unknown =>
   keys.reduce<unknown>((inner, key) => (typeof inner === "object" ? (inner as Fields | null)?.[key] : undefined), value)

@@ -6,6 +6,8 @@ import type { Machine } from "./settingsFiles.js"
 export interface GuardedAgent {
   /** The event that comes before a tool. */
   readonly toolEvent: string
+  /** Its input under the names that most agents use: `tool_name`, `tool_input` and `session_id`. */
+  usualFields?(fields: Fields): Fields
   /** Its own tools that we judge. */
   readonly tools: ReadonlyMap<string, Reader>
   /** Events that stand for one tool, with its arguments at the top. */
@@ -21,17 +23,19 @@ export interface GuardedAgent {
   readonly noOpinion: string
   /** The same with a line for the person, where it can show one. */
   notice?(text: string): unknown
+  /** The longest that it can be told to wait for a hook, if it then lets the call through. */
+  readonly mostHookSeconds?: number
   /** Whether a command may run in another folder than its hook is told. */
   readonly hidesDirectory?: true
 
-  /** The file for a user's hook. */
-  userFile(environment: Machine["environment"]): string
-  /** The name of the administrator's, and the variable that can move it. */
-  readonly systemFile: { readonly name: string; readonly variable?: string }
-  /** Whether its JSON may have comments, and the `version` that a file of hooks needs. */
-  readonly json: { readonly comments: boolean; readonly version?: number }
-  /** What each event's list gets. The agent waits `seconds` for the hook. */
-  hookEntries(command: string, tools: ReadonlyArray<string>, seconds: number): Readonly<Record<string, unknown>>
+  /** The file for a user's hook. `profile` is the directory of our own. */
+  userFile(environment: Machine["environment"], profile?: string): string
+  /** Files beside that one whose hooks it loads only while that one is missing. */
+  readonly fallbackFiles?: ReadonlyArray<string>
+  /** The name of the administrator's, where it has one, and the variable that can move it. */
+  readonly systemFile?: { readonly name: string; readonly variable?: string }
+  /** What shows that it is installed, where the programs and the first folder of its `AgentRun` do not. */
+  traces?(environment: Machine["environment"]): { readonly programs: ReadonlyArray<string>; readonly folder: string }
   /** Whether a matcher such as `A|B` is a regular expression too, and not a list of exact names. */
   readonly matchesByPatternOnly?: true
   /** Whether it fills in `$NAME` in a command, even between quotes. */
@@ -41,6 +45,28 @@ export interface GuardedAgent {
   /** What a user must do before it runs their hook. */
   readonly trustStep?: string
 
-  /** Our MCP server: a project's JSON or TOML file for it, what the model calls `terminal`, and what enables it. */
-  readonly server: { readonly file: string; readonly terminalTool: string; readonly step: string }
+  /** Absent for one that runs its commands on the profile's backend by itself. */
+  readonly server?: AgentServer
+}
+
+/** Our MCP server in an agent. */
+export interface AgentServer {
+  /** A project's JSON or TOML file for it. */
+  readonly file: string
+  /** Whether that JSON may have comments, and its key for servers if not `mcpServers`. */
+  readonly comments?: true
+  readonly key?: string
+  /** Whether `command` lists the arguments too. */
+  readonly hasCommandList?: true
+  /** What the model calls `terminal`, and what enables the server. */
+  readonly terminalTool: string
+  readonly step: string
+}
+
+/** One whose hooks are in a JSON file. */
+export interface JsonHookedAgent extends GuardedAgent {
+  /** Whether its JSON may have comments, and the `version` that a file of hooks needs. */
+  readonly json: { readonly comments: boolean; readonly version?: number }
+  /** What each event's list gets. The agent waits `seconds` for the hook. */
+  hookEntries(command: string, tools: ReadonlyArray<string>, seconds: number): Readonly<Record<string, unknown>>
 }

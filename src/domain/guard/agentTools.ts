@@ -97,5 +97,22 @@ export const fetchUrl: Reader = (input) => onTheWeb("url", given(input, "url url
 
 export const searchWeb: Reader = (input) => onTheWeb("query", given(input, "query search_term"))
 
+/**
+ * Gives a reader only these arguments, so that one which the agent ignores cannot mislead it. `path=folder,dir` gives
+ * `folder` and `dir` under the name `path`.
+ */
+export const taking =
+  (names: string, reader: Reader): Reader =>
+  (input) =>
+    reader(
+      Object.fromEntries(
+        names.split(" ").map((each) => {
+          const [name = "", from = name] = each.split("=")
+          const values = from.split(",").flatMap((source) => (input[source] === undefined ? [] : [input[source]]))
+          return [name, values.length > 1 ? values.flat() : values[0]]
+        })
+      )
+    )
+
 export const toolTable = (readers: Readonly<Record<string, Reader>>): ReadonlyMap<string, Reader> =>
   new Map(Object.entries(readers))

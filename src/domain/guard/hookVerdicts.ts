@@ -50,8 +50,10 @@ export const whyShellIsDenied = (
   places: ReadonlyArray<string>,
   sandboxed: ReadonlyArray<string>
 ): string | undefined => {
+  const { server } = guardedAgents[agent]
+  if (server === undefined) return undefined
   const backend = resolution.settings["terminal.backend"]
-  const use = `Use the hermes MCP server's tool \`${guardedAgents[agent].server.terminalTool}\` instead.`
+  const use = `Use the hermes MCP server's tool \`${server.terminalTool}\` instead.`
   if (!runsOnHost(backend) && isPinned(resolution, "terminal.backend"))
     return `${shellDeniedLead}: your administrator pins the ${backend} backend. ${use} If you lack it, ask the user to run \`hermes guard install ${agent} --sandbox\`.`
   const project = sandboxed.find((directory) => places.some((place) => isInside(place, directory)))

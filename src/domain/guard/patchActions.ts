@@ -1,3 +1,5 @@
+import type { Reader } from "./agentTools.js"
+import { arePaths } from "./agentTools.js"
 import type { FileAction } from "./ToolCall.js"
 
 /** Codex allows white space around a header. A line of context that looks like one is judged too, which is the safe error. */
@@ -17,3 +19,8 @@ export const patchActions = (patch: string): Array<FileAction> =>
       verb === undefined ? [] : verb === "Update File" ? (["read", "write"] as const) : (["write"] as const)
     return accesses.map((access) => ({ kind: "file", access, path: trim(name) }))
   })
+
+export const patch: Reader = ({ command, input, patch: text = command ?? input }) => {
+  const actions = typeof text === "string" ? patchActions(text) : []
+  return actions.length > 0 && arePaths(actions.map(({ path }) => path)) ? actions : undefined
+}

@@ -24,8 +24,9 @@ export const sampleField = "hermes_sample"
 
 export const senderOf = (agent: Agent, fields: Fields): Agent => guardedAgents[agent].senderOf?.(fields) ?? agent
 
-export const readCall = (agent: Agent, fields: Fields): Either.Either<ToolCall, string> => {
-  const { toolEvent, tools, ownEvents, isOfAServer, canAsk } = guardedAgents[agent]
+export const readCall = (agent: Agent, sent: Fields): Either.Either<ToolCall, string> => {
+  const { toolEvent, tools, ownEvents, isOfAServer, canAsk, usualFields } = guardedAgents[agent]
+  const fields = usualFields?.(sent) ?? sent
   const event = fields.hook_event_name ?? toolEvent
   const special = ownEvents?.get(event)
   if (special === undefined && event !== toolEvent) return Either.left(`is not a ${toolEvent} event`)

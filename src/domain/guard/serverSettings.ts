@@ -1,16 +1,16 @@
 /** Our MCP server in a project's settings, which are TOML or JSON. */
 
 import * as Either from "effect/Either"
-import { parse, TomlError } from "smol-toml"
-import { lineEndingOf } from "../text/encoding.js"
 import type { Agent } from "./Agent.js"
 import { serverName } from "./Agent.js"
 import { isFields } from "./agentTools.js"
 import { addKey, faultIn, remove, valueAt } from "./editJson.js"
+import { comparable, parseToml, tomlText, withoutTables, withTable } from "./editToml.js"
+import type { AgentServer } from "./GuardedAgent.js"
+import type { Edited } from "./HookFormat.js"
 import type { Server } from "./hookCommand.js"
 import { isInstalledServer } from "./hookCommand.js"
-import type { Edited } from "./hookSettings.js"
-import { orEmptyObject, unlessHollow } from "./hookSettings.js"
+import { orEmptyObject, unlessHollow } from "./jsonHooks.js"
 import { guardedAgents } from "./kinds.js"
 
 interface Format {
@@ -20,27 +20,37 @@ interface Format {
   readonly remove: (text: string) => Edited
 }
 
-const keys = ["mcpServers", serverName]
-
-const json = (agent: Agent): Format => ({
-  find: (text) => {
-    const fault = faultIn(orEmptyObject(text), guardedAgents[agent].json.comments, keys, "object")
-    return fault === undefined ? Either.right(valueAt(orEmptyObject(text), keys)) : Either.left(fault)
-  },
-  add: (text, server) => Either.right(addKey(orEmptyObject(text), keys, server)),
-  remove: (text) => Either.right(unlessHollow(remove(text, keys)))
+const asCommandList = ({ command, args, env }: Server): unknown => ({
+  type: "local",
+  command: [command, ...args],
+  environment: env
 })
+
+const fromCommandList = (entry: unknown): unknown =>
+  isFields(entry) && Array.isArray(entry.command)
+    ? { command: entry.command[0], args: entry.command.slice(1), env: entry.environment }
+    : entry
+
+const json = ({ key = "mcpServers", comments, hasCommandList }: Partial<AgentServer>): Format => {
+  const keys = [key, serverName]
+  return {
+    find: (text) => {
+      const fault = faultIn(orEmptyObject(text), comments === true, keys, "object")
+      if (fault !== undefined) return Either.left(fault)
+      const entry = valueAt(orEmptyObject(text), keys)
+      return Either.right(hasCommandList ? fromCommandList(entry) : entry)
+    },
+    add: (text, server) =>
+      Either.right(addKey(orEmptyObject(text), keys, hasCommandList ? asCommandList(server) : server)),
+    remove: (text) => Either.right(unlessHollow(remove(text, keys)))
+  }
+}
 
 /** Our table, and all the rest as text that compares. */
 const readToml = (text: string): Either.Either<{ readonly own: unknown; readonly rest: string }, string> =>
-  Either.try({
-    try: () => {
-      const { mcp_servers: servers = {}, ...others } = parse(text, { integersAsBigInt: "asNeeded" })
-      const { [serverName]: own, ...siblings } = isFields(servers) ? servers : {}
-      const rest = JSON.stringify([others, siblings], (_, value) => (typeof value === "bigint" ? `${value}` : value))
-      return { own, rest }
-    },
-    catch: (error) => `${error instanceof TomlError ? `line ${error.line}` : "it"} is not valid TOML`
+  Either.map(parseToml(text), ({ mcp_servers: servers = {}, ...others }) => {
+    const { [serverName]: own, ...siblings } = isFields(servers) ? servers : {}
+    return { own, rest: comparable([others, siblings]) }
   })
 
 /** Lines are edited as text, and the parser then confirms that nothing else has changed its meaning. */
@@ -51,8 +61,6 @@ const confirmed = (before: string, after: string, hasOwn: boolean): Edited => {
     : Either.left("its mcp_servers are not written as [mcp_servers.NAME] tables")
 }
 
-const tomlText = (text: string): string => JSON.stringify(text).replaceAll("\x7f", "\\u007f")
-
 const ownHeader = new RegExp(`^\\s*\\[\\s*mcp_servers\\s*\\.\\s*"?${serverName}"?\\s*[.\\]]`)
 
 const toml: Format = {
@@ -60,30 +68,27 @@ const toml: Format = {
   add: (text = "", { command, args, env }) => {
     const variables = Object.entries(env).map(([name, value]) => `${name} = ${tomlText(value)}`)
     const lines = [
-      ...(text === "" ? [] : text.endsWith("\n") ? [""] : ["", ""]),
       `[mcp_servers.${serverName}]`,
       `command = ${tomlText(command)}`,
       `args = [${args.map(tomlText).join(", ")}]`,
       `env = { ${variables.join(", ")} }`,
       // Codex's own limit is below terminal.timeout's default.
-      "tool_timeout_sec = 3600",
-      ""
+      "tool_timeout_sec = 3600"
     ]
-    return confirmed(text, text + lines.join(lineEndingOf(text)), true)
+    return confirmed(text, withTable(text, lines), true)
   },
-  remove: (text) => {
-    const kept: Array<string> = []
-    let isOwn = false
-    for (const line of text.split(/(?<=\n)/)) {
-      if (/^\s*\[/.test(line)) isOwn = ownHeader.test(line)
-      if (ownHeader.test(line) && kept.at(-1)?.trim() === "") kept.pop()
-      if (!isOwn || /^\s*(#|$)/.test(line)) kept.push(line)
-    }
-    return confirmed(text, kept.join(""), false)
-  }
+  remove: (text) =>
+    confirmed(
+      text,
+      withoutTables(text, (line) => ownHeader.test(line)),
+      false
+    )
 }
 
-const formatOf = (agent: Agent): Format => (guardedAgents[agent].server.file.endsWith(".toml") ? toml : json(agent))
+const formatOf = (agent: Agent): Format => {
+  const { server } = guardedAgents[agent]
+  return server?.file.endsWith(".toml") ? toml : json(server ?? {})
+}
 
 /** Our server in a project's settings, if they have it. */
 export const installedServer = (agent: Agent, text: string | undefined): Server | undefined => {

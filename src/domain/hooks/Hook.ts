@@ -36,6 +36,13 @@ const toHook = (event: HookEvent, entry: Value, isManaged: boolean): Hook | unde
   }
 }
 
+/**
+ * Hermes Agent reads the same list, and the guard's entry there is for it alone: our own tools are judged already, with
+ * their sandbox and their approver. A command that does anything else as well still runs.
+ */
+const isOnlyTheGuard = ({ command }: Hook): boolean =>
+  command.includes(" guard hermes-agent || /bin/sh -c ") || /^\S*hermes( -p [\w-]+)? guard hermes-agent$/.test(command)
+
 export const hooksOf = (
   { leaves }: Resolution,
   event: HookEvent
@@ -47,7 +54,8 @@ export const hooksOf = (
   const entries: ReadonlyArray<Value> = Array.isArray(found.value) ? found.value : [null]
   const hooks = entries.flatMap((entry) => toHook(event, entry, found.winner.source === "managed") ?? [])
   const message = `${key} must be a list of entries such as \`- command: ~/check.sh\`. Anything else in it does not run.`
-  return { hooks, problems: hooks.length < entries.length ? [{ ...placeOf(found.winner), message }] : [] }
+  const problems = hooks.length < entries.length ? [{ ...placeOf(found.winner), message }] : []
+  return { hooks: hooks.filter((hook) => !isOnlyTheGuard(hook)), problems }
 }
 
 /** The whole name must match. A matcher that is no regular expression is a name. */

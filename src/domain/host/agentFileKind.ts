@@ -1,5 +1,5 @@
 /** Which kind of file in `agentFiles.ts` a path is, wherever its project lies. Case never counts. */
-import { agentExtensions, agentSettings, gitHookFiles, instructionFiles } from "./agentFiles.js"
+import { agentExtensions, agentSettings, gitHookFiles, homeAgentSettings, instructionFiles } from "./agentFiles.js"
 
 const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
   const lower = names.map((name) => `/${name.toLowerCase()}`)
@@ -10,7 +10,7 @@ const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
   }
 }
 
-export const isAgentSetting: (path: string) => boolean = test(agentSettings)
+export const isAgentSetting: (path: string) => boolean = test([...agentSettings, ...homeAgentSettings])
 
 export const isAgentExtension: (path: string) => boolean = test(agentExtensions)
 

@@ -11,7 +11,20 @@ export const agentSettings: ReadonlyArray<string> = list(`
   .codex/hooks.json .codex/config.toml .codex/rules/ .codex/.env
   .gemini/settings.json .gemini/policies/ .gemini/trustedFolders.json .gemini/.env .gemini/extensions/
   .cursor/hooks.json .cursor/mcp.json .cursor/cli.json .vscode/mcp.json .github/hooks/
-  opencode.json opencode.jsonc .windsurf/hooks.json .roo/mcp.json .kiro/settings/ .aider.conf.yml .pi/settings.json`)
+  opencode.json opencode.jsonc .windsurf/hooks.json .roo/mcp.json .kiro/settings/ .aider.conf.yml .pi/settings.json
+  .pi/mcp.json .github/mcp.json .github/copilot/ .kimi-code/mcp.json .amp/settings.json .amp/settings.jsonc
+  .qwen/settings.json .qwen/trustedFolders.json .qwen/.env .qwen/extensions/
+  .factory/hooks.json .factory/hooks/hooks.json .factory/settings.json .factory/settings.local.json .factory/mcp.json`)
+
+/** The same, for those that count only in a home. A sandbox leaves a project's `.config` alone. */
+export const homeAgentSettings: ReadonlyArray<string> = list(`
+  .copilot/hooks/ .copilot/settings.json .copilot/config.json .copilot/mcp-config.json .copilot/lsp-config.json
+  .copilot/permissions-config.json .copilot/installed-plugins/ .copilot/extensions/
+  .config/opencode/plugins/ .config/opencode/plugin/ .config/opencode/tools/ .config/opencode/tool/
+  .config/opencode/config.json .config/opencode/package.json
+  .config/amp/plugins/ .config/amp/settings.json .config/amp/settings.jsonc
+  .pi/agent/extensions/ .pi/agent/settings.json .pi/agent/mcp.json .pi/agent/models.json .pi/agent/trust.json
+  .kimi-code/config.toml .kimi-code/plugins/`)
 
 /** Skills, commands, subagents, plugins and hook scripts. They can run shell as they load. */
 export const agentExtensions: ReadonlyArray<string> = list(`
@@ -20,10 +33,17 @@ export const agentExtensions: ReadonlyArray<string> = list(`
   .codex/skills/ .codex/agents/ .codex/hooks/ .codex/prompts/ .codex/plugins/
   .gemini/skills/ .gemini/commands/ .gemini/agents/ .gemini/hooks/
   .cursor/skills/ .cursor/commands/ .cursor/agents/ .cursor/hooks/ .github/skills/ .github/agents/
-  .opencode/ .kiro/hooks/ .clinerules/hooks/ .pi/extensions/ .pi/skills/`)
+  .opencode/ .kiro/hooks/ .clinerules/hooks/ .pi/extensions/ .pi/skills/ .amp/plugins/
+  .kimi-code/skills/ .kimi-code/agents/ .qwen/skills/ .qwen/commands/ .qwen/agents/ .qwen/hooks/
+  .factory/skills/ .factory/commands/ .factory/droids/ .factory/hooks/ .factory/plugins/`)
 
 /** The folders of the agents that the guard serves. Moving one away removes their settings. */
-export const agentFolders: ReadonlyArray<string> = list(".claude/ .codex/ .gemini/ .cursor/")
+export const agentFolders: ReadonlyArray<string> = list(
+  ".claude/ .codex/ .gemini/ .cursor/ .copilot/ .pi/ .kimi-code/ .amp/ .qwen/ .factory/"
+)
+
+/** The same, for those that lie deeper in a home. */
+export const nestedAgentFolders: ReadonlyArray<string> = list(".config/opencode/ .config/amp/ .pi/agent/")
 
 /** Tasks, launch settings and paths of tools, which an editor starts when it opens the project. */
 export const editorSettings: ReadonlyArray<string> = list(".vscode/ .idea/ .zed/ .devcontainer/ .devcontainer.json")

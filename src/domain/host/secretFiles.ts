@@ -16,7 +16,11 @@ export const homeSecrets: ReadonlyArray<string> = list(`
   .password-store .local/share/keyrings Library/Keychains .cache/huggingface/token .cache/huggingface/stored_tokens
   .claude/.credentials.json .codex/auth.json .codex/.credentials.json .gemini/oauth_creds.json
   .gemini/gemini-credentials.json .gemini/mcp-oauth-tokens.json .gemini/a2a-oauth-tokens.json .qwen/oauth_creds.json
-  .config/github-copilot .config/cursor/auth.json .local/share/opencode/auth.json .pi/agent/auth.json`)
+  .config/github-copilot .config/cursor/auth.json .local/share/opencode/auth.json .pi/agent/auth.json
+  .local/share/opencode/mcp-auth.json .copilot/config.json .copilot/mcp-oauth-config .qwen/mcp-oauth-tokens.json
+  .kimi-code/credentials .kimi-code/config.toml .kimi/credentials .local/share/amp/secrets.json .amp/oauth
+  .factory/auth.v2.file .factory/auth.v2.key .factory/auth.v2.keyring .factory/auth.encrypted
+  .factory/mcp-oauth.v2.file .factory/mcp-oauth.v2.key`)
 
 /** Below any profile: the keys and tokens of hermes itself, and the files that it has saved. None may be a credential file of a sandbox. */
 export const profileSecrets: ReadonlyArray<string> = list(`

@@ -5,7 +5,8 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
-import { agentFolders } from "../../domain/host/agentFiles.js"
+import { agentFolders, nestedAgentFolders } from "../../domain/host/agentFiles.js"
+import { defaultProfile, profileAt, profileName } from "../../domain/host/Profile.js"
 import type { Replacement } from "../../services/guard/AgentHost.js"
 import { AgentHost } from "../../services/guard/AgentHost.js"
 import { Launch } from "../../services/Launch.js"
@@ -28,14 +29,23 @@ const stillHolds = (path: string, before: Uint8Array | undefined): boolean => {
 }
 
 const isOfAnAgent = (directory: string): boolean =>
-  agentFolders.some((folder) => `${directory}/`.endsWith(`/${folder}`))
+  [...agentFolders, ...nestedAgentFolders].some((folder) => `${directory}/`.endsWith(`/${folder}`))
+
+/** The folders that an install may have made on the way to its file. */
+const isOnTheWay = (directory: string): boolean =>
+  /\/(\.gemini\/extensions(\/hermes-guard(\/hooks)?)?|\.copilot\/hooks|(opencode|amp)\/plugins|\.pi\/agent(\/extensions)?|\.github)$/.test(
+    directory
+  )
 
 /** It throws at the first directory that is not empty. */
 const removeEmpty = (directory: string, isShared: boolean): void => {
-  const isOfOurExtension = /\/\.gemini\/extensions(\/hermes-guard(\/hooks)?)?$/.test(directory)
-  if (isShared || isOfOurExtension || isOfAnAgent(directory)) fs.rmdirSync(directory)
-  if (isOfOurExtension) removeEmpty(dirname(directory), false)
+  if (isShared || isOnTheWay(directory) || isOfAnAgent(directory)) fs.rmdirSync(directory)
+  if (isOnTheWay(directory)) removeEmpty(dirname(directory), false)
 }
+
+/** It reads no settings, so that a hook can be removed from a profile that is broken. */
+const profileDirectory = (root: string, named: string | undefined): string =>
+  profileAt(root, profileName(named ?? agentDisk.text(`${root}/active_profile`) ?? "") ?? defaultProfile).directory
 
 /** A project's own programs are left out. */
 const nodesOn = (path = ""): Array<string> =>
@@ -72,8 +82,14 @@ const patienceMillis = 30_000
 
 export const layer: Layer.Layer<AgentHost, never, Launch> = Layer.effect(
   AgentHost,
-  Effect.map(Launch, ({ host, environment }) => ({
-    machine: { cwd: host.cwd, home: host.home, isMac: process.platform === "darwin", environment },
+  Effect.map(Launch, ({ host, environment, profile }) => ({
+    machine: {
+      cwd: host.cwd,
+      home: host.home,
+      profile: profileDirectory(host.root, profile),
+      isMac: process.platform === "darwin",
+      environment
+    },
     node: process.execPath,
     script: fs.realpathSync(process.argv[1] ?? "."),
     nodesOnPath: nodesOn(environment.PATH),

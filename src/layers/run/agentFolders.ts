@@ -8,11 +8,12 @@ import type { RunMount } from "../../domain/sandbox/RunSupport.js"
 import { isInside } from "../../domain/text/paths.js"
 import { attempt } from "../os/attempt.js"
 import { codeOf } from "../os/systemError.js"
-import { realPathOf, statOf } from "../sandbox/project/files.js"
+import { namesIn, realPathOf, statOf } from "../sandbox/project/files.js"
 import { objectionAt } from "../sandbox/project/locate.js"
 import { repositoryAround } from "../sandbox/project/repository.js"
-import { Login } from "./Login.js"
-import { ensureEntry, putInside } from "./privateFiles.js"
+import type { FollowedLogin } from "./Login.js"
+import { followTokens, Login } from "./Login.js"
+import { ensureEntry, putInside, removeIfEmpty } from "./privateFiles.js"
 
 export interface FolderPlan {
   readonly project: ProjectSpec
@@ -27,7 +28,7 @@ export interface FolderPlan {
 
 export interface OpenFolder {
   readonly mounts: ReadonlyArray<RunMount>
-  readonly logins: ReadonlyArray<Login>
+  readonly logins: ReadonlyArray<FollowedLogin>
 }
 
 const bare = (name: string): string => name.replace(/\/$/, "")
@@ -42,19 +43,20 @@ const readIfThere = (path: string): Buffer | undefined => {
 }
 
 /** A sandbox could put links in a folder that lies in its project. */
-const requireUsable = ({ onHost, isMoved }: PlacedFolder, project: ProjectSpec): void => {
-  if (!isMoved) return
+const requireUsable = ({ onHost, isMoved, folder }: PlacedFolder, project: ProjectSpec): void => {
+  if (!isMoved && !folder.isProfile) return
   const [path, start] = [realPathOf(onHost) ?? onHost, realPathOf(project.directory) ?? project.directory]
   const around = repositoryAround(start)?.workTree
   const root = around === undefined || objectionAt(project, around) !== undefined ? start : around
-  const cause = isInside(path, root) || isInside(root, path) ? "it overlaps the project" : objectionAt(project, path)
+  const objection = folder.isProfile ? undefined : objectionAt(project, path)
+  const cause = isInside(path, root) || isInside(root, path) ? "it overlaps the project" : objection
   if (cause !== undefined)
     throw new RunFailed({ reason: `the agent cannot keep its files in ${onHost}: ${cause}. Choose another folder.` })
 }
 
 /** It throws. */
 export const openFolder = (placed: PlacedFolder, plan: FolderPlan): OpenFolder => {
-  const { settings = [], logins = [], history = [], hooks = {} } = placed.folder
+  const { settings = [], logins = [], tokenFiles = [], history = [], hooks = {} } = placed.folder
   const { hasHostPaths, hook } = plan
   requireUsable(placed, plan.project)
   for (const path of [plan.store, ...(hasHostPaths ? [placed.onHost] : [])])
@@ -79,9 +81,21 @@ export const openFolder = (placed: PlacedFolder, plan: FolderPlan): OpenFolder =
     return realPathOf(path) === path
   })
   const isInHistory = (name: string): boolean => history.some((each) => isInside(bare(name), bare(each)))
-  const shown = settings.flatMap((name): Array<RunMount> => {
+  const entriesOf = (name: string): Array<string> => {
+    if (!name.endsWith("/*")) return [name]
+    const folder = name.slice(0, -1)
+    const entries = new Set([onHost, store].flatMap((base) => namesIn(`${base}/${folder}`)))
+    return Array.from(entries, (entry) => folder + entry).filter((each) => !(each in hooks))
+  }
+  const shown = settings.flatMap(entriesOf).flatMap((name): Array<RunMount> => {
     const path = `${onHost}/${bare(name)}`
-    if (!isInHistory(name)) return [realPathOf(path) ?? []].flat().map((real) => mountInStore(name, real, false))
+    if (!isInHistory(name)) {
+      const real = realPathOf(path)
+      if (real !== undefined) return [mountInStore(name, real, false)]
+      // An earlier run's mount point would read as a broken file.
+      removeIfEmpty(`${store}/${bare(name)}`)
+      return []
+    }
     if (!shared.some((each) => isInside(bare(name), bare(each)))) return []
     ensureEntry(onHost, bare(name), name.endsWith("/"))
     return [mountOf(name, path, false)]
@@ -108,6 +122,9 @@ export const openFolder = (placed: PlacedFolder, plan: FolderPlan): OpenFolder =
       ...shown,
       ...guards
     ],
-    logins: logins.map((name) => new Login(`${onHost}/${name}`, store, name))
+    logins: [
+      ...logins.map((name) => new Login(`${onHost}/${name}`, store, name)),
+      ...tokenFiles.map((name) => followTokens(`${onHost}/${name}`, `${store}/${name}`))
+    ]
   }
 }

@@ -1,8 +1,10 @@
 /** Files in a folder that a sandbox can write. It may have left a link or anything else in their place. */
+
 import * as fs from "node:fs"
 import { dirname } from "node:path"
+import { attempt } from "../os/attempt.js"
 import { randomHex } from "../os/random.js"
-import { ensureFolder, statOf } from "../sandbox/project/files.js"
+import { ensureFolder, realPathOf, statOf } from "../sandbox/project/files.js"
 
 /** Writes a file whole, and follows no link in its place. */
 export const putFile = (path: string, bytes: Uint8Array | string): void => {
@@ -25,4 +27,10 @@ export const ensureEntry = (base: string, name: string, isDirectory: boolean): v
     ensureFolder(base, dirname(`${base}/${name}`))
     if (statOf(`${base}/${name}`)?.isFile() !== true) putInside(base, name, "")
   }
+}
+
+export const removeIfEmpty = (path: string): void => {
+  const stats = realPathOf(path) === path ? statOf(path) : undefined
+  if (stats?.isDirectory()) attempt(() => fs.rmdirSync(path))
+  else if (stats?.size === 0) attempt(() => fs.unlinkSync(path))
 }

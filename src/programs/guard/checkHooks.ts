@@ -3,9 +3,9 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Agent } from "../../domain/guard/Agent.js"
+import { agents as everyAgent } from "../../domain/guard/Agent.js"
 import type { AgentView, Obstacle } from "../../domain/guard/AgentView.js"
 import { off } from "../../domain/guard/AgentView.js"
-import { shell } from "../../domain/guard/agentTools.js"
 import type { HookStatus, SandboxStatus } from "../../domain/guard/HookStatus.js"
 import { inheritedBy, isInstalledHook, runsGuard, sandboxedBy } from "../../domain/guard/hookCommand.js"
 import { entryVariables } from "../../domain/guard/hookEnvironment.js"
@@ -13,10 +13,10 @@ import { hooksIn, unmatchedTools } from "../../domain/guard/hookSettings.js"
 import { shellDeniedLead } from "../../domain/guard/hookVerdicts.js"
 import { guardedAgents } from "../../domain/guard/kinds.js"
 import { obstacles } from "../../domain/guard/obstacles.js"
-import { sampleField } from "../../domain/guard/readCall.js"
 import { replyTo } from "../../domain/guard/replies.js"
+import { sampleCall } from "../../domain/guard/sampleCall.js"
 import { installedServer } from "../../domain/guard/serverSettings.js"
-import { systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
+import { hookFile } from "../../domain/guard/settingsFiles.js"
 import type { HookReply } from "../../domain/guard/ToolCall.js"
 import { AgentHost } from "../../services/guard/AgentHost.js"
 
@@ -24,14 +24,6 @@ const harmless = "echo hermes doctor"
 const blocked = "mkfs.ext4 /dev/hermes-doctor-sample"
 
 const blocksEverything = "blocks every call"
-
-const sample = (agent: Agent, command: string): string => {
-  const { toolEvent, tools, ownEvents = [] } = guardedAgents[agent]
-  const [event] = [...ownEvents].find(([, [, reader]]) => reader === shell) ?? []
-  const [tool_name] = [...tools].find(([, reader]) => reader === shell) ?? []
-  const call = event === undefined ? { tool_name, tool_input: { command } } : { command }
-  return JSON.stringify({ [sampleField]: true, cwd: "/", hook_event_name: event ?? toolEvent, ...call })
-}
 
 const faultOf = (agent: Agent, [safe, risky]: ReadonlyArray<HookReply | undefined>): string | undefined => {
   if (safe === undefined || risky === undefined) return "does not answer."
@@ -42,7 +34,8 @@ const faultOf = (agent: Agent, [safe, risky]: ReadonlyArray<HookReply | undefine
     const effect = failed.status === 2 ? blocksEverything : `ends with status ${failed.status}, which is no verdict`
     return `${effect}. It says: ${said.replace(/ Tell the user.*/, "").replace(/\.?$/, ".")}`
   }
-  if (!risky.stdout.includes(':"deny"')) return "lets a blocked command through."
+  const [denial = ""] = JSON.stringify(guardedAgents[agent].objection("deny", "REASON")).split("REASON")
+  if (!risky.stdout.includes(denial)) return "lets a blocked command through."
   const passes = safe.stdout === replyTo(agent, { verdict: "allow" }).stdout || safe.stdout.includes(shellDeniedLead)
   return passes ? undefined : `refuses \`${harmless}\`.`
 }
@@ -64,7 +57,7 @@ const checkProject = (
   const { disk, machine, isSystem } = view
   const flags = `${agent} --sandbox${isSystem ? " --system" : ""}`
   if (!disk.exists(project)) return { project, backend: null, status: "info", problems: ["The folder does not exist."] }
-  const file = `${project}/${guardedAgents[agent].server.file}`
+  const file = `${project}/${guardedAgents[agent].server?.file}`
   const server = installedServer(agent, disk.text(file))
   const fix = `Run \`hermes guard install ${flags}\` there.`
   const found = [
@@ -82,30 +75,41 @@ const checkProject = (
   return { project, backend, ...reportOn(found) }
 }
 
+/** A file that does not parse counts too. YAML may fold a command's line. */
+const mentionsGuard = (agent: Agent, text = ""): boolean => runsGuard(agent, text.replace(/\\?\s+(\\ )?/g, " "))
+
+export const hookedAgents = (isSystem: boolean): Effect.Effect<Array<Agent>, never, AgentHost> =>
+  Effect.map(AgentHost, ({ machine, disk }) =>
+    everyAgent.filter((agent) => {
+      const file = hookFile(agent, isSystem, machine, disk.text)
+      return file !== undefined && mentionsGuard(agent, disk.text(file))
+    })
+  )
+
 const checkFile = Effect.fnUntraced(function* (
   agent: Agent,
   scope: HookStatus["scope"]
 ): Effect.fn.Return<Array<HookStatus>, never, AgentHost> {
   const { callHook, machine, disk } = yield* AgentHost
   const isSystem = scope === "system"
-  const file = (isSystem ? systemHookFile : userHookFile)(agent, machine)
-  const text = disk.text(file)
-  if (text === undefined || !runsGuard(agent, text)) return []
-  const all = hooksIn(agent, text)
+  const file = hookFile(agent, isSystem, machine, disk.text)
+  const text = file && disk.text(file)
+  if (file === undefined || text === undefined || !mentionsGuard(agent, text)) return []
+  const all = hooksIn(agent, text, file)
   if (Either.isLeft(all))
     return [
       { agent, scope, file, runs: false, sandboxed: [], ...reportOn([off(`In that file, ${all.left}. Fix that.`)]) }
     ]
   const hooks = all.right.filter(({ command }) => runsGuard(agent, command))
   const install = `\`hermes guard install ${agent}${isSystem ? " --system" : ""}\``
-  const unmatched = unmatchedTools(agent, text, hooks)
+  const unmatched = unmatchedTools(agent, hooks)
   const distinct = hooks.filter((hook, at) => hooks.findIndex(({ command }) => command === hook.command) === at)
   return yield* Effect.forEach(distinct, (hook) =>
     Effect.gen(function* () {
       const view: AgentView = { machine, disk, isSystem, file, hook }
       const fault = faultOf(
         agent,
-        yield* Effect.forEach([harmless, blocked], (each) => callHook(hook.command, sample(agent, each)))
+        yield* Effect.forEach([harmless, blocked], (each) => callHook(hook.command, sampleCall(agent, each)))
       )
       const inherited = inheritedBy(hook.command)
       const found = [
@@ -147,7 +151,7 @@ export const obstaclesTo = (
   isSystem: boolean
 ): Effect.Effect<Array<string>, never, AgentHost> =>
   Effect.map(AgentHost, ({ machine, disk }) =>
-    Either.getOrElse(hooksIn(agent, disk.text(file)), () => [])
+    Either.getOrElse(hooksIn(agent, disk.text(file), file), () => [])
       .filter(({ command }) => isInstalledHook(command))
       .flatMap((hook) => obstacles[agent]({ machine, disk, isSystem, file, hook }))
       .filter(({ effect }) => effect !== "waiting" || isSystem)

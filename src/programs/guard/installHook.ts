@@ -4,6 +4,7 @@ import type { WriteFailed } from "../../domain/config/errors.js"
 import { EditRefused } from "../../domain/config/errors.js"
 import { isPinned } from "../../domain/config/resolve.js"
 import type { Agent } from "../../domain/guard/Agent.js"
+import { agentNames } from "../../domain/guard/Agent.js"
 import type { Launcher } from "../../domain/guard/hookCommand.js"
 import {
   hookCommand,
@@ -18,7 +19,8 @@ import type { Edited } from "../../domain/guard/hookSettings.js"
 import { hooksIn, withHook, withoutHook } from "../../domain/guard/hookSettings.js"
 import { guardedAgents } from "../../domain/guard/kinds.js"
 import { withoutServer, withServer } from "../../domain/guard/serverSettings.js"
-import { systemHookFile, userHookFile } from "../../domain/guard/settingsFiles.js"
+import { hookFile } from "../../domain/guard/settingsFiles.js"
+import { waitSeconds } from "../../domain/guard/ToolCall.js"
 import type { ProfileNotFound } from "../../domain/host/Profile.js"
 import { backendKind, defaultSandbox, runsOnHost } from "../../domain/sandbox/kinds.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
@@ -48,15 +50,28 @@ export interface HookChanges {
 
 const open = Effect.fnUntraced(function* ({
   agent,
-  system
+  system,
+  sandbox
 }: HookRequest): Effect.fn.Return<
   { readonly draft: SettingsDraft; readonly file: string; readonly installed: string | undefined },
   EditRefused,
   AgentHost | Launch
 > {
-  const file = (system ? systemHookFile : userHookFile)(agent, (yield* AgentHost).machine)
+  const { machine, disk } = yield* AgentHost
+  const file = hookFile(agent, system, machine, disk.text)
+  const name = agentNames[agent]
+  if (file === undefined)
+    return yield* new EditRefused({
+      fault: "conflict",
+      reason: `${name} has no administrator-level file for a hook. Leave out --system, and run this as each user.`
+    })
+  if (sandbox && guardedAgents[agent].server === undefined)
+    return yield* new EditRefused({
+      fault: "conflict",
+      reason: `${name} runs its commands on the profile's terminal.backend. Set that, and leave out --sandbox.`
+    })
   const draft = yield* openDraft((yield* Launch).host.root)
-  const hooks = yield* draft.look(file, (text) => hooksIn(agent, text))
+  const hooks = yield* draft.look(file, (text) => hooksIn(agent, text, file))
   return { draft, file, installed: hooks.map(({ command }) => command).find(isInstalledHook) }
 })
 
@@ -126,11 +141,11 @@ const setHook = Effect.fnUntraced(function* (
   command: string | undefined
 ): Effect.fn.Return<void, EditRefused, AgentHost> {
   const extension = system ? undefined : guardedAgents[agent].extension?.(file)
-  const undo = (text: string | undefined): Edited => withoutHook(agent, text)
+  const undo = (text: string | undefined): Edited => withoutHook(agent, text, file)
   for (const path of extension === undefined ? [file] : [file, extension.hooks])
     yield* command === undefined
       ? draft.takeBack(path, undo)
-      : draft.add(path, (text) => withHook(agent, text, command), undo)
+      : draft.add(path, (text) => withHook(agent, text, command, waitSeconds.agent, file), undo)
   if (extension === undefined) return
   const remove = (): Edited => Either.right(undefined)
   yield* command === undefined
@@ -158,7 +173,7 @@ export const installHook = (
       const variables = { ...launcher.variables, ...sandboxVariables(environment) }
       const server = serverFor(agent, { ...launcher, variables }, host.cwd, yield* sandboxBackend)
       yield* draft.add(
-        `${host.cwd}/${guardedAgents[agent].server.file}`,
+        `${host.cwd}/${guardedAgents[agent].server?.file}`,
         (text) => withServer(agent, text, server),
         (text) => withoutServer(agent, text)
       )
@@ -184,7 +199,7 @@ export const uninstallHook = Effect.fnUntraced(function* (
   const { draft, file, installed = "" } = yield* open(request)
   const projects = sandboxedBy(installed)
   for (const project of sandbox ? [cwd] : projects)
-    yield* draft.takeBack(`${project}/${guardedAgents[agent].server.file}`, (text) => withoutServer(agent, text))
+    yield* draft.takeBack(`${project}/${guardedAgents[agent].server?.file}`, (text) => withoutServer(agent, text))
   if (!sandbox || (draft.forSandbox.has(file) && projects.every((project) => project === cwd))) {
     draft.forSandbox.delete(file)
     yield* setHook(draft, file, request, undefined)

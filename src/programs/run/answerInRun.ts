@@ -122,6 +122,24 @@ const decideCall = Effect.fnUntraced(function* (agent: Agent, call: ToolCall, as
   return { verdict: "allow" } satisfies HookAnswer
 })
 
+/** A call must be refused before its agent gives up on the hook and runs it. */
+export const inTime = <E, R>(
+  agent: Agent,
+  deciding: Effect.Effect<HookAnswer, E, R>
+): Effect.Effect<HookAnswer, E, R> => {
+  const { mostHookSeconds } = guardedAgents[agent]
+  if (mostHookSeconds === undefined) return deciding
+  const late: HookAnswer = {
+    verdict: "block",
+    reason: "BLOCKED: this call needs approval, and nobody answered in time."
+  }
+  return Effect.timeoutTo(deciding, {
+    duration: 0.9 * mostHookSeconds * 1000,
+    onSuccess: (answer) => answer,
+    onTimeout: () => late
+  })
+}
+
 /** It never fails: whatever goes wrong is a reply that blocks. */
 export const answerInRun = (
   installedFor: Agent,
@@ -137,7 +155,7 @@ export const answerInRun = (
         Either.flatMap(fields, (each) => readCall(agent, each)),
         (fault) => ({ message: `the hook's input ${fault}.` })
       )
-      const answer: HookAnswer = yield* decideCall(agent, call, ask)
+      const answer: HookAnswer = yield* inTime(agent, decideCall(agent, call, ask))
       return replyTo(agent, answer.verdict === "allow" ? answer : { ...answer, reason: yield* redact(answer.reason) })
     }).pipe(
       Effect.catchAllCause((cause) =>

@@ -135,3 +135,31 @@ describe("Gemini CLI", () => {
     ["an overruled switch", { ...extension, [user]: enabled(false), [admin]: enabled(true) }, runs]
   ])("with %s", check("gemini"))
 })
+
+describe("the other agents", () => {
+  const all = { disableAllHooks: true }
+  const [approvals, config] = ["/h/.hermes/shell-hooks-allowlist.json", "/h/.hermes/config.yaml"]
+  const approved = { approvals: [{ event: "pre_tool_call", command: "/bin/sh -c 'hermes guard'" }] }
+  const pi = (...extensions) => ({ "/h/.pi/agent/settings.json": { extensions } })
+  const managedOnly = { "/etc/factory/settings.json": { allowManagedHooksOnly: true } }
+
+  it.each([
+    ...["copilot", "opencode", "pi", "kimi", "amp", "qwen", "droid"].map((agent) => [agent, {}, runs]),
+    ["copilot", { "/w/app/.github/copilot/settings.json": all }, /^off: disableAllHooks in .w/],
+    ["copilot", { "/h/.copilot/settings.json": all }, runs, system],
+    ["copilot", {}, /^off: Someone other than root/, { ...system, isRootOnly: false }],
+    ["opencode", {}, /^off: OPENCODE_PURE/, { environment: { OPENCODE_PURE: "true" } }],
+    ["pi", pi("-extensions/hermes-guard.js"), /^off: extensions in/],
+    ["pi", pi("!*.js"), /^off: extensions in/],
+    ["pi", pi("!*.js", "+extensions/hermes-guard.js", "-other.js"), runs],
+    ["kimi", { "/h/.kimi-code/config.toml": '[[hooks]]\nevent="Stop"\ncommand="a"\nname="b"\n' }, /^off: Hook 1/],
+    ["qwen", { "/w/app/.qwen/settings.json": all }, /^off: disableAllHooks/],
+    ["qwen", { "/w/app/.qwen/settings.json": all, "/etc/qwen-code/settings.json": { disableAllHooks: false } }, runs],
+    ["droid", { "/w/app/.factory/hooks.json": { hooksDisabled: true } }, /^off: hooksDisabled/],
+    ["droid", managedOnly, /^off: allowManagedHooksOnly/],
+    ["hermes-agent", {}, /^waiting/],
+    ["hermes-agent", { [approvals]: approved }, runs],
+    ["hermes-agent", { [config]: "hooks_auto_accept: yes\n" }, runs],
+    ["hermes-agent", { "/etc/hermes/config.yaml": "hooks: {pre_tool_call: []}" }, /^off.*replaces your list/]
+  ])("%s with %j: %s", (agent, files, expected, options) => check(agent)("", files, expected, options))
+})

@@ -74,16 +74,21 @@ describe("a hook", () => {
     )
     const layouts = fc.constantFrom(0, 2, 4, "\t")
     fc.assert(
-      fc.property(fc.constantFrom(...agents), settings, layouts, (agent, value, layout) => {
-        const text = JSON.stringify(value, null, layout)
-        const installed = get(withHook(agent, text, command))
-        expect(JSON.parse(installed).env).toEqual(JSON.parse(text).env)
-        const commands = (json) => get(hooksIn(agent, json)).map((hook) => hook.command)
-        expect(commands(installed).filter((each) => each !== command)).toEqual(commands(text))
-        const left = get(withoutHook(agent, installed))
-        expect(commands(left)).toEqual(commands(text))
-        expect(mended(left, mendFor(left, text))).toBe(text)
-      }),
+      fc.property(
+        fc.constantFrom("claude", "codex", "gemini", "cursor", "copilot", "qwen", "droid"),
+        settings,
+        layouts,
+        (agent, value, layout) => {
+          const text = JSON.stringify(value, null, layout)
+          const installed = get(withHook(agent, text, command))
+          expect(JSON.parse(installed).env).toEqual(JSON.parse(text).env)
+          const commands = (json) => get(hooksIn(agent, json)).map((hook) => hook.command)
+          expect(commands(installed).filter((each) => each !== command)).toEqual(commands(text))
+          const left = get(withoutHook(agent, installed))
+          expect(commands(left)).toEqual(commands(text))
+          expect(mended(left, mendFor(left, text))).toBe(text)
+        }
+      ),
       { seed: 1, numRuns: 200 }
     )
   })

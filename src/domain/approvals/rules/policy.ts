@@ -1,7 +1,7 @@
 /** Changes to hermes's own policy. */
 
 import { isAgentSetting } from "../../host/agentFileKind.js"
-import { agentFolders, agentSettings } from "../../host/agentFiles.js"
+import { agentFolders, agentSettings, nestedAgentFolders } from "../../host/agentFiles.js"
 import { fixedAgentSettings } from "../../host/agentSettingsPlaces.js"
 import type { FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inProfile, relation } from "../../shell/places.js"
@@ -28,14 +28,15 @@ const changesPolicy = (use: FileUse, around: ShellContext): boolean => {
 }
 
 const isAgentFile = among(agentSettings, "is")
-const isAgentDirectory = among(agentFolders, "is")
+const isAgentDirectory = among([...agentFolders, ...nestedAgentFolders], "is")
 
 const changesAgentSettings = ({ path, action }: FileUse, { variables }: ShellContext): boolean => {
   const name = baseName(path)
   // A glob that names nothing, as in `build/*`, is not about them.
   const isNamed = isAgentFile(name) && /\w/.test(name.replace(/\.\w+$/, ""))
-  if (isAgentSetting(path) || isNamed || isAgentFile(path.split("/").slice(-2).join("/"))) return true
-  if (isAgentDirectory(name) && action !== "write") return true
+  const lastTwo = path.split("/").slice(-2).join("/")
+  if (isAgentSetting(path) || isNamed || isAgentFile(lastTwo)) return true
+  if ((isAgentDirectory(name) || isAgentDirectory(lastTwo)) && action !== "write") return true
   const isAt = (place: string): boolean => ["is", "inside"].includes(relation(path, place) ?? "")
   return path.startsWith("/") && fixedAgentSettings((variable) => variables.get(variable)).some(isAt)
 }
@@ -132,6 +133,7 @@ export const policy: ReadonlyArray<Rule> = [
     // Installing again can point the hook at a laxer profile.
     calls: [
       { programs: "hermes", operands: "guard (un)?install", noFlag: "--dry-run --help -h" },
+      { programs: "hermes hermes_cli.main", operands: "hooks (revoke|remove|rm)" },
       { programs: "gemini", operands: "extensions? (disable|uninstall|install|link)" }
     ],
     file: changesAgentSettings,
@@ -145,6 +147,12 @@ export const policy: ReadonlyArray<Rule> = [
       "rm -r ~/.gemini/extensions/hermes-guard",
       "gemini extensions disable hermes-guard",
       "mv ~/.cursor ~/old",
+      "mv ~/.config/opencode ~/old",
+      "rm ~/.config/amp/plugins/hermes-guard.ts",
+      "rm -r ~/.pi/agent/extensions",
+      "rm ~/.copilot/hooks/*.json",
+      "echo {} > ~/.factory/hooks.json",
+      "hermes hooks revoke /bin/sh",
       "rm ~/.cursor/*.json",
       "sudo tee /etc/claude-code/managed-settings.json",
       "rm '/Library/Application Support/Cursor/hooks.json'"
@@ -153,6 +161,7 @@ export const policy: ReadonlyArray<Rule> = [
       "hermes guard uninstall claude --dry-run",
       "cat ~/.claude/settings.json",
       "echo a > .vscode/settings.json",
+      "mv src/opencode src/old",
       "mkdir -p .claude && cp notes.md .claude/"
     ]
   },

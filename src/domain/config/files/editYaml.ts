@@ -203,6 +203,19 @@ export const removeInYaml = (text: string, { key, spelling }: YamlEdit, item: Co
   return going.reduceRight((left, each) => withoutLines(left, each.range[0], contentEnd(text, each)), text)
 }
 
+/** Removes the item at `index` from a list that has others. The caller checks the result. */
+export const removeItemInYaml = (text: string, { key, spelling }: YamlEdit, index: number): string => {
+  const root = parseSyntax(text)
+  const list = isMap(root) ? locate(root, "", key, spelling).entry?.value : undefined
+  const item = isSeq(list) ? list.items[index] : undefined
+  if (!isSeq(list) || item === undefined) return text
+  if (!list.flow) return withoutLines(text, item.range[0], contentEnd(text, item))
+  const [previous, next] = [list.items[index - 1], list.items[index + 1]]
+  return previous === undefined
+    ? splice(text, item.range[0], next?.range[0] ?? item.range[1], "")
+    : splice(text, contentEnd(text, previous), contentEnd(text, item), "")
+}
+
 /** Removes the key's own lines. A key that only arrives through an alias is left for the caller to notice. */
 export const unsetInYaml = (text: string, { key, spelling, shorthand }: YamlEdit): string => {
   const root = parseSyntax(text)

@@ -15,7 +15,7 @@ import {
   toolTable,
   write
 } from "../agentTools.js"
-import type { GuardedAgent } from "../GuardedAgent.js"
+import type { JsonHookedAgent } from "../GuardedAgent.js"
 import type { Action, FileAction } from "../ToolCall.js"
 
 /** Of ripgrep's file types, only these have a secret file's name among them. */
@@ -51,7 +51,7 @@ const monitor: Reader = (input) => {
   return typeof input.ws.url === "string" ? onTheWeb("url", [input.ws.url.trim().replace(/^ws/i, "http")]) : undefined
 }
 
-export const claude: GuardedAgent = {
+export const claude: JsonHookedAgent = {
   toolEvent: "PreToolUse",
   tools: toolTable({
     Bash: shell,

@@ -1,16 +1,10 @@
 import { serverName } from "../Agent.js"
-import type { Reader } from "../agentTools.js"
-import { arePaths, read, shell, toolTable } from "../agentTools.js"
+import { read, shell, toolTable } from "../agentTools.js"
 import { claude } from "../claude/claude.js"
-import type { GuardedAgent } from "../GuardedAgent.js"
-import { patchActions } from "../patchActions.js"
+import type { JsonHookedAgent } from "../GuardedAgent.js"
+import { patch } from "../patchActions.js"
 
-const patch: Reader = ({ command, input, patch: text = command ?? input }) => {
-  const actions = typeof text === "string" ? patchActions(text) : []
-  return actions.length > 0 && arePaths(actions.map(({ path }) => path)) ? actions : undefined
-}
-
-export const codex: GuardedAgent = {
+export const codex: JsonHookedAgent = {
   toolEvent: "PreToolUse",
   tools: toolTable({ Bash: shell, apply_patch: patch, view_image: read }),
   // It takes `ask` for a yes.

@@ -1,16 +1,13 @@
 /** What keeps Codex from running a hook. */
 import * as Either from "effect/Either"
-import { parse } from "smol-toml"
 import type { AgentDisk, AgentView, Obstacle, SettingsFile } from "../AgentView.js"
 import { fieldAt, jsonFile, lastSetting, off, projectFolders } from "../AgentView.js"
+import { parseToml } from "../editToml.js"
 import { beside, systemHookFile, userHookFile } from "../settingsFiles.js"
 
 const tomlFile = ({ text }: AgentDisk, path: string): SettingsFile => ({
   path,
-  content: Either.getOrElse(
-    Either.try(() => parse(text(path) ?? "", { integersAsBigInt: "asNeeded" })),
-    () => ({})
-  )
+  content: Either.getOrElse(parseToml(text(path) ?? ""), () => ({}))
 })
 
 /** Codex trusts one definition of a hook: the hash of this JSON, whose keys are sorted. */

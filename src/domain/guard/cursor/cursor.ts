@@ -1,7 +1,7 @@
 import { edit, fetchUrl, grep, list, read, searchWeb, shell, toolTable, write } from "../agentTools.js"
-import type { GuardedAgent } from "../GuardedAgent.js"
+import type { JsonHookedAgent } from "../GuardedAgent.js"
 
-export const cursor: GuardedAgent = {
+export const cursor: JsonHookedAgent = {
   toolEvent: "preToolUse",
   tools: toolTable({
     Shell: shell,
@@ -37,6 +37,7 @@ export const cursor: GuardedAgent = {
   },
   server: {
     file: ".cursor/mcp.json",
+    comments: true,
     terminalTool: "terminal",
     step: "Enable the MCP server `hermes` in its settings."
   }

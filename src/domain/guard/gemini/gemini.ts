@@ -15,7 +15,7 @@ import {
   toolTable,
   write
 } from "../agentTools.js"
-import type { GuardedAgent } from "../GuardedAgent.js"
+import type { JsonHookedAgent } from "../GuardedAgent.js"
 import { loaderVariables } from "../hookEnvironment.js"
 
 const grepTool = grep((input) => input.names_only !== true)
@@ -48,7 +48,9 @@ const fetchInPrompt: Reader = (input) => {
 export const hookName = "hermes-guard"
 
 /** Gemini CLI starts the hook through bash, which reads these before the command can unset them. */
-const blankedForBash = Object.fromEntries(loaderVariables.map((name) => [name, ""]))
+export const blankedForBash: Readonly<Record<string, string>> = Object.fromEntries(
+  loaderVariables.map((name) => [name, ""])
+)
 
 /** An extension needs this beside its hooks. */
 export const extensionManifest: string = `${JSON.stringify(
@@ -58,7 +60,7 @@ export const extensionManifest: string = `${JSON.stringify(
 )}\n`
 
 /** Gemini CLI loads no hook from its settings in an untrusted folder, but it loads an extension's. It runs equal hooks once. */
-export const extension: NonNullable<GuardedAgent["extension"]> = (userFile) => {
+export const extension: NonNullable<JsonHookedAgent["extension"]> = (userFile) => {
   const directory = userFile.replace(/[^/]*$/, `extensions/${hookName}`)
   return {
     manifest: `${directory}/gemini-extension.json`,
@@ -67,7 +69,7 @@ export const extension: NonNullable<GuardedAgent["extension"]> = (userFile) => {
   }
 }
 
-export const gemini: GuardedAgent = {
+export const gemini: JsonHookedAgent = {
   toolEvent: "BeforeTool",
   tools: toolTable({
     run_shell_command: shell,
@@ -102,6 +104,7 @@ export const gemini: GuardedAgent = {
   extension,
   server: {
     file: ".gemini/settings.json",
+    comments: true,
     terminalTool: `mcp_${serverName}_terminal`,
     step: "It loads the MCP server only in a trusted folder."
   }
