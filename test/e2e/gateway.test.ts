@@ -130,7 +130,7 @@ it("SIGKILL at any moment loses no pairing and no finished message", async () =>
     )
   const { run } = world.library()
   for (const user of ["1", "2", "3"]) {
-    const replies = bot.sent.filter(({ chat }) => chat === user).map(({ text }) => text)
+    const replies = bot.sent.filter(({ chat }) => chat === user).flatMap(({ text }) => /echo: .*/.exec(text) ?? [])
     expect((await run(messagesOf(user))).map(({ text }) => text)).toEqual(expect.arrayContaining(replies))
   }
   expect(bot.sent.length).toBeGreaterThan(3)

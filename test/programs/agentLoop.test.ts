@@ -32,7 +32,7 @@ describe.each(["chat_completions", "anthropic_messages"])("the loop, over %s", (
       [limited, streamed("Hal", append, { cut: true }), streamed("", append), streamed("All done.")],
       config
     )
-    expect(await turn("go")).toEqual({ reply: "All done.", ending: "done", footer: undefined })
+    expect(await turn("go")).toMatchObject({ reply: "All done.", ending: "done", footer: undefined })
     expect(events.filter(({ type }) => type === "retry")).toMatchObject([
       { reason: expect.stringContaining("429"), seconds: 0.05 },
       { reason: expect.stringContaining("cut short") }
@@ -131,7 +131,7 @@ describe("a turn", () => {
   it("names none with display.file_mutation_verifier off", async () => {
     const replies = [streamed("", [["patch", { path: "b" }]]), streamed("Edited.")]
     const { turn } = await open(replies, "display: {file_mutation_verifier: false}")
-    expect(await turn("go")).toEqual({ reply: "Edited.", ending: "done", footer: undefined })
+    expect(await turn("go")).toMatchObject({ reply: "Edited.", ending: "done", footer: undefined })
   })
 
   it("under a broken policy still reaches the model, with no hint of a machine, and its tools refuse", async () => {

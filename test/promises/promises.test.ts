@@ -2,6 +2,7 @@
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import sqlite from "node-sqlite3-wasm"
 import { describe, expect, it } from "vitest"
 import { surface } from "../../scripts/surface.js"
 import { approveCode, declineOnce } from "../../src/domain/gateway/pairing.js"
@@ -52,6 +53,24 @@ describe("what 0.1.0 stored", () => {
       "assistant",
       "user"
     ])
+  })
+
+  it("migrates conversations.db from schema 1, and keeps every row", async () => {
+    const world = restore()
+    const contents = () => {
+      const database = new sqlite.Database(world.path("hermes/conversations.db"))
+      database.exec("PRAGMA locking_mode = EXCLUSIVE")
+      const rows = ["conversations", "chats", "messages"].map((table) => database.all(`SELECT * FROM ${table}`))
+      const { user_version } = database.get("PRAGMA user_version")
+      database.close()
+      return [user_version, rows]
+    }
+    const [version, rows] = contents()
+    const counted = Effect.flatMap(Conversations, ({ spend, spent }) =>
+      Effect.zipRight(spend("2027-01-01", ["profile"], 5), spent("2027-01-01", ["profile"]))
+    )
+    expect([version, rows.every(({ length }) => length > 0)]).toEqual([1, true])
+    expect([await world.library().run(counted), contents()]).toEqual([[5], [2, rows]])
   })
 
   it("opens in the command line: the audit log, the jobs, the keys, the boot state and the guard's hook", async () => {

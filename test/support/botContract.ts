@@ -38,7 +38,8 @@ export const botContract = ({ platform, start, direct, group, thread, shown }) =
     bot.write({ text: "a < b && ü" })
     bot.write({ chat: group, text: "chatter" })
     bot.write({ chat: group, text: "/new", isMention: true })
-    const received = await first(3)
+    // Only each chat's own order is kept.
+    const received = (await first(3)).toSorted((left, right) => right.origin.isDirect - left.origin.isDirect)
     expect(received.map(({ text, isAddressed, origin }) => [text, isAddressed, origin.chat, origin.isDirect])).toEqual([
       ["a < b && ü", true, direct, true],
       ["chatter", false, group, false],
@@ -177,6 +178,24 @@ export const botContract = ({ platform, start, direct, group, thread, shown }) =
   })
 
   if (platform === "telegram") return
+
+  it("opens its WebSocket through the profile's proxy, and never around it", async () => {
+    const env = ({ url }) => `HTTP_PROXY=${url.replace("//", "//me:pw@")}\n`
+    const { server, bot, listen, listening } = await openBot(platform, start, "", { env })
+    const tunnels = []
+    server.gatewayUrl = "ws://sockets.example.test:81"
+    // The stand-in is its own proxy.
+    server.http.on("connect", ({ url, headers }, socket) => {
+      if (tunnels.push([url, headers["proxy-authorization"]]) === 1) return socket.end("HTTP/1.1 403 No\r\n\r\n")
+      socket.write("HTTP/1.1 200 OK\r\n\r\n")
+      server.http.emit("connection", socket)
+    })
+    expect((await listen().failure()).reason).toContain("the proxy in HTTP_PROXY: status 403")
+    const { first } = await listening()
+    bot.write({ text: "tunnelled" })
+    expect(await first(1)).toMatchObject([{ text: "tunnelled" }])
+    expect(tunnels).toEqual(Array(2).fill(["sockets.example.test:81", `Basic ${btoa("me:pw")}`]))
+  })
 
   it("closes a WebSocket that is still connecting", async () => {
     const { server, listen } = await open()

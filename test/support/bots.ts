@@ -16,6 +16,16 @@ export const run = Effect.runPromise
 
 export const failureOf = (effect) => run(Effect.flip(effect))
 
+/** What came, after the inbox's JSON. Each file has a `download` for the test's convenience. */
+export const asStored = (item, connection) => {
+  if (item.files === undefined) return item
+  const fetchable = (file) => ({
+    name: file.name,
+    download: (most) => connection.download(JSON.parse(JSON.stringify(file)), most)
+  })
+  return { ...item, files: item.files.map(fetchable) }
+}
+
 export const specFrom = (platform, files) => adapters.get(platform).specOf(resolveFrom(files).resolution)
 
 /** Stops any connection but to the stand-in before it starts, and fails the test for it. */
@@ -37,7 +47,7 @@ const confine = (port) => {
   }
 }
 
-export const openBot = async (platform, start, moreConfig = "") => {
+export const openBot = async (platform, start, moreConfig = "", { env, directory = "/nowhere" } = {}) => {
   const server = await start()
   const bot = server.bot()
   const release = confine(Number(new URL(server.url).port))
@@ -48,17 +58,17 @@ export const openBot = async (platform, start, moreConfig = "") => {
     await server.stop()
     release()
   })
-  const spec = Either.getOrThrow(specFrom(platform, { config: bot.config + moreConfig }))
+  const spec = Either.getOrThrow(specFrom(platform, { config: bot.config + moreConfig, env: env?.(server) }))
   expect(
     JSON.stringify(spec)
       .match(/\w+:\/\/[^/"]+/g)
-      .filter((origin) => origin !== server.url)
+      .filter((origin) => origin.replace(/\w+:\w+@/, "") !== server.url)
   ).toEqual([])
   const notices = []
   const open = () =>
     adapters
       .get(platform)
-      .open(spec, { profile: { name: "default", directory: "/nowhere" }, prefix: "", installs: "off" })
+      .open(spec, { profile: { name: "default", directory }, prefix: "", installs: "off" })
       .pipe(
         Effect.provideService(Launch, { host: { root: "/nowhere" } }),
         Effect.provideService(Notices, { inform: (text) => Effect.sync(() => notices.push(text)) }),
@@ -73,11 +83,12 @@ export const openBot = async (platform, start, moreConfig = "") => {
     const receive = (item) =>
       Effect.sync(() => {
         const isTaken = hasRoom(item)
-        ;(isTaken ? received : refused).push(item)
+        ;(isTaken ? received : refused).push(asStored(item, on))
         return isTaken
       })
     const connected = (name) => Effect.sync(() => void names.push(name))
-    const fiber = Effect.runSync(Effect.forkIn(on.listen({ receive, connected }), scope))
+    const warn = (text) => Effect.sync(() => void notices.push(text))
+    const fiber = Effect.runSync(Effect.forkIn(on.listen({ receive, connected, warn }), scope))
     return {
       received,
       refused,

@@ -21,6 +21,9 @@ const makeBot = (token, number, url) => {
     /** Those of the current session, which a Resume repeats. */
     events: [],
     socket: undefined,
+    session: undefined,
+    /** The last event that each heartbeat acknowledged. */
+    heartbeats: [],
     /** The close code that answers an Identify, if one does. */
     refusal: undefined,
     maxUpload: 10 * 2 ** 20,
@@ -80,15 +83,20 @@ const post = (bot, chat, request, body, response) => {
 }
 
 const greet = (bots, url, socket, { op, d }) => {
-  if (op === 1) return socket.send(JSON.stringify({ op: 11 }))
+  if (op === 1) {
+    for (const each of bots.values()) if (each.socket === socket) each.heartbeats.push(d)
+    return socket.send(JSON.stringify({ op: 11 }))
+  }
   const bot = bots.get(d.token)
   if (bot === undefined || bot.isRevoked) return socket.close(4004)
   bot.greetings.push({ kind: op === 2 ? "identify" : "resume", ...d })
   if (bot.refusal !== undefined) return socket.close(bot.refusal)
+  if (op === 6 && d.session_id !== bot.session) return socket.send(JSON.stringify({ op: 9, d: false }))
   bot.socket = socket
   if (op === 2) {
     bot.events = []
-    return bot.push("READY", { user: bot.me, session_id: bot.nextId(), resume_gateway_url: url, guilds: [] })
+    bot.session = bot.nextId()
+    return bot.push("READY", { user: bot.me, session_id: bot.session, resume_gateway_url: url, guilds: [] })
   }
   for (const event of bot.events.slice(d.seq)) socket.send(event)
   return bot.push("RESUMED", {})

@@ -32,11 +32,14 @@ export const startObedientModel = () =>
     )(request)
   })
 
+/** Ids are remembered across restarts, so they go on from one gateway to the next. */
+let messages = 0
+
 /** The gateway in this process, on recording bots. The adapters have tests of their own, with the real libraries. */
 export const startGateway = async (world, { banner, ...options } = {}) => {
   const bots = new Map()
   const botOf = (token) => {
-    if (!bots.has(token)) bots.set(token, { sent: [], opened: 0, faults: [] })
+    if (!bots.has(token)) bots.set(token, { sent: [], opened: 0, faults: [], downloads: [] })
     return bots.get(token)
   }
   const adapterFor = (platform) => ({
@@ -47,7 +50,10 @@ export const startGateway = async (world, { banner, ...options } = {}) => {
       Effect.sync(() => {
         const bot = botOf(token)
         bot.opened++
-        const record = (entry) => Effect.sync(() => void bot.sent.push(entry))
+        const record = (entry) =>
+          Effect.suspend(() => bot.beforeSend?.(entry) ?? Effect.void).pipe(
+            Effect.andThen(() => void bot.sent.push(entry))
+          )
         return {
           listen: (receiver) =>
             Effect.suspend(() => {
@@ -56,6 +62,7 @@ export const startGateway = async (world, { banner, ...options } = {}) => {
               Object.assign(bot, { receiver, platform })
               return Effect.zipRight(receiver.connected("a bot"), Effect.never)
             }).pipe(Effect.ensuring(Effect.sync(() => delete bot.receiver))),
+          download: ({ reference }) => Effect.sync(() => Buffer.from(bot.downloads.push(reference) && reference)),
           send: ({ chat }, text) => record({ chat, text }),
           sendFile: ({ chat }, { name, bytes }) => record({ chat, name, text: Buffer.from(bytes).toString() }),
           ask: ({ chat }, text, buttons) => {
@@ -75,7 +82,6 @@ export const startGateway = async (world, { banner, ...options } = {}) => {
   const fiber = runtime.runFork(Effect.provide(runGateway(controls), layerOn(platforms)))
   onTestFinished(() => Effect.runPromise(Effect.asVoid(Fiber.interrupt(fiber))))
   const done = () => Effect.runPromise(Effect.either(Fiber.join(fiber)))
-  let messages = 0
 
   const deliver = async (token, inbound) => {
     await eventually(() => botOf(token).receiver !== undefined)
@@ -122,6 +128,8 @@ export const startGateway = async (world, { banner, ...options } = {}) => {
     person,
     deliver,
     done,
+    /** Ends it with no drain, so that it leaves what a killed one does. */
+    crash: () => Effect.runPromise(Fiber.interrupt(fiber)),
     reload: () => reloaded.unsafeOpen(),
     stop: () => {
       stopped.unsafeOpen()

@@ -11,6 +11,7 @@ import { latch } from "../../src/layers/os/latch.js"
 import { ProfileConfig } from "../../src/services/config/ProfileConfig.js"
 import { Listeners } from "../../src/services/gateway/Listeners.js"
 import { Notices } from "../../src/services/Notices.js"
+import { asStored } from "./bots.js"
 
 export const hmacHex = (secret, text) => createHmac("sha256", secret).update(text).digest("hex")
 
@@ -34,7 +35,7 @@ export const httpBots = (world) => {
       })
     )
     const receiver = {
-      receive: (inbound) => Effect.sync(() => room.isFree && received.push(inbound) > 0),
+      receive: (inbound) => Effect.sync(() => room.isFree && received.push(asStored(inbound, connection)) > 0),
       connected: (as) => Effect.sync(() => url.open(as))
     }
     const fiber = runtime.runFork(Effect.provideService(connection.listen(receiver), Listeners, listeners))

@@ -68,7 +68,7 @@ const contentOf = (raw) => {
 
 const methods = {
   "auth.test": (bot) => ({ user_id: bot.me, user: "hermes", team: "Team", team_id: "T1" }),
-  "apps.connections.open": (bot, _, url) => ({ url: `${url.replace("http", "ws")}/${bot.token}` }),
+  "apps.connections.open": (bot, _, __, gatewayUrl) => ({ url: `${gatewayUrl}/${bot.token}` }),
   "chat.postMessage": (bot, raw) => {
     if (raw.text.length > 4000) return { ok: false, error: "msg_too_long" }
     if (!/^[CDG]/.test(raw.channel)) return { ok: false, error: "channel_not_found" }
@@ -110,7 +110,7 @@ export const startSlack = async () => {
       return json(response, 429, { ok: false, error: "ratelimited" }, { "retry-after": bot.throttles.shift() })
     }
     const raw = Object.fromEntries(new URLSearchParams(body.toString()))
-    return json(response, 200, { ok: true, ...methods[name](bot, raw, server.url) })
+    return json(response, 200, { ok: true, ...methods[name](bot, raw, server.url, server.gatewayUrl) })
   })
   new WebSocketServer({ server: server.http }).on("connection", (socket, request) => {
     const bot = bots.get(request.url.slice(1))
@@ -124,5 +124,5 @@ export const startSlack = async () => {
   })
   const bot = (token = "xoxb-secret") =>
     bots.get(token) ?? bots.set(token, makeBot(token, bots.size + 1, server.url)).get(token)
-  return Object.assign(server, { baseUrl: `${server.url}/api`, bot })
+  return Object.assign(server, { baseUrl: `${server.url}/api`, gatewayUrl: server.url.replace("http", "ws"), bot })
 }

@@ -1,13 +1,16 @@
 /** One turn, shown as it happens. */
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { totalOf } from "../../domain/agent/budget.js"
 import type { ToolCall } from "../../domain/agent/Message.js"
+import { mapTexts } from "../../domain/agent/Message.js"
 import { printable } from "../../domain/text/printable.js"
 import type { Turn, TurnEvent } from "../../programs/agent/runTurn.js"
-import { endings, runTurn } from "../../programs/agent/runTurn.js"
+import { runTurn } from "../../programs/agent/runTurn.js"
 import { resolveMedia } from "../../programs/media/resolveMedia.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Stdio } from "../../services/Stdio.js"
+import { printJson } from "../core/output.js"
 import type { Chat, ChatEffect } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
 
@@ -18,16 +21,18 @@ const subjectOf = ({ input }: ToolCall): string => {
   return key === undefined ? "" : String((input as Readonly<Record<string, unknown>>)[key])
 }
 
-/** On a terminal the words stream. Anywhere else stdout gets the final reply alone. */
-export const converse = (chat: Chat, text: string): ChatEffect<Turn> =>
+/** On a terminal the words stream. Anywhere else stdout gets the final reply alone, or with `json` one object. */
+export const converse = (chat: Chat, text: string, json = false): ChatEffect<Turn> =>
   Effect.gen(function* () {
     // Some servers reject an empty message, and would do so in each later turn of the stored session.
     if (text.trim() === "")
       return yield* Effect.fail({ _tag: "EmptyMessage", message: "The message is empty, so nothing was sent." })
     const stdio = yield* Stdio
     const { redact } = yield* (yield* ProfileConfig).resolution
-    const streams = stdio.stdout.isTerminal()
+    const streams = !json && stdio.stdout.isTerminal()
     const write = (words: string): Effect.Effect<void> => Effect.ignore(stdio.stdout.write(words))
+    const sent: Array<string> = []
+    const calls: Array<object> = []
     let isMidLine = false
     const endLine = Effect.suspend(() => {
       const ending = isMidLine ? write("\n") : Effect.void
@@ -48,6 +53,16 @@ export const converse = (chat: Chat, text: string): ChatEffect<Turn> =>
       return typeof status === "number" && status !== 0 ? say(`  ┊ exit status ${status}`, "dim") : Effect.void
     }
     const show = (event: TurnEvent): Effect.Effect<void> => {
+      if (event.type === "result") {
+        const { call, result } = event
+        calls.push({
+          name: call.name,
+          arguments: call.input,
+          error: result.error ?? null,
+          exit_code: result.exit_code ?? null
+        })
+        if (call.name === "send_file" && result.error === undefined) sent.push(String(result.path))
+      }
       if (event.type !== "text") return Effect.zipRight(endLine, Effect.provideService(describe(event), Stdio, stdio))
       if (!streams || event.delta === "") return Effect.void
       isMidLine = !event.delta.endsWith("\n")
@@ -56,6 +71,20 @@ export const converse = (chat: Chat, text: string): ChatEffect<Turn> =>
 
     const turn = yield* Effect.ensuring(runTurn(chat.id, text, show), endLine)
     const media = yield* resolveMedia(turn.reply)
+    if (json) {
+      const { inputTokens, outputTokens } = turn.usage
+      const words = { reply: media.text.trim(), footer: turn.footer ?? null, tool_calls: calls }
+      yield* printJson({
+        session_id: chat.id,
+        ending: turn.ending,
+        notice: turn.notice ?? null,
+        ...mapTexts(words, (yield* (yield* ProfileConfig).resolution).redact),
+        attachments: [...new Set([...sent, ...media.attachments.map(({ path }) => path)])],
+        not_delivered: media.refused.map(({ reason }) => reason),
+        usage: { input_tokens: inputTokens, output_tokens: outputTokens, total_tokens: totalOf(turn.usage) }
+      })
+      return turn
+    }
     if (!streams && media.text.trim() !== "") yield* write(`${media.text.trimEnd()}\n`)
     if (turn.reply.trim() === "" && turn.ending === "done") yield* say("The model answered with nothing.", "yellow")
     const notes = [
@@ -64,7 +93,6 @@ export const converse = (chat: Chat, text: string): ChatEffect<Turn> =>
       ...(turn.footer === undefined ? [] : ["", turn.footer])
     ]
     if (notes.length > 0) yield* write(`${printable(notes.join("\n"))}\n`)
-    const ending = endings[turn.ending]
-    if (ending !== undefined) yield* say(ending, "yellow")
+    if (turn.notice !== undefined) yield* say(turn.notice, "yellow")
     return turn
   })

@@ -15,6 +15,7 @@ import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { askOnTerminal } from "../approvals/askOnTerminal.js"
 import { warnOfLostOverlay } from "../config/overlay.js"
 import type { CliServices, Explained } from "../core/CliCommand.js"
+import { UsageError } from "../core/UsageError.js"
 import type { Chat, ChatEffect } from "./ChatState.js"
 import { isYolo, say, yoloBanner } from "./ChatState.js"
 import { converse } from "./converse.js"
@@ -26,6 +27,7 @@ export interface ChatOptions {
   readonly query: string | undefined
   readonly resume: string | undefined
   readonly yolo: boolean
+  readonly json: boolean
 }
 
 type Launched<A> = Effect.Effect<A, Explained, CliServices>
@@ -77,8 +79,10 @@ const farewell = (chat: Chat, active: string): ChatEffect =>
     if (isStored) yield* say(`To go on: ${command} chat --resume ${chat.id}`, "dim")
   })
 
-export const runChat = ({ query, resume, yolo }: ChatOptions): Launched<number> =>
+export const runChat = ({ query, resume, yolo, json }: ChatOptions): Launched<number> =>
   Effect.gen(function* () {
+    if (json && query === undefined)
+      return yield* new UsageError({ message: "--json prints one answer, so it needs -q TEXT." })
     const stdio = yield* Stdio
     const isLive = query === undefined && stdio.screen.isOnStdin()
     const terminal = isLive ? yield* stdio.terminal : undefined
@@ -109,7 +113,7 @@ export const runChat = ({ query, resume, yolo }: ChatOptions): Launched<number> 
     if (compromised !== undefined) yield* say(compromised, "red")
 
     let isSound = true
-    if (query !== undefined) isSound = (yield* inSession(chat, converse(chat, query))).ending === "done"
+    if (query !== undefined) isSound = (yield* inSession(chat, converse(chat, query, json))).ending === "done"
     while (query === undefined && !chat.isOver) {
       const line = yield* inSession(chat, nextLine(chat))
       if (line === undefined) break

@@ -26,6 +26,8 @@ export interface Ending {
   readonly status: "ok" | "error" | "delivery_failed" | "interrupted"
   readonly error: string | undefined
   readonly deliveryError: string | undefined
+  /** Its process is ending, so the next scheduler tells the chat. */
+  readonly isUnreported?: boolean
 }
 
 /** Hermes Agent's figures: a holder renews its claim each minute, and one that is silent for five is dead. */
@@ -85,11 +87,13 @@ export const claimed = (holder: string, { now, zone }: Moment, isRequested: bool
   last_run_at: showTime(now, zone)
 })
 
-const ended = ({ fields }: Job, { status, error, deliveryError }: Ending): Fields => ({
+const ended = ({ fields }: Job, { status, error, deliveryError, isUnreported }: Ending): Fields => ({
   last_status: status,
   last_error: error ?? null,
   last_delivery_error: deliveryError ?? null,
-  failure_streak: error === undefined ? 0 : (Number(textOf(fields.failure_streak)) || 0) + 1
+  // A cut counts once, when it is reported.
+  failure_streak: error === undefined ? 0 : (Number(textOf(fields.failure_streak)) || 0) + (isUnreported ? 0 : 1),
+  cut_unreported: isUnreported
 })
 
 /** A run on request may bring more words, and then has no tool that their writer lacks. */
@@ -128,9 +132,16 @@ export const claimNext = (
     let due = dueAt(job, situation)
     if (due !== undefined && !catchesUp && isMissed(schedule, due, situation)) due = nextRun(schedule, situation)
     if (claim === "live") wakeAt = Math.min(wakeAt, now + 10_000)
-    else if (claim === "dead") {
-      const changed = ended(job, { status: "interrupted", error: cutShort, deliveryError: undefined })
-      ready.push({ since: 0, firing: { job, wasCutShort: true }, changed: { ...changed, fire_claim: null } })
+    else if (claim === "dead" || job.fields.cut_unreported === true) {
+      // The report is claimed like a run, so that a second death does not lose it.
+      const changed = ended(job, {
+        status: "interrupted",
+        error: cutShort,
+        deliveryError: undefined,
+        isUnreported: true
+      })
+      const { fire_claim } = claimed(holder, situation, true)
+      ready.push({ since: 0, firing: { job, wasCutShort: true }, changed: { ...changed, fire_claim } })
     } else if (job.fields.run_request) {
       const changed = { ...claimed(holder, situation, true), run_request: undefined }
       ready.push({ since: 1, firing: { ...firing, job: requested(job) }, changed })

@@ -22,7 +22,10 @@ export const withNewJob = (
   if (chat !== undefined && open.filter((job) => isOfChat(job, chat)).length >= mostOfAChat)
     return Either.left(`A chat has at most ${mostOfAChat} jobs. Remove one first.`)
   const dropped = jobs
-    .filter(({ state, fault, fields }) => state === "completed" && !fault && !fields.fire_claim && !fields.run_request)
+    .filter(
+      ({ state, fault, fields }) =>
+        state === "completed" && !fault && !fields.fire_claim && !fields.run_request && !fields.cut_unreported
+    )
     .sort((one, other) => (other.lastRunAt ?? 0) - (one.lastRunAt ?? 0))
     .slice(mostCompleted)
     .map(({ index }) => index)

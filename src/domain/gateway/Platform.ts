@@ -46,8 +46,13 @@ export class PlatformFailed extends Data.TaggedError("PlatformFailed")<{
   readonly reason: string
   /** Trying again cannot help until a setting changes, as with a revoked token. */
   readonly isLasting?: boolean | undefined
+  /** The platform did not refuse the request itself: it was down or busy, or the bot had stopped. */
+  readonly isPassing?: boolean | undefined
 }> {
   override get message(): string {
     return `${this.platform}: ${this.reason}`
   }
 }
+
+/** Whether the same request may work later. A refused token counts, since it can be replaced. */
+export const mayPass = ({ isPassing, isLasting }: PlatformFailed): boolean => isPassing === true || isLasting === true

@@ -12,6 +12,8 @@ export interface Upload {
 export interface ChatRequest {
   readonly model: string | undefined
   readonly streams: boolean
+  /** A stream ends with a chunk that has `usage` and no choice. */
+  readonly streamsUsage: boolean
   /** The client's system messages. */
   readonly instructions: ReadonlyArray<string>
   readonly history: ReadonlyArray<Message>
@@ -80,7 +82,7 @@ const toHistory = ({ role, text, uploads }: Said): Array<Message> => {
 export const readChatRequest = (body: unknown): Read<ChatRequest> =>
   Either.gen(function* () {
     if (!isRecord(body)) return yield* Either.left("The body must be a JSON object.")
-    const { messages, model, stream, n } = body
+    const { messages, model, stream, stream_options: options, n } = body
     if (!Array.isArray(messages) || messages.length > mostMessages)
       return yield* Either.left(`messages must be a list of at most ${mostMessages} messages.`)
     if ((n ?? 1) !== 1) return yield* Either.left("n must be 1: each choice would run its commands again.")
@@ -94,6 +96,7 @@ export const readChatRequest = (body: unknown): Read<ChatRequest> =>
     return {
       model: typeof model === "string" ? model.slice(0, 200) : undefined,
       streams: stream === true,
+      streamsUsage: isRecord(options) && options.include_usage === true,
       instructions: all.flatMap((each) => (instructs(each) && each.text.trim() !== "" ? [each.text] : [])),
       history: said.flatMap(toHistory),
       text: last.text,

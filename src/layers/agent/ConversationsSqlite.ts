@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs"
 import * as Effect from "effect/Effect"
-import type sqlite from "node-sqlite3-wasm"
-import type { ConversationsFailed, Message } from "../../domain/agent/Message.js"
+import type { Message } from "../../domain/agent/Message.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import type { Conversations } from "../../services/agent/Conversations.js"
+import type { Database } from "./databaseOf.js"
+import { databaseOf } from "./databaseOf.js"
 import { turnLocks } from "./turnLocks.js"
 
 const titleOf = (message: Message): string =>
@@ -18,19 +18,29 @@ const titleOf = (message: Message): string =>
         .join("")
     : ""
 
-/** SQLite loads on first use, and only the first message creates the file. */
+const daysOfUsage = 90
+
+const totalOf = (database: Database, day: string, account: string): number =>
+  Number(database.get("SELECT tokens FROM usage WHERE day = ? AND account = ?", [day, account])?.tokens ?? 0)
+
+/** Only the first message creates the file. */
 export const make = (profile: Profile): Conversations["Type"] => {
-  const path = `${profile.directory}/conversations.db`
-  const write = <A>(use: (database: sqlite.Database) => A): Effect.Effect<A, ConversationsFailed> =>
-    Effect.flatMap(
-      Effect.promise(() => import("./conversationDatabase.js")),
-      ({ inDatabase }) => inDatabase(path, use)
-    )
-  const ifAny = <A>(otherwise: A, use: (database: sqlite.Database) => A): Effect.Effect<A, ConversationsFailed> =>
-    Effect.suspend(() => (existsSync(path) ? write(use) : Effect.succeed(otherwise)))
-  const { exclusively, check } = turnLocks(profile, path)
+  const { path, write, ifAny } = databaseOf(profile)
+  const { exclusively, check, unlock } = turnLocks(profile, path)
   return {
     exclusively,
+    unlock,
+    spent: (day, accounts) =>
+      ifAny(
+        accounts.map(() => 0),
+        (database) => accounts.map((account) => totalOf(database, day, account))
+      ),
+    spend: (day, accounts, tokens) =>
+      write((database) => {
+        database.run(`DELETE FROM usage WHERE day < date(?, '-${daysOfUsage} days')`, [day])
+        const add = "INSERT INTO usage VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens"
+        for (const account of accounts) database.run(add, [day, account, tokens])
+      }),
     ofChat: (chat) =>
       ifAny(undefined, (database) => {
         const row = database.get("SELECT conversation, yolo FROM chats WHERE chat = ?", [chat])

@@ -4,12 +4,13 @@ import * as Effect from "effect/Effect"
 import { ConversationsFailed } from "../../domain/agent/Message.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import type { Conversations } from "../../services/agent/Conversations.js"
-import { withLockOrElse } from "../os/lock.js"
+import { breakLock, withLockOrElse } from "../os/lock.js"
 import { makeDirectory } from "../os/makeDirectory.js"
 import { writing } from "../os/replaceFile.js"
 
 export interface TurnLocks {
   readonly exclusively: Conversations["Type"]["exclusively"]
+  readonly unlock: Conversations["Type"]["unlock"]
   /** Fails if this process has lost the lock in the middle of its turn. */
   readonly check: (id: string) => Effect.Effect<void, ConversationsFailed>
 }
@@ -42,6 +43,7 @@ export const turnLocks = ({ directory }: Profile, path: string): TurnLocks => {
         Effect.flatten
       )
     },
+    unlock: (id) => breakLock(`${folder}/${encodeURIComponent(id)}`),
     check: (id) =>
       Effect.suspend(() =>
         held.get(id)?.() === false

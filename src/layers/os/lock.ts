@@ -111,3 +111,7 @@ export const withLockOrElse = <A, E, R>(
       ),
     whenBusy
   )
+
+/** For a caller that knows the holder of a `withLockOrElse` to be dead, though it cannot be seen from here. */
+export const breakLock = (path: string): Effect.Effect<void> =>
+  Effect.ignore(Effect.try(() => rmSync(`${path}.hermes-lock`, { recursive: true, force: true })))

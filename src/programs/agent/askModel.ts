@@ -6,7 +6,8 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as ParseResult from "effect/ParseResult"
 import * as Stream from "effect/Stream"
-import { fitHistory } from "../../domain/agent/history.js"
+import type { Usage } from "../../domain/agent/budget.js"
+import { charactersPerToken, fitHistory } from "../../domain/agent/history.js"
 import type { Message, Reasoning, ReasoningBlock, ToolCall } from "../../domain/agent/Message.js"
 import { ModelFailed, mapTexts } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
@@ -28,6 +29,8 @@ export interface Question {
   readonly onText: (delta: string) => Effect.Effect<void>
   /** The text so far is void. */
   readonly onRetry: (reason: string, seconds: number) => Effect.Effect<void>
+  /** Called for each request that the model worked on, also one that broke off. */
+  readonly onUsage: (usage: Usage) => void
 }
 
 export interface Reply {
@@ -116,6 +119,17 @@ const attempt = Effect.fnUntraced(function* (
   const thoughts = new Map<string, ReasoningBlock>()
   let text = ""
   let finish: string | undefined
+  let reported: { readonly [Key in keyof Usage]?: number | undefined } | undefined
+  // Where the server gives no count, a budget must still hold.
+  const count = Effect.sync(() => {
+    if (reported === undefined) return
+    const estimate = (...sent: Array<unknown>): number => Math.ceil(JSON.stringify(sent).length / charactersPerToken)
+    const { inputTokens = 0, outputTokens = 0 } = reported
+    question.onUsage({
+      inputTokens: inputTokens > 0 ? Math.ceil(inputTokens) : estimate(system, messages, tools),
+      outputTokens: outputTokens > 0 ? Math.ceil(outputTokens) : estimate(text, calls, [...thoughts.values()])
+    })
+  })
   const parts = model.streamText({ prompt, toolkit, disableToolCallResolution: true }) as Stream.Stream<
     AnyPart,
     AiError
@@ -129,6 +143,7 @@ const attempt = Effect.fnUntraced(function* (
       silenceSeconds * 1000
     ),
     Stream.runForEach((part) => {
+      reported = part.type === "finish" ? part.usage : (reported ?? {})
       if (part.type === "tool-call") calls.push({ id: part.id, name: part.name, input: part.params })
       if (part.type === "reasoning-start") thoughts.set(part.id, { text: "", options: part.metadata })
       if (part.type === "reasoning-delta") {
@@ -142,7 +157,13 @@ const attempt = Effect.fnUntraced(function* (
       if (part.type !== "text-delta") return Effect.void
       text += part.delta
       return onText(part.delta)
-    })
+    }),
+    Effect.tapError(({ remedy }) =>
+      Effect.sync(() => {
+        if (remedy === "correct") reported ??= {}
+      })
+    ),
+    Effect.ensuring(count)
   )
   if (finish === undefined || finish === "error") return yield* Effect.fail(cutShort)
   const reasoning = thoughts.size > 0 ? { by: thinkerOf(spec), thoughts: [...thoughts.values()] } : undefined

@@ -2,6 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import type { Usage } from "../../domain/agent/budget.js"
 import { charactersPerToken } from "../../domain/agent/history.js"
 import type { ConversationsFailed, Message, ToolCall } from "../../domain/agent/Message.js"
 import { ModelFailed, mapTexts } from "../../domain/agent/Message.js"
@@ -27,6 +28,7 @@ import type { OfferedTool, ToolResult } from "../tools/Tool.js"
 import type { Reply } from "./askModel.js"
 import { askModel } from "./askModel.js"
 import { systemPrompt } from "./systemPrompt.js"
+import { makeTokenMeter } from "./TokenMeter.js"
 import { offeredTools } from "./tools.js"
 
 export type TurnEvent =
@@ -38,15 +40,19 @@ export type TurnEvent =
 
 export interface Turn {
   readonly reply: string
-  /** `limit` means that `agent.max_turns` stopped it, `length` that the model ran out of room, and `filter` that its provider refused. */
-  readonly ending: "done" | "limit" | "length" | "filter"
+  /**
+   * `limit` means that `agent.max_turns` stopped it, `budget` a limit on tokens, `length` that the model ran out of room,
+   * and `filter` that its provider refused.
+   */
+  readonly ending: "done" | "limit" | "budget" | "length" | "filter"
+  /** What the user is told of any ending but `done`. */
+  readonly notice: string | undefined
+  readonly usage: Usage
   /** What the mutation verifier has to say, and which checkpoints its commands left. */
   readonly footer: string | undefined
 }
 
-/** What the user is told of each. */
-export const endings: Readonly<Record<Turn["ending"], string | undefined>> = {
-  done: undefined,
+const notices: Readonly<Partial<Record<Turn["ending"], string>>> = {
   limit: "The model has used its agent.max_turns steps without finishing. Tell it to go on, or raise the limit.",
   length: "The model ran out of room, so its reply is cut off.",
   filter: "The provider's content filter stopped the reply. Put it another way, or start a new session."
@@ -62,6 +68,9 @@ export const agentTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, Remote
 )
 
 const defaultContextTokens = 128_000
+
+/** Uses of the store that start together share one transaction. */
+const together = { concurrency: 2 } as const
 
 /** The profile's model, or what to do for want of one. A broken profile keeps the model of its last good read. */
 export const currentModel: Effect.Effect<ModelSpec, ModelFailed, ProfileConfig> = Effect.gen(function* () {
@@ -143,7 +152,12 @@ export const runTurn = (
     const spec = otherModel ?? (yield* currentModel)
     const model = yield* (yield* Models).open(spec)
     const { settings } = yield* config.resolution
-    const messages = [...(yield* store.messages(conversation))]
+    const meter = makeTokenMeter()
+    yield* Effect.addFinalizer(() => Effect.ignore(meter.save))
+    const [history, refusal] = yield* Effect.all([store.messages(conversation), meter.refusal], together)
+    if (refusal !== undefined)
+      return { reply: "", ending: "budget", notice: refusal, usage: meter.usage(), footer: undefined } as const
+    const messages = [...history]
     const mutations: Array<Mutation> = []
     const saved: Array<string> = []
     const saveProject = yield* Effect.once(turnCheckpoint(text))
@@ -163,21 +177,26 @@ export const runTurn = (
       characters: Math.max(2000, window - system.length - JSON.stringify(tools).length),
       withThoughts: true
     }
-    const finish = (reply: string, ending: Turn["ending"]): Effect.Effect<Turn> =>
+    const finish = (reply: string, ending: Turn["ending"], notice = notices[ending]): Effect.Effect<Turn> =>
       Effect.map(config.resolution, ({ redact }) => {
         const verified = settings["display.file_mutation_verifier"] ? verifierFooter(mutations) : undefined
         const lines = [...(verified === undefined ? [] : [verified]), ...saved]
-        return { reply, ending, footer: lines.length === 0 ? undefined : redact(lines.join("\n")) }
+        const footer = lines.length === 0 ? undefined : redact(lines.join("\n"))
+        return { reply, ending, notice, usage: meter.usage(), footer }
       })
 
     for (let step = 1, cuts = 0; ; step++) {
       const reply = yield* askModel({
         ...{ model, spec, system, messages, tools, budget, redact: (yield* config.resolution).redact },
         onText: (delta) => onEvent({ type: "text", delta }),
-        onRetry: (reason, seconds) => onEvent({ type: "retry", reason, seconds })
+        onRetry: (reason, seconds) => onEvent({ type: "retry", reason, seconds }),
+        onUsage: meter.add
       })
-      if (reply.text.trim() !== "" || reply.calls.length > 0)
-        yield* add({ role: "assistant", text: reply.text, calls: reply.calls, reasoning: reply.reasoning })
+      const said: Message = { role: "assistant", text: reply.text, calls: reply.calls, reasoning: reply.reasoning }
+      yield* Effect.all(
+        [reply.text.trim() !== "" || reply.calls.length > 0 ? add(said) : Effect.void, meter.save],
+        together
+      )
       if (reply.calls.length === 0) return yield* finish(reply.text, reply.ending)
       for (const call of reply.calls) {
         yield* onEvent({ type: "call", call })
@@ -191,6 +210,8 @@ export const runTurn = (
       cuts = reply.ending === "length" ? cuts + 1 : 0
       if (cuts > 1) return yield* finish(reply.text, "length")
       if (step >= (settings["agent.max_turns"] || Number.POSITIVE_INFINITY)) return yield* finish(reply.text, "limit")
+      const overBudget = yield* meter.refusal
+      if (overBudget !== undefined) return yield* finish(reply.text, "budget", overBudget)
     }
   }).pipe(
     Effect.scoped,

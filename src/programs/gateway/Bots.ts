@@ -11,6 +11,7 @@ import type { BotPlan } from "../../services/gateway/Platforms.js"
 import { Platforms } from "../../services/gateway/Platforms.js"
 import { withProfile } from "../profile/withProfile.js"
 import type { Dispatcher } from "./dispatch.js"
+import type { Recovery } from "./Recovery.js"
 import type { GatewayServices } from "./RoutedMessage.js"
 import type { BotSlot } from "./runBot.js"
 import { report, runBot } from "./runBot.js"
@@ -46,7 +47,8 @@ const withoutTwins = (wanted: ReadonlyArray<Wanted>): Array<Wanted> => {
 const isDown = ({ status }: BotSlot): boolean => status.state === "failed" || status.state === "retrying"
 
 export const makeBots = Effect.fnUntraced(function* (
-  dispatcher: Dispatcher
+  dispatcher: Dispatcher,
+  recovery: Recovery
 ): Effect.fn.Return<Bots, never, GatewayServices | Platforms | Listeners | Scope.Scope> {
   const platforms = yield* Platforms
   const fibers = yield* FiberMap.make<string, never, never>()
@@ -89,13 +91,10 @@ export const makeBots = Effect.fnUntraced(function* (
     Effect.suspend(() => {
       const { key, profile, platform, plan } = bot
       const status: BotStatus = { profile, platform, state: "connecting", detail: "" }
-      const slot = Object.assign(slots.get(key) ?? { connection: undefined, seen: new Set<string>() }, {
-        status,
-        plan
-      })
+      const slot = Object.assign(slots.get(key) ?? {}, { status, plan })
       slots.set(key, slot)
       if (typeof plan === "string") return report(slot, "failed", plan)
-      return Effect.sync(() => void fork(key, Effect.scoped(runBot(dispatcher, slot, plan, deaf.await))))
+      return Effect.sync(() => void fork(key, Effect.scoped(runBot(dispatcher, recovery, slot, plan, deaf.await))))
     })
 
   return {

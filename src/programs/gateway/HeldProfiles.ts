@@ -17,9 +17,12 @@ export const describeHolder = (profile: string, { pid, launchProfile }: Holder):
   return `${which}${pid === undefined ? "" : ` (process ${pid})`} already serves profile '${profile}'.`
 }
 
+/** Runs once a home is held, and before `has` says so. */
+type Prepare = (profile: string) => Effect.Effect<void, never, GatewayServices>
+
 export interface HeldProfiles {
   /** Takes and gives up homes as the settings say now. Gives the profiles that are new. */
-  readonly sync: Effect.Effect<ReadonlyArray<string>, never, GatewayServices>
+  readonly sync: (prepare: Prepare) => Effect.Effect<ReadonlyArray<string>, never, GatewayServices>
   /** The launch profile first. */
   readonly names: () => ReadonlyArray<string>
   readonly has: (profile: string) => boolean
@@ -35,7 +38,7 @@ export const makeHeldProfiles = (
     const held = new Map<string, Scope.CloseableScope>()
     const refusedAt = new Map<string, number>()
 
-    const take = (name: string): Effect.Effect<boolean, never, GatewayServices> =>
+    const take = (name: string, prepare: Prepare): Effect.Effect<boolean, never, GatewayServices> =>
       Effect.gen(function* () {
         const now = yield* Clock.currentTimeMillis
         if (now - (refusedAt.get(name) ?? Number.NEGATIVE_INFINITY) < retryMillis) return false
@@ -45,7 +48,7 @@ export const makeHeldProfiles = (
           onSuccess: (holder) => holder && describeHolder(name, holder),
           onFailure: ({ message }) => message
         })
-        if (fault === undefined) return held.set(name, scope).has(name)
+        if (fault === undefined) return yield* Effect.map(prepare(name), () => held.set(name, scope).has(name))
         yield* Scope.close(scope, Exit.void)
         if (!refusedAt.has(name)) yield* (yield* GatewayLog).warn(`${fault} This gateway leaves it alone meanwhile.`)
         refusedAt.set(name, now)
@@ -56,16 +59,17 @@ export const makeHeldProfiles = (
       )
 
     return {
-      sync: Effect.gen(function* () {
-        const wanted = new Set((yield* servedProfiles).filter((name) => name !== launchProfile))
-        for (const [name, scope] of held)
-          if (!wanted.has(name) && held.delete(name)) yield* Scope.close(scope, Exit.void)
-        for (const name of refusedAt.keys()) if (!wanted.has(name) || held.has(name)) refusedAt.delete(name)
-        return yield* Effect.filter(
-          [...wanted].filter((name) => !held.has(name)),
-          take
-        )
-      }),
+      sync: (prepare) =>
+        Effect.gen(function* () {
+          const wanted = new Set((yield* servedProfiles).filter((name) => name !== launchProfile))
+          for (const [name, scope] of held)
+            if (!wanted.has(name) && held.delete(name)) yield* Scope.close(scope, Exit.void)
+          for (const name of refusedAt.keys()) if (!wanted.has(name) || held.has(name)) refusedAt.delete(name)
+          return yield* Effect.filter(
+            [...wanted].filter((name) => !held.has(name)),
+            (name) => take(name, prepare)
+          )
+        }),
       names: () => [launchProfile, ...held.keys()],
       has: (profile) => profile === launchProfile || held.has(profile)
     }

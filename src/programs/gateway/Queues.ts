@@ -9,50 +9,50 @@ const mostWaitingInProfile = 1000
 /** As many as there are warm shells. */
 const mostRunning = 256
 
-export interface Work<R> {
+export interface Work {
   readonly profile: string
   readonly queue: string
   /** How many of the profile's queues may run at once. */
   readonly width: number
-  /** It starts outside any profile, and enters its own. */
-  readonly run: Effect.Effect<void, never, R>
-  /** Tells whoever waits that the gateway stopped first. */
-  readonly abandon?: Effect.Effect<void, never, R>
 }
 
-export interface Queues<R> {
-  /** False when there is no room. */
-  readonly submit: (work: Work<R>) => Effect.Effect<boolean>
-  readonly isBusy: (profile: string, queue: string) => boolean
+export interface Queues<W extends Work> {
+  readonly hasRoom: (profile: string, queue: string) => boolean
+  /** It takes the work whether or not there is room. Once the queues are closed, it never runs. */
+  readonly submit: (work: W) => Effect.Effect<void>
   /** Interrupts what runs in the queue, and drops what waits. False when it was empty. */
   readonly stop: (profile: string, queue: string) => Effect.Effect<boolean>
   readonly busyCount: () => number
   readonly allDone: Effect.Effect<void>
-  readonly abandonAll: Effect.Effect<void, never, R>
+  /** Stops every queue for good, and gives the work that it interrupted. */
+  readonly abandonAll: Effect.Effect<Array<W>>
 }
 
-interface Queue<R> {
+interface Queue<W> {
   /** The first is the one that runs, or that waits for a place. */
-  readonly queue: Array<Work<R>>
+  readonly queue: Array<W>
   running: Fiber.RuntimeFiber<void> | undefined
 }
 
-interface Share<R> {
-  readonly queues: Map<string, Queue<R>>
+interface Share<W> {
+  readonly queues: Map<string, Queue<W>>
   /** Those that wait for a place, the longest first. */
-  readonly ready: Set<Queue<R>>
+  readonly ready: Set<Queue<W>>
   running: number
   queued: number
 }
 
-export const makeQueues = <R>(): Effect.Effect<Queues<R>, never, R | Scope.Scope> =>
+/** `run` starts outside any profile, and enters the one that the work names. */
+export const makeQueues = <W extends Work, R>(
+  run: (work: W) => Effect.Effect<void, never, R>
+): Effect.Effect<Queues<W>, never, R | Scope.Scope> =>
   Effect.gen(function* () {
     const fibers = yield* FiberSet.make<void, never>()
     const fork = yield* FiberSet.runtime(fibers)<R>()
     const done = yield* Effect.makeLatch(true)
-    const shares = new Map<string, Share<R>>()
+    const shares = new Map<string, Share<W>>()
     /** The profiles that wait for a place in the process. They take turns. */
-    const starved = new Set<Share<R>>()
+    const starved = new Set<Share<W>>()
     let running = 0
     let isClosed = false
     const close = Effect.sync(() => {
@@ -60,7 +60,7 @@ export const makeQueues = <R>(): Effect.Effect<Queues<R>, never, R | Scope.Scope
     })
     yield* Effect.addFinalizer(() => close)
 
-    const finish = (share: Share<R>, queue: Queue<R>, { profile, queue: name }: Work<R>): void => {
+    const finish = (share: Share<W>, queue: Queue<W>, { profile, queue: name }: W): void => {
       queue.running = undefined
       share.queued -= queue.queue.splice(0, 1).length
       if (queue.queue.length > 0) share.ready.add(queue)
@@ -69,7 +69,7 @@ export const makeQueues = <R>(): Effect.Effect<Queues<R>, never, R | Scope.Scope
       if (shares.size === 0) done.unsafeOpen()
     }
 
-    const advance = (next: Share<R>): void => {
+    const advance = (next: Share<W>): void => {
       starved.add(next)
       for (const share of starved) {
         if (running >= mostRunning || isClosed) return
@@ -81,7 +81,7 @@ export const makeQueues = <R>(): Effect.Effect<Queues<R>, never, R | Scope.Scope
         starved.add(share)
         share.running++
         running++
-        queue.running = fork(Effect.zipRight(Effect.yieldNow(), work.run))
+        queue.running = fork(Effect.flatMap(Effect.yieldNow(), () => run(work)))
         queue.running.addObserver(() => {
           share.running--
           running--
@@ -91,7 +91,7 @@ export const makeQueues = <R>(): Effect.Effect<Queues<R>, never, R | Scope.Scope
       }
     }
 
-    const stop: Queues<R>["stop"] = (profile, name) =>
+    const stop: Queues<W>["stop"] = (profile, name) =>
       Effect.suspend(() => {
         const share = shares.get(profile)
         const queue = share?.queues.get(name)
@@ -109,27 +109,28 @@ export const makeQueues = <R>(): Effect.Effect<Queues<R>, never, R | Scope.Scope
       submit: (work) =>
         Effect.sync(() => {
           const share = shares.get(work.profile) ?? { queues: new Map(), ready: new Set(), running: 0, queued: 0 }
-          const queue: Queue<R> = share.queues.get(work.queue) ?? { queue: [], running: undefined }
-          if (isClosed || queue.queue.length > mostWaitingInQueue || share.queued >= mostWaitingInProfile) return false
+          const queue: Queue<W> = share.queues.get(work.queue) ?? { queue: [], running: undefined }
+          if (isClosed) return
           shares.set(work.profile, share)
           share.queues.set(work.queue, queue)
           share.queued++
           done.unsafeClose()
           if (queue.queue.push(work) === 1) share.ready.add(queue)
           advance(share)
-          return true
         }),
-      isBusy: (profile, queue) => shares.get(profile)?.queues.has(queue) === true,
+      hasRoom: (profile, queue) => {
+        const { queued = 0, queues } = shares.get(profile) ?? {}
+        return queued < mostWaitingInProfile && (queues?.get(queue)?.queue.length ?? 0) <= mostWaitingInQueue
+      },
       busyCount: () => running,
       allDone: done.await,
       abandonAll: Effect.flatMap(close, () => {
-        const cut = [...shares.values()].flatMap(({ queues }) =>
-          [...queues.values()].flatMap(({ queue }) => queue[0] ?? [])
-        )
-        return Effect.forEach(
-          cut,
-          (work) => Effect.zipRight(stop(work.profile, work.queue), work.abandon ?? Effect.void),
-          { concurrency: "unbounded", discard: true }
+        const all = [...shares.values()].flatMap(({ queues }) => [...queues.values()])
+        const cut = all.flatMap(({ queue, running }) => (running === undefined ? [] : queue.slice(0, 1)))
+        const heads = all.flatMap(({ queue }) => queue.slice(0, 1))
+        return Effect.as(
+          Effect.forEach(heads, ({ profile, queue }) => stop(profile, queue)),
+          cut
         )
       })
     }

@@ -20,7 +20,7 @@ export interface ServedApi {
   readonly drain: Effect.Effect<void>
 }
 
-interface Mounted extends Pick<BotSlot, "status"> {
+interface Mounted extends BotSlot {
   readonly fingerprint: string
   readonly scope: Scope.CloseableScope
   api?: Api

@@ -1,17 +1,19 @@
-/** One turn in a chat: the message's files go in, and the reply and its files come out. */
+/** One turn in a chat: the message's files go in, and the reply and its files come out. The caller sends those. */
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import { maxTransferBytes } from "../../domain/files/Survey.js"
+import type { ReplyPart } from "../../domain/gateway/ReplyPart.js"
+import { textParts } from "../../domain/gateway/ReplyPart.js"
 import type { InboundFile, InboundMessage } from "../../services/gateway/Adapter.js"
 import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import type { Line } from "../../services/gateway/Outbox.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { TurnEvent, TurnServices } from "../agent/runTurn.js"
-import { endings, runTurn } from "../agent/runTurn.js"
+import { runTurn } from "../agent/runTurn.js"
 import type { FileServices } from "../files/FileSystem.js"
 import { placeAttachment } from "../media/placeAttachment.js"
-import { sendDelivered, sendReply, sendText } from "../media/sendReply.js"
-import type { RoutedMessage } from "./RoutedMessage.js"
+import { replyParts, sendText } from "../media/sendReply.js"
+import type { InProfile, RoutedMessage } from "./RoutedMessage.js"
 
 const mostFiles = 10
 
@@ -19,13 +21,15 @@ const tell = (line: Line, notice: string): Effect.Effect<string, never, FileServ
   Effect.as(Effect.ignore(sendText(line, notice)), `[${notice}]`)
 
 /** What the model is told of a file. The user hears of one that did not arrive. */
-const takeFile = (line: Line, { name, download }: InboundFile): Effect.Effect<string, never, FileServices> =>
+const takeFile = (line: Line, file: InboundFile): Effect.Effect<string, never, FileServices> =>
   Effect.gen(function* () {
     yield* (yield* TerminalScope).policy
-    const path = yield* placeAttachment(name, yield* download(maxTransferBytes))
-    return `[The user attached ${JSON.stringify(name.slice(0, 200))}. It is at ${path}]`
+    const path = yield* placeAttachment(file.name, yield* line.connection.download(file, maxTransferBytes))
+    return `[The user attached ${JSON.stringify(file.name.slice(0, 200))}. It is at ${path}]`
   }).pipe(
-    Effect.catchAll(({ message }) => tell(line, `${JSON.stringify(name.slice(0, 200))} was not received: ${message}`))
+    Effect.catchAll(({ message }) =>
+      tell(line, `${JSON.stringify(file.name.slice(0, 200))} was not received: ${message}`)
+    )
   )
 
 /** Those past the limit get one notice between them, since by email each notice is a mail. */
@@ -53,11 +57,12 @@ export const hookContext = ({ origin, chat }: RoutedMessage, id: string): Readon
 export const answerMessage = (
   routed: RoutedMessage,
   id: string,
-  message: InboundMessage
-): Effect.Effect<void, { readonly message: string }, TurnServices | GatewayHooks> =>
+  message: InboundMessage,
+  sendNow: (parts: ReadonlyArray<ReplyPart>) => Effect.Effect<void, never, InProfile>
+): Effect.Effect<Array<ReplyPart>, { readonly message: string }, TurnServices | InProfile> =>
   Effect.gen(function* () {
     const { emit } = yield* GatewayHooks
-    const services = yield* Effect.context<TurnServices>()
+    const services = yield* Effect.context<TurnServices | InProfile>()
     const typing = Effect.suspend(() => routed.line.connection.typing?.(routed.line.address) ?? Effect.void)
     yield* Effect.forkScoped(Effect.repeat(typing, Schedule.spaced("5 seconds")))
 
@@ -66,14 +71,14 @@ export const answerMessage = (
     const text = speaker + [message.text, ...notes].join("\n").trim()
     const context = { ...hookContext(routed, id), message: text.slice(0, 500) }
     let iteration = 0
-    const onEvent = (event: TurnEvent): Effect.Effect<void, unknown, TurnServices> => {
+    const onEvent = (event: TurnEvent): Effect.Effect<void, unknown, TurnServices | InProfile> => {
       if (event.type === "call")
         return emit("agent:step", { ...context, iteration: ++iteration, tool_names: [event.call.name] })
       if (event.type !== "result" || event.call.name !== "send_file" || event.result.error !== undefined)
         return Effect.void
       const { path, caption = "" } = event.result
       const source = (event.call.input as { readonly path: string }).path
-      return Effect.zipRight(sendDelivered(routed.line, String(path), source), sendText(routed.line, String(caption)))
+      return sendNow([{ path: String(path), source }, ...textParts(String(caption))])
     }
 
     yield* emit("agent:start", context)
@@ -81,9 +86,9 @@ export const answerMessage = (
       event.type === "text" ? Effect.void : Effect.ignore(Effect.provide(onEvent(event), services))
     const setting = `You are talking on ${routed.origin.platform}, which shows your replies as plain text. Write no Markdown.`
     const turn = yield* runTurn(id, text, follow, [setting])
-    yield* sendReply(routed.line, turn.reply)
+    const parts = yield* replyParts(turn.reply)
     const isBlank = turn.reply.trim() === "" && turn.ending === "done"
-    const remarks = [isBlank ? "The model answered with nothing." : endings[turn.ending], turn.footer]
-    yield* sendText(routed.line, remarks.filter((remark) => remark !== undefined).join("\n\n"))
+    const remarks = [isBlank ? "The model answered with nothing." : turn.notice, turn.footer]
     yield* emit("agent:end", { ...context, response: turn.reply.slice(0, 500) })
+    return [...parts, ...textParts(remarks.filter((remark) => remark !== undefined).join("\n\n"))]
   }).pipe(Effect.scoped)

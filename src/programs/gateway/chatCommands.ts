@@ -1,6 +1,7 @@
 /** The commands of a gateway's chat. Each gives the text of its reply. */
 
 import * as Effect from "effect/Effect"
+import { describeUse } from "../../domain/agent/budget.js"
 import { closest, didYouMean } from "../../domain/text/closest.js"
 import type { ChatState } from "../../services/agent/Conversations.js"
 import { Conversations } from "../../services/agent/Conversations.js"
@@ -8,6 +9,7 @@ import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import { findConversation, newConversationId } from "../agent/conversations.js"
 import { describeAgent, describeYolo, whyYoloIsFixed } from "../agent/describeAgent.js"
 import type { TurnServices } from "../agent/runTurn.js"
+import { budgetUse } from "../agent/TokenMeter.js"
 import { rollback } from "../checkpoints/rollback.js"
 import { cronCommand } from "../cron/cronCommand.js"
 import { endSession } from "../terminal/withSession.js"
@@ -75,6 +77,11 @@ const status = ({ profile }: RoutedMessage, { id, yolo }: ChatState): Answered =
     return `Profile ${profile}, session ${id}. ${yield* describeAgent} ${approvals}`.trim()
   })
 
+const usage: Answered = Effect.map(budgetUse(0), (uses) => {
+  const lines = uses.flatMap(([limit, used]) => (limit.account === undefined ? [] : [`${describeUse(limit, used)}.`]))
+  return lines.length === 0 ? "There is no daily limit on tokens." : [...lines, "A day ends at 00:00 UTC."].join("\n")
+})
+
 const commands: ReadonlyArray<ChatCommand> = [
   { names: ["new", "reset"], help: "Start a new session.", run: startAnew },
   { names: ["resume"], argument: "[ID]", help: "List this chat's sessions, or go on with one.", run: resume },
@@ -110,6 +117,7 @@ const commands: ReadonlyArray<ChatCommand> = [
     help: "Show the profile, the model and the backend, as the files say now.",
     run: status
   },
+  { names: ["usage"], help: "Show how much of today's token budget is used.", run: () => usage },
   {
     names: ["help", "start"],
     argument: "",

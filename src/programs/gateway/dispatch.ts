@@ -1,74 +1,79 @@
-/** From a bot to a queue: which profile an item is for, whether its sender may talk, and whether it can wait. */
+/** From a bot to the inbox: which profile an item is for, whether its sender may talk, and whether it can wait. */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { chatKey, listenModeIn } from "../../domain/gateway/bots.js"
 import type { Origin } from "../../domain/gateway/Platform.js"
+import type { Choice } from "../../domain/gateway/questions.js"
 import { answerIn, notAnAnswer } from "../../domain/gateway/questions.js"
+import { textParts } from "../../domain/gateway/ReplyPart.js"
 import { routeFor, routesOf } from "../../domain/gateway/routes.js"
 import type { ProfileNotFound } from "../../domain/host/Profile.js"
 import { defaultProfile } from "../../domain/host/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
-import type { Connection, Inbound, InboundEvent, InboundMessage, InboundPress } from "../../services/gateway/Adapter.js"
+import type { Inbound, InboundEvent, InboundMessage, InboundPress } from "../../services/gateway/Adapter.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
+import type { InboxEntry } from "../../services/gateway/MessageStore.js"
+import { MessageStore } from "../../services/gateway/MessageStore.js"
 import { sendText } from "../media/sendReply.js"
 import { resolutionOf } from "../profile/servedProfiles.js"
 import { withProfile } from "../profile/withProfile.js"
 import { admit, greetStranger } from "./admit.js"
+import type { Connections } from "./Connections.js"
 import { commandIn } from "./chatCommands.js"
-import type { LiveSessions } from "./LiveSessions.js"
-import type { Questions } from "./Questions.js"
+import type { Failure } from "./inProfile.js"
+import { inProfile, logFailure } from "./inProfile.js"
 import type { Queues, Work } from "./Queues.js"
 import { mostWaitingInQueue } from "./Queues.js"
 import type { GatewayServices, InProfile, RoutedMessage } from "./RoutedMessage.js"
-import { inProfile, takeEvent, takeTurn } from "./takeTurn.js"
+import type { QueuedTurn, TurnContext } from "./takeTurn.js"
 
-export interface Dispatcher {
-  readonly turns: Queues<GatewayServices>
-  /** Short replies of our own, which must not wait for a turn or hold up a bot. */
-  readonly remarks: Queues<GatewayServices>
-  readonly questions: Questions
-  readonly sessions: LiveSessions
+/** A short reply of our own, which must not wait for a turn or hold up a bot. It is not stored. */
+export interface Remark extends Work {
+  readonly to: Omit<RoutedMessage, "line">
+  /** Absent means what a stranger is told. */
+  readonly text: string | undefined
+}
+
+export interface Dispatcher extends TurnContext {
+  readonly turns: Queues<QueuedTurn>
+  readonly remarks: Queues<Remark>
   /** What a profile's next authorized user is told, once. */
   readonly banners: Map<string, string>
   readonly serves: (profile: string) => boolean
 }
 
-export interface Receiving {
-  /** The profile whose bot it is. */
-  readonly profile: string
-  /** The current one, which a reload may replace in the middle of a turn. */
-  readonly connection: () => Connection
+export const sendRemark = (
+  connections: Connections,
+  { to, text }: Remark
+): Effect.Effect<void, never, GatewayServices> => {
+  const line = connections.lineTo(to)
+  return inProfile(to.profile, text === undefined ? greetStranger({ ...to, line }) : sendText(line, text))
 }
 
-const remark = (
-  dispatcher: Dispatcher,
-  routed: RoutedMessage,
-  say: Parameters<typeof inProfile>[1]
-): Effect.Effect<true> =>
-  Effect.as(
-    dispatcher.remarks.submit({
-      profile: routed.profile,
-      queue: routed.chat,
-      width: 4,
-      run: inProfile(routed.profile, say)
-    }),
-    true
-  )
+const remark = ({ remarks }: Dispatcher, { line: _, ...to }: RoutedMessage, text?: string): Effect.Effect<true> =>
+  Effect.suspend(() => {
+    const work = { profile: to.profile, queue: to.chat, width: 4, to, text }
+    return Effect.as(remarks.hasRoom(to.profile, to.chat) ? remarks.submit(work) : Effect.void, true)
+  })
 
-const queue = (
-  dispatcher: Dispatcher,
-  work: Omit<Work<GatewayServices>, "width">
-): Effect.Effect<boolean, never, ProfileConfig> =>
-  ProfileConfig.pipe(
-    Effect.flatMap(({ resolution }) => resolution),
-    Effect.flatMap(({ settings }) =>
-      dispatcher.turns.submit({ ...work, width: settings["gateway.max_concurrent_turns"] })
-    )
-  )
+export const queueTurn = ({ turns }: Dispatcher, entry: InboxEntry): Effect.Effect<void, never, ProfileConfig> =>
+  Effect.gen(function* () {
+    const { profile, resolution } = yield* ProfileConfig
+    const width = (yield* resolution).settings["gateway.max_concurrent_turns"]
+    yield* turns.submit({ profile: profile.name, queue: entry.queue, width, entry })
+  })
+
+/** False when it has come before. The stored copy holds no known secret, as a stored conversation holds none. */
+const accept = (entry: InboxEntry): Effect.Effect<boolean, Failure, InProfile> =>
+  Effect.gen(function* () {
+    const { redact } = yield* (yield* ProfileConfig).resolution
+    const inbound = { ...entry.inbound, text: redact(entry.inbound.text) }
+    return yield* (yield* MessageStore).accept({ ...entry, inbound })
+  }).pipe(Effect.tapError(logFailure))
 
 const letIn = (dispatcher: Dispatcher, routed: RoutedMessage): Effect.Effect<boolean, never, InProfile> =>
   Effect.tap(admit(routed.origin), (isAdmitted) =>
-    isAdmitted || !routed.origin.isDirect ? Effect.void : remark(dispatcher, routed, greetStranger(routed))
+    isAdmitted || !routed.origin.isDirect ? Effect.void : remark(dispatcher, routed)
   )
 
 const tooLate = "No command is waiting for that answer, so nothing was approved."
@@ -80,8 +85,65 @@ const onPress = Effect.fnUntraced(function* (
 ): Effect.fn.Return<boolean, never, InProfile> {
   const [id = "", answer = ""] = value.split(":")
   if (!(yield* admit(routed.origin)) || (yield* dispatcher.questions.answer(routed, answer, { id }))) return true
-  return yield* remark(dispatcher, routed, sendText(routed.line, tooLate))
+  return yield* remark(dispatcher, routed, tooLate)
 })
+
+const idOf = ({ bot, origin }: RoutedMessage, { id }: InboundMessage): string =>
+  JSON.stringify([origin.platform, bot, origin.chat, id])
+
+/** An answer or `/stop`, which cannot wait in the queue. */
+const onInterjection = Effect.fnUntraced(function* (
+  dispatcher: Dispatcher,
+  routed: RoutedMessage,
+  message: InboundMessage,
+  meaning: Choice | "stop" | undefined
+): Effect.fn.Return<true, never, InProfile> {
+  const { questions, turns } = dispatcher
+  // A second copy of a yes must not reach the model, nor a second /stop end later work. Both must work on a full disk.
+  const noted = (yield* MessageStore).note(idOf(routed, message), meaning === "stop" ? routed.chat : undefined)
+  if (!(yield* Effect.catchAll(noted, (error) => Effect.as(logFailure(error), true)))) return true
+  if (meaning === "stop")
+    return yield* remark(
+      dispatcher,
+      routed,
+      (yield* turns.stop(routed.profile, routed.chat)) ? "Stopped." : "Nothing is running."
+    )
+  const { sentAt, parentSentAt } = message
+  if (meaning !== undefined && (yield* questions.answer(routed, meaning, { sentAt, parentSentAt }))) return true
+  return yield* remark(dispatcher, routed, questions.isOpen(routed) ? notAnAnswer : tooLate)
+})
+
+const noRoom = `Too much is waiting (${mostWaitingInQueue} messages a chat), so that one was dropped. Send it again later.`
+
+/** One that is refused is told so and still acknowledged, or it would hold up all the bot's other chats. */
+const onRequest = (
+  dispatcher: Dispatcher,
+  routed: RoutedMessage,
+  inbound: InboundMessage
+): Effect.Effect<void, never, InProfile> =>
+  Effect.gen(function* () {
+    const { turns, replies, questions } = dispatcher
+    const { profile, bot, chat, origin, receivedAt } = routed
+    const entry = { id: idOf(routed, inbound), queue: chat, bot, receivedAt, inbound: { ...inbound, origin } }
+    if (!(yield* accept(entry))) return
+    if (!turns.hasRoom(profile, chat)) {
+      const to = { bot, origin, replyContext: inbound.replyContext }
+      const isFlooded = replies.waitingFor(profile, to) >= mostWaitingInQueue
+      return void (yield* replies.post(to, isFlooded ? [] : textParts(noRoom), entry.id))
+    }
+    const isOpen = questions.isOpen(routed)
+    yield* queueTurn(dispatcher, entry)
+    if (isOpen)
+      yield* remark(
+        dispatcher,
+        routed,
+        "That will wait. First answer the question above with yes or no, or send /stop."
+      )
+  }).pipe(
+    Effect.catchAll(({ message }) =>
+      remark(dispatcher, routed, `⚠ That message was dropped, since it could not be stored. ${message}`)
+    )
+  )
 
 const onMessage = Effect.fnUntraced(function* (
   dispatcher: Dispatcher,
@@ -89,62 +151,50 @@ const onMessage = Effect.fnUntraced(function* (
   message: InboundMessage,
   mustBeNamed: boolean
 ): Effect.fn.Return<boolean, never, InProfile> {
-  const { profile, chat, line } = routed
-  const say = (text: string): Effect.Effect<true> => remark(dispatcher, routed, sendText(line, text))
-  const invocation = commandIn(message.text)
-  const name = invocation?.command.names[0]
+  const command = commandIn(message.text)?.command
+  const name = command?.names[0]
   const answer = dispatcher.questions.isOpen(routed) ? answerIn(message.text) : undefined
   const isForUs = !mustBeNamed || message.isAddressed || answer !== undefined || (name ?? "unknown") !== "unknown"
   if (!isForUs || (message.text.trim() === "" && message.files.length === 0)) return true
   if (!(yield* letIn(dispatcher, routed))) return true
 
-  const banner = dispatcher.banners.get(profile)
-  if (banner !== undefined && dispatcher.banners.delete(profile)) yield* say(banner)
-  const { sentAt, parentSentAt } = message
-  if (answer !== undefined && (yield* dispatcher.questions.answer(routed, answer, { sentAt, parentSentAt })))
-    return true
-  if (invocation !== undefined && invocation.command.run === undefined && name === "stop")
-    return yield* say((yield* dispatcher.turns.stop(profile, chat)) ? "Stopped." : "Nothing is running.")
-  const isOpen = dispatcher.questions.isOpen(routed)
-  if (answer !== undefined || (invocation !== undefined && invocation.command.run === undefined))
-    return yield* say(isOpen ? notAnAnswer : tooLate)
-
-  const isQueued = yield* queue(dispatcher, {
-    profile,
-    queue: chat,
-    run: inProfile(profile, takeTurn(dispatcher, routed, message, invocation)),
-    abandon: inProfile(profile, sendText(line, "The gateway stopped before I had finished. Please ask again."))
-  })
-  if (!isQueued)
-    return yield* say(
-      `Too much is waiting (${mostWaitingInQueue} messages a chat), so that one was dropped. Send it again later.`
-    )
-  return isOpen ? yield* say("That will wait. First answer the question above with yes or no, or send /stop.") : true
+  const banner = dispatcher.banners.get(routed.profile)
+  if (banner !== undefined && dispatcher.banners.delete(routed.profile)) yield* remark(dispatcher, routed, banner)
+  if (answer === undefined && (command === undefined || command.run !== undefined))
+    return yield* Effect.as(onRequest(dispatcher, routed, message), true)
+  return yield* onInterjection(dispatcher, routed, message, answer ?? (name === "stop" ? name : undefined))
 })
 
-const profileOfChat = (bot: Receiving, origin: Origin): Effect.Effect<string, never, GatewayServices> =>
-  bot.profile === defaultProfile
+export const profileOfChat = (bot: string, origin: Origin): Effect.Effect<string, never, GatewayServices> =>
+  bot === defaultProfile
     ? Effect.map(
         Effect.orDie(resolutionOf(defaultProfile)),
-        (resolution) => routeFor(routesOf(resolution), origin)?.profile ?? bot.profile
+        (resolution) => routeFor(routesOf(resolution), origin)?.profile ?? bot
       )
-    : Effect.succeed(bot.profile)
+    : Effect.succeed(bot)
 
 /** Only the multiplexer may hand its traffic to another profile. */
-const profileOfEvent = (bot: Receiving, { profile = bot.profile }: InboundEvent): string =>
-  [defaultProfile, profile].includes(bot.profile) ? profile : ""
+const profileOfEvent = (bot: string, { profile = bot }: InboundEvent): string =>
+  [defaultProfile, profile].includes(bot) ? profile : ""
 
 const onEvent = (
   dispatcher: Dispatcher,
+  bot: string,
   profile: string,
-  event: InboundEvent
+  inbound: InboundEvent
 ): Effect.Effect<boolean, never, InProfile> =>
-  queue(dispatcher, { profile, queue: `webhook ${event.route} ${event.id}`, run: inProfile(profile, takeEvent(event)) })
+  Effect.gen(function* () {
+    const id = JSON.stringify(["webhook", bot, inbound.route, inbound.id])
+    if (!dispatcher.turns.hasRoom(profile, id)) return false
+    const entry = { id, queue: id, bot, receivedAt: yield* Clock.currentTimeMillis, inbound }
+    if (yield* accept(entry)) yield* queueTurn(dispatcher, entry)
+    return true
+  }).pipe(Effect.orElseSucceed(() => false))
 
 /** `undefined` where what came is dropped. */
 const inServed = (
   dispatcher: Dispatcher,
-  bot: Receiving,
+  bot: string,
   profile: string,
   handle: Effect.Effect<boolean | undefined, ProfileNotFound, InProfile>
 ): Effect.Effect<boolean | undefined, never, GatewayServices> => {
@@ -154,7 +204,7 @@ const inServed = (
     undefined
   )
   return Effect.catchTag(
-    dispatcher.serves(profile) ? withProfile(profile)(handle) : withProfile(bot.profile)(dropped),
+    dispatcher.serves(profile) ? withProfile(profile)(handle) : withProfile(bot)(dropped),
     "ProfileNotFound",
     () => Effect.succeed(undefined)
   )
@@ -163,7 +213,7 @@ const inServed = (
 /** Handles something from a chat in the profile that answers there. */
 const visiting = (
   dispatcher: Dispatcher,
-  bot: Receiving,
+  bot: string,
   origin: Origin,
   handle: (routed: RoutedMessage, mustBeNamed: boolean) => Effect.Effect<boolean, never, InProfile>
 ): Effect.Effect<boolean | undefined, never, GatewayServices> =>
@@ -174,19 +224,15 @@ const visiting = (
       profile,
       Effect.gen(function* () {
         // The bot's owner says where it listens, and the profile that answers says who may talk.
-        const attention = listenModeIn(yield* resolutionOf(bot.profile), origin)
+        const attention = listenModeIn(yield* resolutionOf(bot), origin)
         if (attention === "never") return undefined
         const routed: RoutedMessage = {
           profile,
-          origin: { ...origin, isRouted: profile !== bot.profile } as RoutedMessage["origin"],
-          chat: chatKey(yield* resolutionOf(profile), bot.profile, origin),
+          bot,
+          origin: { ...origin, isRouted: profile !== bot } as RoutedMessage["origin"],
+          chat: chatKey(yield* resolutionOf(profile), bot, origin),
           receivedAt: yield* Clock.currentTimeMillis,
-          line: {
-            address: { chat: origin.chat, thread: origin.thread },
-            get connection(): Connection {
-              return bot.connection()
-            }
-          }
+          line: dispatcher.connections.lineTo({ bot, origin })
         }
         return yield* handle(routed, attention === "when named")
       })
@@ -196,7 +242,7 @@ const visiting = (
 /** Whether a message from there would be let in, asked before its text is fetched. */
 export const screen = (
   dispatcher: Dispatcher,
-  bot: Receiving,
+  bot: string,
   origin: Origin
 ): Effect.Effect<boolean, never, GatewayServices> =>
   Effect.map(
@@ -204,16 +250,16 @@ export const screen = (
     (isAdmitted) => isAdmitted ?? false
   )
 
-/** False means that there is no room, and that the sender may try again. */
+/** `bot` is the profile whose bot it is. False means that there is no room, and that the sender may try again. */
 export const dispatch = (
   dispatcher: Dispatcher,
-  bot: Receiving,
+  bot: string,
   inbound: Inbound
 ): Effect.Effect<boolean, never, GatewayServices> =>
   Effect.gen(function* () {
     if (inbound.kind === "event") {
       const profile = profileOfEvent(bot, inbound)
-      return yield* inServed(dispatcher, bot, profile, onEvent(dispatcher, profile, inbound))
+      return yield* inServed(dispatcher, bot, profile, onEvent(dispatcher, bot, profile, inbound))
     }
     return yield* visiting(dispatcher, bot, inbound.origin, (routed, mustBeNamed) =>
       inbound.kind === "press"

@@ -5,28 +5,25 @@ import type * as Scope from "effect/Scope"
 import type { BotStatus } from "../../domain/gateway/GatewayStatus.js"
 import { PlatformFailed } from "../../domain/gateway/Platform.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
-import type { Connection, Inbound } from "../../services/gateway/Adapter.js"
+import type { Connection } from "../../services/gateway/Adapter.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import type { Listeners } from "../../services/gateway/Listeners.js"
 import type { BotPlan } from "../../services/gateway/Platforms.js"
-import type { Dispatcher, Receiving } from "./dispatch.js"
+import type { Dispatcher } from "./dispatch.js"
 import { dispatch, screen } from "./dispatch.js"
+import { inProfile } from "./inProfile.js"
+import type { Recovery } from "./Recovery.js"
 import type { GatewayServices } from "./RoutedMessage.js"
-import { inProfile } from "./takeTurn.js"
 
 /** A profile's place on a platform. It outlasts the connections that a reload puts in it. */
 export interface BotSlot {
   status: BotStatus
-  connection: Connection | undefined
-  /** The ids that came last, since platforms deliver again what they are unsure of. */
-  readonly seen: Set<string>
 }
 
-const mostSeen = 1000
 const longestWaitSeconds = 300
 
 export const report = (
-  slot: Pick<BotSlot, "status">,
+  slot: BotSlot,
   state: BotStatus["state"],
   detail: string
 ): Effect.Effect<void, never, GatewayServices> =>
@@ -46,6 +43,7 @@ export const report = (
 /** After `deaf` it no longer receives, and still sends. It never ends by itself. */
 export const runBot = Effect.fnUntraced(function* (
   dispatcher: Dispatcher,
+  { resume }: Recovery,
   slot: BotSlot,
   plan: BotPlan,
   deaf: Effect.Effect<void>
@@ -55,25 +53,14 @@ export const runBot = Effect.fnUntraced(function* (
   let opened: Connection | undefined
   let failures = 0
 
-  const botOn = (connection: Connection): Receiving => ({ profile, connection: () => slot.connection ?? connection })
-
-  const receive = (connection: Connection, inbound: Inbound): Effect.Effect<boolean, never, GatewayServices> =>
-    Effect.gen(function* () {
-      const place = inbound.kind === "event" ? inbound.route : inbound.origin.chat
-      const id = inbound.kind === "press" ? undefined : `${place} ${inbound.id}`
-      if (id !== undefined && slot.seen.size === slot.seen.add(id).size) return true
-      for (const oldest of slot.seen) if (slot.seen.size <= mostSeen || !slot.seen.delete(oldest)) break
-      const isTaken = yield* dispatch(dispatcher, botOn(connection), inbound)
-      if (id !== undefined && !isTaken) slot.seen.delete(id)
-      return isTaken
-    })
-
   const attempt = Effect.gen(function* () {
     const connection = opened ?? (yield* plan.open)
-    opened = slot.connection = connection
+    opened = connection
+    dispatcher.connections.set(profile, platform, connection)
+    yield* resume
     return yield* connection.listen({
-      receive: (inbound) => Effect.uninterruptible(Effect.provide(receive(connection, inbound), services)),
-      admits: (origin) => Effect.provide(screen(dispatcher, botOn(connection), origin), services),
+      receive: (inbound) => Effect.uninterruptible(Effect.provide(dispatch(dispatcher, profile, inbound), services)),
+      admits: (origin) => Effect.provide(screen(dispatcher, profile, origin), services),
       warn: (text) =>
         Effect.provide(
           inProfile(

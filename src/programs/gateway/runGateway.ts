@@ -14,17 +14,25 @@ import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import type { Listeners } from "../../services/gateway/Listeners.js"
 import type { Platforms } from "../../services/gateway/Platforms.js"
+import { ReplyQueue } from "../../services/gateway/ReplyQueue.js"
 import { Profiles } from "../../services/profile/Profiles.js"
 import { refuseIfMultiplexed, resolutionOf } from "../profile/servedProfiles.js"
 import { runScheduler } from "../scheduler/runScheduler.js"
 import { makeBots } from "./Bots.js"
+import { makeConnections } from "./Connections.js"
+import type { Remark } from "./dispatch.js"
+import { sendRemark } from "./dispatch.js"
 import { describeHolder, makeHeldProfiles } from "./HeldProfiles.js"
+import { inProfile } from "./inProfile.js"
 import { makeLiveSessions } from "./LiveSessions.js"
 import { makeQuestions } from "./Questions.js"
 import { makeQueues } from "./Queues.js"
+import { makeRecovery } from "./Recovery.js"
+import { makeReplies } from "./Replies.js"
 import type { GatewayServices } from "./RoutedMessage.js"
 import { makeServedApi } from "./ServedApi.js"
-import { inProfile } from "./takeTurn.js"
+import type { QueuedTurn } from "./takeTurn.js"
+import { reportCut, takeTurn } from "./takeTurn.js"
 import { makeAccessWatch } from "./warnOfAccess.js"
 
 export interface GatewayControls {
@@ -63,16 +71,15 @@ export const runGateway = ({
     const stopping = yield* Effect.forkScoped(stop)
     yield* claimHome(home)
     const heldProfiles = yield* makeHeldProfiles(launchProfile)
-    const [turns, remarks] = [yield* makeQueues<GatewayServices>(), yield* makeQueues<GatewayServices>()]
-    const questions = makeQuestions()
-    const bots = yield* makeBots({
-      turns,
-      remarks,
-      questions,
-      sessions: makeLiveSessions(),
-      banners: new Map(banner === undefined ? [] : [[launchProfile, banner]]),
-      serves: heldProfiles.has
-    })
+    const [questions, connections] = [makeQuestions(), makeConnections()]
+    const replies = yield* makeReplies(connections, heldProfiles.has)
+    const context = { questions, connections, replies, sessions: makeLiveSessions() }
+    const turns = yield* makeQueues((turn: QueuedTurn) => takeTurn(context, turn))
+    const remarks = yield* makeQueues((remark: Remark) => sendRemark(connections, remark))
+    const banners = new Map(banner === undefined ? [] : [[launchProfile, banner]])
+    const dispatcher = { ...context, turns, remarks, banners, serves: heldProfiles.has }
+    const recovery = makeRecovery(dispatcher)
+    const bots = yield* makeBots(dispatcher, recovery)
     const api = yield* makeServedApi(launchProfile)
     const watchAccess = makeAccessWatch()
     const inform = (text: string): Effect.Effect<void, never, GatewayServices> =>
@@ -94,7 +101,7 @@ export const runGateway = ({
 
     const sync = (retries: boolean, starting: ReadonlyArray<string> = []): Effect.Effect<void, never, GatewayNeeds> =>
       Effect.gen(function* () {
-        const added = [...starting, ...(yield* heldProfiles.sync)]
+        const added = [...starting, ...(yield* heldProfiles.sync(recovery.load))]
         yield* bots.sync(heldProfiles.names(), retries)
         yield* api.sync(retries)
         yield* watchAccess(heldProfiles.names(), bots.statuses())
@@ -107,8 +114,12 @@ export const runGateway = ({
       })
 
     if (banner !== undefined) yield* inProfile(launchProfile, log.warn(banner))
+    yield* recovery.load(launchProfile)
     yield* sync(false, [launchProfile])
-    const jobs = yield* Effect.forkScoped(runScheduler(Effect.sync(heldProfiles.names), Fiber.join(stopping)))
+    const jobs = yield* runScheduler(Effect.sync(heldProfiles.names), Fiber.join(stopping)).pipe(
+      Effect.provideService(ReplyQueue, { sendTo: (target, parts) => Effect.flatten(replies.post({ target }, parts)) }),
+      Effect.forkScoped
+    )
     const asked = yield* Effect.makeLatch()
     yield* Effect.forkScoped(Effect.forever(Effect.zipRight(reload, asked.open)))
     const follow = Effect.timeoutOption(Effect.zipRight(asked.await, asked.close), Duration.seconds(lookSeconds)).pipe(
@@ -123,9 +134,14 @@ export const runGateway = ({
     })
     yield* inform(`Stopping. What is running gets ${seconds} s to finish.`)
     yield* Effect.all([bots.deafen, questions.close, publish("draining")])
-    const drained = Effect.all([api.drain, Fiber.await(jobs), turns.allDone, remarks.allDone])
-    if (Option.isNone(yield* Effect.timeoutOption(drained, Duration.seconds(seconds))))
-      yield* Effect.timeoutOption(Effect.zipRight(turns.abandonAll, turns.allDone), Duration.seconds(10))
+    const drained = Effect.all([api.drain, Fiber.await(jobs), turns.allDone, remarks.allDone, replies.allTried])
+    if (Option.isNone(yield* Effect.timeoutOption(drained, Duration.seconds(seconds)))) {
+      // What has not started stays in the inbox, for the next gateway.
+      const told = Effect.forEach(yield* turns.abandonAll, (turn) => reportCut(context, turn), {
+        concurrency: "unbounded"
+      })
+      yield* Effect.timeoutOption(Effect.all([told, turns.allDone, replies.allTried]), Duration.seconds(10))
+    }
     yield* inform("Stopped.")
     return (yield* homes.isRestarting(home)) ? "restart" : "stop"
   }).pipe(Effect.scoped)

@@ -13,8 +13,8 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import { defaultResolution } from "../profile/servedProfiles.js"
 import { accessContextFor } from "./admit.js"
+import { inProfile } from "./inProfile.js"
 import type { GatewayServices } from "./RoutedMessage.js"
-import { inProfile } from "./takeTurn.js"
 
 export const makeAccessWatch = (): ((
   profiles: ReadonlyArray<string>,

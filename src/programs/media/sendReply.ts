@@ -1,10 +1,15 @@
 /** The one way by which a reply and its files reach a chat. */
 import * as Effect from "effect/Effect"
-import type { PlatformFailed, Target } from "../../domain/gateway/Platform.js"
+import * as Option from "effect/Option"
+import type { Target } from "../../domain/gateway/Platform.js"
+import { mayPass, PlatformFailed } from "../../domain/gateway/Platform.js"
+import type { ReplyPart } from "../../domain/gateway/ReplyPart.js"
+import { textParts } from "../../domain/gateway/ReplyPart.js"
 import { joinChunks } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import type { Line } from "../../services/gateway/Outbox.js"
 import { Outbox } from "../../services/gateway/Outbox.js"
+import { ReplyQueue } from "../../services/gateway/ReplyQueue.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { FileServices } from "../files/FileSystem.js"
 import { hostFileSystem, judge } from "../files/FileSystem.js"
@@ -24,7 +29,7 @@ export const sendText = (
       )
 
 /** `path` is on the host, from `deliverFile`. It is judged again, since it may have been swapped since. */
-export const sendDelivered = (line: Line, path: string, source: string): Sending =>
+const sendDelivered = (line: Line, path: string, source: string): Sending =>
   Effect.gen(function* () {
     const host = yield* hostFileSystem(yield* (yield* TerminalScope).policy)
     const { found, verdict } = yield* judge(host, "deliver", path)
@@ -33,23 +38,32 @@ export const sendDelivered = (line: Line, path: string, source: string): Sending
     yield* host.disk.read(found)((chunk) => Effect.sync(() => void chunks.push(chunk)))
     const name = source.slice(source.lastIndexOf("/") + 1)
     yield* line.connection.sendFile(line.address, { name, bytes: joinChunks(chunks) })
-  }).pipe(Effect.catchAll(({ message }) => sendText(line, `Not delivered: '${source}': ${message}`)))
-
-/** Sends a model's or a script's words, then the files that they name, then why any file does not come. */
-export const sendReply = (line: Line, reply: string): Sending =>
-  Effect.gen(function* () {
-    const { text, attachments, refused } = yield* resolveMedia(reply)
-    yield* sendText(line, text.trim())
-    for (const { path, source } of attachments) yield* sendDelivered(line, path, source)
-    yield* sendText(line, refused.map(({ reason }) => `Not delivered: ${reason}`).join("\n"))
-  })
-
-export const deliverReply = (
-  target: Target,
-  reply: string
-): Effect.Effect<void, PlatformFailed, FileServices | Outbox> =>
-  Outbox.pipe(
-    Effect.flatMap(({ lineTo }) => lineTo(target)),
-    Effect.flatMap((line) => sendReply(line, reply)),
-    Effect.scoped
+  }).pipe(
+    Effect.catchAll((error) =>
+      error instanceof PlatformFailed && mayPass(error)
+        ? Effect.fail(error)
+        : sendText(line, `Not delivered: '${source}': ${error.message}`)
+    )
   )
+
+export const sendPart = (line: Line, part: ReplyPart): Sending =>
+  "text" in part ? sendText(line, part.text) : sendDelivered(line, part.path, part.source)
+
+/** A model's or a script's words, then the files that they name, then why any file does not come. */
+export const replyParts = (reply: string): Effect.Effect<Array<ReplyPart>, never, FileServices> =>
+  Effect.map(resolveMedia(reply), ({ text, attachments, refused }) => [
+    ...textParts(text.trim()),
+    ...attachments.map(({ path, source }) => ({ path, source })),
+    ...textParts(refused.map(({ reason }) => `Not delivered: ${reason}`).join("\n"))
+  ])
+
+/** In a gateway the parts are stored first, and outlast a restart or an outage. */
+export const deliverParts = Effect.fnUntraced(function* (
+  target: Target,
+  parts: ReadonlyArray<ReplyPart>
+): Effect.fn.Return<void, { readonly message: string }, FileServices | Outbox> {
+  const queue = yield* Effect.serviceOption(ReplyQueue)
+  if (Option.isSome(queue)) return yield* queue.value.sendTo(target, parts)
+  const sendAll = (line: Line): Sending => Effect.forEach(parts, (part) => sendPart(line, part), { discard: true })
+  yield* Effect.scoped(Effect.flatMap((yield* Outbox).lineTo(target), sendAll))
+})

@@ -10,17 +10,17 @@ import { fieldsOf, listOf, textOf } from "../../domain/cron/Job.js"
 import { targetsOf } from "../../domain/cron/targets.js"
 import { isSilent } from "../../domain/cron/texts.js"
 import { showTime } from "../../domain/cron/zones.js"
-import type { Target } from "../../domain/gateway/Platform.js"
+import { textParts } from "../../domain/gateway/ReplyPart.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { CronStore } from "../../services/cron/CronStore.js"
-import { Outbox } from "../../services/gateway/Outbox.js"
+import type { Outbox } from "../../services/gateway/Outbox.js"
 import type { Pairings } from "../../services/gateway/Pairings.js"
 import { Notices } from "../../services/Notices.js"
 import type { Profiles } from "../../services/profile/Profiles.js"
 import type { TurnServices } from "../agent/runTurn.js"
 import type { StoreServices } from "../cron/schedulerState.js"
 import { schedulerState } from "../cron/schedulerState.js"
-import { deliverReply, sendText } from "../media/sendReply.js"
+import { deliverParts, replyParts } from "../media/sendReply.js"
 import { forModel } from "../tools/Tool.js"
 import { checkedOrigin } from "./checkedOrigin.js"
 import type { JobServices } from "./runJob.js"
@@ -52,16 +52,12 @@ const deliver = (job: Job, text: string, isFailure: boolean): Sending<string | u
     if (revoked !== undefined) return revoked
     const resolution = yield* (yield* ProfileConfig).resolution
     const where = (isFailure && listOf(job.fields.failure_deliver).join(",")) || job.deliver
-    const { lineTo } = yield* Outbox
     // An error quotes text that is not ours, so no `MEDIA:` tag in it counts.
-    const send = (target: Target): ReturnType<typeof deliverReply> =>
-      isFailure
-        ? Effect.scoped(Effect.flatMap(lineTo(target), (line) => sendText(line, text)))
-        : deliverReply(target, text)
+    const parts = isFailure ? textParts(text) : yield* replyParts(text)
     const faults = yield* Effect.forEach(targetsOf(where, yield* checkedOrigin(job), resolution), (target) =>
       Either.isLeft(target)
         ? Effect.succeed([target.left])
-        : send(target.right).pipe(
+        : deliverParts(target.right, parts).pipe(
             Effect.timeoutFail({
               duration: deliveryLimit,
               onTimeout: () => cronFailed("timeout", `${target.right.platform}: no answer in ${deliveryLimit}.`)
@@ -133,10 +129,11 @@ export const fire = (firing: Firing, holder: string): Effect.Effect<Fired, never
         )
       )
       const fired = yield* restore(Effect.raceFirst(inJobSession(job)(perform(firing, present())), renewing)).pipe(
-        Effect.onInterrupt(() => record({ status: "interrupted", error: cutShort, deliveryError: undefined }))
+        Effect.onInterrupt(() =>
+          record({ status: "interrupted", error: cutShort, deliveryError: undefined, isUnreported: true })
+        )
       )
-      // A cut was recorded when it was found, and the job may be running again by now.
-      if (!firing.wasCutShort) yield* record(fired)
+      yield* record(fired)
       for (const fault of [fired.error, fired.deliveryError]) if (fault !== undefined) yield* inform(job, fault)
       return fired
     })

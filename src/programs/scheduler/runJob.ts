@@ -117,7 +117,13 @@ const askAgent = (job: Job, output: string | undefined): Working<string> =>
       job.prompt
     ]
     const seconds = settings["cron.agent_timeout_seconds"]
-    const { reply, ending, footer } = yield* runTurn(job.id, parts.join("\n\n").trim(), undefined, [], model).pipe(
+    const { reply, ending, notice, footer } = yield* runTurn(
+      job.id,
+      parts.join("\n\n").trim(),
+      undefined,
+      [],
+      model
+    ).pipe(
       withHistory([]),
       Effect.timeoutFail({
         duration: Duration.seconds(seconds),
@@ -126,6 +132,7 @@ const askAgent = (job: Job, output: string | undefined): Working<string> =>
       })
     )
     if (ending === "filter") return yield* cronFailed("run failed", "The provider's content filter stopped the reply.")
+    if (ending === "budget") return yield* cronFailed("run failed", notice ?? "")
     if (ending === "limit")
       return yield* cronFailed("run failed", "The agent reached agent.max_turns before it had an answer.")
     if (reply.trim() === "") return yield* cronFailed("run failed", "The model gave no answer.")

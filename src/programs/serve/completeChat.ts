@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import { hasProperty } from "effect/Predicate"
+import { totalOf } from "../../domain/agent/budget.js"
 import type { ConversationsFailed } from "../../domain/agent/Message.js"
 import { ModelFailed } from "../../domain/agent/Message.js"
 import { errorResponse, jsonResponse } from "../../domain/gateway/http.js"
@@ -15,6 +16,7 @@ import type { HttpRequest, HttpResponse } from "../../services/gateway/Listeners
 import type { Session } from "../../services/terminal/Session.js"
 import type { TurnEvent, TurnServices } from "../agent/runTurn.js"
 import { currentModel, runTurn } from "../agent/runTurn.js"
+import { makeTokenMeter } from "../agent/TokenMeter.js"
 import { withHistory } from "../agent/withHistory.js"
 import { resolveMedia } from "../media/resolveMedia.js"
 import { withSession } from "../terminal/withSession.js"
@@ -28,6 +30,7 @@ interface Answer {
   /** What we add below it. */
   readonly notes: string
   readonly finish: "stop" | "length" | "content_filter"
+  readonly usage: Readonly<Record<"prompt_tokens" | "completion_tokens" | "total_tokens", number>>
 }
 
 type Answering<A> = Effect.Effect<A, ModelFailed | ConversationsFailed, TurnServices>
@@ -53,34 +56,38 @@ const answer = (chat: ChatRequest, onEvent: (event: TurnEvent) => Effect.Effect<
       return onEvent(event)
     }
     const text = [chat.text, ...(yield* Effect.forEach(chat.uploads, placeUpload))].join("\n")
-    const { reply, ending, footer } = yield* withHistory(chat.history)(runTurn("api", text, watch, chat.instructions))
+    const turn = yield* withHistory(chat.history)(runTurn("api", text, watch, chat.instructions))
+    const { reply, ending, notice, footer, usage } = turn
     const { attachments, refused, text: shown } = yield* resolveMedia(reply)
     const files = new Map([...sent, ...attachments].map((file) => [file.source, file]))
     const notes = [
       ...(yield* presentFiles([...files.values()])),
       ...refused.map(({ reason }) => `Not delivered: ${reason}`),
-      ...(footer === undefined ? [] : [footer])
+      ...[ending === "budget" ? notice : undefined, footer].filter((note) => note !== undefined)
     ]
     return {
       text: shown,
       notes: notes.map((note) => `\n\n${note}`).join(""),
-      finish: ending === "done" ? "stop" : ending === "filter" ? "content_filter" : "length"
+      finish: ending === "done" ? "stop" : ending === "filter" ? "content_filter" : "length",
+      usage: { prompt_tokens: usage.inputTokens, completion_tokens: usage.outputTokens, total_tokens: totalOf(usage) }
     }
   })
 
 const atOnce = (head: Head, chat: ChatRequest): Answering<HttpResponse> =>
   Effect.gen(function* () {
-    const { text, notes, finish } = yield* answer(chat, () => Effect.void)
+    const { text, notes, finish, usage } = yield* answer(chat, () => Effect.void)
     const { redact } = yield* (yield* ProfileConfig).resolution
     const message = { role: "assistant", content: text === "" ? notes.trim() : redact(text) + notes, refusal: null }
     const choices = [{ index: 0, message, logprobs: null, finish_reason: finish }]
-    return jsonResponse(200, { ...head, object: "chat.completion", choices })
+    return jsonResponse(200, { ...head, object: "chat.completion", choices, usage })
   })
 
 const streaming = (head: Head, chat: ChatRequest, stream: HttpRequest["stream"]): Answering<HttpResponse> =>
   Effect.gen(function* () {
+    const frame = (fields: object): string =>
+      `data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", ...fields })}\n\n`
     const chunk = (delta: object, finish_reason: string | null = null): string =>
-      `data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", choices: [{ index: 0, delta, finish_reason }] })}\n\n`
+      frame({ choices: [{ index: 0, delta, finish_reason }], ...(chat.streamsUsage && { usage: null }) })
     const config = yield* ProfileConfig
     // A secret that is added during the turn counts from the next step on.
     let known = yield* config.resolution
@@ -103,10 +110,11 @@ const streaming = (head: Head, chat: ChatRequest, stream: HttpRequest["stream"])
         else known = yield* config.resolution
       })
     const speak = Effect.gen(function* () {
-      const { text, notes, finish } = yield* answer(chat, onEvent)
+      const { text, notes, finish, usage } = yield* answer(chat, onEvent)
       yield* send(relay.end(text))
       yield* send(notes)
-      return { status: 200, body: `${chunk({}, finish)}data: [DONE]\n\n` }
+      const counted = chat.streamsUsage ? frame({ choices: [], usage }) : ""
+      return { status: 200, body: `${chunk({}, finish)}${counted}data: [DONE]\n\n` }
     })
     const keepAlive = Effect.forever(Effect.delay(stream(": keepalive\n\n"), keepAliveSeconds * 1000))
     yield* stream(chunk({ role: "assistant", content: "" }))
@@ -121,6 +129,8 @@ export const completeChat = (
   Effect.gen(function* () {
     // Before a stream starts, this can still be an HTTP status.
     yield* currentModel
+    const refusal = yield* makeTokenMeter().refusal
+    if (refusal !== undefined) return errorResponse(429, "insufficient_quota", refusal, { "x-should-retry": "false" })
     const created = Math.floor((yield* Clock.currentTimeMillis) / 1000)
     const head = { id: `chatcmpl-${crypto.randomUUID().replaceAll("-", "")}`, created, model: chat.model ?? model }
     return yield* chat.streams ? streaming(head, chat, stream) : atOnce(head, chat)

@@ -6,7 +6,7 @@ export type ChatState = Pick<Conversation, "id" | "yolo">
 
 type Stored<A> = Effect.Effect<A, ConversationsFailed>
 
-/** One profile's stored conversations. Each change is on disk when it returns. Callers redact. */
+/** One profile's stored conversations, and the tokens that they used. Each change is on disk when it returns. Callers redact. */
 export class Conversations extends Context.Tag("hermes/Conversations")<
   Conversations,
   {
@@ -21,6 +21,11 @@ export class Conversations extends Context.Tag("hermes/Conversations")<
     readonly exclusively: (
       id: string
     ) => <A, E, R>(turn: Effect.Effect<A, E, R>) => Effect.Effect<A, E | ConversationsFailed, R>
+    /** Ends the hold of a turn whose process was killed. From another container, that would take half a minute to show. */
+    readonly unlock: (id: string) => Effect.Effect<void>
+    /** The tokens that each account has used on a day, given as YYYY-MM-DD. */
+    readonly spent: (day: string, accounts: ReadonlyArray<string>) => Stored<ReadonlyArray<number>>
+    readonly spend: (day: string, accounts: ReadonlyArray<string>, tokens: number) => Stored<void>
     /** The first message creates the conversation. */
     readonly append: (id: string, message: Message) => Stored<void>
     /** It has no effect on one that does not exist. */

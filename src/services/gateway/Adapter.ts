@@ -12,11 +12,11 @@ import type { Listeners } from "./Listeners.js"
 
 export interface InboundFile {
   readonly name: string
-  /** Nothing is fetched before this runs. It fails as soon as the file proves larger than `maxBytes`. */
-  readonly download: (maxBytes: number) => Effect.Effect<Uint8Array, PlatformFailed>
+  /** What the adapter's `download` needs, as plain JSON and with no token. */
+  readonly reference: unknown
 }
 
-/** What a person wrote. The bot's own messages, other bots' and edits never arrive. */
+/** What a person wrote, as plain JSON. The bot's own messages, other bots' and edits never arrive. */
 export interface InboundMessage {
   readonly kind: "message"
   /** The same when the platform delivers it again. */
@@ -31,6 +31,8 @@ export interface InboundMessage {
   /** When we sent the message that it replies to, by our own clock. Where that is known, it counts in place of `sentAt`. */
   readonly parentSentAt?: number | undefined
   readonly files: ReadonlyArray<InboundFile>
+  /** What a reply needs beside the address, such as a mail's subject. After a restart, `restore` is given it. */
+  readonly replyContext?: unknown
 }
 
 /** A button of `ask` was pressed. The adapter has already acknowledged that to the platform. */
@@ -58,7 +60,10 @@ export interface InboundEvent {
 export type Inbound = InboundMessage | InboundPress | InboundEvent
 
 export interface Receiver {
-  /** It returns once the item is queued or refused. False means that there is no room now: the sender may try again. */
+  /**
+   * It returns once the item is stored or refused, and only then may the platform be told that we have it. An item may be
+   * given twice. False means that there is no room now: the sender may try again.
+   */
   readonly receive: (inbound: Inbound) => Effect.Effect<boolean>
   /** For a platform whose text is a download: whether this sender may talk. A stranger is logged and greeted here. */
   readonly admits: (origin: Origin) => Effect.Effect<boolean>
@@ -80,6 +85,9 @@ type Sent<A = void> = Effect.Effect<A, PlatformFailed>
 export interface Connection {
   /** Receives until it is interrupted. After a failure that is not lasting, the gateway waits and runs it again. */
   readonly listen: (receiver: Receiver) => Effect.Effect<never, PlatformFailed, Listeners>
+  /** Nothing is fetched before this runs. It fails as soon as the file proves larger than `maxBytes`. */
+  readonly download: (file: InboundFile, maxBytes: number) => Sent<Uint8Array>
+  readonly restore?: (from: Address, replyContext: unknown) => void
   /** Text of any length, in order. It mentions nobody, and none of it is taken for the platform's own control syntax. */
   readonly send: (to: Address, text: string) => Sent
   readonly sendFile: (to: Address, file: { readonly name: string; readonly bytes: Uint8Array }) => Sent

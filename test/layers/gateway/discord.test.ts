@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { botContract } from "../../support/botContract.js"
 import { failureOf, openBot, run } from "../../support/bots.js"
 import { guild, startDiscord } from "../../support/discordServer.js"
-import { eventually } from "../../support/world.js"
+import { eventually, makeWorld } from "../../support/world.js"
 
 const open = () => openBot("discord", startDiscord)
 
@@ -57,7 +57,27 @@ it("resumes its session, and so receives what it missed", async () => {
   expect(bot.greetings.map(({ kind }) => kind)).toEqual(["identify", "resume"])
 })
 
-it("stays up through a frame that the library cannot read", async () => {
+it("acknowledges only what is stored, and after a restart resumes from there", async () => {
+  const directory = makeWorld().path("hermes")
+  const { bot, listening, open, notices } = await openBot("discord", startDiscord, "", { directory })
+  const before = await listening(({ text }) => text === "stored")
+  for (const text of ["stored", "not stored"]) bot.write({ text })
+  await eventually(() => before.refused.length > 0)
+  bot.socket.send(JSON.stringify({ op: 1 }))
+  await eventually(() => bot.heartbeats.at(-1) === 2)
+  await before.stop()
+  bot.write({ text: "while it was down" })
+  const after = await listening(undefined, await open())
+  expect((await after.first(2)).map(({ text }) => text)).toEqual(["not stored", "while it was down"])
+  await after.stop()
+
+  bot.session = undefined
+  await listening(undefined, await open())
+  expect(bot.greetings.map(({ kind }) => kind)).toEqual(["identify", "resume", "resume", "identify"])
+  expect(notices).toEqual([expect.stringContaining("had expired")])
+})
+
+it("stays up through a frame that it cannot read", async () => {
   const { bot, listening } = await open()
   const { names } = await listening()
   bot.socket.send(JSON.stringify({ op: 10 }))
@@ -73,7 +93,7 @@ it("says which intent to turn on, and fails on a gateway address that is none", 
     reason: expect.stringContaining("Message Content")
   })
   server.gatewayUrl = "nonsense"
-  expect(await listen().failure()).toMatchObject({ isLasting: false, reason: expect.stringContaining("Invalid URL") })
+  expect(await listen().failure()).toMatchObject({ isLasting: false, reason: expect.stringContaining("INVALID_URL") })
 })
 
 it("takes nothing from the process's environment", async () => {

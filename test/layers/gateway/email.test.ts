@@ -8,7 +8,7 @@ import { describe, expect, it, onTestFinished } from "vitest"
 import { email } from "../../../src/layers/gateway/email/AdapterEmail.js"
 import { Launch } from "../../../src/services/Launch.js"
 import { Notices } from "../../../src/services/Notices.js"
-import { failureOf, run, specFrom } from "../../support/bots.js"
+import { asStored, failureOf, run, specFrom } from "../../support/bots.js"
 import { mailFrom, multipart, openMailbox, useDovecot } from "../../support/mail.js"
 import { dotenv, eventually, makeWorld } from "../../support/world.js"
 
@@ -30,7 +30,8 @@ const setUp = async (options) => {
     const bot = { connection, close, received: [], refused: [], warnings: [], names: [], hasRoom: true }
     const listen = connection.listen({
       admits: ({ user }) => Effect.succeed(user.endsWith("@example.org")),
-      receive: (item) => Effect.sync(() => (bot.hasRoom ? bot.received : bot.refused).push(item) && bot.hasRoom),
+      receive: (item) =>
+        Effect.sync(() => (bot.hasRoom ? bot.received : bot.refused).push(asStored(item, connection)) && bot.hasRoom),
       warn: (text) => Effect.sync(() => bot.warnings.push(text)),
       connected: (name) => Effect.sync(() => bot.names.push(name))
     })
@@ -216,7 +217,7 @@ describe.skipIf(!dovecot)("receiving", () => {
     expect((await failureOf(files[0].download(9))).reason).toContain("renumbered")
   })
 
-  it("offers again what found no room, and hands over nothing that it cannot note", async () => {
+  it("offers again what found no room, and what it handed over but could not note", async () => {
     const { box, world, start } = await setUp()
     const bot = await start()
     const { failure } = await bot.listen()
@@ -224,12 +225,19 @@ describe.skipIf(!dovecot)("receiving", () => {
     await box.deliver(mailFrom(ann, "waits"))
     await eventually(() => bot.refused.length > 0)
     bot.hasRoom = true
-    await bot.first(1)
+    const [{ id }] = await bot.first(1)
+    const name = fs.readdirSync(world.path("hermes/runtime")).find((each) => /^email-\w+\.json$/.test(each))
+    await eventually(() => world.read(`hermes/runtime/${name}`).includes(id))
+    const noted = world.read(`hermes/runtime/${name}`)
     fs.rmSync(world.path("hermes/runtime"), { recursive: true })
     world.write("hermes/runtime", "")
     await box.deliver(mailFrom(ann, "not noted"))
     expect((await failure()).reason).toContain("its place cannot be kept")
-    expect(await bot.texts(1)).toEqual(["waits"])
+    fs.rmSync(world.path("hermes/runtime"))
+    world.write(`hermes/runtime/${name}`, noted)
+    await bot.listen()
+    const [, first, again] = await bot.first(3)
+    expect([first.text, again.id]).toEqual(["not noted", first.id])
   })
 
   it("loses nothing when the line breaks, and gives up on a mail that breaks it each time", async () => {

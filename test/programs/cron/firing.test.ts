@@ -178,7 +178,7 @@ it("an agent job gets its skills, script output, workdir, toolsets, model and la
   expect(server.requests[2].body.messages).toHaveLength(2)
   expect(JSON.stringify(server.requests[2].body.messages[1])).toMatch(/last time.*All is well.*And the gadgets/)
   expect(world.sent).toEqual([["default", "slack:C1", "Cron job 'Report.':\n\nAll is well."]])
-  expect(world.exists("hermes/conversations.db")).toBe(false)
+  expect(world.read("hermes/conversations.db")).not.toContain("All is well")
 })
 
 it("pins beat a job, and a job that cannot be run as it is written asks no model", async () => {

@@ -70,15 +70,17 @@ it("keeps to the profile's bound, and after a stop ends what runs and starts not
   expect(world.sent).toHaveLength(2)
 })
 
-it("an interrupted firing ends its processes, is shown as cut short and is not run again", async () => {
+it("an interrupted firing ends its processes, is reported once by the next scheduler, and is not run again", async () => {
   const sleep = sleeper()
-  const world = cronWorld([scripted("a", "a.sh")], { "hermes/scripts/a.sh": sleep.command })
+  const world = cronWorld([scripted("a", "a.sh", chat)], { "hermes/scripts/a.sh": sleep.command })
   const { fiber } = schedule(world, ["default"])
   await eventually(() => sleep.count() === 1)
   await Effect.runPromise(Fiber.interrupt(fiber))
   await eventually(() => sleep.count() === 0)
   expect(world.job("a")).toMatchObject({ last_status: "interrupted", fire_claim: null })
-  expect(await world.tick()).toEqual([])
+  expect([await world.tick(), await world.tick()]).toMatchObject([[{ status: "interrupted" }], []])
+  expect([world.sent.map((each) => each.at(-1)), sleep.count()]).toEqual([[expect.stringContaining("cut short")], 0])
+  expect(world.job("a")).toMatchObject({ fire_claim: null, failure_streak: 1 })
 })
 
 it("fires at its time and not before, in memory", async () => {

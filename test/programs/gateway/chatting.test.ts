@@ -1,5 +1,4 @@
 import * as fs from "node:fs"
-import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import { startGateway, startObedientModel } from "../../support/gateway.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
@@ -77,8 +76,9 @@ describe("turns", () => {
 
   it("take files in and send files out, and say which did not come", async () => {
     const { ann, world } = await setUp({ files: { "project/out.txt": "result" } })
-    const download = () => Effect.succeed(Buffer.from("a,b"))
-    const [, path] = /It is at (\S+)\]/.exec(await ann.ask("look", { files: [{ name: "../da ta.csv", download }] }))
+    const [, path] = /It is at (\S+)\]/.exec(
+      await ann.ask("look", { files: [{ name: "../da ta.csv", reference: "a,b" }] })
+    )
     expect([fs.readFileSync(path, "utf8"), path.startsWith(world.path("hermes/cache/documents/"))]).toEqual([
       "a,b",
       true
@@ -97,7 +97,7 @@ describe("turns", () => {
     const { ann } = await setUp()
     const files = Array.from({ length: 40 }, (_, at) => ({
       name: `${at}.txt`,
-      download: () => Effect.succeed(Buffer.from("x"))
+      reference: "x"
     }))
     expect(await ann.ask("look", { files })).toBe("A message can bring 10 files, so the last 30 were not received.")
     expect((await ann.next()).text.match(/It is at/g)).toHaveLength(10)

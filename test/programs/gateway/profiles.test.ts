@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import * as fs from "node:fs"
-import * as Effect from "effect/Effect"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { startGateway, startObedientModel } from "../../support/gateway.js"
 import { eventually, makeWorld } from "../../support/world.js"
@@ -285,8 +284,10 @@ describe("a stranger", () => {
   it("causes no download, command or model call, and the code is in no file", async () => {
     const { gateway, world, model } = await setUp()
     const stranger = gateway.person("token-home", "7")
-    const download = () => Effect.die("it was downloaded")
-    const [code] = /\b[A-Z2-9]{8}\b/.exec(await stranger.ask("run: touch marker", { files: [{ name: "a", download }] }))
+    const [code] = /\b[A-Z2-9]{8}\b/.exec(
+      await stranger.ask("run: touch marker", { files: [{ name: "a", reference: "x" }] })
+    )
+    expect(gateway.bot("token-work").downloads.concat(gateway.bot("token-home").downloads)).toEqual([])
     await stranger.write("/yolo")
     await gateway.person("token-home", "8", { chat: "room" }).write("hi")
     await gateway.stop()

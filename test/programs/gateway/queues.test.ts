@@ -10,7 +10,7 @@ it.scoped.prop(
   [fc.array(job, { maxLength: 20 })],
   ([jobs]) =>
     Effect.gen(function* () {
-      const queues = yield* makeQueues()
+      const queues = yield* makeQueues(({ run }) => run)
       const [running, finished] = [[], []]
       for (const each of jobs) {
         const run = Effect.gen(function* () {
@@ -31,16 +31,22 @@ it.scoped.prop(
 
 it.scoped("a profile that is full holds up no other, and the process has a bound of its own", () =>
   Effect.gen(function* () {
-    const queues = yield* makeQueues()
+    const queues = yield* makeQueues(({ run }) => run)
     const gate = yield* Effect.makeLatch()
     const fill = (profile, width, count) =>
       Effect.forEach(Array.from({ length: count }), (_, queue) =>
-        queues.submit({ profile, width, queue: String(queue), run: gate.await })
+        queues.hasRoom(profile, String(queue))
+          ? Effect.as(queues.submit({ profile, width, queue: String(queue), run: gate.await }), true)
+          : Effect.succeed(false)
       )
     expect((yield* fill("a", 3, 1001)).indexOf(false)).toBe(1000)
     expect([yield* fill("b", 3, 1), queues.busyCount()]).toEqual([[true], 4])
     yield* fill("c", 999, 300)
-    expect([queues.busyCount(), yield* queues.stop("c", "299"), queues.isBusy("c", "299")]).toEqual([256, true, false])
+    expect([queues.busyCount(), yield* queues.stop("c", "299"), yield* queues.stop("c", "299")]).toEqual([
+      256,
+      true,
+      false
+    ])
     yield* gate.open
     yield* queues.allDone
     expect(queues.busyCount()).toBe(0)

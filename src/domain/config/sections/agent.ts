@@ -16,6 +16,26 @@ export const agentSettings = {
     lenient: true,
     help: "How often the model may be asked for one message of yours. 0 means no limit."
   }),
+  "budget.tokens_per_turn": setting(kinds.limit, {
+    default: 0,
+    help: "Tokens that one turn may use, on any surface. 0 means no limit."
+  }),
+  "budget.tokens_per_day": setting(kinds.limit, {
+    default: 0,
+    help: "Tokens that the profile may use in a UTC day, on all surfaces together. 0 means no limit."
+  }),
+  "budget.bot_tokens_per_day": setting(kinds.limit, {
+    default: 30_000_000,
+    help: "Tokens that the profile's chat users, webhooks and jobs may use in a UTC day together. 0 means no limit."
+  }),
+  "budget.user_tokens_per_turn": setting(kinds.limit, {
+    default: 2_000_000,
+    help: "Tokens that one turn of a chat user, a webhook or a job may use. 0 means no limit."
+  }),
+  "budget.user_tokens_per_day": setting(kinds.limit, {
+    default: 10_000_000,
+    help: "Tokens that one chat user with their jobs, or one webhook route, may use in a UTC day. 0 means no limit."
+  }),
   "skills.disabled": setting(kinds.textOrTexts, {
     default: [],
     grows: true,

@@ -88,7 +88,8 @@ export const readMessage = (message: Message, me: User): ReceivedMessage<Telegra
   // Each message of a topic counts as a reply to the one that opened it.
   const isReply = replied?.from?.id === me.id && replied.forum_topic_created === undefined
   return {
-    id: `${origin.chat}:${message.message_id}`,
+    // Each bot counts a direct chat's messages from 1.
+    id: `${me.id}:${origin.chat}:${message.message_id}`,
     origin,
     text,
     isAddressed: origin.isDirect || isReply || rest !== written,

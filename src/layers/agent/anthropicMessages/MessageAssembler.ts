@@ -63,7 +63,11 @@ export class MessageAssembler implements Assembler<Event> {
   }
 
   get finish(): Response.FinishPartEncoded {
-    const [inputTokens, outputTokens] = [count(this.usage.input_tokens), count(this.usage.output_tokens)]
+    const [fresh, outputTokens] = [count(this.usage.input_tokens), count(this.usage.output_tokens)]
+    // This API counts cached input apart.
+    const cached =
+      (count(this.usage.cache_read_input_tokens) ?? 0) + (count(this.usage.cache_creation_input_tokens) ?? 0)
+    const inputTokens = fresh === undefined ? undefined : fresh + cached
     return {
       type: "finish",
       reason: finishReasons.get(this.stopReason) ?? "other",

@@ -8,6 +8,8 @@ import { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import { causeOf, codeOf } from "../../os/systemError.js"
 import { fetchWith } from "../../web/fetchWith.js"
 import { systemNetwork } from "../../web/Network.js"
+import type { Sockets } from "./openSockets.js"
+import { openSockets } from "./openSockets.js"
 
 /** It follows no redirect, and does not heed a library's own signal. */
 export type Fetch = (
@@ -33,6 +35,8 @@ export interface BotHttp {
   /** Takes the tokens out of `reason`. */
   readonly failed: (reason: string, isLasting?: boolean) => PlatformFailed
   readonly outage: (error: unknown) => PlatformFailed
+  /** For WebSockets, by the same proxy and certificates. They end with the scope that this is given. */
+  readonly sockets: Effect.Effect<Sockets, never, Scope.Scope>
   /** Fails when the scope closes. */
   readonly stopped: Effect.Effect<never, PlatformFailed>
 }
@@ -66,14 +70,16 @@ export const openBotHttp = (
       const safe = secrets.reduce((text, secret) => text.replaceAll(secret, "***"), reason)
       return new PlatformFailed({ platform, reason: safe.replace(/\p{Cc}+/gu, " ").slice(0, 400), isLasting })
     }
+    const passing = (text: string): PlatformFailed =>
+      new PlatformFailed({ platform, reason: failed(text).reason, isLasting: false, isPassing: true })
     const outage: BotHttp["outage"] = (error) => {
       // A parser's message quotes a part of the answer, which may repeat a part of the token.
       const isGarbled = error instanceof SyntaxError && error.message.includes("JSON")
       const cause = isGarbled ? "the answer is not JSON" : (codeOf(error) ?? causeOf(error))
-      return failed(`the service cannot be reached (${cause}). Check the network and platforms.${platform}.base_url.`)
+      return passing(`the service cannot be reached (${cause}). Check the network and platforms.${platform}.base_url.`)
     }
     const closed = yield* Effect.acquireRelease(Deferred.make<never, PlatformFailed>(), (deferred) =>
-      Deferred.fail(deferred, failed("the bot has stopped."))
+      Deferred.fail(deferred, passing("the bot has stopped."))
     )
 
     const once = <A>({ run, explain, seconds = 30 }: Attempt<A>): Effect.Effect<A, PlatformFailed | Throttled> =>
@@ -97,7 +103,7 @@ export const openBotHttp = (
         const seconds = fault.seconds >= 0 ? fault.seconds : 1
         return waits < maxWaits && seconds <= maxWaitSeconds
           ? Effect.delay(patiently(attempt, waits + 1), seconds * 1000)
-          : Effect.fail(failed(`the bot is over its rate limit. Try again in ${Math.ceil(seconds)} s.`))
+          : Effect.fail(passing(`the bot is over its rate limit. Try again in ${Math.ceil(seconds)} s.`))
       })
 
     // The race can end its loser even where a finalizer is the caller.
@@ -107,5 +113,5 @@ export const openBotHttp = (
         onFalse: () =>
           Effect.raceFirst(Effect.interruptible(patiently(asked, 0)), Effect.interruptible(Deferred.await(closed)))
       })
-    return { attempt, failed, outage, stopped: Deferred.await(closed) }
+    return { attempt, failed, outage, sockets: openSockets(toOutbound(egress)), stopped: Deferred.await(closed) }
   })

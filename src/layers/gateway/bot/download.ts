@@ -5,6 +5,9 @@ import { joinChunks } from "../../../domain/text/bytes.js"
 import type { BotHttp, Fetch } from "./BotHttp.js"
 import { Throttled, transferSeconds } from "./BotHttp.js"
 
+/** The `reference` of a file that has an address. */
+export type Hosted = Pick<Download, "url" | "size">
+
 export interface Download {
   readonly url: string
   /** The first request goes only to the origin of one of these. */

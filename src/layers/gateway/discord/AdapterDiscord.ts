@@ -9,7 +9,10 @@ import type { Adapter, Button, Connection } from "../../../services/gateway/Adap
 import { askInParts, briefly } from "../bot/askInParts.js"
 import { makeBacklog } from "../bot/Backlog.js"
 import { openBotHttp } from "../bot/BotHttp.js"
+import type { Hosted } from "../bot/download.js"
+import { download } from "../bot/download.js"
 import { loadLibrary } from "../loadLibrary.js"
+import { openGatewaySession } from "./GatewaySession.js"
 import type { DiscordBot } from "./makeListen.js"
 import { makeListen } from "./makeListen.js"
 import type { DiscordJs } from "./openRest.js"
@@ -20,8 +23,10 @@ const maxUpload = 100 * 2 ** 20
 
 const perRow = 5
 
+const fileHosts: ReadonlyArray<string> = ["https://cdn.discordapp.com", "https://media.discordapp.net"]
+
 const connect = (bot: DiscordBot): Connection => {
-  const { discord, http, call } = bot
+  const { discord, spec, http, call } = bot
   const quiet = { allowed_mentions: { parse: [] }, flags: discord.MessageFlags.SuppressEmbeds }
 
   /** An id becomes part of a URL, and a cron job's target is a model's text. */
@@ -56,6 +61,9 @@ const connect = (bot: DiscordBot): Connection => {
 
   return {
     listen: makeListen(bot),
+    // Its address is signed, so it needs no token.
+    download: ({ reference }, maxBytes) =>
+      download(http, { ...(reference as Hosted), hosts: [...fileHosts, spec.apiUrl], maxBytes }),
     send: (to, text) => Effect.forEach(replyContents(text), (content) => post(to, content), { discard: true }),
     sendFile: (to, { name, bytes }) =>
       bytes.length > maxUpload
@@ -82,6 +90,7 @@ export const discord: Adapter<DiscordSpec> = {
       const library = yield* loadLibrary<DiscordJs>("discord", "discord", site)
       const http = yield* openBotHttp("discord", spec.egress, [spec.token])
       const backlog = yield* makeBacklog("discord")
-      return connect({ discord: library, spec, http, backlog, call: openRest(library, spec, http) })
+      const resumable = openGatewaySession(site.profile, spec)
+      return connect({ discord: library, spec, http, backlog, resumable, call: openRest(library, spec, http) })
     })
 }

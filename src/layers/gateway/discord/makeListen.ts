@@ -1,5 +1,4 @@
 import type { APIGatewayBotInfo } from "discord.js"
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import type { DiscordSpec } from "../../../domain/gateway/discord/DiscordSpec.js"
 import type { Attachment, Channel, Interaction, Message } from "../../../domain/gateway/discord/incoming.js"
@@ -9,12 +8,11 @@ import type { Connection, InboundFile, Receiver } from "../../../services/gatewa
 import { briefly } from "../bot/askInParts.js"
 import type { Backlog, BacklogItem } from "../bot/Backlog.js"
 import type { BotHttp } from "../bot/BotHttp.js"
-import { download } from "../bot/download.js"
 import { stayConnected } from "../bot/stayConnected.js"
+import type { GatewaySession } from "./GatewaySession.js"
 import type { Call, DiscordJs } from "./openRest.js"
 import { tokenRefused } from "./openRest.js"
-import type { ShardOptions } from "./openShard.js"
-import { openShard } from "./openShard.js"
+import { expired, openShard } from "./openShard.js"
 
 export interface DiscordBot {
   readonly discord: DiscordJs
@@ -22,6 +20,7 @@ export interface DiscordBot {
   readonly http: BotHttp
   readonly call: Call
   readonly backlog: Backlog
+  readonly resumable: GatewaySession
 }
 
 /** By close code. */
@@ -31,19 +30,12 @@ const lastingFaults: ReadonlyMap<unknown, string> = new Map([
   [4014, "the bot may not read messages. Turn on Message Content Intent on its page in the Developer Portal."]
 ])
 
-const fileHosts: ReadonlyArray<string> = ["https://cdn.discordapp.com", "https://media.discordapp.net"]
+const attach = ({ filename, url, size }: Attachment): InboundFile => ({ name: filename, reference: { url, size } })
 
 const maxChannels = 1000
 
-export const makeListen = ({ discord, spec, http, call, backlog }: DiscordBot): Connection["listen"] => {
-  const memory: ShardOptions["memory"] = { session: null }
+export const makeListen = ({ discord, spec, http, call, backlog, resumable }: DiscordBot): Connection["listen"] => {
   const parents = new Map<string, string | undefined>()
-
-  /** Its address is signed, so it needs no token. */
-  const attach = ({ filename, url, size }: Attachment): InboundFile => ({
-    name: filename,
-    download: (maxBytes) => download(http, { url, hosts: [...fileHosts, spec.apiUrl], size, maxBytes })
-  })
 
   /** Routes and allowlists name the parent, so a message whose parent is unknown goes no further. */
   const parentFor = (message: Message): Effect.Effect<string | undefined, PlatformFailed> => {
@@ -78,33 +70,31 @@ export const makeListen = ({ discord, spec, http, call, backlog }: DiscordBot): 
       return { ...press, kind: "press" } as const
     })
 
-  const session = ({ connected }: Receiver): Effect.Effect<void, PlatformFailed> =>
+  const session = ({ connected, warn }: Receiver): Effect.Effect<void, PlatformFailed> =>
     Effect.gen(function* () {
       const me = yield* call<{ id: string; username: string }>("GET", "/users/@me")
       const gateway = yield* call<APIGatewayBotInfo>("GET", "/gateway/bot")
       // Discord resets the token of a bot that goes past this limit.
-      if (memory.session === null && gateway.session_start_limit?.remaining === 0) {
+      if (resumable.current === undefined && gateway.session_start_limit?.remaining === 0) {
         return yield* http.failed("the bot has used up today's connections. It tries again later.")
       }
-      const isReady = yield* Deferred.make<boolean>()
-      const ended = yield* Deferred.make<unknown>()
-      yield* openShard(discord, {
+      const shard = yield* openShard(discord, {
         token: spec.token,
-        gateway,
-        memory,
-        onDispatch: (type, data) => {
-          if (type === "READY" || type === "RESUMED") Deferred.unsafeDone(isReady, Effect.succeed(true))
-          if (type === "MESSAGE_CREATE") backlog.push({ read: written(data as Message, me.id) })
-          if (type === "INTERACTION_CREATE") backlog.push({ read: pressed(data as Interaction) })
-        },
-        onEnd: (cause) => {
-          Deferred.unsafeDone(ended, Effect.succeed(cause))
-          Deferred.unsafeDone(isReady, Effect.succeed(false))
+        url: gateway.url,
+        sockets: yield* http.sockets,
+        session: resumable,
+        onDispatch: (type, data, settle) => {
+          const push = (read: BacklogItem["read"]): void => backlog.push({ read, settle, giveUp: settle })
+          if (type === "MESSAGE_CREATE") push(written(data as Message, me.id))
+          else if (type === "INTERACTION_CREATE") push(pressed(data as Interaction))
+          else settle()
         }
       })
-      const hasWorked = yield* isReady
+      const hasWorked = yield* shard.ready
       if (hasWorked) yield* connected(me.username)
-      const cause = yield* ended
+      const cause = yield* shard.ended
+      if (cause === expired)
+        return yield* warn("the session had expired, so messages that were sent while the bot was away do not arrive.")
       const lasting = lastingFaults.get(cause)
       if (lasting !== undefined) return yield* http.failed(lasting, true)
       if (!hasWorked) return yield* http.outage(typeof cause === "number" ? `close code ${cause}` : cause)

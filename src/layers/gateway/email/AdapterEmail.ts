@@ -15,7 +15,7 @@ import { loadLibrary } from "../loadLibrary.js"
 import { bookmarkFile } from "./Bookmark.js"
 import { failed } from "./faults.js"
 import type { InboxContext, Mime } from "./makeListen.js"
-import { makeListen } from "./makeListen.js"
+import { fetchAttachment, makeListen } from "./makeListen.js"
 import type { Imap } from "./openInbox.js"
 import type { MailSender, Smtp } from "./openMailSender.js"
 import { openMailSender } from "./openMailSender.js"
@@ -59,6 +59,8 @@ const connect = (post: MailSender, room: Omit<InboxContext, "remember">): Connec
         yield* post.check
         return yield* listen(receiver)
       }),
+    download: (file, maxBytes) => fetchAttachment(room, file, maxBytes),
+    restore: ({ chat }, thread) => void threads.set(chat, thread as Thread),
     send: (to, text) => mail(to, { text }),
     sendFile: (to, { name, bytes }) => {
       const filename = uploadName(name)

@@ -1,4 +1,4 @@
-/** How far the inbox has been read. It is written before a mail is handed over, so that none is handed over twice. */
+/** How far the inbox has been read. It is written once the gateway has stored a mail, so that none is lost. */
 import { createHash } from "node:crypto"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"

@@ -8,6 +8,7 @@ import { readMail } from "../../../domain/gateway/email/IncomingMail.js"
 import { ownWords } from "../../../domain/gateway/email/ownWords.js"
 import type { Part } from "../../../domain/gateway/email/parts.js"
 import { fileParts, nameOf } from "../../../domain/gateway/email/parts.js"
+import type { Thread } from "../../../domain/gateway/email/threading.js"
 import type { Origin, PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { InboundFile, InboundMessage, Receiver } from "../../../services/gateway/Adapter.js"
 import type { Bookmark, BookmarkFile } from "./Bookmark.js"
@@ -36,6 +37,34 @@ const [maxHeaderBytes, mostTaken, mostTries, mostAnHour] = [256 * 1024, 1000, 3,
 const renumbered =
   "The server has renumbered the inbox, so new mail cannot be told from old. What is in it now is not answered."
 
+interface Attachment {
+  readonly uidValidity: string
+  readonly uid: number
+  readonly part: Part
+}
+
+const attach = ({ uidValidity }: Inbox, uid: number, part: Part): InboundFile => ({
+  name: nameOf(part),
+  reference: {
+    uidValidity,
+    uid,
+    part: { type: part.type, ...(part.part !== undefined && { part: part.part }) }
+  } satisfies Attachment
+})
+
+/** It is fetched when its turn comes, by when the listening connection may be gone. */
+export const fetchAttachment = (
+  { imap, spec }: Pick<InboxContext, "imap" | "spec">,
+  file: InboundFile,
+  maxBytes: number
+): Reading<Uint8Array> =>
+  Effect.gen(function* () {
+    const { uidValidity, uid, part } = file.reference as Attachment
+    const inbox = yield* openInbox(imap, spec)
+    if (inbox.uidValidity !== uidValidity) return yield* failed("the server has renumbered the inbox. Send it again.")
+    return yield* inbox.file(uid, part, maxBytes)
+  }).pipe(Effect.scoped)
+
 export const makeListen = ({
   imap,
   mime,
@@ -54,19 +83,6 @@ export const makeListen = ({
     hour.counts.set(address, count)
     return count > mostAnHour
   }
-
-  /** It is fetched when its turn comes, by when the listening connection may be gone. */
-  const attach = ({ uidValidity }: Inbox, uid: number, part: Part): InboundFile => ({
-    name: nameOf(part),
-    download: (maxBytes) =>
-      Effect.scoped(
-        Effect.flatMap(openInbox(imap, spec), (inbox) =>
-          inbox.uidValidity === uidValidity
-            ? inbox.file(uid, part, maxBytes)
-            : failed("the server has renumbered the inbox. Send it again.")
-        )
-      )
-  })
 
   const letterAt = (inbox: Inbox, uid: number): Reading<Either.Either<IncomingMail, string>> =>
     Effect.gen(function* () {
@@ -106,7 +122,18 @@ export const makeListen = ({
       const text = ownWords(yield* readBody(inbox, uid, structure), letter)
       const files = spec.skipsAttachments ? [] : fileParts(structure).map((part) => attach(inbox, uid, part))
       const { sentAt, parentSentAt } = letter
-      return { kind: "message", id, origin, text, isAddressed: true, sentAt, parentSentAt, files } as const
+      const replyContext: Thread = { subject: letter.subject, id: letter.id, references: letter.references }
+      return {
+        kind: "message",
+        id,
+        origin,
+        text,
+        isAddressed: true,
+        sentAt,
+        parentSentAt,
+        files,
+        replyContext
+      } as const
     }).pipe(
       Effect.tapError(() =>
         Effect.sync(() => {
@@ -134,13 +161,9 @@ export const makeListen = ({
         const message = yield* messageAt(inbox, uid, bookmark, receiver)
         const taken = message === undefined ? bookmark.taken : [...bookmark.taken, message.id].slice(-mostTaken)
         const next = { ...bookmark, uid, taken }
-        const isDone = yield* Effect.uninterruptible(
-          bookmarks.write(next).pipe(
-            Effect.zipRight(message === undefined ? Effect.succeed(true) : receiver.receive(message)),
-            Effect.tap((isTaken) => (isTaken ? Effect.void : bookmarks.write(bookmark)))
-          )
-        )
-        if (!isDone) break
+        // A kill between these two brings the mail again, and the gateway then knows it by its id.
+        if (message !== undefined && !(yield* receiver.receive(message))) break
+        yield* bookmarks.write(next)
         bookmark = next
         if (message !== undefined) yield* inbox.markRead(uid)
       }

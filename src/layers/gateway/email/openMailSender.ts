@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { SendMailOptions, Transporter } from "nodemailer"
 import type { EmailSpec } from "../../../domain/gateway/email/EmailSpec.js"
-import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
+import { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import { transferSeconds } from "../bot/BotHttp.js"
 import { failed, loginRefused, outage, quotable, tlsOf } from "./faults.js"
 
@@ -24,6 +24,9 @@ interface Fault {
   readonly isPassing: boolean
 }
 
+const passing = ({ platform, reason }: PlatformFailed): PlatformFailed =>
+  new PlatformFailed({ platform, reason, isLasting: false, isPassing: true })
+
 const waitSeconds = [1, 5, 25, 90]
 
 export const openMailSender = (
@@ -33,7 +36,7 @@ export const openMailSender = (
   Effect.gen(function* () {
     const { host, port, security } = spec.smtp
     const closed = yield* Effect.acquireRelease(Deferred.make<never, PlatformFailed>(), (deferred) =>
-      Deferred.fail(deferred, failed("the bot has stopped."))
+      Deferred.fail(deferred, passing(failed("the bot has stopped.")))
     )
     const unreached = (error: unknown): Fault => ({ failure: outage(spec, spec.smtp, error), isPassing: true })
     const explain = (error: unknown): Fault => {
@@ -44,7 +47,7 @@ export const openMailSender = (
       } = error as { code?: string; responseCode?: number; response?: string }
       const isPassing = responseCode >= 400 && responseCode < 500
       if (code === "EAUTH" && responseCode >= 500) return { failure: loginRefused(spec.smtp), isPassing }
-      if (responseCode < 400 || code === "ETLS") return { failure: outage(spec, spec.smtp, error), isPassing }
+      if (responseCode < 400 || code === "ETLS") return { failure: passing(outage(spec, spec.smtp, error)), isPassing }
       return { failure: failed(`the SMTP server refused (${quotable(spec, response)}).`), isPassing }
     }
 
@@ -79,7 +82,9 @@ export const openMailSender = (
       Effect.catchAll(
         attempt((transport) => transport.sendMail(mail)),
         ({ failure, isPassing }) =>
-          isPassing && wait !== undefined ? Effect.delay(patiently(mail, later), wait * 1000) : Effect.fail(failure)
+          isPassing && wait !== undefined
+            ? Effect.delay(patiently(mail, later), wait * 1000)
+            : Effect.fail(isPassing ? passing(failure) : failure)
       )
 
     return {

@@ -9,6 +9,8 @@ import type { Adapter, Connection } from "../../../services/gateway/Adapter.js"
 import { askInParts } from "../bot/askInParts.js"
 import { makeBacklog } from "../bot/Backlog.js"
 import { openBotHttp, transferSeconds } from "../bot/BotHttp.js"
+import type { Hosted } from "../bot/download.js"
+import { download } from "../bot/download.js"
 import { loadLibrary } from "../loadLibrary.js"
 import type { SlackBot } from "./makeListen.js"
 import { makeListen } from "./makeListen.js"
@@ -25,7 +27,7 @@ const literally = { mrkdwn: false, parse: "none", unfurl_links: false, unfurl_me
 const notification = "A question waits for your answer."
 
 const connect = (bot: SlackBot): Connection => {
-  const { http, api } = bot
+  const { spec, http, api } = bot
   /** The threads that the bot wrote in, the latest last. What follows there is a reply to it. */
   const threads = new Set<string>()
 
@@ -70,6 +72,14 @@ const connect = (bot: SlackBot): Connection => {
 
   return {
     listen: makeListen(bot, (chat, thread) => threads.has(`${chat}:${thread}`)),
+    download: ({ reference }, maxBytes) =>
+      download(http, {
+        ...(reference as Hosted),
+        hosts: ["https://files.slack.com", spec.apiUrl],
+        headers: { authorization: `Bearer ${spec.token}` },
+        maxBytes,
+        fix: "Check that the app has the scope files:read."
+      }),
     send: (to, text) => Effect.forEach(replyTexts(text), (each) => post(to, { text: each }), { discard: true }),
     sendFile,
     ask: (to, text, buttons) =>

@@ -15,9 +15,10 @@ import type {
 import { readCommand, readEvent, readPress } from "../../../domain/gateway/slack/incoming.js"
 import type { SlackSpec } from "../../../domain/gateway/slack/SlackSpec.js"
 import type { Connection, Inbound, InboundFile, Receiver } from "../../../services/gateway/Adapter.js"
+import { within } from "../../os/within.js"
 import type { Backlog } from "../bot/Backlog.js"
 import type { BotHttp, Fetch } from "../bot/BotHttp.js"
-import { download } from "../bot/download.js"
+import type { Sockets } from "../bot/openSockets.js"
 import { stayConnected } from "../bot/stayConnected.js"
 import type { Bolt, WebApi } from "./openWebApi.js"
 
@@ -37,22 +38,14 @@ interface Envelope {
 
 type Client = SocketModeReceiver["client"]
 
+/** A file that was shared from another service has that service's address here. */
+const attach = ({ name = "file", size, url_private, url_private_download }: SlackFile): InboundFile => ({
+  name,
+  reference: { url: url_private_download ?? url_private ?? "", size }
+})
+
 export const makeListen = (bot: SlackBot, hasWrittenIn: Reader["hasWrittenIn"]): Connection["listen"] => {
   const { bolt, spec, http, api, backlog } = bot
-
-  const attach = ({ name = "file", size, url_private, url_private_download }: SlackFile): InboundFile => ({
-    name,
-    download: (maxBytes) =>
-      download(http, {
-        // A file that was shared from another service has that service's address here.
-        url: url_private_download ?? url_private ?? "",
-        hosts: ["https://files.slack.com", spec.apiUrl],
-        headers: { authorization: `Bearer ${spec.token}` },
-        size,
-        maxBytes,
-        fix: "Check that the app has the scope files:read."
-      })
-  })
 
   const toInbound = (heard: ReceivedMessage<SlackFile> | undefined): Inbound | undefined =>
     heard && { ...heard, kind: "message", files: heard.files.map(attach) }
@@ -65,20 +58,20 @@ export const makeListen = (bot: SlackBot, hasWrittenIn: Reader["hasWrittenIn"]):
       backlog.push({ read: Effect.sync(() => toInbound(readEvent(body as EventPayload, reader))), settle })
       return
     }
-    // Slack repeats no other kind, and shows the user an error after three seconds.
-    settle()
     const read = (now: number): Inbound | undefined => {
       if (type === "slash_commands") return toInbound(readCommand(body as CommandPayload, me, now))
       const press = type === "interactive" ? readPress(body as ActionPayload) : undefined
       return press && { ...press, kind: "press" }
     }
-    backlog.push({ read: Effect.map(Clock.currentTimeMillis, read) })
+    // Slack repeats no other kind. It shows the user an error if it hears nothing in three seconds.
+    backlog.push({ read: Effect.map(Clock.currentTimeMillis, read), settle })
   }
 
-  const makeClient = (fetch: Fetch): Client => {
+  const makeClient = (fetch: Fetch, { dispatcher }: Sockets): Client => {
     const { client } = new bolt.SocketModeReceiver({
       appToken: spec.appToken,
       logger: api.logger,
+      dispatcher,
       // Its own reconnection throws where nobody catches.
       autoReconnectEnabled: false,
       clientPingTimeout: 15_000,
@@ -95,16 +88,15 @@ export const makeListen = (bot: SlackBot, hasWrittenIn: Reader["hasWrittenIn"]):
     Effect.gen(function* () {
       const { user_id: me = "", user, team } = yield* api.call((client) => client.auth.test())
       const ended = yield* Deferred.make<void>()
+      const sockets = yield* http.sockets
       const clients: Array<Client> = []
-      yield* Effect.addFinalizer(() =>
-        Effect.promise(() => Promise.allSettled(clients.map((client) => client.disconnect())))
-      )
+      yield* Effect.addFinalizer(() => within(Promise.allSettled(clients.map((client) => client.disconnect())), 1000))
       const start = async (fetch: Fetch): Promise<void> => {
-        const client = makeClient(fetch)
+        const client = makeClient(fetch, sockets)
         clients.push(client)
         client.on("slack_event", (envelope: Envelope) => take(envelope, me))
         client.on("disconnected", () => Deferred.unsafeDone(ended, Effect.void))
-        await client.start().catch((error: unknown) => Promise.reject(error ?? "the socket closed"))
+        await client.start().catch((error: unknown) => Promise.reject(sockets.fault() ?? error ?? "the socket closed"))
       }
       yield* http.attempt({ run: start, explain: api.explain("SLACK_APP_TOKEN") })
       yield* connected(`@${user} in ${team}`)

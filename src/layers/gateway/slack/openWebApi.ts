@@ -42,6 +42,7 @@ export const openWebApi = (bolt: Bolt, { token, apiUrl }: SlackSpec, http: BotHt
     const { error: code, needed } = error.data as { readonly error: string; readonly needed?: string }
     // The library gives a whole page as the code when the answer is not JSON.
     if (!/^\w+$/.test(code)) return http.outage("the answer is not Slack's")
+    if (/^(internal_error|fatal_error|service_unavailable|request_timeout)$/.test(code)) return http.outage(code)
     if (tokenFaults.includes(code)) {
       return http.failed(`${variable} was refused (${code}). Copy a current one from the app's settings.`, true)
     }

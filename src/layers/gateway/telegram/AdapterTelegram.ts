@@ -6,7 +6,7 @@ import type { TelegramText } from "../../../domain/gateway/telegram/outgoing.js"
 import { isPhoto, questionPosts, replyPosts } from "../../../domain/gateway/telegram/outgoing.js"
 import type { TelegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
 import { telegramApi, telegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
-import type { Adapter, Button, Connection, InboundFile } from "../../../services/gateway/Adapter.js"
+import type { Adapter, Button, Connection } from "../../../services/gateway/Adapter.js"
 import { askInParts, briefly } from "../bot/askInParts.js"
 import type { BotHttp } from "../bot/BotHttp.js"
 import { openBotHttp, transferSeconds } from "../bot/BotHttp.js"
@@ -25,20 +25,18 @@ const connect = (grammy: Grammy, spec: TelegramSpec, http: BotHttp): Connection 
   const [maxDownload, maxUpload] =
     spec.apiUrl === telegramApi ? [20 * 2 ** 20, 50 * 2 ** 20] : [Number.POSITIVE_INFINITY, 2000 * 2 ** 20]
 
-  const attach = ({ id, name, size }: TelegramFile): InboundFile => ({
-    name,
-    download: (asked) =>
-      Effect.gen(function* () {
-        const maxBytes = Math.min(asked, maxDownload)
-        if ((size ?? 0) > maxBytes) return yield* http.failed(tooLarge(maxBytes))
-        const { file_path: path = "", file_size } = yield* call((api) => api.getFile(id), transferSeconds)
-        if (path.startsWith("/")) {
-          return yield* http.failed("the Bot API server names a file on its own disk. Start it without --local.")
-        }
-        const url = `${spec.fileUrl}${spec.token}/${path}`
-        return yield* download(http, { url, hosts: [url], size: file_size, maxBytes })
-      })
-  })
+  const fetchFile: Connection["download"] = ({ reference }, asked) =>
+    Effect.gen(function* () {
+      const { id, size } = reference as TelegramFile
+      const maxBytes = Math.min(asked, maxDownload)
+      if ((size ?? 0) > maxBytes) return yield* http.failed(tooLarge(maxBytes))
+      const { file_path: path = "", file_size } = yield* call((api) => api.getFile(id), transferSeconds)
+      if (path.startsWith("/")) {
+        return yield* http.failed("the Bot API server names a file on its own disk. Start it without --local.")
+      }
+      const url = `${spec.fileUrl}${spec.token}/${path}`
+      return yield* download(http, { url, hosts: [url], size: file_size, maxBytes })
+    })
 
   const post = (
     to: Address,
@@ -73,7 +71,8 @@ const connect = (grammy: Grammy, spec: TelegramSpec, http: BotHttp): Connection 
   }
 
   return {
-    listen: makeListen(call, attach),
+    listen: makeListen(call),
+    download: fetchFile,
     send: (to, text) => Effect.forEach(replyPosts(text), (each) => post(to, each), { discard: true }),
     sendFile,
     ask: (to, text, buttons) =>

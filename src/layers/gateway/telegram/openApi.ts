@@ -30,6 +30,7 @@ export const openApi = (grammy: Grammy, { token, apiUrl }: TelegramSpec, http: B
     const { migrate_to_chat_id: moved } = error.parameters
     if (moved !== undefined)
       return http.failed(`the group has become a supergroup. Use its new id, ${moved}, in routes and jobs.`)
+    if (error.error_code >= 500) return http.outage(`status ${error.error_code}`)
     return error.error_code === 429
       ? new Throttled(error.parameters.retry_after ?? 1)
       : refusal(http, error.error_code, error.description)

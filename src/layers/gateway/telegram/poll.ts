@@ -1,18 +1,19 @@
 /** Long polling. Asking with an offset confirms every update before it, and Telegram then forgets those. */
 import * as Effect from "effect/Effect"
 import type { Update } from "grammy/types"
-import type { TelegramFile, User } from "../../../domain/gateway/telegram/incoming.js"
+import type { User } from "../../../domain/gateway/telegram/incoming.js"
 import { originOf, readMessage } from "../../../domain/gateway/telegram/incoming.js"
-import type { Connection, InboundFile, Receiver } from "../../../services/gateway/Adapter.js"
+import type { Connection, Receiver } from "../../../services/gateway/Adapter.js"
 import { briefly } from "../bot/askInParts.js"
+import { offerByChat } from "../bot/offerByChat.js"
 import type { Call } from "./openApi.js"
 
 const pollSeconds = 30
 
-export const makeListen = (call: Call, attach: (file: TelegramFile) => InboundFile): Connection["listen"] => {
+export const makeListen = (call: Call): Connection["listen"] => {
   /** The first update that was not taken. Absent once Telegram has none left, since ids may then start anew. */
   let offset: number | undefined
-  /** Those taken behind one that was refused. They come again, in a batch of at most 100. */
+  /** Those taken and not yet confirmed. Behind one that was refused, they come again, in a batch of at most 100. */
   const taken = new Set<number>()
 
   const fetchUpdates = (timeout: number, limit: number): ReturnType<typeof call<Array<Update>>> =>
@@ -41,7 +42,7 @@ export const makeListen = (call: Call, attach: (file: TelegramFile) => InboundFi
     const read = message && readMessage(message, me)
     return read === undefined
       ? Effect.succeed(true)
-      : receive({ ...read, kind: "message", files: read.files.map(attach) })
+      : receive({ ...read, kind: "message", files: read.files.map((file) => ({ name: file.name, reference: file })) })
   }
 
   /** One that is refused does not hold up the rest: the answer that makes room may be among them. */
@@ -51,16 +52,16 @@ export const makeListen = (call: Call, attach: (file: TelegramFile) => InboundFi
         offset = undefined
         taken.clear()
       }
-      let isHeld = false
-      for (const update of updates) {
-        const id = update.update_id
-        if (!(taken.has(id) || (yield* offer(update, me, receiver)))) isHeld = true
-        else if (isHeld) taken.add(id)
-        else {
-          taken.delete(id)
-          offset = id + 1
-        }
-      }
+      yield* offerByChat(
+        updates.filter(({ update_id }) => !taken.has(update_id)),
+        ({ message, callback_query }) => (message ?? callback_query?.message)?.chat?.id,
+        (update) => Effect.map(offer(update, me, receiver), (isTaken) => void (isTaken && taken.add(update.update_id)))
+      )
+      const isHeld = updates.some(({ update_id }) => {
+        if (!taken.delete(update_id)) return true
+        offset = update_id + 1
+        return false
+      })
       if (isHeld) yield* Effect.sleep("1 second")
     })
 

@@ -25,8 +25,7 @@ const off: HttpResponse = errorResponse(403, "route_off", "This route is off. Th
 
 const noChats: PlatformFailed = new PlatformFailed({
   platform: "webhook",
-  reason: "A webhook has no chat to write to. Deliver to a chat platform.",
-  isLasting: true
+  reason: "A webhook has no chat to write to. Deliver to a chat platform."
 })
 
 export const openWebhooks = (
@@ -88,5 +87,5 @@ export const openWebhooks = (
         return yield* Effect.never
       }).pipe(Effect.scoped)
 
-    return { listen, send: () => noChats, sendFile: () => noChats }
+    return { listen, download: () => noChats, send: () => noChats, sendFile: () => noChats }
   })

@@ -37,6 +37,7 @@ export const graphOf = (spec: WhatsAppSpec, http: BotHttp): Graph => {
         const { code } = fieldsOf(error)
         if (response.status === 429 || rateLimits.includes(code))
           throw new Throttled(Number(response.headers.get("retry-after") ?? usualWaitSeconds))
+        if (response.status >= 500) throw http.outage(`status ${response.status}`)
         const reason = code === undefined ? `The API answered with status ${response.status}.` : explainError(error)
         throw http.failed(reason, code === badToken)
       }

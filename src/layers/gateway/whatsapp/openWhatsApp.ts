@@ -15,7 +15,6 @@ import { briefly } from "../bot/askInParts.js"
 import { openBotHttp } from "../bot/BotHttp.js"
 import type { NotificationSink } from "./answerMeta.js"
 import { answerMeta } from "./answerMeta.js"
-import type { Graph } from "./graph.js"
 import { graphOf } from "./graph.js"
 
 type Sent = Effect.Effect<void, PlatformFailed>
@@ -27,9 +26,9 @@ const longestLabel = 20
 const recipientOf = (chat: string): object =>
   /^[A-Z]{2}\./.test(chat) ? { recipient_type: "individual", recipient: chat } : { to: chat }
 
-const toInbound = ({ download }: Graph, { pressed, media, ...note }: Note): Inbound => {
+const toInbound = ({ pressed, media, ...note }: Note): Inbound => {
   if (pressed !== undefined) return { kind: "press", origin: note.origin, value: pressed }
-  const files = media === undefined ? [] : [{ name: media.name, download: (most: number) => download(media.id, most) }]
+  const files = media === undefined ? [] : [{ name: media.name, reference: media.id }]
   return { kind: "message", ...note, isAddressed: true, files }
 }
 
@@ -59,7 +58,7 @@ export const openWhatsApp = (
               lastIds.delete(note.origin.chat)
               lastIds.set(note.origin.chat, note.id)
               if (lastIds.size > mostChats) lastIds.delete(lastIds.keys().next().value as string)
-              return receive(toInbound(graph, note))
+              return receive(toInbound(note))
             }),
           undelivered: (reason) =>
             inform(`A WhatsApp message of the profile '${profile.name}' did not arrive. ${reason}`)
@@ -80,6 +79,7 @@ export const openWhatsApp = (
 
     return {
       listen,
+      download: ({ reference }, maxBytes) => graph.download(String(reference), maxBytes),
       send: (to, text) => postTexts(to, splitText(text, longestText)),
       sendFile: (to, { name, bytes }) =>
         Effect.gen(function* () {
