@@ -110,6 +110,11 @@ describe("judging by what would be lost", () => {
       "git checkout src/b.ts": "allow",
       "git checkout -- docs": "allow",
       "git checkout src/a.ts": loses("src/a.ts"),
+      "git checkout src": loses("src/a.ts"),
+      "git -C docs checkout ../src": loses("src/a.ts"),
+      "git checkout docs": "allow",
+      "git checkout -b src": "allow",
+      "git checkout feature/a": "allow",
       "git -C src restore .": loses("src/a.ts"),
       "git checkout main -- 'src/*.ts'": loses("src/a.ts"),
       "git reset --hard": loses("src/a.ts"),
@@ -124,6 +129,8 @@ describe("judging by what would be lost", () => {
       "git checkout --pathspec-from-file=list": "ask",
       "git stash drop": "ask"
     })
+    world.git("branch", "src")
+    await check(world, { "git checkout src": "allow" })
     world.git("commit", "-qam", "two")
     world.git("update-index", "--assume-unchanged", "src/b.ts")
     world.put({ "src/b.ts": "hidden from git" })

@@ -1,4 +1,5 @@
 /** `approvals test --batch`: one result for each line, in order, as the lines arrive. */
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Concern, Decision } from "../../domain/approvals/decide.js"
@@ -6,6 +7,7 @@ import type { Verdict } from "../../domain/approvals/Verdict.js"
 import type { OutputClosed } from "../../domain/terminal/errors.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { encodingOf } from "../../domain/text/encoding.js"
+import type { Judge, JudgeServices } from "../../programs/approvals/makeJudge.js"
 import { Stdio } from "../../services/Stdio.js"
 import { complain, print } from "../core/output.js"
 import { UsageError } from "../core/UsageError.js"
@@ -48,8 +50,8 @@ async function* linesOf(input: AsyncIterable<Uint8Array>): AsyncGenerator<Array<
 }
 
 export const judgeBatch = Effect.fnUntraced(function* (
-  judge: (command: string) => Effect.Effect<Decision, PolicyUnavailable>
-): Effect.fn.Return<void, UsageError | OutputClosed | PolicyUnavailable, Stdio> {
+  judge: Judge
+): Effect.fn.Return<void, UsageError | OutputClosed | PolicyUnavailable, Stdio | JudgeServices> {
   const input = yield* (yield* Stdio).input
   if (input === undefined) return
   const chunks = linesOf(input)

@@ -13,6 +13,8 @@ export interface CommandAction {
   readonly hasInput?: boolean | undefined
   /** Where it runs, from the session's directory. */
   readonly directory?: string | undefined
+  /** Paths that were found on the disk, for words that could also be names of branches. */
+  readonly present?: ReadonlyArray<string> | undefined
 }
 
 /** In each, `command` is what the approver and the audit log show. Only shell text is read by `approvals.deny`. */

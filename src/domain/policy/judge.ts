@@ -102,7 +102,7 @@ export const judge = (action: Action, rules: Rules, place: Place, session: Sessi
   switch (action.kind) {
     case "command": {
       const around = shellContextOf(rules, place, action)
-      const analysis = analyse(command, around)
+      const analysis = analyse(command, action.present === undefined ? around : { ...around, present: action.present })
       const reconsider = (stakes?: Stakes): Judgement => ({
         ...decideOn(analysis, isInSandbox, stakes),
         command,

@@ -91,6 +91,8 @@ export interface ShellContext {
   readonly distrustsVariables?: boolean
   /** Whether the command may start in any folder below `cwd`, since the agent does not say in which. */
   readonly hidesDirectory?: boolean
+  /** Paths that were found on the disk, for words that could also be names of branches. */
+  readonly present?: ReadonlyArray<string> | undefined
   /** The root of the profiles, and the managed directory. */
   readonly policyDirectories: { readonly root: string; readonly managed: string }
   /** The processes of `hermes` and its gateway, where the command can reach them. */

@@ -97,6 +97,7 @@ export const make = (profile: Profile, host: Host): Checkpoints["Type"] => {
         use(({ projectAt }) => projectAt(start, surroundings)),
         () => undefined
       ),
+    exists: (path) => Effect.sync(() => attempt(() => fs.lstatSync(path, { throwIfNoEntry: false })) !== undefined),
     placeOf: (path) => use(({ nearest }) => nearest(path)),
     begin: (start, surroundings) =>
       Effect.orElseSucceed(

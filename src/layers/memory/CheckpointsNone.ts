@@ -9,6 +9,7 @@ const refused = (): Effect.Effect<never, CheckpointFailed> =>
 export const checkpointsNone: Checkpoints["Type"] = {
   directory: "",
   projectAt: () => Effect.succeed(undefined),
+  exists: () => Effect.succeed(false),
   placeOf: Effect.succeed,
   begin: () => Effect.succeed(undefined),
   beginOnce: () => Effect.succeed(Effect.succeed(undefined)),

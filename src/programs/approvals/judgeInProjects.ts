@@ -7,10 +7,13 @@ import { rulesInFile } from "../../domain/approvals/OwnRule.js"
 import type { Action, Place } from "../../domain/policy/Action.js"
 import type { Judgement, Rules } from "../../domain/policy/judge.js"
 import { judge, shellContextOf } from "../../domain/policy/judge.js"
+import { branchOrPath } from "../../domain/shell/commands/branchOrPath.js"
 import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { unavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { isExact } from "../../domain/text/marks.js"
+import type { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { presentPaths } from "../checkpoints/presentPaths.js"
 
 /** `roots` are on the host, and `directories` in the place. A file with a fault stops the command. */
 const projectsOf = (
@@ -38,36 +41,64 @@ const projectsOf = (
 const knownPart = (path: string): string =>
   isExact(path) ? path : path.replace(/(^|\/)[^/]*[\ufdd0-\ufddb\ufffe\uffff].*$/s, "") || "/"
 
+/** The directories besides `cwd` that a command enters. */
+const enteredBy = ({ analysis }: Judgement, cwd: string): Set<string> => {
+  const entered = new Set<string>()
+  for (const call of analysis?.calls ?? [])
+    if (!call.remote)
+      for (const directory of directoriesOf(call)) if (directory !== cwd) entered.add(knownPart(directory))
+  return entered
+}
+
+/** Words such as `src` in `git checkout src`, which may be branches or paths. */
+const unsurePaths = (action: Action, { checkpoints }: Rules, { analysis }: Judgement): ReadonlyArray<string> =>
+  action.kind === "command" && action.present === undefined && checkpoints.isEnabled
+    ? (analysis?.calls.flatMap((call) => branchOrPath(call) ?? []) ?? [])
+    : []
+
+type Judged = Effect.Effect<Judgement, PolicyUnavailable, TerminalScope | Checkpoints>
+
 /**
- * The rules of `roots` hold wherever the command goes. Those of another project hold for a command that enters it,
- * which only its analysis can tell.
+ * A judge of actions that start in `cwd`, whose rules it reads once. The rules of `roots` hold wherever a command goes.
+ * Those of another project hold for a command that enters it, which only its analysis can tell.
  */
+export const judgeFrom = (
+  cwd: string,
+  rules: Rules,
+  place: Place,
+  session: SessionApprovals,
+  roots: ReadonlyArray<string> = [rules.approvals.projectDirectories.start]
+): Effect.Effect<(action: Action) => Judged, PolicyUnavailable, TerminalScope> =>
+  Effect.map(projectsOf(rules, place, roots, [cwd]), (here) => {
+    const { approvals } = rules
+    const hasRules = ({ files }: Projects): boolean => files.length + approvals.ownRules.length > 0
+    const judgeIn = (action: Action, projects: Projects): Judgement =>
+      judge(action, hasRules(projects) ? { ...rules, approvals: { ...approvals, projects } } : rules, place, session)
+    return (action) => {
+      const judgement = judgeIn(action, here)
+      const [entered, unsure] = [enteredBy(judgement, cwd), unsurePaths(action, rules, judgement)]
+      if (entered.size + unsure.length === 0) return Effect.succeed(judgement)
+      const all = entered.size === 0 ? Effect.succeed(here) : projectsOf(rules, place, roots, [cwd, ...entered])
+      return Effect.zipWith(all, presentPaths(unsure, rules, place), (projects, present) => {
+        if (present.length > 0 && action.kind === "command") return judgeIn({ ...action, present }, projects)
+        const isNews = projects.files.length !== here.files.length || projects.aliases.size !== here.aliases.size
+        return isNews && hasRules(projects) ? judgeIn(action, projects) : judgement
+      })
+    }
+  })
+
 export const judgeInProjects = (
   action: Action,
   rules: Rules,
   place: Place,
   session: SessionApprovals,
-  roots: ReadonlyArray<string> = [rules.approvals.projectDirectories.start]
-): Effect.Effect<Judgement, PolicyUnavailable, TerminalScope> =>
+  roots?: ReadonlyArray<string>
+): Judged =>
   Effect.suspend(() => {
     if (action.kind !== "command" && action.kind !== "job input" && !("name" in action))
       return Effect.succeed(judge(action, rules, place, session))
-    const { approvals } = rules
-    const hasRules = ({ files }: Projects): boolean => files.length + approvals.ownRules.length > 0
-    const judgeIn = (projects: Projects): Judgement =>
-      judge(action, hasRules(projects) ? { ...rules, approvals: { ...approvals, projects } } : rules, place, session)
     const cwd = place.state?.cwd ?? shellContextOf(rules, place, action.kind === "command" ? action : {}).cwd
-    return Effect.flatMap(projectsOf(rules, place, roots, [cwd]), (here) => {
-      const judgement = judgeIn(here)
-      const entered = new Set([cwd])
-      for (const call of judgement.analysis?.calls ?? [])
-        if (!call.remote) for (const directory of directoriesOf(call)) entered.add(knownPart(directory))
-      if (entered.size === 1) return Effect.succeed(judgement)
-      return Effect.map(projectsOf(rules, place, roots, [...entered]), (all) => {
-        const isNews = all.files.length !== here.files.length || all.aliases.size !== here.aliases.size
-        return isNews && hasRules(all) ? judgeIn(all) : judgement
-      })
-    })
+    return Effect.flatMap(judgeFrom(cwd, rules, place, session, roots), (judgeHere) => judgeHere(action))
   })
 
 /** Every rule of one's own that a new session's commands meet. */

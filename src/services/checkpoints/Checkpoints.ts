@@ -31,6 +31,8 @@ export class Checkpoints extends Context.Tag("hermes/Checkpoints")<
     readonly directory: string
     /** The repository around a directory, or else the directory, by its real path. A home or a system's folder has none. */
     readonly projectAt: (directory: string, surroundings: Surroundings) => Effect.Effect<string | undefined>
+    /** It loads none of the survey's code. */
+    readonly exists: (path: string) => Effect.Effect<boolean>
     /** Where a path is or would be, with the links in its folders resolved, as a checkpoint names it. */
     readonly placeOf: (path: string) => Stored<string>
     readonly begin: (directory: string, surroundings: Surroundings) => Effect.Effect<SessionStart | undefined>

@@ -1,4 +1,5 @@
 /** Git's history and the working tree. */
+import { branchOrPath } from "../../shell/commands/branchOrPath.js"
 import { gitCall } from "../../shell/commands/gitCall.js"
 import { has, mayHave } from "../../shell/commands/options.js"
 import type { Call } from "../../shell/Fact.js"
@@ -47,7 +48,9 @@ const rules: ReadonlyArray<Rule> = [
       {
         programs: "git",
         operands: "checkout",
-        test: (call) => !isSelective(call) && (namesPaths(call) || readsPathsFromFile(call))
+        test: (call, { present }) =>
+          !isSelective(call) &&
+          (namesPaths(call) || readsPathsFromFile(call) || present?.includes(branchOrPath(call) ?? "") === true)
       },
       {
         programs: "git",

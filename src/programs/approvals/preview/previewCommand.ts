@@ -1,4 +1,5 @@
 /** Runs a command that nobody has approved on a throwaway view of the project. What blocks it elsewhere blocks it here. */
+
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Redacted from "effect/Redacted"
@@ -18,6 +19,7 @@ import type { PolicyUnavailable } from "../../../domain/terminal/PolicyUnavailab
 import type { ShellState } from "../../../domain/terminal/ShellState.js"
 import { resolvePath } from "../../../domain/text/paths.js"
 import { AuditLog } from "../../../services/audit/AuditLog.js"
+import type { Checkpoints } from "../../../services/checkpoints/Checkpoints.js"
 import { Previews } from "../../../services/preview/Previews.js"
 import type { CommandStreams, RunError } from "../../../services/sandbox/SandboxPool.js"
 import { Session } from "../../../services/terminal/Session.js"
@@ -26,7 +28,7 @@ import { judgeInProjects } from "../judgeInProjects.js"
 
 export type PreviewError = PolicyUnavailable | PreviewUnavailable | CommandRefused | RunError
 
-export type PreviewServices = Previews | TerminalScope | AuditLog | Session
+export type PreviewServices = Previews | TerminalScope | AuditLog | Session | Checkpoints
 
 export interface PreviewOptions<E> extends CommandStreams<E> {
   /** The directory and variables of the real command. Absent means those of a new session. */
@@ -66,16 +68,16 @@ export const previewCommand = <E = never>(
   Effect.gen(function* () {
     const terminal = yield* TerminalScope
     const [log, session] = [yield* AuditLog, yield* Session]
+    const services = yield* Effect.context<TerminalScope | Checkpoints>()
     const policy = yield* terminal.policy
     const { redact } = policy.credentialFiles
     const gatewayPids = yield* terminal.gatewayPids
     const action = { kind: "command", command, directory, hasInput: streams.stdin !== undefined } as const
 
     const check = Effect.fnUntraced(function* (now: ShellState | undefined) {
-      const judgement = yield* Effect.provideService(
+      const judgement = yield* Effect.provide(
         judgeInProjects(action, policy, { on: "sandbox", state: now, gatewayPids }, noApprovals),
-        TerminalScope,
-        terminal
+        services
       )
       if (judgement.verdict !== "block") return judgement
       yield* log.record(auditEntryOf(judgement, session))
