@@ -63,7 +63,7 @@ const bundle = async (directory: string): Promise<void> => {
     entryPoints: { guard: "src/cli/guard/hookMain.ts" },
     plugins: [splitIntoChunks(repository, lateCodeOfHook)],
     // Effect looks at both as it loads, which makes Node load its streams and its timing code. It does without either.
-    define: { "process.stdout": "undefined", performance: "undefined" }
+    define: { ...chunks.define, "process.stdout": "undefined", performance: "undefined" }
   })
   await build({
     ...common,

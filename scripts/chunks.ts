@@ -19,6 +19,8 @@ export const lateChunks: Readonly<Record<string, string>> = {
   web: "src/layers/web/openWebClient.ts",
   checkpoints: "src/layers/checkpoints/operations.ts",
   models: "src/layers/agent/openModel.ts",
+  telemetry: "src/layers/telemetry/openExport.ts",
+  "audit-copy": "src/layers/audit/sendCopies.ts",
   authority: "src/layers/network/credentials/Authority.ts"
 }
 
@@ -26,7 +28,11 @@ export const lateChunks: Readonly<Record<string, string>> = {
 const fromExecutable: Readonly<Record<string, string>> = { importModule: "src/layers/os/importModule.ts" }
 
 /** Of the code that loads on use and is no chunk, the guard's hook holds only this. It pays for all that it holds. */
-export const lateCodeOfHook: ReadonlyArray<string> = ["src/layers/files/surveyHost.ts"]
+export const lateCodeOfHook: ReadonlyArray<string> = [
+  "src/layers/files/surveyHost.ts",
+  "src/layers/audit/startSender.ts",
+  "src/layers/audit/tidyArchives.ts"
+]
 
 /** With `lateCode`, no other `import()` is followed: loading one fails, which blocks the call. */
 export const splitIntoChunks = (repository: string, lateCode?: ReadonlyArray<string>): Plugin => ({

@@ -7,6 +7,7 @@ import { assemble } from "../layers/Node.js"
 import { runProcess } from "../layers/process/runProcess.js"
 import * as NoticesStderr from "../layers/stdio/NoticesStderr.js"
 import * as StdioProcess from "../layers/stdio/StdioProcess.js"
+import { exported } from "../layers/telemetry/exported.js"
 import type { Stdio } from "../services/Stdio.js"
 import { root } from "./commands.js"
 import type { Explained } from "./core/CliCommand.js"
@@ -41,7 +42,7 @@ const run = (argv: ReadonlyArray<string>): Effect.Effect<number, Explained, Stdi
       EditorSystem.layer,
       assemble(Layer.merge(launch, NoticesStderr.layer(command.reportsWarnings)))
     )
-    return yield* Effect.provide(command.run(input), services)
+    return yield* Effect.provide(exported(command.run(input)), services)
   })
 
 const report = (error: Explained): Effect.Effect<number, never, Stdio> => {

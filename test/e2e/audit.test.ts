@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process"
+import { appendFileSync } from "node:fs"
 import { expect, it } from "vitest"
 import { daysAgo, decision, jsonLines, outcome } from "../support/audit.js"
-import { makeWorld } from "../support/world.js"
+import { eventually, makeWorld } from "../support/world.js"
 
 const log = "hermes/logs/audit.jsonl"
 const range = (from, to) => Array.from({ length: to - from }, (_, index) => String(from + index))
@@ -51,10 +52,10 @@ it("the limit counts commands from the end, across files", async () => {
 })
 
 it("a log larger than the heap is listed whole", async () => {
-  const world = makeWorld({ [log]: jsonLines(runs(range(0, 12_000), { command: "x".repeat(4000) })) })
+  const world = makeWorld({ [log]: jsonLines(range(0, 6000).map((id) => decision(id, { command: "x".repeat(7900) }))) })
   const env = { NODE_OPTIONS: "--max-old-space-size=40" }
   const { stdout } = await world.start(["audit", "--json", "--limit", "0"], { env }).done
-  expect(JSON.parse(stdout)).toHaveLength(12_000)
+  expect(JSON.parse(stdout)).toHaveLength(6000)
 })
 
 it.each([
@@ -145,4 +146,80 @@ it("a log that cannot be read is an error that names it", async () => {
     stdout: "",
     stderr: expect.stringContaining(`${log}.1: it is not a regular file`)
   })
+})
+
+it("verify passes an old log that new entries continue, and names a removed line", async () => {
+  const world = makeWorld({ [log]: jsonLines(runs(["old"])) })
+  await world.library().sh("true")
+  expect(await world.hermes("audit", "verify")).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/whole: 2 entries, up to number 2 .*\n2 lines are older than the chain/)
+  })
+  world.write(log, world.read(log).split("\n").toSpliced(2, 1).join("\n"))
+  const { status, stdout } = await world.hermes("audit", "verify", "--json")
+  expect([status, JSON.parse(stdout)]).toMatchObject([
+    1,
+    { ok: false, faults: [{ file: world.path(log), line: 3, fault: "removed" }] }
+  ])
+})
+
+it("all profiles are listed in the order of time, and one that cannot be read is named", async () => {
+  const at = (id, profile) => decision(id, { profile, time: daysAgo(10 - id) })
+  const world = makeWorld({
+    [log]: jsonLines([at(1, "default"), at(3, "default")]),
+    "hermes/profiles/work/logs/audit.jsonl": jsonLines([at(2, "work"), at(4, "work")]),
+    "hermes/profiles/odd/logs/audit.jsonl/file": "",
+    ...{ "hermes/profiles/work/.env": "", "hermes/profiles/odd/.env": "" }
+  })
+  const { status, stdout, stderr } = await world.hermes("audit", "--all-profiles", "--limit", "3")
+  expect(
+    stdout
+      .trim()
+      .split("\n")
+      .map((row) => row.split(/ +/)[1])
+  ).toEqual(["PROFILE", "work", "default", "work"])
+  expect([status, stderr]).toEqual([1, expect.stringContaining("Profile odd: Cannot read")])
+})
+
+it("--follow shows each new entry once, through a rotation", async () => {
+  const world = makeWorld()
+  const { sh } = world.library()
+  await sh("echo before")
+  const { printed } = world.start(["audit", "--follow", "--json", "--search", "echo"])
+  const ran = () =>
+    printed()
+      .split("\n")
+      .slice(0, -1)
+      .map(JSON.parse)
+      .filter(({ status }) => status === "ran")
+  await eventually(() => ran().length === 1)
+  await sh("echo one")
+  appendFileSync(world.path(log), `${" ".repeat(10 * 2 ** 20)}\n`)
+  for (const command of ["true", "echo two"]) await sh(command)
+  await eventually(() => printed().match(/echo two.*"ran"/))
+  expect(ran().map(({ command }) => command)).toEqual(["echo before", "echo one", "echo two"])
+})
+
+it("stats ranks rules and hosts by interruptions, and counts an answer about a host once", async () => {
+  const host = { rule: "network.unlisted", command: "CONNECT example.com:443" }
+  const world = makeWorld({
+    [log]: jsonLines([
+      ...runs(range(0, 4)),
+      ...range(4, 7).map((id) => decision(id, refused)),
+      ...runs(["7"], { ...refused, allowed: true }),
+      ...runs(["8"], { verdict: "ask", rule: "delete.recursive", decided_by: "checkpoint" }),
+      decision(9, { ...refused, ...host }),
+      decision(10, { ...refused, ...host, decided_by: "network" })
+    ])
+  })
+  expect((await world.hermes("audit", "stats")).stdout.split("\n")).toEqual([
+    "10 decisions: 4 refused and 1 asked about, so 50.0% interrupted.",
+    "",
+    "RULE            REFUSED  ASKED",
+    `git.force-push        3      1  ${"█".repeat(23)}${"▒".repeat(8)}`,
+    "",
+    "HOST            REFUSED  ASKED",
+    `example.com           1      0  ${"█".repeat(8)}`,
+    ""
+  ])
 })

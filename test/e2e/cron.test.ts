@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
 import { scripted } from "../support/cron.js"
+import { sized } from "../support/size.js"
 import { eventually, makeWorld } from "../support/world.js"
 
 /** Each job adds its id to one file. */
@@ -28,9 +29,9 @@ it("two processes that tick together share the jobs, and fire each once", async 
 })
 
 it("SIGKILL at random moments loses no job and doubles no firing", async () => {
-  const world = worldOfJobs(60, "while [ -e ~/hold ]; do sleep 0.05; done")
+  const world = worldOfJobs(sized(24, 60), "while [ -e ~/hold ]; do sleep 0.05; done")
   world.write("home/hold", "")
-  for (const [round, delay] of fc.sample(fc.nat(60), 6).entries()) {
+  for (const [round, delay] of fc.sample(fc.nat(60), sized(3, 6)).entries()) {
     const before = world.read("hermes/cron/jobs.json")
     const { child, done } = world.start(["cron", "tick"])
     // The first kill certainly meets a running job.
@@ -67,6 +68,16 @@ it("the command line makes, changes, runs and removes a job, and says who would 
   const edited = await world.json("cron", "edit", "w", "--workdir", "", "--remove-skill", "a", "--json")
   expect(edited).toMatchObject({ skills: ["b"], workdir: null, no_agent: true })
   expect(await world.hermes("cron", "run", "w")).toMatchObject({ status: 0, stdout: `${world.path("home")}\n` })
+  expect(await world.json("cron", "show", "w", "--json")).toMatchObject({
+    name: "w",
+    last_output: expect.stringContaining(world.path("home"))
+  })
+  world.write("hermes/profiles/work/.env", "")
+  world.write("hermes/profiles/work/cron/jobs.json", JSON.stringify([scripted("other", "other.sh")]))
+  expect(await world.json("cron", "list", "--all-profiles", "--json")).toMatchObject([
+    { profile: "default", name: "w" },
+    { profile: "work", job_id: "other" }
+  ])
   world.write("hermes/gateway.pid", String(process.pid))
   expect(await world.json("cron", "status", "--json")).toMatchObject({
     gateway_pids: [process.pid],

@@ -2,12 +2,14 @@ import { createHash, randomBytes } from "node:crypto"
 import { mkdirSync, readdirSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { realBackends } from "../support/backends.js"
+import { itOnce, sized } from "../support/size.js"
 import { eventually, makeWorld, sleeper } from "../support/world.js"
 
 const sha = (bytes) => createHash("sha256").update(bytes).digest("hex")
 
 for (const { name, variables } of realBackends) {
   describe.skipIf(variables === undefined)(`hermes exec on ${name}`, () => {
+    const itHere = itOnce(name === "local")
     /** The first contact with an SSH server says that its key was recorded, so that is got out of the way. */
     const ready = async (files = {}, env = {}) => {
       const world = makeWorld(files, { ...variables, ...env })
@@ -21,7 +23,7 @@ for (const { name, variables } of realBackends) {
       expect([result.status, sha(result.out), result.err]).toEqual([42, sha(input), Buffer.of(255, 0)])
     })
 
-    it("reports in JSON", async () => {
+    itHere("reports in JSON", async () => {
       expect(await (await ready()).json("exec", "--json", "--", "echo é; echo no >&2; exit 3")).toEqual({
         status: "ran",
         exit_code: 3,
@@ -33,7 +35,7 @@ for (const { name, variables } of realBackends) {
       })
     })
 
-    it("exits 124 at the timeout, with what was printed, and leaves no process", async () => {
+    itHere("exits 124 at the timeout, with what was printed, and leaves no process", async () => {
       const doomed = sleeper()
       const result = await (await ready()).hermes(
         "exec",
@@ -50,31 +52,36 @@ for (const { name, variables } of realBackends) {
       expect(doomed.count()).toBe(0)
     })
 
-    it.each([
-      ["SIGINT", undefined],
+    const signals = [
       ["SIGINT", "open"],
-      ["SIGTERM", undefined],
       ["SIGKILL", undefined],
+      ["SIGINT", undefined],
+      ["SIGTERM", undefined],
       ["SIGKILL", "open"]
-    ])("ends the command's tree on %s (input: %s)", async (signal, input) => {
-      const doomed = sleeper()
-      const { child, done } = (await ready()).start(["exec", "--", `setsid ${doomed.command} & ${doomed.command}`], {
-        input
-      })
-      await eventually(() => doomed.count() === 2)
-      child.kill(signal)
-      expect(await done).toMatchObject({ signal, stderr: "" })
-      if (signal === "SIGKILL") await eventually(() => doomed.count() === 0)
-      expect(doomed.count()).toBe(0)
-    })
+    ]
 
-    it("does not wait for input that the command never reads, or for a background child", async () => {
+    it.each(name === "local" ? signals : sized(signals.slice(0, 2), signals))(
+      "ends the command's tree on %s (input: %s)",
+      async (signal, input) => {
+        const doomed = sleeper()
+        const { child, done } = (await ready()).start(["exec", "--", `setsid ${doomed.command} & ${doomed.command}`], {
+          input
+        })
+        await eventually(() => doomed.count() === 2)
+        child.kill(signal)
+        expect(await done).toMatchObject({ signal, stderr: "" })
+        if (signal === "SIGKILL") await eventually(() => doomed.count() === 0)
+        expect(doomed.count()).toBe(0)
+      }
+    )
+
+    itHere("does not wait for input that the command never reads, or for a background child", async () => {
       const job = sleeper()
       const result = await (await ready()).start(["exec", "--", `${job.command} & echo done`], { input: "open" }).done
       expect([result.status, result.stdout, job.count()]).toEqual([0, "done\n", 0])
     })
 
-    it("stops quietly when its reader goes away", async () => {
+    itHere("stops quietly when its reader goes away", async () => {
       const { child, done } = (await ready()).start(["exec", "--", "yes"])
       child.stdout.once("data", () => child.stdout.destroy())
       expect(await done).toMatchObject({ status: 141, stderr: "" })
@@ -96,7 +103,7 @@ for (const { name, variables } of realBackends) {
       expect(stderr).toContain("OPENAI_API_KEY is not passed to commands")
     })
 
-    it("fails unrun in a directory that does not exist", async () => {
+    itHere("fails unrun in a directory that does not exist", async () => {
       const result = await (await ready()).hermes("exec", "--cwd", "/no/such 'dir'", "--", "echo ran")
       expect(result).toMatchObject({ status: 125, stdout: "", stderr: expect.stringContaining("/no/such 'dir'") })
     })
@@ -118,7 +125,11 @@ describe("hermes exec", () => {
       stdout: `${world.path("project")}\n`,
       stderr: ""
     })
-    expect(readdirSync(world.path("home/.hermes"), { recursive: true })).toEqual(["logs", "logs/audit.jsonl"])
+    expect(readdirSync(world.path("home/.hermes"), { recursive: true })).toEqual([
+      "logs",
+      "logs/audit.head",
+      "logs/audit.jsonl"
+    ])
   })
 
   it("takes several arguments as an argv, in which text stays text", async () => {

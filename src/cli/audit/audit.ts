@@ -1,69 +1,68 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { visible } from "../../domain/text/visible.js"
-import type { AuditRow } from "../../programs/approvals/listCommands.js"
-import { listCommands } from "../../programs/approvals/listCommands.js"
-import { withProfile } from "../../programs/profile/withProfile.js"
-import { Stdio } from "../../services/Stdio.js"
 import type { CliCommand } from "../core/CliCommand.js"
 import { defineCommand, json, toggle, valued } from "../core/CliCommand.js"
-import type { Printed } from "../core/output.js"
-import { columns, complain, print } from "../core/output.js"
-import { defaultLimit, toQuery } from "./query.js"
+import { allProfiles } from "../core/eachProfile.js"
+import { defaultLimit, defaultTop } from "./query.js"
 
-const heading: ReadonlyArray<string> = [
-  "TIME",
-  "USER",
-  "SURFACE",
-  "BACKEND",
-  "VERDICT",
-  "BY",
-  "RULE",
-  "RESULT",
-  "COMMAND"
-]
+const filters = {
+  since: valued("since", "WHEN", "Only from this age (30m, 2h, 7d) or date (2026-01-31, in UTC) on."),
+  verdict: valued("verdict", "VERDICT", "Only this verdict of the policy: allow, ask or block."),
+  rule: valued("rule", "ID", "Only commands that this rule matched."),
+  user: valued("user", "USER", "Only this user's commands."),
+  surface: valued("surface", "SURFACE", "Only commands from this surface."),
+  backend: valued("backend", "BACKEND", "Only commands for this backend."),
+  decidedBy: valued("decided-by", "DECIDER", "Only what this decided: human, allowlist, yolo and so on."),
+  refused: toggle("refused", "Only commands that were refused."),
+  search: valued("search", "TEXT", "Only commands that hold this text, in any case.")
+}
 
-/** Another agent runs what its hook lets through, and tells us no more. */
-const withoutOutcome = ({ surface }: AuditRow): string => (surface.startsWith("guard:") ? "passed on" : "unfinished")
+const checks = Effect.promise(() => import("./runChecks.js"))
 
-const toCells = (row: AuditRow): Array<string> =>
-  [
-    row.time.replace(/\.\d+/, ""),
-    row.user,
-    row.surface,
-    row.backend,
-    row.verdict,
-    row.decided_by,
-    row.rule ?? "-",
-    row.status === "ran" && row.exit_code !== null ? `exit ${row.exit_code}` : (row.status ?? withoutOutcome(row)),
-    row.command
-  ].map(visible)
+const stats: CliCommand = defineCommand(
+  {
+    ...filters,
+    limit: valued("limit", "N", `Show N rules and N hosts, or all with 0. Default: ${defaultTop}.`),
+    allProfiles,
+    json
+  },
+  {
+    name: "stats",
+    summary: "Show the rules and hosts that interrupt most.",
+    examples: ["hermes audit stats --since 7d"],
+    run: (input) =>
+      Effect.flatMap(
+        Effect.promise(() => import("./runStats.js")),
+        ({ runStats }) => runStats(input)
+      )
+  }
+)
 
-const printTable = (rows: ReadonlyArray<AuditRow>, before: number): Printed =>
-  print(
-    columns([heading, ...rows.map(toCells)])
-      .slice(before === 0 ? 0 : 1)
-      .join("\n")
-  )
+const verify: CliCommand = defineCommand(
+  { allProfiles, json },
+  {
+    name: "verify",
+    summary: "Check the log's hash chain. Exits 1, and names the lines, if one was changed, removed, moved or added.",
+    examples: ["hermes audit verify"],
+    run: (input) => Effect.flatMap(checks, ({ runVerify }) => runVerify(input))
+  }
+)
 
-/** The array stays open, for the next batch. */
-const printElements = (rows: ReadonlyArray<AuditRow>, before: number): Printed =>
-  Effect.flatMap(Stdio, ({ stdout }) =>
-    stdout.write((before === 0 ? "[" : ",") + rows.map((row) => visible(JSON.stringify(row))).join(","))
-  )
+const forward: CliCommand = defineCommand(
+  { allProfiles, json },
+  {
+    name: "forward",
+    summary: "Send the administrator's collectors the entries that they lack, now. Exits 1 if one cannot be reached.",
+    examples: ["hermes audit forward --all-profiles"],
+    run: (input) => Effect.flatMap(checks, ({ runForward }) => runForward(input))
+  }
+)
 
 export const audit: CliCommand = defineCommand(
   {
-    since: valued("since", "WHEN", "Only from this age (30m, 2h, 7d) or date (2026-01-31, in UTC) on."),
-    verdict: valued("verdict", "VERDICT", "Only this verdict of the policy: allow, ask or block."),
-    rule: valued("rule", "ID", "Only commands that this rule matched."),
-    user: valued("user", "USER", "Only this user's commands."),
-    surface: valued("surface", "SURFACE", "Only commands from this surface."),
-    backend: valued("backend", "BACKEND", "Only commands for this backend."),
-    decidedBy: valued("decided-by", "DECIDER", "Only what this decided: human, allowlist, yolo and so on."),
-    refused: toggle("refused", "Only commands that were refused."),
-    search: valued("search", "TEXT", "Only commands that hold this text, in any case."),
+    ...filters,
     limit: valued("limit", "N", `Show the last N matches, or all with 0. Default: ${defaultLimit}.`),
+    follow: toggle("follow", "Go on showing new entries. With --json, each is a line of its own.", "f"),
+    allProfiles,
     json
   },
   {
@@ -72,15 +71,14 @@ export const audit: CliCommand = defineCommand(
     examples: [
       "hermes audit",
       "hermes audit --refused --since 7d",
+      "hermes audit --all-profiles --follow",
       "hermes -p work audit --decided-by human --limit 0 --json"
     ],
+    subcommands: [stats, verify, forward],
     run: (input) =>
-      Effect.gen(function* () {
-        const query = yield* toQuery(input, yield* Clock.currentTimeMillis)
-        const count = yield* withProfile()(listCommands(query, input.json ? printElements : printTable))
-        if (input.json) yield* print(count === 0 ? "[]" : "]")
-        else if (count === 0) yield* complain("No commands found in this profile's audit log.")
-        return 0
-      })
+      Effect.flatMap(
+        Effect.promise(() => import("./runList.js")),
+        ({ runList }) => runList(input)
+      )
   }
 )

@@ -12,6 +12,8 @@ export type AuditFlags = Readonly<Record<Valued, string | undefined> & { refused
 
 export const defaultLimit = 50
 
+export const defaultTop = 10
+
 const unitSeconds: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 }
 
 const misuse = (message: string): Either.Either<never, UsageError> => Either.left(new UsageError({ message }))

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import type { CliCommand, Flag } from "../core/CliCommand.js"
 import { defineCommand, json, operand, optionalOperand, repeated, toggle, valued } from "../core/CliCommand.js"
+import { allProfiles } from "../core/eachProfile.js"
 
 const work = Effect.promise(() => import("./runCron.js"))
 
@@ -28,14 +29,21 @@ const jobFlags = {
 const onJob = { json, job: operand("JOB") }
 
 const list: CliCommand = defineCommand(
-  { all: toggle("all", "Also those that have had all their runs."), json },
+  { all: toggle("all", "Also those that have had all their runs."), allProfiles, json },
   {
     name: "list",
     summary: "List the profile's jobs.",
-    examples: ["hermes cron list"],
+    examples: ["hermes cron list", "hermes cron list --all-profiles"],
     run: (input) => Effect.flatMap(work, ({ runList }) => runList(input))
   }
 )
+
+const show: CliCommand = defineCommand(onJob, {
+  name: "show",
+  summary: "Show one job, with its whole prompt and the record of its last run.",
+  examples: ["hermes cron show digest"],
+  run: (input) => Effect.flatMap(work, ({ runShow }) => runShow(input))
+})
 
 const create: CliCommand = defineCommand(
   {
@@ -119,7 +127,7 @@ export const cron: CliCommand = {
   name: "cron",
   summary: "Schedule prompts and scripts.",
   subcommands: [
-    ...[list, create, edit],
+    ...[list, show, create, edit],
     verb("pause", "Keep a job, and stop firing it."),
     verb("resume", "Fire a paused job again, from its next time on."),
     run,

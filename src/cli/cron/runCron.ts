@@ -12,7 +12,7 @@ import * as OutboxBots from "../../layers/gateway/OutboxBots.js"
 import * as PairingsFiles from "../../layers/gateway/PairingsFiles.js"
 import { owner } from "../../programs/cron/authors.js"
 import { createJob, editJob, pauseJob, removeJob, resumeJob } from "../../programs/cron/changeJobs.js"
-import { listJobs, noGateway, runningGateways } from "../../programs/cron/findJobs.js"
+import { listJobs, noGateway, runningGateways, showJob } from "../../programs/cron/findJobs.js"
 import { schedulerState } from "../../programs/cron/schedulerState.js"
 import { hint } from "../../programs/profile/hint.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
@@ -25,6 +25,7 @@ import type { ToolServices } from "../../programs/tools/Tool.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
 import type { CliServices, Explained } from "../core/CliCommand.js"
+import { inProfiles } from "../core/eachProfile.js"
 import { complain, print, printJson } from "../core/output.js"
 import { UsageError } from "../core/UsageError.js"
 
@@ -35,6 +36,8 @@ interface Output {
 }
 
 type OnJob = Output & { readonly job: string }
+
+type Listed = JobView & { readonly profile?: string }
 
 type JobFlags = Output &
   Omit<Changes, "toolsets"> & { readonly toolsets: string | undefined } & Partial<
@@ -106,14 +109,32 @@ export const runVerb = (verb: "pause" | "resume" | "remove", input: OnJob): Run 
       ? change("Resumed", input, resumeJob(owner, input.job))
       : change("Removed", input, removeJob(input.job))
 
-export const runList = ({ all, json }: Output & { readonly all: boolean }): Run =>
+export const runList = ({ all, allProfiles, json }: Output & Readonly<Record<"all" | "allProfiles", boolean>>): Run =>
   Effect.gen(function* () {
-    const every = yield* withProfile()(listJobs)
+    const { results, status } = yield* inProfiles(allProfiles, (profile) =>
+      Effect.map(listJobs, (jobs) => jobs.map((job): Listed => (allProfiles ? { profile, ...job } : job)))
+    )
+    const every = results.flat()
     // A last run that went wrong stays in sight.
     const jobs = every.filter((job) => all || job.state !== "completed" || (job.last_status ?? "ok") !== "ok")
     const none = `No job is scheduled. ${every.length > 0 ? "--all shows the completed ones." : yield* withProfile()(hint("Add one with `hermes cron create`."))}`
-    yield* json ? printJson(jobs) : print(printable(jobs.map(describeJob).join("\n\n")) || none)
-    if (jobs.some(({ next_run_at }) => next_run_at !== null)) yield* remindOfGateway
+    const described = jobs.map((job) => (job.profile === undefined ? "" : `${job.profile}: `) + describeJob(job))
+    yield* json ? printJson(jobs) : print(printable(described.join("\n\n")) || none)
+    if (!allProfiles && jobs.some(({ next_run_at }) => next_run_at !== null)) yield* remindOfGateway
+    return status
+  })
+
+export const runShow = ({ job: reference, json }: OnJob): Run =>
+  Effect.gen(function* () {
+    const job = yield* withProfile()(showJob(reference))
+    const block = (title: string, text: string | null): Array<string> =>
+      text?.trim() ? [`${title}:\n${text.trimEnd().replace(/^(?=.)/gm, "  ")}`] : []
+    const parts = [
+      describeJob({ ...job, prompt: "" }),
+      ...block("Prompt", job.prompt),
+      ...block("Last run", job.last_output)
+    ]
+    yield* json ? printJson(job) : print(printable(parts.join("\n\n")))
     return 0
   })
 

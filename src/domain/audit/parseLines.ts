@@ -2,6 +2,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { deciders } from "../approvals/Verdict.js"
 import type { AuditEntry } from "./AuditEntry.js"
+import { withoutLink } from "./chain.js"
 
 const isEntry: (value: unknown) => value is AuditEntry = Schema.is(
   Schema.Struct({
@@ -38,11 +39,17 @@ const isEntry: (value: unknown) => value is AuditEntry = Schema.is(
 
 const parseJson: (text: string) => Option.Option<unknown> = Option.liftThrowable(JSON.parse)
 
+/** The chain's fields are no part of an entry. */
 const parseEntry = (text: string): AuditEntry | undefined =>
-  Option.getOrUndefined(Option.filter(parseJson(text), isEntry))
+  Option.getOrUndefined(Option.filter(parseJson(withoutLink(text)), isEntry))
 
 /** How every line that we write starts. No field can hold it, as its quotes would be escaped. */
 const lineStart = '{"time":"'
+
+/** The start of one of our lines, as a writer that was killed leaves it. */
+export const isUnfinished = (line: string): boolean =>
+  (line.startsWith(lineStart) || lineStart.startsWith(line)) &&
+  Option.isNone(parseJson(line.slice(Math.max(0, line.lastIndexOf(lineStart)))))
 
 export interface ParsedLines {
   readonly entries: ReadonlyArray<AuditEntry>
@@ -58,7 +65,7 @@ export const parseLines = (text: string): ParsedLines => {
     if (line === "") continue
     const whole = parseEntry(line)
     if (whole === undefined) damaged++
-    // A writer can die in mid-line just after the next one has looked at the file's end.
+    // Release 0.1.0 took no lock, so an entry may follow an unfinished one on its line.
     const entry = whole ?? parseEntry(line.slice(line.lastIndexOf(lineStart)))
     if (entry !== undefined) entries.push(entry)
   }

@@ -82,6 +82,15 @@ export const webAddress: Kind<string> = {
   coerce: scalar((value) => value.trim().replace(/(?<!\/)\/+$/, ""))
 }
 
+export const syslogAddress: Kind<string> = {
+  ...name,
+  schema: narrowed(
+    Text,
+    (value) => /^((tcp|tls):\/\/[^\s/?#@]+|unix:\/\/\/[^?#]+)$/.test(value) && URL.canParse(value)
+  ),
+  expected: "tcp://HOST:PORT, tls://HOST:PORT or unix:///PATH (UDP cannot tell whether an entry arrived)"
+}
+
 export const size: Kind<string> = {
   ...text,
   schema: narrowed(Text, (value) => value === "" || parseSize(value) !== undefined),

@@ -6,6 +6,7 @@
 import type { Kind } from "./kinds.js"
 import { agentSettings } from "./sections/agent.js"
 import { approvalsSettings } from "./sections/approvals.js"
+import { auditSettings } from "./sections/audit.js"
 import { checkpointsSettings } from "./sections/checkpoints.js"
 import { cronSettings } from "./sections/cron.js"
 import { gatewaySettings } from "./sections/gateway.js"
@@ -26,6 +27,7 @@ export const settings = {
   ...terminalSettings,
   ...approvalsSettings,
   ...checkpointsSettings,
+  ...auditSettings,
   ...agentSettings,
   ...securitySettings,
   ...secretsSettings,

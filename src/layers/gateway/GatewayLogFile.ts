@@ -1,3 +1,4 @@
+import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { shorten } from "../../domain/audit/shorten.js"
@@ -5,9 +6,28 @@ import { visible } from "../../domain/text/visible.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
 import { Notices } from "../../services/Notices.js"
-import { appendLine } from "../audit/appendLine.js"
-import { rotate, rotateAtBytes } from "../audit/rotation.js"
+import type { LogPlace } from "../audit/logFiles.js"
+import { changing } from "../audit/logFiles.js"
 import { writing } from "../os/replaceFile.js"
+
+const rotateAtBytes: number = 10 * 1024 * 1024
+
+const kept = 5
+
+/** A profile has one gateway, so this takes no lock. */
+const appendLine = (place: LogPlace, path: string, line: string): void => {
+  const size = changing(
+    place,
+    path,
+    fs.constants.O_APPEND,
+    (file) => fs.writeSync(file, line) && fs.fstatSync(file).size
+  )
+  if (size < rotateAtBytes) return
+  for (let age = kept; age > 0; age--) {
+    const newer = age === 1 ? path : `${path}.${age - 1}`
+    if (fs.existsSync(newer)) fs.renameSync(newer, `${path}.${age}`)
+  }
+}
 
 export const layer: Layer.Layer<GatewayLog, never, Notices> = Layer.effect(
   GatewayLog,
@@ -19,11 +39,9 @@ export const layer: Layer.Layer<GatewayLog, never, Notices> = Layer.effect(
           const { profile, resolution } = yield* ProfileConfig
           const line = visible(shorten((yield* resolution).redact(text)))
           yield* notices.inform(`${level === "INFO" ? "" : "warning: "}[${profile.name}] ${line}`)
-          const place = { path: `${profile.directory}/logs/gateway.log`, within: profile.directory }
-          const append = writing(place.path, () =>
-            appendLine(place, `${new Date().toISOString()} ${level} ${line}`, rotateAtBytes)
-          )
-          yield* Effect.unlessEffect(Effect.zipRight(rotate(place.path), append), append).pipe(
+          const place = { folder: `${profile.directory}/logs`, within: profile.directory }
+          const path = `${place.folder}/gateway.log`
+          yield* writing(path, () => appendLine(place, path, `${new Date().toISOString()} ${level} ${line}\n`)).pipe(
             Effect.catchAll(({ message }) => notices.warn(message))
           )
         })

@@ -52,7 +52,10 @@ const servicesOf = (
           () => Effect.void
         ),
       fault: Effect.succeed(undefined),
-      read: Effect.succeed([])
+      read: Effect.succeed([]),
+      follow: Effect.succeed(Effect.succeed([])),
+      verify: Effect.succeed({ faults: [], entries: 0, unchained: 0, unfinished: 0, last: null, hasHead: false }),
+      copies: () => Effect.succeed([])
     }),
     Context.add(Checkpoints, checkpointsNone),
     Context.add(CronStore, CronStoreMemory.make()),

@@ -62,6 +62,18 @@ export const listJobs: Effect.Effect<Array<JobView>, CronFailed, StoreServices> 
   return yield* showJobs(readJobs(yield* (yield* CronStore).entries, zone).filter((job) => isOfChat(job, chat)))
 })
 
+export const showJob = Effect.fnUntraced(function* (
+  reference: string
+): Effect.fn.Return<JobView & { readonly last_output: string | null }, CronFailed, StoreServices> {
+  const [store, { redact }, now] = [
+    yield* CronStore,
+    yield* (yield* ProfileConfig).resolution,
+    (yield* schedulerState)()
+  ]
+  const job = yield* pickJob(yield* store.entries, reference, yield* currentChat, now.zone)
+  return mapTexts({ ...viewOf(job, now), last_output: (yield* store.lastOutput(job.id)) ?? null }, redact)
+})
+
 /** A killed gateway leaves its `gateway.pid` behind. */
 export const runningGateways: Effect.Effect<Array<number>, never, TerminalScope | CronStore> = Effect.gen(function* () {
   return (yield* (yield* TerminalScope).gatewayPids).filter((yield* CronStore).processRuns)

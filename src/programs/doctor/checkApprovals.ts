@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { reviewerModel } from "../../domain/agent/reviewer.js"
 import type { ApprovalPolicy } from "../../domain/approvals/ApprovalPolicy.js"
+import { describeCopy } from "../../domain/audit/copies.js"
 import type { Check } from "../../domain/config/Check.js"
 import { checks } from "../../domain/config/Check.js"
 import type { Resolution } from "../../domain/config/resolve.js"
@@ -26,6 +27,7 @@ export const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Chec
     const model = approvals.mode === "smart" ? reviewerModel(resolution) : Either.right(undefined)
     const lists = `${settings["approvals.deny"].length} in approvals.deny, ${settings.command_allowlist.length} in command_allowlist`
     const fault = yield* (yield* AuditLog).fault
+    const copies = yield* (yield* AuditLog).copies({ send: false })
     const effect = managed.enforce ? "Nothing runs until that is fixed." : "Commands go unrecorded until that is fixed."
     return [
       ...checks("approvals", "ok", [
@@ -33,6 +35,11 @@ export const checkApprovals = (resolution: Resolution): Effect.Effect<Array<Chec
       ]),
       ...(yield* checkOwnRules(policy)),
       ...checks("approvals", "warning", Either.isLeft(model) ? [model.left.message] : []),
-      ...checks("approvals", managed.enforce ? "broken" : "warning", fault === undefined ? [] : [`${fault} ${effect}`])
+      ...checks("approvals", managed.enforce ? "broken" : "warning", fault === undefined ? [] : [`${fault} ${effect}`]),
+      ...copies.flatMap((copy) =>
+        copy.waiting > 0 && copy.error !== null
+          ? checks("approvals", "warning", [`${describeCopy(copy)} Fix that, and run \`hermes audit forward\`.`])
+          : checks("approvals", "ok", [describeCopy(copy)])
+      )
     ]
   }).pipe(Effect.catchTag("PolicyUnavailable", () => Effect.succeed([])))

@@ -2,6 +2,8 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { AuditEntry, Decided, Outcome } from "../../domain/audit/AuditEntry.js"
+import type { ChainReport } from "../../domain/audit/checkChain.js"
+import type { CopyState } from "../../domain/audit/copies.js"
 import type { AuditLogUnreadable } from "../../domain/audit/errors.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
 
@@ -27,5 +29,11 @@ export class AuditLog extends Context.Tag("hermes/AuditLog")<
      * pages. Damaged lines are left out, with one warning when the scope closes.
      */
     readonly read: Effect.Effect<ReadonlyArray<AuditPage>, AuditLogUnreadable, Scope.Scope>
+    /** Gives a page whose every reading has the entries since the one before, or at first since now. */
+    readonly follow: Effect.Effect<AuditPage>
+    /** Without its head file, entries that were removed from the log's end do not show. */
+    readonly verify: Effect.Effect<ChainReport & { readonly hasHead: boolean }, AuditLogUnreadable>
+    /** How far the administrator's copies have come. With `send`, after an attempt to bring them up to date. */
+    readonly copies: (options: { readonly send: boolean }) => Effect.Effect<ReadonlyArray<CopyState>>
   }
 >() {}

@@ -62,5 +62,5 @@ export const classify = (name: string, value: string): Secrecy => {
     return "infrastructure"
   }
   if (/_API_?KEY$|^(GITHUB|GH|HF)_TOKEN$/.test(upper)) return "key"
-  return named || isSecretValue(value) ? "secret" : "plain"
+  return named || /^OTEL_EXPORTER_OTLP_\w*HEADERS$/.test(upper) || isSecretValue(value) ? "secret" : "plain"
 }

@@ -1,6 +1,8 @@
 /** The process that cleans a project up if this one does not. Until then it is a shell that waits for its input to end. */
+
 import { spawn } from "node:child_process"
 import type { Socket } from "node:net"
+import { nodeRunning } from "../../process/nodeRunning.js"
 import type { cleanUp } from "./cleanUp.js"
 
 export interface Cleaner {
@@ -13,14 +15,9 @@ export interface Cleaner {
 
 const entry: keyof { cleanUp: typeof cleanUp } = "cleanUp"
 
-/** The bundled command line has the code in a chunk, and the library in a module. */
-const nodeArguments = (): Array<string> =>
-  import.meta.url === undefined
-    ? [`require(process.argv[1]).load("./clean-up.js").${entry}(process.argv[2])`, `${__dirname}/hermes.cjs`]
-    : [`import(process.argv[1]).then((m) => m.${entry}(process.argv[2]))`, new URL("cleanUp.js", import.meta.url).href]
-
 export const startCleaner = (hold: string): Cleaner => {
-  const argv = [process.execPath, "-e", ...nodeArguments(), hold]
+  const module = import.meta.url && new URL("cleanUp.js", import.meta.url).href
+  const argv = [process.execPath, ...nodeRunning(entry, { chunk: "clean-up", module }), hold]
   const child = spawn("/bin/sh", ["-c", 'read -r done || exec "$@"', "hermes-clean-up", ...argv], {
     cwd: "/",
     env: {},

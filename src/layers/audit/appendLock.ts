@@ -1,0 +1,77 @@
+/**
+ * The lock that orders a log's writers. It is taken for every line, so it is only a symbolic link that names its holder:
+ * two system calls, where `withLock` makes a dozen. That one serves to remove a dead holder's link.
+ */
+import * as fs from "node:fs"
+import * as Effect from "effect/Effect"
+import type { WriteFailed } from "../../domain/config/errors.js"
+import { attempt } from "../os/attempt.js"
+import { withLock } from "../os/lock.js"
+import { makeDirectory } from "../os/makeDirectory.js"
+import { isRunning, processSpace } from "../os/processes.js"
+import { writing } from "../os/replaceFile.js"
+import { codeOf } from "../os/systemError.js"
+import { pause } from "../os/within.js"
+import type { LogPlace } from "./logFiles.js"
+import { besideLog, logOf } from "./logFiles.js"
+
+/** It is held for microseconds. Age decides where the holder is suspended, or in another container. */
+const abandonedMillis = 5000
+
+const longestPauseMillis = 32
+
+let ownSpace: string | undefined
+
+const space = (): string => {
+  ownSpace ??= processSpace()
+  return ownSpace
+}
+
+const acquire = (place: LogPlace, lock: string, hasFolder = false): boolean => {
+  try {
+    fs.symlinkSync(`${process.pid}@${space()}`, lock)
+    return true
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return false
+    if (codeOf(error) !== "ENOENT" || hasFolder) throw error
+    makeDirectory(place.folder, place.within)
+    return acquire(place, lock, true)
+  }
+}
+
+const isAbandoned = (lock: string): boolean => {
+  const holderNow = (): string | undefined => attempt(() => fs.readlinkSync(lock))
+  const holder = holderNow()
+  const [pid, where] = holder?.split("@") ?? []
+  // A holder may let go and end between two looks.
+  if (where === space() && !isRunning(Number(pid))) return holderNow() === holder
+  const taken = fs.lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs
+  return taken !== undefined && Math.abs(Date.now() - taken) > abandonedMillis
+}
+
+/** Runs `action` while no other writer of the log runs its own. */
+export const whileLocked = <A>(place: LogPlace, action: () => A): Effect.Effect<A, WriteFailed> => {
+  const [log, lock] = [logOf(place), besideLog(place, "lock")]
+  const once = writing(log, () => {
+    if (!acquire(place, lock)) return undefined
+    try {
+      return { result: action() }
+    } finally {
+      attempt(() => fs.unlinkSync(lock))
+    }
+  })
+  const abandoned = writing(log, () => isAbandoned(lock))
+  const evict = Effect.whenEffect(
+    writing(lock, () => fs.unlinkSync(lock)),
+    abandoned
+  )
+  const run = (patience: number): Effect.Effect<A, WriteFailed> =>
+    Effect.flatMap(once, (done) =>
+      done === undefined
+        ? Effect.flatMap(abandoned, (isSo) => (isSo ? withLock(log, evict) : pause(Math.random() * patience))).pipe(
+            Effect.flatMap(() => run(Math.min(2 * patience, longestPauseMillis)))
+          )
+        : Effect.succeed(done.result)
+    )
+  return run(2)
+}
