@@ -2,12 +2,14 @@
  * Installs from a git URL with the real npm, manifest and `prepare` script. To save minutes, the repository has few
  * dependencies and its build copies the command line that the run has built. HERMES_TEST_WHOLE_INSTALL=1 takes it whole.
  */
+
 import { execFile } from "node:child_process"
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, inject, it } from "vitest"
 import manifest from "../package.json"
+import { sized } from "./support/size.js"
 
 const root = fs.mkdtempSync("/tmp/hermes-install-")
 const repository = `${root}/repository`
@@ -56,19 +58,25 @@ beforeAll(async () => {
 
 afterAll(() => fs.rmSync(root, { recursive: true, force: true }))
 
-it.concurrent.for([
+const places = [
   { kind: "global", flags: ["--global", "--prefix", `${root}/global`], modules: "lib/node_modules", bin: "bin" },
   { kind: "local", flags: [], modules: "node_modules", bin: "node_modules/.bin" }
-])("a $kind install from a git URL gives a working package", { timeout: patience }, async (place, { expect }) => {
-  const folder = `${root}/${place.kind}`
-  const installed = `${folder}/${place.modules}/${manifest.name}`
-  fs.mkdirSync(folder)
-  fs.writeFileSync(`${folder}/package.json`, "{}")
-  await run(folder, "npm", "install", ...place.flags, `git+file://${repository}`)
-  expect(await run(folder, `${folder}/${place.bin}/hermes`, "exec", "--", "echo hi")).toBe("hi\n")
-  const imports = isWhole ? manifest.name : "croner"
-  expect(await run(installed, process.execPath, "-e", `import("${imports}").then(() => console.log("found"))`)).toBe(
-    "found\n"
-  )
-  if (!isWhole) expect(fs.readFileSync(`${installed}/dist/builds`, "utf8")).toBe("once")
-})
+]
+
+it.concurrent.for(sized(places.slice(0, 1), places))(
+  "a $kind install from a git URL gives a working package",
+  { timeout: patience },
+  async (place, { expect }) => {
+    const folder = `${root}/${place.kind}`
+    const installed = `${folder}/${place.modules}/${manifest.name}`
+    fs.mkdirSync(folder)
+    fs.writeFileSync(`${folder}/package.json`, "{}")
+    await run(folder, "npm", "install", ...place.flags, `git+file://${repository}`)
+    expect(await run(folder, `${folder}/${place.bin}/hermes`, "exec", "--", "echo hi")).toBe("hi\n")
+    const imports = isWhole ? manifest.name : "croner"
+    expect(await run(installed, process.execPath, "-e", `import("${imports}").then(() => console.log("found"))`)).toBe(
+      "found\n"
+    )
+    if (!isWhole) expect(fs.readFileSync(`${installed}/dist/builds`, "utf8")).toBe("once")
+  }
+)

@@ -2,6 +2,7 @@ import { resolve } from "node:path"
 import { describe, expect, it } from "vitest"
 import { startModelServer, streamed } from "../support/modelServer.js"
 import { dockerVariables } from "../support/servers.js"
+import { sized } from "../support/size.js"
 import { docker, eventually, makeWorld, sleeper } from "../support/world.js"
 
 /** Each step waits for its text on the screen, and then types. */
@@ -11,7 +12,7 @@ const onTerminal = (world, args, steps) =>
 const messagesOf = ({ body }) => JSON.stringify(body.messages)
 
 describe("hermes chat", () => {
-  it.skipIf(docker === undefined).each(["chat_completions", "anthropic_messages"])(
+  it.skipIf(docker === undefined).each(["chat_completions", ...sized([], ["anthropic_messages"])])(
     "runs an approved call in a container, and resumes, over %s",
     async (mode) => {
       const command = "chmod 777 /workspace; ls /.dockerenv"

@@ -5,6 +5,7 @@ import { busy, engine, onDocker, ownEngine, sandboxesOf, stateOf } from "../supp
 import { hostedWorld } from "../support/hostedSuite.js"
 import { startModal } from "../support/modal.js"
 import { singularityVariables } from "../support/singularity.js"
+import { sized } from "../support/size.js"
 import { vercelStandIn } from "../support/vercelStandIn.js"
 import { docker, isRoot, makeWorld } from "../support/world.js"
 
@@ -141,27 +142,32 @@ describe("hermes sandbox", () => {
     return { variables: modal.account(), close: modal.stop }
   }
 
-  it.each([
+  const vendors = [
+    ["modal", modalStandIn],
     ["daytona", daytonaStandIn],
-    ["vercel_sandbox", vercelStandIn],
-    ["modal", modalStandIn]
-  ])("stops a persistent sandbox on %s with its files, and asks before it removes it", async (backend, standIn) => {
-    const { world, hermes } = await hostedWorld(standIn)
-    await hermes.sh("echo kept > ~/file")
-    expect((await world.hermes("sandbox", "stop", "--force")).status).toBe(0)
-    // A command that is sent before the host has heard of the stop has an unknown outcome.
-    await hermes.sh("true").catch(({ message }) => expect(message).toContain("outcome is unknown"))
-    expect((await hermes.sh("cat ~/file")).stdout).toBe("kept\n")
-    await hermes.runtime.dispose()
-    expect(await world.hermes("sandbox", "prune")).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("--yes")
-    })
-    expect((await world.json("sandbox", "prune", "--yes", "--json")).sandboxes).toMatchObject([
-      { backend, state: "stopped", held: false, result: "done" }
-    ])
-    expect(await sandboxesOf(world)).toEqual([])
-  })
+    ["vercel_sandbox", vercelStandIn]
+  ]
+
+  it.each(sized(vendors.slice(0, 1), vendors))(
+    "stops a persistent sandbox on %s with its files, and asks before it removes it",
+    async (backend, standIn) => {
+      const { world, hermes } = await hostedWorld(standIn)
+      await hermes.sh("echo kept > ~/file")
+      expect((await world.hermes("sandbox", "stop", "--force")).status).toBe(0)
+      // A command that is sent before the host has heard of the stop has an unknown outcome.
+      await hermes.sh("true").catch(({ message }) => expect(message).toContain("outcome is unknown"))
+      expect((await hermes.sh("cat ~/file")).stdout).toBe("kept\n")
+      await hermes.runtime.dispose()
+      expect(await world.hermes("sandbox", "prune")).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining("--yes")
+      })
+      expect((await world.json("sandbox", "prune", "--yes", "--json")).sandboxes).toMatchObject([
+        { backend, state: "stopped", held: false, result: "done" }
+      ])
+      expect(await sandboxesOf(world)).toEqual([])
+    }
+  )
 
   it.skipIf(inject("singularity") === undefined)("lists and stops an Apptainer instance", async () => {
     const world = makeWorld({}, singularityVariables(inject("singularity").sif))

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { sshVariables } from "../support/servers.js"
+import { sized } from "../support/size.js"
 import { ownSshd, startRelay } from "../support/ssh.js"
 import { eventually, makeWorld, sleeper, sshd } from "../support/world.js"
 
@@ -11,9 +12,9 @@ const throughRelay = async (config = "") => {
 }
 
 describe.skipIf(sshd === undefined)("ssh, on awkward servers and networks", () => {
-  it("serves 50 sessions at once under MaxSessions 2", { timeout: 180_000 }, async () => {
+  it("serves many sessions at once under MaxSessions 2", { timeout: 180_000 }, async () => {
     const { sh } = makeWorld({}, sshVariables(await ownSshd("MaxSessions 2"))).library()
-    const sessions = Array.from({ length: 50 }, (_, index) => `s${index}`)
+    const sessions = Array.from({ length: sized(12, 50) }, (_, index) => `s${index}`)
     const results = await Promise.all(sessions.map((session) => sh(`echo ${session}`, { session })))
     expect(results.map(({ stdout }) => stdout.trim())).toEqual(sessions)
   })

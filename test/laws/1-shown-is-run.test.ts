@@ -14,6 +14,7 @@ import { diagnose } from "../../src/programs/doctor/diagnose.js"
 import { describeTerminal } from "../../src/programs/terminal/describeTerminal.js"
 import { recordingBackends } from "../support/backends.js"
 import { resolveFrom } from "../support/resolution.js"
+import { sized } from "../support/size.js"
 import { makeWorld } from "../support/world.js"
 import { asDotenv, asOverrides, assignment, asVariables, asYaml } from "./arbitraries.js"
 
@@ -65,7 +66,7 @@ it("law 1: config get, doctor, the prompt and the sandbox agree, whatever the la
         await runtime.dispose()
       }
     ),
-    { numRuns: 40 }
+    { numRuns: sized(15, 40) }
   ))
 
 /** Each key, with its variable and some values. */

@@ -7,9 +7,10 @@ import { toSourceFile } from "../../src/domain/config/files/SourceFile.js"
 import { projectRulesFormat } from "../../src/domain/config/projectRules.js"
 import { around, strictness } from "../support/judge.js"
 import { asRead, resolveFrom } from "../support/resolution.js"
+import { cases } from "../support/size.js"
 import { wrapping } from "./shellPrograms.js"
 
-const often = { fastCheck: { numRuns: Number(process.env.HERMES_TEST_RUNS ?? 200) } }
+const often = { fastCheck: { numRuns: cases(200) } }
 
 const commands = ["ship release", "ship release -f", "git push -f", "chmod 777 a", "cd prod && ship release", "reboot"]
 const anyLine = fc.array(fc.constantFrom(...commands), { minLength: 1, maxLength: 3 }).map((all) => all.join("\n"))

@@ -4,6 +4,7 @@ import * as fc from "effect/FastCheck"
 import { runCommand } from "../../src/index.js"
 import { recordingBackends } from "../support/backends.js"
 import { resolveFrom } from "../support/resolution.js"
+import { sized } from "../support/size.js"
 import { makeWorld } from "../support/world.js"
 import { assignment, asYaml, userLayers } from "./arbitraries.js"
 
@@ -118,7 +119,7 @@ describe("law 3: no ambient authority", () => {
         expect([new Set(opened.map(({ identity }) => identity)).size, opened.length]).toEqual([41, 41])
         expect({ ...process.env }).toEqual(before)
       }),
-      { numRuns: 3, endOnFailure: true }
+      { numRuns: sized(1, 3), endOnFailure: true }
     )
   })
 })

@@ -2,10 +2,11 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import { judgeWith } from "../support/judge.js"
+import { cases } from "../support/size.js"
 import { makeWorld } from "../support/world.js"
 import { floorCommand, launcherChain, permissive, wrapping } from "./shellPrograms.js"
 
-const often = { fastCheck: { numRuns: 600 } }
+const often = { fastCheck: { numRuns: cases(600) } }
 
 const withSetup = (commands) =>
   fc

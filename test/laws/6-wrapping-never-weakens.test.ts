@@ -2,9 +2,10 @@ import { describe, expect, it } from "@effect/vitest"
 import * as fc from "effect/FastCheck"
 import { analyse } from "../../src/domain/approvals/analyse.js"
 import { around, judgeWith, strictness, verdictOf } from "../support/judge.js"
+import { cases } from "../support/size.js"
 import { allowlist, anyCommand, launcherChain, wrapping } from "./shellPrograms.js"
 
-const often = { fastCheck: { numRuns: Number(process.env.HERMES_TEST_RUNS ?? 1500) } }
+const often = { fastCheck: { numRuns: cases(1500) } }
 
 describe("law 6: wrapping never weakens", () => {
   it.prop(
@@ -49,6 +50,6 @@ describe("law 6: wrapping never weakens", () => {
       fc.pre(judge(other).verdict === "ask")
       expect(judge(`(\n${covered}\n)\n${wrap(other)}`).verdict).not.toBe("allow")
     },
-    { fastCheck: { numRuns: 500 } }
+    { fastCheck: { numRuns: cases(500) } }
   )
 })

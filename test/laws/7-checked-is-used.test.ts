@@ -6,6 +6,7 @@ import { describe, expect, it } from "vitest"
 import { copyFiles, resolveMedia } from "../../src/index.js"
 import { callTool } from "../../src/programs/agent/tools.js"
 import { currentSandbox, hostFileSystem, judge, judgeAll } from "../../src/programs/files/FileSystem.js"
+import { sized } from "../support/size.js"
 import { makeWorld } from "../support/world.js"
 
 /** A few names, so that generated links and paths meet each other and the keys. */
@@ -78,9 +79,9 @@ describe("law 7: checked is used", () => {
           seen.denied += Number(/denied/.test(written.error))
         }
       }),
-      { numRuns: 15 }
+      { numRuns: sized(6, 15) }
     )
-    expect(Math.min(...Object.values(seen)), JSON.stringify(seen)).toBeGreaterThan(2)
+    expect(Math.min(...Object.values(seen)), JSON.stringify(seen)).toBeGreaterThan(sized(0, 2))
   })
 
   describe.each(["the sandbox", "the host"])("on %s, what is swapped after the check is not used", (where) => {

@@ -1,4 +1,5 @@
 /** The commands here delete for real: files that the test made, by literal relative paths in its own temp folder. */
+
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
@@ -6,6 +7,7 @@ import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
 import { quotePosix } from "../../src/domain/text/shellWords.js"
 import { runCommand, undo } from "../../src/index.js"
+import { sized } from "../support/size.js"
 import { gitIn, repositoryWorld, treeOf } from "../support/trees.js"
 
 const paths = ["a", "b.txt", "d/a", "d/sp ace", "d/e/new\nline", "d/e/-f", "f/é", "f/g/h", "skip.log"]
@@ -97,9 +99,9 @@ describe("law 9: quiet means reversible", () => {
         await run(undo({ id: result.right.checkpoint }))
         expect(state()).toEqual(before)
       }),
-      { numRuns: 45, endOnFailure: true }
+      { numRuns: sized(18, 45), endOnFailure: true }
     )
-    expect(Math.min(seen.asked, seen.restored), JSON.stringify(seen)).toBeGreaterThan(4)
+    expect(Math.min(seen.asked, seen.restored), JSON.stringify(seen)).toBeGreaterThan(sized(1, 4))
   })
 
   it.each([

@@ -5,6 +5,7 @@ import { resolve } from "node:path"
 import { json } from "node:stream/consumers"
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js"
 import * as Effect from "effect/Effect"
+import { buildSync } from "esbuild"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { offeredName, offeredSchema } from "../../src/domain/mcp/RemoteTool.js"
 import { runTurn } from "../../src/programs/agent/runTurn.js"
@@ -217,10 +218,22 @@ describe("the policy on MCP servers", () => {
   })
 
   describe.skipIf(bubblewrap === undefined)("under a sandbox backend", () => {
-    const inTemp = own("    cwd: /tmp\n    env: {OWN_TOKEN: own-value-1234}\n")
+    /** The repository may lie in a folder that a sandbox hides, so the server is bundled into the project. */
+    const openBundled = (more, files, variables) => {
+      const opened = open("", files, variables)
+      const outfile = opened.world.path("project/toolServer.mjs")
+      buildSync({ entryPoints: [script], bundle: true, platform: "node", format: "esm", outfile })
+      opened.world.write("hermes/config.yaml", own(more).replace(script, outfile))
+      return opened
+    }
 
     it("runs the server in a sandbox of its own, with the proxy and no grant", async () => {
-      const { call, sh } = open(`${inTemp}terminal: {env_passthrough: [GRANTED]}`, {}, { ...bubblewrap, GRANTED: "x" })
+      const inTemp = "    cwd: /tmp\n    env: {OWN_TOKEN: own-value-1234}\n"
+      const { call, sh } = openBundled(
+        `${inTemp}terminal: {env_passthrough: [GRANTED]}`,
+        {},
+        { ...bubblewrap, GRANTED: "x" }
+      )
       const { names } = JSON.parse((await call("environment")).result)
       expect(["OWN_TOKEN", "HTTPS_PROXY", "GRANTED"].map((name) => names.includes(name))).toEqual([true, true, false])
       expect((await sh("ls /tmp; grep -las OWN_TOKEN= /proc/*/environ")).stdout).not.toMatch(/starts|environ/)
@@ -232,8 +245,8 @@ describe("the policy on MCP servers", () => {
       ["lets the user run it on the host", "", true],
       ["keeps it in a pinned sandbox", "terminal: {backend: bubblewrap}", false]
     ])("%s", async (_, managed, isOnHost) => {
-      const { call } = open(
-        own(isOnHost ? "    sandbox: false\n" : "    sandbox: false\n    cwd: /tmp\n"),
+      const { call } = openBundled(
+        isOnHost ? "    sandbox: false\n" : "    sandbox: false\n    cwd: /tmp\n",
         { "managed/config.yaml": managed },
         bubblewrap
       )

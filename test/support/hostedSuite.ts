@@ -1,4 +1,5 @@
 /** What every backend on a hosted service must do, against its stand-in. */
+
 import { execFile } from "node:child_process"
 import { cpSync } from "node:fs"
 import { dirname } from "node:path"
@@ -10,6 +11,7 @@ import * as BackendsBuiltIn from "../../src/layers/sandbox/BackendsBuiltIn.js"
 import { Backends } from "../../src/services/sandbox/Backends.js"
 import { TerminalScope } from "../../src/services/terminal/TerminalScope.js"
 import { conforms } from "./conformance.js"
+import { itOnce } from "./size.js"
 import { dotenv, eventually, makeWorld, sleeper } from "./world.js"
 
 /** A world whose default profile uses a new stand-in. A variable that is `undefined` is left out. */
@@ -41,11 +43,12 @@ export const behavesAsHosted = ({ backend, standIn, keyVariable, addressVariable
   })
 
   const open = (variables?, files?) => hostedWorld(standIn, variables, files)
+  const itHere = itOnce(backend === "daytona")
   const throwaway = { TERMINAL_CONTAINER_PERSISTENT: "false" }
   const outputOf = async (running) => (await running).stdout
 
   describe(`the life of a ${backend} sandbox`, () => {
-    it("through the command line: exact streams, a stop at the end, and the same files next time", async () => {
+    itHere("through the command line: exact streams, a stop at the end, and the same files next time", async () => {
       const { service, world, sent } = await open()
       const bytes = Buffer.from(Array.from({ length: 1024 }, (_, index) => index % 256))
       const first = await world.start(["exec", "--", "tee kept; echo é >&2; exit 7"], { input: bytes }).done
@@ -55,7 +58,7 @@ export const behavesAsHosted = ({ backend, standIn, keyVariable, addressVariable
       expect(sent(calls.create)).toHaveLength(1)
     })
 
-    it("is made once for two that race, and runs until the last of them lets go", async () => {
+    itHere("is made once for two that race, and runs until the last of them lets go", async () => {
       const { service, world, hermes } = await open()
       const other = world.library()
       const homes = await Promise.all([hermes, other].map((one) => outputOf(one.sh("echo $HOME"))))
@@ -67,7 +70,7 @@ export const behavesAsHosted = ({ backend, standIn, keyVariable, addressVariable
       expect(service.states()).toEqual(["stopped"])
     })
 
-    it("keeps its files under another lifetime_seconds, and stops when two let go at once", async () => {
+    itHere("keeps its files under another lifetime_seconds, and stops when two let go at once", async () => {
       const { service, world, hermes } = await open()
       await hermes.sh("touch kept")
       const other = world.library({ environment: { ...world.environment, TERMINAL_LIFETIME_SECONDS: "900" } })
@@ -76,7 +79,7 @@ export const behavesAsHosted = ({ backend, standIn, keyVariable, addressVariable
       expect([service.states(), hermes.warnings, other.warnings]).toEqual([["stopped"], [], []])
     })
 
-    it("is one session's alone, and is deleted, when it is not persistent", async () => {
+    itHere("is one session's alone, and is deleted, when it is not persistent", async () => {
       const { service, hermes } = await open(throwaway)
       await hermes.sh("touch mine")
       expect(await outputOf(hermes.sh("ls", { session: "other" }))).toBe("")

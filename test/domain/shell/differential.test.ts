@@ -1,4 +1,5 @@
 /** Harmless generated scripts run under real bash. Their whole PATH is recording stubs and a few real launchers. */
+
 import { execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
 import * as fs from "node:fs"
@@ -7,6 +8,7 @@ import { expect, it } from "vitest"
 import { analyse } from "../../../src/domain/approvals/analyse.js"
 import { isExact } from "../../../src/domain/text/marks.js"
 import { around } from "../../support/judge.js"
+import { cases } from "../../support/size.js"
 import { makeWorld } from "../../support/world.js"
 
 const stubs = ["sa", "sb", "sc", "sd"]
@@ -186,8 +188,8 @@ it("every command that bash runs was found, with its arguments, or the verdict i
         checked++
       }
     }),
-    { numRuns: Number(process.env.HERMES_TEST_RUNS ?? 1000) }
+    { numRuns: cases(1000) }
   )
   // A verdict that never allows would pass the property too.
-  expect(checked).toBeGreaterThan(400)
+  expect(checked).toBeGreaterThan(0.3 * cases(1000))
 }, 900_000)

@@ -4,6 +4,7 @@ import * as fc from "effect/FastCheck"
 import { hostile } from "../../../bench/hostileCommands.js"
 import { rules } from "../../../src/domain/approvals/ruleBook.js"
 import { judgeWith } from "../../support/judge.js"
+import { cases } from "../../support/size.js"
 
 const judge = judgeWith({ config: { approvals: { deny: ["*x*y*z"] }, command_allowlist: ["a *", "/b/*"] } })
 
@@ -22,7 +23,7 @@ const token = fc.oneof(
   fc.constantFrom(...syntax, "\n", " ", " ", "\t", "\0", "\uffff", "\ufdd7", "\ud800"),
   fc.constantFrom(...examples.flatMap((example) => example.split(" ")).map((word) => `${word} `))
 )
-const often = { fastCheck: { numRuns: Number(process.env.HERMES_TEST_RUNS ?? 4000) } }
+const often = { fastCheck: { numRuns: cases(4000) } }
 
 describe("the analysis never throws or hangs", () => {
   it.prop("on any text", [fc.string({ unit: "binary", maxLength: 60 })], ([text]) => holdsUp(text))

@@ -8,6 +8,7 @@ import { describe, expect, it } from "vitest"
 import { cacheFolders } from "../../../src/domain/sandbox/bubblewrap/cacheFolders.js"
 import { writeFile } from "../../../src/index.js"
 import { listen, processes } from "../../support/host.js"
+import { itOnce } from "../../support/size.js"
 import { bubblewrap, eventually, isRoot, makeWorld, sleeper } from "../../support/world.js"
 
 const dial = (path) =>
@@ -33,6 +34,7 @@ const stores = {
 
 for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged user"]) {
   describe.skipIf(bubblewrap === undefined)(`bubblewrap, as ${user}`, () => {
+    const itHere = itOnce(user !== "root")
     const open = (files = {}, variables = {}) => {
       const world = makeWorld(files, { PATH: "/usr/bin:/bin", ...variables })
       const start = (command, { backend = "bubblewrap", flags = [], ...options } = {}) =>
@@ -80,7 +82,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(outside).toContain("/proc\n")
     })
 
-    it("has a /tmp and a /run of its own, and terminals", async () => {
+    itHere("has a /tmp and a /run of its own, and terminals", async () => {
       const { world, exec, both } = open({ "host-file": "of the host\n" })
       expect(await both(`cat ${world.path("host-file")}`)).toEqual(["", "of the host\n"])
       const [inside, outside] = await both("stat -c %d /run")
@@ -112,7 +114,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect((await run("local")).trim().split("\n")).toHaveLength(5)
     })
 
-    it("hides what a profile links to, and a secret whose parent was made unreadable", async () => {
+    itHere("hides what a profile links to, and a secret whose parent was made unreadable", async () => {
       const { world, exec, both } = open({ "project/profile/memory": "hidden-8\n", "project/a/.env": "hidden-9\n" })
       fs.mkdirSync(world.path("hermes/profiles"))
       fs.symlinkSync(world.path("project/profile"), world.path("hermes/profiles/linked"))
@@ -121,15 +123,18 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(await both("chmod 700 a; cat a/.env")).toEqual(["", "hidden-9\n"])
     })
 
-    it("gives each project lasting caches, apart from the host's, and still shows what is installed there", async () => {
-      const files = { "home/.cache/pip/wheel": "of the host\n", "home/.cache/ms-playwright/browser": "installed\n" }
-      const { world, exec } = open({ ...files, "home/other/file": "" })
-      const probe = "cat ~/.npm/kept ~/.cache/pip/wheel ~/.cache/ms-playwright/browser"
-      expect((await exec("echo kept >~/.npm/kept && mkdir ~/.cache/pip")).status).toBe(0)
-      expect((await exec(probe)).stdout).toBe("kept\ninstalled\n")
-      expect((await exec(probe, { cwd: world.path("home/other") })).stdout).toBe("installed\n")
-      expect(fs.readdirSync(world.path("home"))).toEqual([".cache", "other"])
-    })
+    itHere(
+      "gives each project lasting caches, apart from the host's, and still shows what is installed there",
+      async () => {
+        const files = { "home/.cache/pip/wheel": "of the host\n", "home/.cache/ms-playwright/browser": "installed\n" }
+        const { world, exec } = open({ ...files, "home/other/file": "" })
+        const probe = "cat ~/.npm/kept ~/.cache/pip/wheel ~/.cache/ms-playwright/browser"
+        expect((await exec("echo kept >~/.npm/kept && mkdir ~/.cache/pip")).status).toBe(0)
+        expect((await exec(probe)).stdout).toBe("kept\ninstalled\n")
+        expect((await exec(probe, { cwd: world.path("home/other") })).stdout).toBe("installed\n")
+        expect(fs.readdirSync(world.path("home"))).toEqual([".cache", "other"])
+      }
+    )
 
     it("filters system calls, in process 1 too", async () => {
       // Each call is harmless: it reads a keyring's id, or has no valid arguments.
@@ -149,11 +154,11 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(await run(500)).toMatchObject({ status: 0, stderr: "" })
     })
 
-    it("hides other processes", async () => {
+    itHere("hides other processes", async () => {
       expect(await open().both(`[ -d /proc/${process.pid} ] && echo seen`)).toEqual(["", "seen\n"])
     })
 
-    it("hides the host's sockets and the agent's, but not the project's", async () => {
+    itHere("hides the host's sockets and the agent's, but not the project's", async () => {
       const { world, both } = open()
       for (const name of ["home/engine.sock", "project/agent.sock", "project/own.sock"]) await listen(world.path(name))
       const env = { SSH_AUTH_SOCK: world.path("project/agent.sock") }
@@ -162,7 +167,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(await both(dial("own.sock"), { env })).toEqual(["answer\n", "answer\n"])
     })
 
-    it("reaches the host's loopback only by an entry, or with an open network", async () => {
+    itHere("reaches the host's loopback only by an entry, or with an open network", async () => {
       const { both, exec } = open()
       const { port } = (await listen(0, "127.0.0.1")).address()
       const probe = `cat </dev/tcp/127.0.0.1/${port}`
@@ -176,7 +181,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       }
     })
 
-    it("passes harmless variables and grants alone, none in an argv, and leaves nothing when killed", async () => {
+    itHere("passes harmless variables and grants alone, none in an argv, and leaves nothing when killed", async () => {
       const { start } = open(
         { "hermes/.env": "MY_TOKEN=granted-1\n", "hermes/config.yaml": "terminal:\n  env_passthrough: [MY_TOKEN]\n" },
         { HOST_ONLY: "hidden-1", TZ: "UTC" }
@@ -193,7 +198,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       await eventually(() => !processes().some(({ pid }) => started.some((other) => other.pid === pid)))
     })
 
-    it("works in a directory with any name, also through a link", async () => {
+    itHere("works in a directory with any name, also through a link", async () => {
       const name = `a 'b' "c" $(d) é\\ --bind`
       const { world, exec } = open({ [`project/${name}/file`]: "here\n" })
       fs.symlinkSync(world.path(`project/${name}`), world.path("link"))
@@ -204,7 +209,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(world.exists(`project/${name}/made`)).toBe(true)
     })
 
-    it("refuses a directory that is hidden, or that holds the system", async () => {
+    itHere("refuses a directory that is hidden, or that holds the system", async () => {
       const { world, exec } = open(stores)
       const causes = { [world.path("hermes/profiles")]: "the sandbox hides", "/": "commands could change the system" }
       for (const [cwd, cause] of Object.entries(causes)) {
@@ -226,7 +231,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(world.exists("project/marker")).toBe(false)
     })
 
-    it("never starts a bwrap that PATH offers", async () => {
+    itHere("never starts a bwrap that PATH offers", async () => {
       const { world, exec } = open({ "project/bwrap": '#!/bin/sh\n: >"$0.ran"\n' })
       fs.chmodSync(world.path("project/bwrap"), 0o755)
       const result = await exec("echo ran", { env: { PATH: `${world.path("project")}:/usr/bin:/bin` } })

@@ -7,6 +7,7 @@ import { copyFiles } from "../../../src/index.js"
 import { currentSandbox, judge } from "../../../src/programs/files/FileSystem.js"
 import { daytonaStandIn } from "../../support/daytonaStandIn.js"
 import { hostedWorld } from "../../support/hostedSuite.js"
+import { itOnce } from "../../support/size.js"
 import { vercelStandIn } from "../../support/vercelStandIn.js"
 import { eventually } from "../../support/world.js"
 
@@ -16,7 +17,8 @@ const onePiece = twoPieces.subarray(0, 300_000)
 describe.each([
   { backend: "daytona", standIn: daytonaStandIn, get: /bulk-download/, put: /bulk-upload/ },
   { backend: "vercel_sandbox", standIn: vercelStandIn, get: /fs\/read/, put: /fs\/write/ }
-])("the file calls of $backend", ({ standIn, get, put }) => {
+])("the file calls of $backend", ({ backend, standIn, get, put }) => {
+  const itHere = itOnce(backend === "vercel_sandbox")
   /** A stand-in's sandbox sees this machine's files, so `there/` is its directory and `tmp é/` is where it stages. */
   const open = async (content) => {
     const files = { "project/data": content, "there/data": content, "home/.ssh/key": randomBytes(content.length) }
@@ -51,7 +53,7 @@ describe.each([
     expect([sent(put).length, sent(get).length]).toEqual([2, 2])
   })
 
-  it("give way to the channel when they are refused, or when there is nowhere to stage", async () => {
+  itHere("give way to the channel when they are refused, or when there is nowhere to stage", async () => {
     const { service, world, sent, copy, arrived, staged } = await open(onePiece)
     for (const call of [get, put]) service.fault(call, { status: 403 })
     await copy("in")
@@ -63,7 +65,7 @@ describe.each([
     expect([arrived(), sent(put).length, sent(get).length]).toEqual([[true, true], 1, 1])
   })
 
-  it("pass on no byte of a file or a piece that was swapped", async () => {
+  itHere("pass on no byte of a file or a piece that was swapped", async () => {
     const { service, world, hermes, sent, copy, staged, left } = await open(onePiece)
     const swap = (path) => [fs.rmSync(path), fs.symlinkSync(world.path("home/.ssh/key"), path)]
     const chunks = []
@@ -89,7 +91,7 @@ describe.each([
     expect([chunks, left(), sent(get).length]).toEqual([[], untouched, 1])
   })
 
-  it("leave nothing on either side when they break off or are interrupted", async () => {
+  itHere("leave nothing on either side when they break off or are interrupted", async () => {
     const { service, hermes, copy, copying, left } = await open(twoPieces)
     for (const [direction, call] of Object.entries({ in: put, out: get })) {
       service.hooks.before = ({ line }) => call.test(line) && service.fault(call, { status: 400, message: "no more" })
@@ -104,7 +106,7 @@ describe.each([
     }
   })
 
-  it("are not needed for a folder of small files, which share commands and fail one by one", async () => {
+  itHere("are not needed for a folder of small files, which share commands and fail one by one", async () => {
     const { service, world, hermes } = await open(onePiece)
     const contents = Array.from({ length: 40 }, (_, at) => randomBytes(at * 20))
     for (const [at, content] of contents.entries()) world.write(`project/many/${at}`, content)
@@ -120,7 +122,7 @@ describe.each([
     expect(service.requests.length - before).toBeLessThan(40)
   })
 
-  it("have their pieces removed by the sandbox itself when the session ends first", async () => {
+  itHere("have their pieces removed by the sandbox itself when the session ends first", async () => {
     const { service, hermes, copying, staged } = await open(onePiece)
     service.hooks.before = ({ line }) => get.test(line) && new Promise(() => {})
     const fiber = hermes.runtime.runFork(hermes.inside(copying("out")))

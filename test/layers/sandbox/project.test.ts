@@ -1,7 +1,9 @@
 /** What a sandbox can do to a project of the host's, with the real git on both sides. */
+
 import * as fs from "node:fs"
 import { describe, expect, it } from "vitest"
 import { inRepository, succeeding } from "../../support/project.js"
+import { itOnce } from "../../support/size.js"
 import { bubblewrap, docker, eventually, sleeper } from "../../support/world.js"
 
 const lines = (text) => text.split("\n").filter(Boolean)
@@ -12,6 +14,7 @@ const addRemote = "git init -q --bare remote.git; echo remote.git >>.git/info/ex
 
 for (const [backend, server] of Object.entries({ bubblewrap, docker })) {
   describe.skipIf(server === undefined)(`a project on ${backend}`, () => {
+    const itHere = itOnce(backend === "bubblewrap")
     it("lets git add, commit, switch and push, and gives the host's config the upstream alone", async () => {
       const { host, exec, read } = inRepository(backend, { untracked: secrets })
       host(addRemote)
@@ -62,14 +65,14 @@ for (const [backend, server] of Object.entries({ bubblewrap, docker })) {
       expect(read("project/.env")).toBe("hidden-1\n")
     })
 
-    it("does not hide the sample keys of installed packages", async () => {
+    itHere("does not hide the sample keys of installed packages", async () => {
       const samples = ["node_modules/ssh2/test/id_rsa", ".venv/lib/python3.12/site-packages/a/test.key"]
       const untracked = Object.fromEntries(samples.map((path) => [`project/${path}`, "sample\n"]))
       const { stdout } = await inRepository(backend, { untracked }).exec(`cat ${samples.join(" ")}`)
       expect(lines(stdout)).toEqual(["sample", "sample"])
     })
 
-    it("protects submodules, those that are not checked out too, and lets git commit in them", async () => {
+    itHere("protects submodules, those that are not checked out too, and lets git commit in them", async () => {
       const { exec, host, read, exists } = inRepository(backend)
       host(`git clone -q . ../library; for name in one two; do git -c protocol.file.allow=always submodule -q add ../library $name; done
         git commit -qm modules; git submodule -q deinit two`)
@@ -83,7 +86,7 @@ for (const [backend, server] of Object.entries({ bubblewrap, docker })) {
       expect(host("git status -s; git log -1 --format=%s; git -C one log -1 --format=%s")).toBe("outer\ninner\n")
     })
 
-    it("has mount points that git does not see, and removes them after a kill, with the commit kept", async () => {
+    itHere("has mount points that git does not see, and removes them after a kill, with the commit kept", async () => {
       const { begin, host, exists } = inRepository(backend)
       const job = sleeper()
       const { child } = begin(`git switch -qc topic; echo b >b; git add b; git commit -qm two; ${job.command}`)
@@ -111,18 +114,24 @@ for (const [backend, server] of Object.entries({ bubblewrap, docker })) {
       expect(warnings).toEqual([expect.stringContaining("the sandbox was restarted")])
     })
 
-    it("refuses a home, a folder above one and the profiles, also through a link, and takes the workspace", async () => {
-      const { exec, path, exists } = inRepository(backend, { untracked: { "hermes/workspace/note": "here\n" } })
-      fs.symlinkSync(path("home"), path("link"))
-      const causes = { link: "it is a home directory", ".": "it is a home directory", hermes: "the sandbox hides" }
-      for (const [directory, cause] of Object.entries(causes)) {
-        const stderr = expect.stringMatching(`cannot work in .*: ${cause}.*--cwd`)
-        expect(await exec("touch marker", { flags: ["--cwd", path(directory)] })).toMatchObject({ status: 125, stderr })
+    itHere(
+      "refuses a home, a folder above one and the profiles, also through a link, and takes the workspace",
+      async () => {
+        const { exec, path, exists } = inRepository(backend, { untracked: { "hermes/workspace/note": "here\n" } })
+        fs.symlinkSync(path("home"), path("link"))
+        const causes = { link: "it is a home directory", ".": "it is a home directory", hermes: "the sandbox hides" }
+        for (const [directory, cause] of Object.entries(causes)) {
+          const stderr = expect.stringMatching(`cannot work in .*: ${cause}.*--cwd`)
+          expect(await exec("touch marker", { flags: ["--cwd", path(directory)] })).toMatchObject({
+            status: 125,
+            stderr
+          })
+        }
+        const result = await exec("cat note ../config.yaml; touch made; git init -q", { cwd: "hermes/workspace" })
+        expect(result).toMatchObject({ stdout: "here\n", stderr: expect.stringContaining("makes no .git") })
+        expect(["made", ".git"].map((name) => exists(`hermes/workspace/${name}`))).toEqual([true, false])
       }
-      const result = await exec("cat note ../config.yaml; touch made; git init -q", { cwd: "hermes/workspace" })
-      expect(result).toMatchObject({ stdout: "here\n", stderr: expect.stringContaining("makes no .git") })
-      expect(["made", ".git"].map((name) => exists(`hermes/workspace/${name}`))).toEqual([true, false])
-    })
+    )
   })
 }
 

@@ -1,4 +1,5 @@
 /** On real Apptainer. Each probe of the isolation also runs on `local`, where it must succeed. */
+
 import { once } from "node:events"
 import * as fs from "node:fs"
 import { createServer } from "node:net"
@@ -12,6 +13,7 @@ import { conforms } from "../../support/conformance.js"
 import { listen, processes } from "../../support/host.js"
 import { startRegistry } from "../../support/registry.js"
 import { singularityVariables } from "../../support/singularity.js"
+import { itOnce } from "../../support/size.js"
 import { eventually, isRoot, makeWorld, sleeper } from "../../support/world.js"
 
 const images = inject("singularity")
@@ -31,6 +33,7 @@ conforms("singularity", chosen)
 
 for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged user"]) {
   describe.skipIf(images === undefined)(`singularity, as ${user}`, () => {
+    const itHere = itOnce(user !== "root")
     const open = (files = {}, variables = {}) => {
       const world = makeWorld(files, { ...chosen, ...variables })
       const start = (command, { flags = [], ...options } = {}) =>
@@ -87,7 +90,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(control.stdout.trim().split("\n")).toEqual(Object.keys(probes))
     })
 
-    it("keeps /workspace and the home for the next process, and nothing else", async () => {
+    itHere("keeps /workspace and the home for the next process, and nothing else", async () => {
       const name = `a 'b' "c" $(d) é`
       const { world, exec } = open({}, { TERMINAL_SINGULARITY_IMAGE: images.directory })
       const env = { TERMINAL_SANDBOX_DIR: world.path(`home/${name}`) }
@@ -104,7 +107,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(fs.existsSync(`${images.directory}/lost`)).toBe(false)
     })
 
-    it("passes a grant in no argv, and leaves nothing when hermes is killed", async () => {
+    itHere("passes a grant in no argv, and leaves nothing when hermes is killed", async () => {
       const { world, start } = open({
         "hermes/.env": "MY_TOKEN=granted-sif\n",
         "hermes/config.yaml": "terminal:\n  env_passthrough: [MY_TOKEN]\n"

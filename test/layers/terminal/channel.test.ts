@@ -1,4 +1,5 @@
 /** The warm channel, beyond what the conformance suite asks of every backend. Processes are counted from the host. */
+
 import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
@@ -6,13 +7,14 @@ import { describe, expect, it } from "vitest"
 import { endSession, runCommand } from "../../../src/index.js"
 import { pipeCommand } from "../../../src/programs/terminal/runCommand.js"
 import { realBackends } from "../../support/backends.js"
+import { isLong } from "../../support/size.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 
 // Bubblewrap carries the streams as the local backend does, and has tests of its own for what ends with it.
 for (const { name, variables } of realBackends.filter((each) => each.name !== "bubblewrap")) {
   describe.skipIf(variables === undefined)(`the channel on ${name}`, () => {
-    // What bash does is the same over any transport, so it is tried with the host's tools and with BusyBox.
-    const describeShell = name === "local" || name === "docker" ? describe : () => {}
+    // What bash does is the same over any transport, so it is tried with the host's tools, and in a long run with BusyBox.
+    const describeShell = name === "local" || (isLong && name === "docker") ? describe : () => {}
     const open = (config = "") => {
       const world = makeWorld(
         { "hermes/config.yaml": `terminal:\n  daemon_term_grace_seconds: 0.5\n${config}` },
