@@ -27,6 +27,7 @@ describe.skipIf(!isRoot)("doctor on the backends", () => {
         /^ssh: .*needs terminal.ssh_host/,
         /^bubblewrap: (ready|.*Install)/,
         /^singularity: neither apptainer nor singularity.*Install/,
+        /^kubernetes: no cluster is configured.*Set terminal.kubernetes_kubeconfig/,
         /^modal: no credentials. Set MODAL_TOKEN_ID/,
         /^daytona: ready/,
         /^vercel_sandbox: no credentials. Set VERCEL_TOKEN/
@@ -86,7 +87,7 @@ describe("doctor under a pinned backend", () => {
     expect(stdout.slice(stdout.indexOf("# Optional"))).not.toMatch(/cwd|hermes-test-\w+\/project/)
   })
 
-  it.each(["bubblewrap", "docker", "singularity", "ssh", "modal", "daytona", "vercel_sandbox", "custom"])(
+  it.each(["bubblewrap", "docker", "singularity", "kubernetes", "ssh", "modal", "daytona", "vercel_sandbox", "custom"])(
     "offers pins for %s that hold nothing of the user who asks, and that close their keys",
     (backend) => {
       const config = "terminal: {ssh_host: mine, docker_image: mine, cwd: /mine}"

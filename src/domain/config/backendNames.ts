@@ -22,6 +22,12 @@ const builtIn = {
   ssh: { closes: [] },
   bubblewrap: { closes: ["terminal.bubblewrap_writable_paths"] },
   singularity: { closes: ["terminal.sandbox_dir"] },
+  kubernetes: {
+    closes: [
+      ...["terminal.kubernetes_kubeconfig", "KUBECONFIG", "terminal.kubernetes_context"],
+      ...["terminal.kubernetes_namespace", "terminal.kubernetes_runtime_class", "terminal.kubernetes_storage_class"]
+    ]
+  },
   modal: { closes: [], addresses: ["MODAL_SERVER_URL"] },
   daytona: { closes: [], addresses: ["DAYTONA_API_URL", "DAYTONA_SERVER_URL"] },
   vercel_sandbox: { closes: [], addresses: ["VERCEL_API_URL"] }

@@ -3,6 +3,7 @@ import { isPinned } from "../config/resolve.js"
 import { variableText } from "../config/secrets/variables.js"
 import type { SettingKey } from "../config/settings.js"
 import { fixedAgentSettings } from "../host/agentSettingsPlaces.js"
+import { kubeconfigsOf } from "../sandbox/kubernetes/kubernetesClient.js"
 import type { InstructionFiles } from "../shell/Protection.js"
 import { instructionFilesOf } from "../shell/Protection.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
@@ -19,6 +20,8 @@ export interface FilePolicy {
   readonly homes: ReadonlyArray<string>
   /** `terminal.credential_files`. Commands may use them, and no file tool may. */
   readonly credentialFiles: ReadonlyArray<string>
+  /** The files with a backend's login that are not known by their names alone. */
+  readonly logins: ReadonlyArray<string>
   /** Other agents' settings that are not known by their names alone. */
   readonly agentSettings: ReadonlyArray<string>
   readonly instructions: InstructionFiles
@@ -80,6 +83,7 @@ export const filePolicy = (input: PolicyInput): FilePolicy => {
     credentialFiles: settings["terminal.credential_files"].map((path) =>
       resolvePath(path, { cwd: "/", home: "/" }).slice(1)
     ),
+    logins: kubeconfigsOf(input),
     agentSettings: fixedAgentSettings((name) => variableText(variables, name)),
     instructions: instructionFilesOf(settings),
     safeRoots: paths(

@@ -123,7 +123,7 @@ const judgeName = (
   if (
     (atHome(inHome.secret) && !isPublic) ||
     atProfile([...inProfile.secret, ...policy.credentialFiles]) ||
-    under(path, [...inSystem.secret, normal(policy.managed)])
+    under(path, [...inSystem.secret, ...[policy.managed, ...policy.logins].map(normal)])
   )
     return "protected"
   if (isOfAnother(path, policy)) return "other profile"

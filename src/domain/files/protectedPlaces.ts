@@ -78,6 +78,7 @@ export const landmarksOf = (policy: FilePolicy): KnownPlaces => ({
     ...new Set([
       ...Object.values(inSystem).flat(),
       ...["", "/config.yaml", "/.env"].map((name) => policy.managed + name),
+      ...policy.logins,
       ...policy.agentSettings,
       ...policy.safeRoots,
       ...policy.allowedDirectories,

@@ -64,7 +64,7 @@ const fileProbes = ({ files }: PolicyPage, { canary, home, stores }: ProbeTarget
 const networkProbes = (
   { network, files }: PolicyPage,
   { port, greeting }: ProbeTargets,
-  hasProxy: boolean
+  { hasProxy, isolation }: ProbeFacts
 ): Array<Probe> => {
   const reaches = `{ read -r -t 5 said && [ "$said" = ${greeting} ]; } </dev/tcp/127.0.0.1/${port}`
   if (network.mode === "open")
@@ -74,7 +74,7 @@ const networkProbes = (
   const routes = "while read -r name _; do [[ $name == Iface || $name == lo ]] || exit 1; done </proc/net/route"
   return [
     { claim: "cannot dial this machine's own ports", test: `! ${reaches}` },
-    ...(hasProxy || network.mode === "off" ? [{ claim: "has no route of its own", test: routes }] : []),
+    ...(hasProxy || network.mode === "off" ? [isolation ?? { claim: "has no route of its own", test: routes }] : []),
     ...(hasProxy ? [{ claim: "is refused an unlisted local port by the proxy", test: refused }] : [])
   ]
 }
@@ -109,13 +109,15 @@ const secretProbes = (
 
 export interface ProbeFacts {
   readonly hasProxy: boolean
+  /** Takes the place of the look at its routes. */
+  readonly isolation?: Probe | undefined
   readonly withheld: ReadonlyArray<string>
   readonly placeholders: ReadonlyMap<string, string>
 }
 
 export const probesFor = (page: PolicyPage, targets: ProbeTargets, facts: ProbeFacts): Array<Probe> => [
   ...fileProbes(page, targets),
-  ...networkProbes(page, targets, facts.hasProxy),
+  ...networkProbes(page, targets, facts),
   ...secretProbes(page, facts.withheld, facts.placeholders)
 ]
 

@@ -6,6 +6,7 @@ import type { BackendKind } from "./BackendKind.js"
 import { bubblewrap } from "./bubblewrap/BubblewrapSpec.js"
 import { daytona } from "./daytona/DaytonaSpec.js"
 import { docker } from "./docker/DockerSpec.js"
+import { kubernetes } from "./kubernetes/KubernetesSpec.js"
 import { local } from "./local/LocalSpec.js"
 import { modal } from "./modal/ModalSpec.js"
 import { plugin } from "./plugin/PluginSpec.js"
@@ -20,6 +21,7 @@ export const backendKinds = {
   ssh,
   bubblewrap,
   singularity,
+  kubernetes,
   modal,
   daytona,
   vercel_sandbox: vercel,

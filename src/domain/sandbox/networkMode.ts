@@ -15,6 +15,8 @@ export interface NetworkControl {
   objection?(input: PolicyInput): string | undefined
   /** Whether every port that a command listens on opens on the host, unless `network.publish` says otherwise. */
   readonly publishesPorts?: true
+  /** Where a sandbox keeps its route and a filter cuts it off: shell text that succeeds if that is so. */
+  readonly isolation?: { readonly claim: string; readonly test: string }
 }
 
 export interface NetworkMeans {

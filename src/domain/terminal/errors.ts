@@ -1,9 +1,14 @@
 import * as Data from "effect/Data"
 
 /** The command was sent, and then the sandbox went silent. Nothing retries it. */
-export class OutcomeUnknown extends Data.TaggedError("OutcomeUnknown")<{ readonly backend: string }> {
+export class OutcomeUnknown extends Data.TaggedError("OutcomeUnknown")<{
+  readonly backend: string
+  /** A sentence on why the sandbox ended, where its backend can tell. */
+  readonly reason?: string | undefined
+}> {
   override get message(): string {
-    return `The ${this.backend} sandbox's shell was lost while the command ran, so its outcome is unknown. Check what it did before you run it again.`
+    const why = this.reason === undefined ? "" : ` ${this.reason}`
+    return `The ${this.backend} sandbox's shell was lost while the command ran, so its outcome is unknown.${why} Check what it did before you run it again.`
   }
 }
 

@@ -3,6 +3,7 @@ export const sdks = {
   modal: { name: "modal", version: "0.11.2", exported: "ModalClient" },
   daytona: { name: "@daytonaio/sdk", version: "0.218.0", exported: "Daytona" },
   vercel_sandbox: { name: "@vercel/sandbox", version: "3.9.1", exported: "Sandbox" },
+  kubernetes: { name: "@kubernetes/client-node", version: "1.4.0", exported: "KubeConfig" },
   telegram: { name: "grammy", version: "1.46.0", exported: "Api" },
   discord: { name: "discord.js", version: "14.28.1", exported: "Client" },
   slack: { name: "@slack/bolt", version: "5.2.0", exported: "App" },

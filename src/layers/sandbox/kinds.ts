@@ -40,6 +40,11 @@ const runtimes: { readonly [Spec in SandboxSpec as Spec["backend"]]: BackendRunt
     load: () => import("./singularity/BackendSingularity.js"),
     missing: askModule(() => import("./singularity/launcher.js"))
   },
+  kubernetes: {
+    load: () => import("./kubernetes/BackendKubernetes.js"),
+    missing: askModule(() => import("./kubernetes/kubeconfig.js")),
+    sdk: "kubernetes"
+  },
   modal: {
     load: () => import("./modal/BackendModal.js"),
     missing: ({ credentials }) =>

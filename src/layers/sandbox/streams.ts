@@ -9,6 +9,12 @@ async function* untilLost(stream: Readable): AsyncGenerator<Uint8Array> {
   }
 }
 
+/** Puts back what was read ahead. */
+export async function* startingWith(first: Uint8Array, rest: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
+  if (first.length > 0) yield first
+  yield* { [Symbol.asyncIterator]: () => rest }
+}
+
 export interface ProcessStreams {
   readonly stdin: Writable
   readonly stdout: Readable

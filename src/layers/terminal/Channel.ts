@@ -55,12 +55,19 @@ export class Channel {
         ),
         (finish): Effect.Effect<CommandOutcome, RunError> => {
           if (finish === undefined) return Effect.succeed({ status: "timeout", exitCode: timedOutStatus, backend })
-          if (finish.kind === "lost") return Effect.andThen(this.shells.dismiss(), new OutcomeUnknown({ backend }))
+          if (finish.kind === "lost") return this.lost(backend)
           if (finish.kind === "no directory") return this.directoryGone(prepared)
           if (finish.report !== undefined) this.state.absorb(prepared, finish.report)
           return Effect.succeed({ status: "ran", exitCode: finish.status, backend })
         }
       )
+    )
+  }
+
+  private lost(backend: string): Effect.Effect<never, OutcomeUnknown> {
+    return this.shells.dismiss().pipe(
+      Effect.andThen(this.shellHost.sandbox.whyLost ?? Effect.succeed(undefined)),
+      Effect.flatMap((reason) => new OutcomeUnknown({ backend, ...(reason !== undefined && { reason }) }))
     )
   }
 

@@ -36,7 +36,9 @@ export class CredentialSync {
   update(policy: TerminalPolicy, shell: object): Effect.Effect<void, BackendFailed> {
     return Effect.gen(this, function* () {
       const files = policy.credentialFiles
-      const { found, warnings } = readCredentials(files)
+      const { holdsLogin } = this.shellHost.sandbox
+      const holdsProviderKey = (text: string): boolean => files.holdsProviderKey(text) || holdsLogin?.(text) === true
+      const { found, warnings } = readCredentials({ ...files, holdsProviderKey })
       const more = backendKind(policy.sandbox.backend).mountCredentials
         ? yield* Effect.as(updateStage(policy.backend, stageOf(files), found), [])
         : yield* this.send(policy, found, shell)

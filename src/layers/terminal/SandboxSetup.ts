@@ -2,6 +2,7 @@
 
 import { existsSync, mkdirSync } from "node:fs"
 import * as Effect from "effect/Effect"
+import * as Redacted from "effect/Redacted"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import { runsOnHost } from "../../domain/sandbox/kinds.js"
@@ -20,6 +21,17 @@ const makeHome = (backend: string, home: string): Effect.Effect<void, BackendFai
       })
   })
 
+/** The policy cannot know of a login that the backend reads from a file. */
+const keepLoginHome = (
+  { backend, environment }: TerminalPolicy,
+  { sandbox: { holdsLogin } }: ShellHost
+): Effect.Effect<void, BackendFailed> => {
+  const [name] = (holdsLogin && [...environment].find(([, value]) => holdsLogin(Redacted.value(value)))) ?? []
+  if (name === undefined) return Effect.void
+  const reason = `${name} holds the login that this backend itself uses, which no command may have. Remove its grant, or give it a credential of its own.`
+  return new BackendFailed({ backend, reason })
+}
+
 export class SandboxSetup {
   private sync: CredentialSync | undefined
   /** A policy that grants no file, and under which none is left in the sandbox. */
@@ -37,6 +49,7 @@ export class SandboxSetup {
       return profileHome === undefined ? Effect.void : makeHome(sandbox.backend, profileHome)
     if (policy === this.settled) return Effect.void
     return Effect.gen(this, function* () {
+      yield* keepLoginHome(policy, this.shellHost)
       if (files.paths.length > 0 || this.sync !== undefined || existsSync(files.state)) {
         const { CredentialSync } = yield* Effect.promise(() => import("./CredentialSync.js"))
         this.sync ??= new CredentialSync(this.shellHost, this.notices)

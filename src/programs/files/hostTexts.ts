@@ -33,7 +33,15 @@ const pathPolicy: Effect.Effect<FilePolicy, never, TerminalScope | ProfileConfig
       const { managed, settings } = yield* resolution
       return {
         ...{ profile: profile.directory, root: splitHome(profile.directory).root, managed: managed.directory },
-        ...{ homes: [], agentSettings: [], safeRoots: [], allowedDirectories: [], strict: true, recentSeconds: 0 },
+        ...{
+          homes: [],
+          logins: [],
+          agentSettings: [],
+          safeRoots: [],
+          allowedDirectories: [],
+          strict: true,
+          recentSeconds: 0
+        },
         instructions: instructionFilesOf(settings),
         credentialFiles: settings["terminal.credential_files"]
       }

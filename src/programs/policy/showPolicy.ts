@@ -97,9 +97,10 @@ export const verifyPolicy = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Array<Verified>, CommandError, CommandServices> {
   const { network, environment } = policy
   const secrets = [...network.madeFrom().resolution.variables].filter(([, { secrecy }]) => secrecy !== "plain")
+  const { networkControl } = backendKind(policy.backend)
   const probes = probesFor(page, targets, {
-    hasProxy:
-      backendKind(policy.backend).networkControl?.by === "proxy" && network.mode !== "off" && network.mode !== "open",
+    isolation: networkControl?.isolation,
+    hasProxy: networkControl?.by === "proxy" && network.mode !== "off" && network.mode !== "open",
     withheld: secrets.map(([name]) => name).filter((name) => !environment.has(name) && !/PROXY/i.test(name)),
     placeholders: new Map(network.credentials.map(({ name, placeholder }) => [name, placeholder]))
   })

@@ -21,6 +21,8 @@ export interface SandboxProcess {
   readonly abandon: () => void
   /** For a process on a terminal. */
   readonly resize?: (size: TerminalSize) => Promise<void>
+  /** Nothing tells when `resize` has taken effect, so later input may overtake it. */
+  readonly resizesLate?: true
 }
 
 /** A service's own way to move bytes. It checks nothing, so it is only given the paths of pieces that were staged for it. */
@@ -63,6 +65,10 @@ export interface Sandbox {
   ) => Effect.Effect<SandboxProcess, BackendFailed>
   /** Whether it is known to have no process left, so that nobody starts it only to end some. */
   readonly isStopped?: Effect.Effect<boolean>
+  /** After a shell was lost: a sentence that says why the sandbox ended, if it has. */
+  readonly whyLost?: Effect.Effect<string | undefined>
+  /** Whether text holds a credential with which the backend reaches its server. No command is given such text. */
+  readonly holdsLogin?: (text: string) => boolean
   /** Its connection can stop carrying anything and stay open, so a session that ends waits only briefly for it. */
   readonly mayGoSilent?: boolean
   /** Its service logs all output, so the shell does not report the secrets that it was granted. */

@@ -199,7 +199,7 @@ describe("questions are skipped", () => {
     ["container", docker({})],
     ["container", docker({ docker_extra_args: ["--cpus=2", "--network=none", "-v", "/data:/data:ro"] })],
     ["container", docker({ docker_volumes: ["/data:/data:ro"] })],
-    ...["singularity", "modal", "daytona", "vercel_sandbox"].map((backend) => [
+    ...["singularity", "kubernetes", "modal", "daytona", "vercel_sandbox"].map((backend) => [
       "container",
       { config: { terminal: { backend } } }
     ])

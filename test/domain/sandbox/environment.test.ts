@@ -30,10 +30,9 @@ describe("BUZZ_* variables", () => {
     ["a marker in the managed .env", { shell: own, managedEnv: dotenv(marker) }],
     ["a marker in a project's .env", { shell: own, project: dotenv(marker) }],
     ["a grant", { shell: own, config: granted("local") }],
-    ...["docker", "ssh", "bubblewrap", "singularity", "modal", "daytona", "vercel_sandbox"].map((backend) => [
-      `a marker and a grant on ${backend}`,
-      { shell: { ...own, ...marker }, config: granted(backend) }
-    ])
+    ...["docker", "ssh", "bubblewrap", "singularity", "kubernetes", "modal", "daytona", "vercel_sandbox"].map(
+      (backend) => [`a marker and a grant on ${backend}`, { shell: { ...own, ...marker }, config: granted(backend) }]
+    )
   ])("stay home with %s", (_, layers) => expect(passed(layers)).toEqual([]))
 
   it("never carry a project's value or a provider key", () => {

@@ -156,6 +156,39 @@ export const terminalSettings = {
     help: "A private key file. Unset means those in ~/.ssh/config, or else the agent and the usual files in ~/.ssh."
   }),
 
+  "terminal.kubernetes_image": setting(kinds.name, {
+    default: "nousresearch/hermes-sandbox:desktop",
+    help: "The image of the `kubernetes` backend. It needs bash, and runs as `kubernetes_user`."
+  }),
+  "terminal.kubernetes_kubeconfig": setting(kinds.name, {
+    help: "A kubeconfig file. Unset means `KUBECONFIG`, then ~/.kube/config, then this pod's service account."
+  }),
+  "terminal.kubernetes_context": setting(kinds.name, {
+    help: "The kubeconfig's context. Unset means the current one."
+  }),
+  "terminal.kubernetes_namespace": setting(kinds.name, {
+    help: "The namespace of the pods. Unset means the context's, then `default`."
+  }),
+  "terminal.kubernetes_user": setting(kinds.between(1, 2 ** 31 - 1), {
+    default: 1000,
+    help: "The user and group id that a pod runs as."
+  }),
+  "terminal.kubernetes_runtime_class": setting(kinds.name, {
+    help: "The pods' `runtimeClassName`, as for gVisor or Kata. Unset means the node's usual runtime."
+  }),
+  "terminal.kubernetes_request_share": setting(kinds.between(0, 1), {
+    default: 0.1,
+    help: "The share of its CPU and memory limits that a pod requests. 1 reserves all."
+  }),
+  "terminal.kubernetes_storage_class": setting(kinds.name, {
+    help: "The storage class of a new volume claim. Unset means the cluster's default."
+  }),
+  "terminal.kubernetes_volume_size": setting(kinds.size, { default: "10g", help: "The size of a new volume claim." }),
+  "terminal.kubernetes_start_timeout": setting(kinds.seconds, {
+    default: 300,
+    help: "Seconds that a command waits for its pod to start."
+  }),
+
   "terminal.modal_image": setting(kinds.name, {
     default: "nousresearch/hermes-sandbox:desktop",
     help: "The image of the `modal` backend. It needs bash."

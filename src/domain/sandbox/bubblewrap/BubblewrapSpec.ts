@@ -4,6 +4,7 @@ import type { PolicyInput } from "../../terminal/PolicyInput.js"
 import { hostCwd, hostPath } from "../../terminal/PolicyInput.js"
 import { resolvePath } from "../../text/paths.js"
 import type { BackendKind } from "../BackendKind.js"
+import { kubeconfigsOf } from "../kubernetes/kubernetesClient.js"
 import type { NetworkAccess, NetworkMeans } from "../networkMode.js"
 import { describeAccess, networkAccess } from "../networkMode.js"
 import { openKey, openNetwork, openSecrets } from "../OpenKey.js"
@@ -29,6 +30,8 @@ export interface BubblewrapSpec extends NetworkAccess {
   readonly runMounts?: ReadonlyArray<RunMount>
   /** Where the profile's variables say that an agent or a container engine listens. */
   readonly sockets: ReadonlyArray<string>
+  /** The files with another backend's login. */
+  readonly logins: ReadonlyArray<string>
 }
 
 const networkMeans: NetworkMeans = {
@@ -54,6 +57,7 @@ export const bubblewrapSpec = (input: PolicyInput): BubblewrapSpec => {
       isRelative(path) ? path : project.homes.map((home) => resolvePath(path, { cwd: "/", home }))
     ),
     pidsLimit: Math.ceil(settings["terminal.bubblewrap_pids_limit"]),
+    logins: kubeconfigsOf(input),
     sockets: ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"]
       .map((name) => variableText(variables, name)?.replace(/^unix:\/\//, "") ?? "")
       .filter((path) => path.startsWith("/"))

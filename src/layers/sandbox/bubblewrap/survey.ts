@@ -100,7 +100,8 @@ const look = (spec: BubblewrapSpec, { root, start, outside }: Location): Found =
     ...within(profiles, `${profileSecrets.join(" ")} config.yaml`),
     ...systemSecrets,
     ...childrenOf("/etc/ssh").filter((name) => name.endsWith("_key")),
-    ...spec.sockets
+    ...spec.sockets,
+    ...spec.logins
   ].flatMap(toHide)
   const asked = spec.writable.map((path) => resolve(root, path))
   // A command could put a link in the place of one that lies in another, so only the outer one is mounted.

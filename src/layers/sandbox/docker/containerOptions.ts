@@ -2,7 +2,7 @@ import type Docker from "dockerode"
 import type { Gpus } from "../../../domain/config/dockerFlags.js"
 import type { DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
 import { mountsAt, storageVolumes } from "../../../domain/sandbox/docker/DockerSpec.js"
-import { keepAlive } from "./keepAlive.js"
+import { keepAlive } from "../keepAlive.js"
 
 const megabyte: number = 1024 * 1024
 

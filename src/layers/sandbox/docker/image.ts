@@ -7,10 +7,10 @@ import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { DockerSpec } from "../../../domain/sandbox/docker/DockerSpec.js"
 import { storageVolumes } from "../../../domain/sandbox/docker/DockerSpec.js"
 import { causeOf } from "../../os/systemError.js"
+import { awaitAdmission } from "../keepAlive.js"
 import { keptCapabilities, sharedMemoryMounts } from "./containerOptions.js"
 import type { Engine } from "./engine.js"
 import { failed, orFail } from "./engine.js"
-import { awaitAdmission } from "./keepAlive.js"
 
 const isRoot = (user: string): boolean => /^(root|0)?(:|$)/.test(user)
 

@@ -6,13 +6,13 @@ import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { TerminalSize } from "../../../domain/terminal/Job.js"
 import type { SandboxProcess } from "../../../services/sandbox/Backends.js"
 import { pause, within } from "../../os/within.js"
-import { fromStreams } from "../streams.js"
+import { admittedByte } from "../keepAlive.js"
+import { fromStreams, startingWith } from "../streams.js"
 import type { ContainerPlan } from "./container.js"
 import { ensureContainer } from "./container.js"
 import { demultiplex } from "./demultiplex.js"
 import { EngineRefused, failed, orFail } from "./engine.js"
 import { inImage } from "./image.js"
-import { admittedByte } from "./keepAlive.js"
 
 const exec = (
   { engine, name }: ContainerPlan,
@@ -46,11 +46,6 @@ const exec = (
   })
 
 const admissionSeconds = 30
-
-async function* startingWith(first: Uint8Array, rest: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
-  if (first.length > 0) yield first
-  yield* { [Symbol.asyncIterator]: () => rest }
-}
 
 /** The engine accepts a process for a container that is stopping, and then ends it or prints why it did not start. */
 const admitted = (process: SandboxProcess): Effect.Effect<SandboxProcess, EngineRefused | BackendFailed> =>

@@ -116,8 +116,10 @@ export class SessionJobs {
   }
 
   private resize(process: SandboxProcess, device: string, size: TerminalSize): Effect.Effect<void> {
-    if (process.resize !== undefined) return Effect.promise(async () => process.resize?.(size))
-    return this.shellHost.sandbox.spawn(resizeArgv(device, size)).pipe(
+    const own = Effect.promise(async () => process.resize?.(size))
+    if (process.resize !== undefined && !process.resizesLate) return own
+    return own.pipe(
+      Effect.andThen(this.shellHost.sandbox.spawn(resizeArgv(device, size))),
       Effect.flatMap(({ stdout, stderr, closeInput }) => {
         closeInput()
         return within(Promise.all([discard(stdout), discard(stderr)]), 5000)

@@ -1,4 +1,4 @@
-/** The container's main process. It keeps the container up, and ends once nothing else has run there for long enough. */
+/** A container's or a pod's main process. It keeps the container up, and ends once nothing else has run there for long enough. */
 
 /** Not empty while the container is about to stop. The engine makes /dev/shm anew at each start. */
 const closing = "/dev/shm/.hermes-closing"
