@@ -2,14 +2,12 @@ import * as Effect from "effect/Effect"
 import type { CliCommand } from "../core/CliCommand.js"
 import { defineCommand, json, operand, toggle, valued } from "../core/CliCommand.js"
 
-const runHere: CliCommand["run"] = () =>
-  Effect.flatMap(
-    Effect.promise(() => import("./run.js")),
-    ({ run }) => run
-  )
+const running = Effect.promise(() => import("./run.js"))
+
+const runHere: CliCommand["run"] = () => Effect.flatMap(running, ({ run }) => run())
 
 const run: CliCommand = defineCommand(
-  {},
+  { health: valued("health", "HOST:PORT", "Answer an orchestrator's probes there, at /live and /ready.") },
   {
     name: "run",
     summary: "Run the gateway in the foreground.",
@@ -20,7 +18,7 @@ const run: CliCommand = defineCommand(
     examples: ["hermes gateway run", "hermes -p work gateway run"],
     instead: { "--replace": "Run `hermes gateway stop` first. For a service, run `hermes gateway install --force`." },
     isService: true,
-    run: runHere
+    run: ({ health }) => Effect.flatMap(running, ({ run }) => run(health))
   }
 )
 

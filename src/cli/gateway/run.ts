@@ -10,8 +10,9 @@ import { advisoryBanner } from "../config/advisories.js"
 import { warnOfLostOverlay } from "../config/overlay.js"
 import type { CliServices, Explained } from "../core/CliCommand.js"
 import { complain } from "../core/output.js"
+import { withHealth } from "./withHealth.js"
 
-export const run: Effect.Effect<number, Explained, CliServices> = ProfileConfig.pipe(
+const serve = ProfileConfig.pipe(
   Effect.flatMap(({ resolution }) => Effect.flatMap(resolution, warnOfLostOverlay)),
   Effect.zipRight(advisoryBanner),
   withProfile(),
@@ -19,6 +20,9 @@ export const run: Effect.Effect<number, Explained, CliServices> = ProfileConfig.
   Effect.zipWith(Launch, (asked, { host }) => (asked === "restart" && host.supervised ? restartMe : 0)),
   Effect.catchTag("GatewayRefused", ({ message, isLasting }) =>
     Effect.as(complain(message), isLasting ? misconfigured : 1)
-  ),
-  Effect.provide(layerOn())
+  )
 )
+
+/** `health` is the address for probes, as HOST:PORT. */
+export const run = (health?: string): Effect.Effect<number, Explained, CliServices> =>
+  Effect.provide(health === undefined ? serve : withHealth(health)(serve), layerOn())
