@@ -48,7 +48,7 @@ const boundScenario = fc
   .record({
     bound: fc.subarray(bindable, { minLength: 1 }),
     layer: fc.constantFrom("shell", "env", "managedEnv"),
-    backend: fc.constantFrom("local", "ssh", "docker", "bubblewrap", "singularity", "modal"),
+    backend: fc.constantFrom("local", "ssh", "docker", "bubblewrap", "singularity", "kubernetes", "modal"),
     mode: fc.constantFrom(undefined, "off", "allowlist", "open")
   })
   .map(({ bound, layer, backend, mode }) => {
@@ -66,7 +66,7 @@ const boundScenario = fc
     const credentials = Object.fromEntries(bound.map((name) => [name, ["a.test"]]))
     const network = { credentials, mode: backend === "local" || backend === "ssh" ? undefined : mode }
     const files = { config: JSON.stringify({ terminal, network }), [layer]: layer === "shell" ? all : asDotenv(all) }
-    const isProxied = /docker|bubblewrap|singularity/.test(backend) && mode !== "off" && mode !== "open"
+    const isProxied = /docker|bubblewrap|singularity|kubernetes/.test(backend) && mode !== "off" && mode !== "open"
     return { ...resolveFrom(files), bound, isProxied, names: Object.keys(all) }
   })
 

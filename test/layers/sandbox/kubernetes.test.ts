@@ -4,6 +4,8 @@ import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
 import * as BackendsBuiltIn from "../../../src/layers/sandbox/BackendsBuiltIn.js"
+import { installationOf } from "../../../src/layers/sandbox/claims.js"
+import { podManifest } from "../../../src/layers/sandbox/kubernetes/manifests.js"
 import * as SandboxFilesHost from "../../../src/layers/sandbox/SandboxFilesHost.js"
 import { showPolicy, verifyPolicy } from "../../../src/programs/policy/showPolicy.js"
 import { pruneSandboxes } from "../../../src/programs/sandbox/pruneSandboxes.js"
@@ -14,6 +16,7 @@ import { adminToken } from "../../support/kubernetes/controlPlane.js"
 import { gatewayPod } from "../../support/kubernetes/gatewayPod.js"
 import { unenforced } from "../../support/kubernetes/standInNode.js"
 import { routedNetwork, startTcp } from "../../support/network.js"
+import { resolveFrom } from "../../support/resolution.js"
 import { startSite } from "../../support/web.js"
 import { bubblewrap, docker, eventually, makeWorld } from "../../support/world.js"
 
@@ -120,7 +123,7 @@ describe.skipIf(!canStartCluster())("the kubernetes backend", () => {
       /outcome is unknown. The pod \S+ ended: Evicted: The node was low on resource: memory. Check/
     )
     expect((await next.sh("cat file ~/file log; ls /tmp")).stdout).toBe("kept\nalso\nran\n")
-    expect(next.warnings).toEqual([expect.stringMatching(/had ended \(Evicted: .*with its workspace and home/)])
+    expect(next.warnings).toEqual([expect.stringMatching(/had ended \(Evicted: .*on the same volume claim/)])
 
     configure({ container_memory: 512 }, { network: { mode: "open" } })
     const dial = "cat file; : </dev/tcp/$KUBERNETES_SERVICE_HOST/$KUBERNETES_SERVICE_PORT && echo open"
@@ -155,6 +158,22 @@ describe.skipIf(!canStartCluster())("the kubernetes backend", () => {
     ])
     expect((await made("persistentvolumeclaims")).map(({ spec }) => spec.resources.requests.storage)).toEqual(["10Gi"])
     expect([await prune(true), await made("persistentvolumeclaims")]).toEqual([["done"], []])
+  })
+
+  it("lets an idle pod end by itself, replaces it quietly, and deletes what a killed process left", async () => {
+    const { world, sh, made, warnings } = await open({ lifetime_seconds: 1 })
+    const { sandbox } = resolveFrom({ config: "terminal: {backend: kubernetes, container_persistent: false}" }).policy
+    const orphanOf = async (installation, digest) => {
+      const { metadata, spec } = podManifest(sandbox, { installation, digest, owner: "default" })
+      await cluster.api("POST", objects("pods"), { metadata, spec: { ...spec, schedulerName: "none" } })
+    }
+    await orphanOf(installationOf({ uid: process.getuid(), root: world.path("hermes") }), "ours")
+    await orphanOf("another", "theirs")
+    const phases = async () => (await made("pods")).map(({ metadata, status }) => `${metadata.name} ${status.phase}`)
+    await sh("echo kept >file; touch /tmp/first-pod")
+    await eventually(async () => (await phases()).some((each) => each.endsWith("Succeeded")))
+    expect((await phases()).filter((each) => each.endsWith("Pending"))).toEqual(["hermes-theirs Pending"])
+    expect([(await sh("cat file; ls /tmp")).stdout, warnings]).toEqual(["kept\n", []])
   })
 
   it("gives the cluster's own reason for a pod that does not start, and leaves nothing behind", async () => {

@@ -10,7 +10,15 @@ import type { Cluster } from "./Cluster.js"
 import { failed } from "./failed.js"
 import { ensureIsolation } from "./isolation.js"
 import { label, podManifest, podName, volumeManifest, volumeName } from "./manifests.js"
-import { createPod, createVolume, deletePod, deleteVolume, findPod, findVolume, latestWarning } from "./objects.js"
+import {
+  createPod,
+  createVolume,
+  deletePod,
+  deleteUnusedVolume,
+  findPod,
+  findVolume,
+  latestWarning
+} from "./objects.js"
 import type { PodState } from "./podState.js"
 import { stateOf } from "./podState.js"
 
@@ -107,7 +115,7 @@ export class PodLease {
         if (polls === 0 && earlier !== undefined && pod === undefined) yield* this.tellOfEnd("it was deleted")
         if (pod === undefined && creations === mostCreations)
           return yield* failed(`the pod ${name} is deleted each time that it is made. Look at the namespace's events.`)
-        if (pod === undefined && (yield* this.hasVolume())) {
+        if (pod === undefined && (yield* this.hasVolume(earlier !== undefined))) {
           creations++
           this.isInvolved = true
           // Once asked for, the pod must exist before anyone tries to remove it.
@@ -137,16 +145,18 @@ export class PodLease {
   }
 
   private tellOfEnd(why: string): Effect.Effect<void> {
-    const files = this.spec.lifetime === "persistent" ? "with its workspace and home" : "without its files"
+    const files = this.spec.lifetime === "persistent" ? "on the same volume claim" : "without its files"
     return this.notices.warn(`The pod ${this.name} had ended (${why}). A new one replaces it, ${files}.`)
   }
 
   /** False while an earlier claim of that name is being deleted. */
-  private hasVolume(): Effect.Effect<boolean, BackendFailed> {
+  private hasVolume(hadOne: boolean): Effect.Effect<boolean, BackendFailed> {
     return Effect.gen(this, function* () {
       if (this.spec.lifetime !== "persistent") return true
       const name = volumeName(this.claim)
       const found = yield* findVolume(this.cluster, name)
+      if (found === undefined && hadOne)
+        yield* this.notices.warn(`The volume claim ${name} was deleted, with its files. An empty one replaces it.`)
       if (found === undefined) yield* createVolume(this.cluster, volumeManifest(this.spec, this.claim))
       else if (found.metadata?.labels?.[label.installation] !== this.claim.installation)
         return yield* failed(`the volume claim ${name} in ${this.cluster.namespace} is not ours. Rename or delete it.`)
@@ -190,7 +200,8 @@ export class PodLease {
       if (yield* this.claim.isHeldElsewhere) return
       yield* deletePod(this.cluster, pod)
       const volume = yield* this.unboundVolume()
-      if (volume !== undefined) yield* deleteVolume(this.cluster, volume)
+      // A pod of other settings may be about to get the volume, and write to it.
+      if (volume !== undefined) yield* deleteUnusedVolume(this.cluster, volume)
     }).pipe(Effect.ignore, Effect.andThen(failed(reason)))
   }
 }

@@ -6,7 +6,7 @@ import type { SandboxRecord } from "../../../domain/sandbox/SandboxRecord.js"
 import type { Claim, Inventory } from "../../../services/sandbox/Backends.js"
 import type { Cluster } from "./Cluster.js"
 import { annotation, label, podName, volumeName } from "./manifests.js"
-import { deletePod, deleteVolume, listPods, listVolumes } from "./objects.js"
+import { deletePod, deleteUnusedVolume, findVolume, isStaying, listPods, listVolumes } from "./objects.js"
 import { stateOf } from "./podState.js"
 
 const recordOf = ({ metadata = {} }: Sdk.KubernetesObject, state: SandboxRecord["state"]): SandboxRecord => {
@@ -25,8 +25,6 @@ const recordOf = ({ metadata = {} }: Sdk.KubernetesObject, state: SandboxRecord[
 
 const podRecord = (pod: Sdk.V1Pod): SandboxRecord =>
   recordOf(pod, ["running", "starting"].includes(stateOf(pod).is) ? "running" : "stopped")
-
-const isStaying = ({ metadata }: Sdk.KubernetesObject): boolean => metadata?.deletionTimestamp === undefined
 
 /** A copy that `kubectl debug` made may have our labels, but not the name that goes with them. */
 const isOurs = (pod: Sdk.V1Pod): boolean => isStaying(pod) && pod.metadata?.name === podName(podRecord(pod))
@@ -48,14 +46,13 @@ export const inventory = (cluster: Cluster, installation: string): Inventory => 
       return [...found.map(podRecord), ...alone.map((volume) => recordOf(volume, "stopped"))]
     }),
     stop,
-    // Each deletes its pod before it looks for others, so of two that share a claim, one finds that it was the last.
     remove: (record) =>
       Effect.gen(function* () {
         yield* stop(record)
-        const name = volumeName({ ...record, installation })
-        if (!record.persistent || (yield* pods({ [label.volume]: name })).length > 0) return
-        for (const volume of yield* listVolumes(cluster, ours))
-          if (volume.metadata?.name === name) yield* deleteVolume(cluster, volume)
+        const volume = record.persistent
+          ? yield* findVolume(cluster, volumeName({ ...record, installation }))
+          : undefined
+        if (volume?.metadata?.labels?.[label.installation] === installation) yield* deleteUnusedVolume(cluster, volume)
       })
   }
 }

@@ -3,6 +3,7 @@ import type * as Sdk from "@kubernetes/client-node"
 import * as Effect from "effect/Effect"
 import type { BackendFailed } from "../../../domain/sandbox/BackendFailed.js"
 import type { Cluster } from "./Cluster.js"
+import { label } from "./manifests.js"
 import { inWords } from "./podState.js"
 
 type Found<A> = Effect.Effect<A | undefined, BackendFailed>
@@ -18,6 +19,8 @@ const thisOne = ({ metadata }: Sdk.KubernetesObject): { name: string; body: Sdk.
   name: metadata?.name ?? "",
   body: { preconditions: { uid: metadata?.uid ?? "" } }
 })
+
+export const isStaying = ({ metadata }: Sdk.KubernetesObject): boolean => metadata?.deletionTimestamp === undefined
 
 export const findPod = (cluster: Cluster, name: string): Found<Sdk.V1Pod> =>
   cluster.call("look up the pod", ({ core, namespace }) => core.readNamespacedPod({ namespace, name }), 404)
@@ -58,11 +61,17 @@ export const createVolume = (cluster: Cluster, body: Sdk.V1PersistentVolumeClaim
     409
   )
 
-export const deleteVolume = (cluster: Cluster, volume: Sdk.V1PersistentVolumeClaim): Done =>
+const deleteVolume = (cluster: Cluster, volume: Sdk.V1PersistentVolumeClaim): Done =>
   cluster.call(
     "delete the volume claim",
     ({ core, namespace }) => core.deleteNamespacedPersistentVolumeClaim({ namespace, ...thisOne(volume) }),
     ...[404, 409]
+  )
+
+/** Whoever deletes a pod first and then calls this finds, if it was the last, that no other is left. */
+export const deleteUnusedVolume = (cluster: Cluster, volume: Sdk.V1PersistentVolumeClaim): Done =>
+  Effect.flatMap(listPods(cluster, { [label.volume]: volume.metadata?.name ?? "" }), (pods) =>
+    pods.some(isStaying) ? Effect.void : deleteVolume(cluster, volume)
   )
 
 export const listVolumes = (
