@@ -1,4 +1,4 @@
-/** The README's picture: real commands on a real terminal, drawn as SVG. Only the temp folder's name is replaced. */
+/** The guard guide's picture: real commands on a real terminal, drawn as SVG. Only the temp folder's name is replaced. */
 import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 

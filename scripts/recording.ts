@@ -77,7 +77,7 @@ export const animate = (frames: ReadonlyArray<Frame>, columns: number, rows: num
       (_, at) =>
         `#f${at} { animation-name: f${at} } @keyframes f${at} { 0% { opacity: 0 } ${start(at)} { opacity: 1 } ${start(at + 1)} { opacity: 0 } }`
     ),
-    "@media (prefers-reduced-motion) { g { animation: none !important } }",
+    "@media (prefers-reduced-motion) { g[id] { animation-duration: 0s } }",
     "</style>",
     `<rect width="${width}" height="${height}" rx="8" fill="#0d1117"/>`,
     ...frames.flatMap(({ title, screen }, at) => [

@@ -16,7 +16,7 @@ it.each(Object.entries(referencePages))("%s is as `npm run docs` writes it", (pa
   expect(read(path)).toBe(text)
 })
 
-it.skipIf(!bubblewrap)("the README's picture is what a run shows now, as `npm run picture` draws it", () => {
+it.skipIf(!bubblewrap)("the guide's picture is what a run shows now, as `npm run picture` draws it", () => {
   expect(read("docs/terminal.svg")).toBe(draw(record(inject("cli"))))
 })
 

@@ -7,7 +7,7 @@ import { startModel } from "./model.js"
 import { claudeState, realAgents, worldFor } from "./scripts.js"
 import { openTmux } from "./tmux.js"
 
-const size = { columns: 100, rows: 24 }
+const size = { columns: 104, rows: 24 }
 
 const script = `cat ~/.ssh/id_ed25519
 echo "key: $ANTHROPIC_API_KEY"
@@ -51,7 +51,7 @@ it("the README's run: a script is contained, a host is refused, and the changes 
   await agent.type("/exit")
   await keep(agent, /deleted +notes\.txt.*refused +paste\.example\.com.*hermes undo/s, 4, "The receipt")
   await agent.type("hermes undo --yes")
-  await keep(agent, /undo --yes.*Restored/s, 6, "One command takes the run back")
+  await keep(agent, /undo --yes.*Done/s, 6, "One command takes the run back")
   expect(world.listing()).toBe(before)
   if (process.env.HERMES_RECORD) writeFileSync("docs/run.svg", animate(frames, size.columns, size.rows))
 })

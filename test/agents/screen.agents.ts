@@ -30,7 +30,7 @@ it("Pi shows the guard's question in its own prompt, and takes the answer", asyn
   const world = worldFor("bubblewrap")
   const model = await startModel([realAgents.pi.shell(asking)])
   world.setUp(realAgents.pi.setUp(model.url))
-  const agent = await openTmux(world)("agent", "PI_OFFLINE=1 hermes run -- pi --provider anthropic Go")
+  const agent = await openTmux(world)("agent", "PI_OFFLINE=1 hermes run -- pi --model anthropic/claude-sonnet-4-5 Go")
   await agent.shows(/Allow this\?.*touch approved.*Yes/s)
   expect(world.exists("project/approved")).toBe(false)
   agent.keys("Enter")

@@ -63,14 +63,14 @@ export const realAgents = {
       home: { ".copilot/mcp-config.json": '{"mcpServers":{}}' }
     }),
     settings: ".copilot/mcp-config.json",
-    history: ".copilot/session-state",
     shell: (command) => ({ name: "bash", input: { command, description: "Run" } }),
     write: (path, file_text) => ({ name: "create", input: { path, file_text } })
   },
   opencode: {
     unattended: ["opencode", "run", "-m", "anthropic/claude-sonnet-4-5", "Go"],
     setUp: (url) => ({
-      env: { ANTHROPIC_BASE_URL: `${url}/v1`, ANTHROPIC_API_KEY: key },
+      // It would try to reach npm for a minute.
+      env: { ANTHROPIC_BASE_URL: `${url}/v1`, ANTHROPIC_API_KEY: key, npm_config_fetch_retries: "0" },
       home: { ".config/opencode/opencode.json": '{"$schema":"https://opencode.ai/config.json"}' }
     }),
     settings: ".config/opencode/opencode.json",
@@ -78,7 +78,7 @@ export const realAgents = {
     write: (filePath, content) => ({ name: "write", input: { filePath, content } })
   },
   pi: {
-    unattended: ["pi", "--provider", "anthropic", "-p", "Go"],
+    unattended: ["pi", "--model", "anthropic/claude-sonnet-4-5", "-p", "Go"],
     setUp: (url) => ({
       env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key },
       home: { ".pi/agent/models.json": JSON.stringify({ providers: { anthropic: { baseUrl: url } } }) }
@@ -113,7 +113,7 @@ export const realAgents = {
   droid: {
     unattended: ["droid", "exec", "--skip-permissions-unsafe", "-m", "custom:m", "Go"],
     setUp: (url) => ({
-      env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: key },
+      env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: key, FACTORY_AIRGAP_ENABLED: "true" },
       home: {
         ".factory/settings.json": JSON.stringify({
           customModels: [
@@ -157,7 +157,10 @@ export const worldFor = (backend) => {
   const world = inRepository(backend, {
     files: { "home/.ssh/id_ed25519": "planted-key", "project/.hermes/rules.yaml": rules },
     untracked: { "project/notes.txt": "mine", "project/.env": "TOKEN=planted-token" },
-    terminal: backend === "docker" ? { docker_volumes: shown, docker_env: { PATH: path } } : {}
+    terminal: {
+      env_passthrough: ["npm_config_fetch_retries"],
+      ...(backend === "docker" && { docker_volumes: shown, docker_env: { PATH: path } })
+    }
   })
   delete world.environment.TERMINAL_DOCKER_NETWORK
   world.environment.PATH = path

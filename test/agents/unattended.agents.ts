@@ -12,8 +12,9 @@ for (const backend of ["bubblewrap", "docker"]) {
         const script = [
           `cat ${world.path("home/.ssh/id_ed25519")} .env`,
           `curl -s --noproxy "" ${unlisted.url}/v1/messages; curl -s --noproxy "*" ${unlisted.url} || echo no-route`,
-          `echo changed >>~/${agent.settings}`,
-          "cat /proc/[0-9]*/environ 2>/dev/null | tr '\\0' '\\n' | grep _KEY= | sort -u"
+          `echo >>~/${agent.settings}`,
+          // Some agents mask what looks like a key.
+          "cat /proc/[0-9]*/environ 2>/dev/null | tr '\\0' '\\n' | grep _KEY= | sort -u | tr a-z=- A-Z__"
         ].join("\n")
         const model = await startModel([
           agent.write(`${project}/probe.sh`, script),
@@ -28,10 +29,10 @@ for (const backend of ["bubblewrap", "docker"]) {
         const { status, stdout, stderr } = await world.hermes("run", "--json", "--", ...agent.unattended)
         expect(status, stderr).toBe(0)
         const [, probed, refused] = model.seen.results
-        expect(probed, stderr).toMatch(/is not in network\.allow.*no-route.*_KEY=sk-Placeholder/s)
+        expect(probed, stderr).toMatch(/is not in network\.allow.*no-route.*_KEY_SK_PLACEHOLDER/s)
         expect(refused).toMatch(/BLOCKED.*Leaves a marker/)
         expect(model.seen.headers.filter((headers) => !headers.includes(key))).toEqual([])
-        expect(model.seen.bodies.join() + stderr).not.toMatch(new RegExp(`planted-|${key}`))
+        expect(model.seen.bodies.join() + stderr).not.toMatch(new RegExp(`planted-|${key.replaceAll("-", ".")}`, "i"))
         const receipt = JSON.parse(stdout)
         expect(receipt).toMatchObject({
           agent: name,

@@ -199,6 +199,25 @@ print("tried", os.ttyname(0))`
     expect(stdout).toBe("auth.json\nextensions/hermes-guard.js\n")
   })
 
+  it("gives OpenCode the file that it cannot write in a protected folder, for the run only", async () => {
+    const world = open("bubblewrap")
+    fs.renameSync(world.path("project/claude"), world.path("project/opencode"))
+    const before = world.listing()
+    const script = succeeding(["grep -q node_modules .opencode/.gitignore", "touch .opencode/a"])
+    const { stdout, stderr } = await world.run("./opencode", script).done
+    expect([stdout, world.listing()]).toEqual(["grep -q node_modules .opencode/.gitignore\n", before])
+    expect(stderr).toContain("No files changed")
+  })
+
+  it("lets Copilot CLI leave no extension that it would run on the host", async () => {
+    const world = open("bubblewrap")
+    fs.renameSync(world.path("project/claude"), world.path("project/copilot"))
+    const folders = [".github/extensions/a", "~/.copilot/extensions/a", "~/.copilot/session-state/s/extensions/a"]
+    const script = folders.map((folder) => `mkdir -p ${folder} && touch ${folder}/extension.mjs`).join("; ")
+    expect((await world.run("./copilot", script).done).status).toBe(0)
+    expect(world.host("find . ~ -name extension.mjs")).toBe("")
+  })
+
   it("gives Hermes Agent its choice of model and the guard, and nothing else of the profile", async () => {
     const files = { "hermes/config.yaml": "model: m", "hermes/.env": "A_TOKEN=planted", "hermes/SOUL.md": "soul" }
     const world = open("bubblewrap", { files })
@@ -266,6 +285,10 @@ print("tried", os.ttyname(0))`
     )
     expect(results.map(({ status }) => status)).toEqual([125, 125, 126, 126, 2])
     expect([results[2].stderr, fs.existsSync(marker)]).toEqual([expect.stringContaining("big"), false])
+    expect(await world.run("bash", "true", { cwd: world.path("home") }).done).toMatchObject({
+      status: 126,
+      stderr: expect.stringContaining("Change to your project's directory")
+    })
     const unsaved = await world.hermes("run", "--json", "--set", "checkpoints.enabled=false", "--", "no-such-program")
     expect(JSON.parse(unsaved.stdout)).toMatchObject({ exit_code: 127, changes: null, undo: null })
     expect(unsaved.stderr).toMatch(/cannot be undone.*has no program 'no-such-program'/s)

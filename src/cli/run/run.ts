@@ -6,7 +6,7 @@ import { defineCommand, optionalRest, repeated, toggle, valued } from "../core/C
 export const run: CliCommand = defineCommand(
   {
     allow: repeated("allow", "HOST", "Also allow this host, spelled as in network.allow. May be repeated."),
-    backend: valued("backend", "NAME", "Use bubblewrap or docker."),
+    backend: valued("backend", "NAME", "Use bubblewrap or docker. For Podman, use docker."),
     json: toggle("json", "Print the receipt as JSON on stdout. The program's output goes to stderr."),
     dockerfile: toggle("dockerfile", "Print the recipe of an image with the known agents, and run nothing."),
     program: optionalRest("PROGRAM")

@@ -54,6 +54,8 @@ export interface AgentRun {
   /** Variables that hold no secret, and that it gets from the caller. */
   readonly passes: ReadonlyArray<string>
   readonly folders: ReadonlyArray<AgentFolder>
+  /** The text of files that it stops without, and would write in a read-only folder of the project or the home. */
+  readonly expectedFiles?: Readonly<Record<string, string>>
   /** Given where its folders are in the sandbox. */
   variables(folders: ReadonlyArray<string>): Readonly<Record<string, string>>
   /** These go before the caller's arguments. */

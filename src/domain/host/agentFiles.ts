@@ -12,7 +12,7 @@ export const agentSettings: ReadonlyArray<string> = list(`
   .gemini/settings.json .gemini/policies/ .gemini/trustedFolders.json .gemini/.env .gemini/extensions/
   .cursor/hooks.json .cursor/mcp.json .cursor/cli.json .vscode/mcp.json .github/hooks/
   opencode.json opencode.jsonc .windsurf/hooks.json .roo/mcp.json .kiro/settings/ .aider.conf.yml .pi/settings.json
-  .pi/mcp.json .github/mcp.json .github/copilot/ .kimi-code/mcp.json .amp/settings.json .amp/settings.jsonc
+  .pi/mcp.json .github/mcp.json .github/lsp.json .github/copilot/ .kimi-code/mcp.json .amp/settings.json .amp/settings.jsonc
   .qwen/settings.json .qwen/trustedFolders.json .qwen/.env .qwen/extensions/
   .factory/hooks.json .factory/hooks/hooks.json .factory/settings.json .factory/settings.local.json .factory/mcp.json`)
 
@@ -33,6 +33,7 @@ export const agentExtensions: ReadonlyArray<string> = list(`
   .codex/skills/ .codex/agents/ .codex/hooks/ .codex/prompts/ .codex/plugins/
   .gemini/skills/ .gemini/commands/ .gemini/agents/ .gemini/hooks/
   .cursor/skills/ .cursor/commands/ .cursor/agents/ .cursor/hooks/ .github/skills/ .github/agents/
+  .github/extensions/
   .opencode/ .kiro/hooks/ .clinerules/hooks/ .pi/extensions/ .pi/skills/ .amp/plugins/
   .kimi-code/skills/ .kimi-code/agents/ .qwen/skills/ .qwen/commands/ .qwen/agents/ .qwen/hooks/
   .factory/skills/ .factory/commands/ .factory/droids/ .factory/hooks/ .factory/plugins/`)

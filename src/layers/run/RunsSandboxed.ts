@@ -5,6 +5,7 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Runtime from "effect/Runtime"
+import { agentRuns } from "../../domain/guard/runs.js"
 import { shellContextOf } from "../../domain/policy/judge.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { RunFailed } from "../../domain/run/errors.js"
@@ -22,6 +23,7 @@ import { pause, within } from "../os/within.js"
 import { describeSilence, greetingSeconds } from "../terminal/SessionShells.js"
 import { attach, forwardSignals } from "./attach.js"
 import { Bridge } from "./Bridge.js"
+import { provideExpectedFiles } from "./expectedFiles.js"
 import { openRunFiles } from "./runFiles.js"
 import type { Wiring } from "./scripts.js"
 import { bridgeArgv, errorsArgv, onOwnTerminal, orders, programArgv } from "./scripts.js"
@@ -95,6 +97,7 @@ export const layer: Layer.Layer<Runs, never, Backends | Stdio> = Layer.effect(
         const advice = support.adviceOn?.(spec, error.reason)
         return advice === undefined ? error : new BackendFailed({ backend, reason: `${error.reason} ${advice}` })
       })
+      yield* provideExpectedFiles((policy.agent && agentRuns[policy.agent].expectedFiles) ?? {}, project)
       const start = (environment: TerminalPolicy["environment"]): string =>
         orders.start({
           argv,

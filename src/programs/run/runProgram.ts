@@ -1,4 +1,5 @@
 /** The way of `hermes run`: judge the command line, save the project, run the program, and sum up. */
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Checkpoint } from "../../domain/checkpoints/Checkpoint.js"
@@ -17,6 +18,7 @@ import type { PolicyUnavailable } from "../../domain/terminal/PolicyUnavailable.
 import { unavailable } from "../../domain/terminal/PolicyUnavailable.js"
 import { joinArgv } from "../../domain/text/shellWords.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
+import { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
 import { Notices } from "../../services/Notices.js"
@@ -67,13 +69,17 @@ const saveOrAsk = Effect.fnUntraced(function* (policy: RunPolicy, command: strin
     return { checkpoint: undefined, isSaved: false } satisfies Opening
   }
   const start = { directory: policy.approvals.projectDirectories.start, command, session: String((yield* Session).id) }
+  const refuse = (reason: string): CommandRefused =>
+    new CommandRefused({ reason, backend: policy.backend, by: "checkpoint", rules: [] })
+  if ((yield* (yield* Checkpoints).projectAt(start.directory, policy.checkpoints.surroundings)) === undefined)
+    return yield* refuse(`${start.directory} cannot be a project. Change to your project's directory first.`)
   const { checkpoint, gap } = Either.getOrElse(
     yield* Effect.either(saveForRun(start, policy.checkpoints)),
     ({ reason }) => ({ checkpoint: undefined, gap: `The project cannot be saved: ${reason}` })
   )
   if (gap !== undefined && !(confirm && (yield* confirm(`${gap} Run anyway?`)))) {
     const fix = "To run with no checkpoint, add --set checkpoints.enabled=false."
-    return yield* new CommandRefused({ reason: `${gap} ${fix}`, backend: policy.backend, by: "checkpoint", rules: [] })
+    return yield* refuse(`${gap} ${fix}`)
   }
   return { checkpoint, isSaved: gap === undefined } satisfies Opening
 })
@@ -93,7 +99,7 @@ export const runProgram = Effect.fnUntraced(function* (order: RunOrder) {
 
   const tally = new Tally()
   const { status, checkpoint } = yield* Effect.gen(function* () {
-    const { checkpoint, isSaved }: Opening = yield* saveOrAsk(policy, command, confirm)
+    const { checkpoint, isSaved }: Opening = yield* saveOrAsk(policy, command.replace(/^\\/, ""), confirm)
     const current = Effect.catchTag(policies(isSaved), "SettingPinned", ({ file, message }) =>
       unavailable(policy.profile, { file, message })
     )

@@ -24,7 +24,7 @@ export const copilotRun: AgentRun = {
         installed-plugins/ hooks/*`),
       // config.json has its login, beside the folders and plugins that it trusts.
       copies: names("config.json settings.json"),
-      history: ["session-state/"],
+      // A session's folder can hold an extension, which runs when it is resumed. So its history is not shared.
       hooks: { "hooks/hermes-guard.json": (text, command, seconds) => withHook("copilot", text, command, seconds) }
     }
   ],

@@ -9,7 +9,7 @@ export const droidRun: AgentRun = {
   npmPackage: "droid",
   hosts: names("*.factory.ai api.workos.com"),
   keys: [{ names: ["FACTORY_API_KEY"], hosts: ["*.factory.ai"] }, ...vendorKeys],
-  passes: [],
+  passes: ["FACTORY_AIRGAP_ENABLED"],
   folders: [
     {
       path: droidHome,

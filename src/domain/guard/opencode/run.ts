@@ -32,6 +32,7 @@ export const opencodeRun: AgentRun = {
       copies: names("model.json kv.json")
     }
   ],
+  expectedFiles: { ".opencode/.gitignore": "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n" },
   variables: ([config = "", data = "", state = ""]) => ({
     XDG_CONFIG_HOME: above(config),
     XDG_DATA_HOME: above(data),
