@@ -37,6 +37,7 @@ const plant = (home: string, url: string, profile: number): void => {
   const config = {
     model: { default: "bench", provider: "custom", base_url: `${url}/v1` },
     platforms: { telegram: { base_url: `${url}/bot` } },
+    streaming: { edit_interval: 3600 },
     gateway: { multiplex_profiles: true },
     terminal: { cwd: `${home}/work/${profile}`, env_passthrough: ["MINE", "DB_PASSWORD"] },
     approvals: { mode: "manual", deny: [`touch denied-${profile}-*`] }

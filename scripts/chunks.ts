@@ -18,6 +18,7 @@ export const lateChunks: Readonly<Record<string, string>> = {
   "mcp-client": "src/layers/mcp/openLink.ts",
   web: "src/layers/web/openWebClient.ts",
   checkpoints: "src/layers/checkpoints/operations.ts",
+  markdown: "src/layers/gateway/bot/parseMarkdown.ts",
   models: "src/layers/agent/openModel.ts",
   telemetry: "src/layers/telemetry/openExport.ts",
   "audit-copy": "src/layers/audit/sendCopies.ts",

@@ -50,7 +50,7 @@ it.skipIf(!dovecot)("by mail, a stranger pairs, sends a file, approves a command
     replyTo(earlier, "yes")
   )
   expect([refusal.text, world.exists("home/copy.csv")]).toEqual([expect.stringContaining("does not answer"), false])
-  expect((await ask(replyTo(question, "Yes\n\nSent from my iPhone"))).text).toBe("Here.\n")
+  expect((await ask(replyTo(question, "Yes\n\nSent from my iPhone"))).html).toContain("<div>Here.</div>")
   expect(String(Buffer.from((await box.next()).attachments[0].content))).toBe("3,5")
 
   box.relay.cut()
@@ -60,6 +60,6 @@ it.skipIf(!dovecot)("by mail, a stranger pairs, sends a file, approves a command
   await box.markAllUnread()
   await box.deliver(mailFrom(ann, "say: while it was down"))
   world.start(["gateway", "run"])
-  expect((await box.next()).text).toBe("while it was down\n")
+  expect((await box.next()).text.trim()).toBe("while it was down")
   expect(log()).toMatch(/Unauthorized user ann@example.org.*A mail from ann@example.org was ignored.*dmarc=fail/s)
 })

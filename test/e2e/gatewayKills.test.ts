@@ -21,7 +21,7 @@ const freePort = async () => {
 }
 
 it("killed at seeded points under load, it answers or reports each message, and runs nothing twice", {
-  timeout: 60_000 + kills * 15_000
+  timeout: 60_000 + kills * 30_000
 }, async () => {
   const [model, telegram, port] = [await startObedientModel(), await startTelegram(), await freePort()]
   onTestFinished(telegram.stop)
@@ -72,7 +72,7 @@ it("killed at seeded points under load, it answers or reports each message, and 
   }
 
   // A point is so many requests to the model or the platform, and then so many milliseconds.
-  const points = fc.sample(fc.tuple(fc.nat(16), fc.nat(60)), { numRuns: kills, seed: 18, unbiased: true })
+  const points = fc.sample(fc.tuple(fc.nat(45), fc.nat(60)), { numRuns: kills, seed: 18, unbiased: true })
   for (const [steps, millis] of points) {
     const progress = () => model.requests.length + bot.sent.length
     const goal = progress() + steps
@@ -82,7 +82,7 @@ it("killed at seeded points under load, it answers or reports each message, and 
     const gateway = await launch()
     const posts = []
     for (const before = progress(); progress() < goal; await sleep(2)) {
-      expect(gateway.child.exitCode).toBe(null)
+      expect(gateway.child.exitCode ?? gateway.child.signalCode).toBe(null)
       if (progress() > before && posts.length === 0) posts.push(postEvents(3))
     }
     await sleep(millis)

@@ -72,6 +72,33 @@ export const botContract = ({ platform, start, direct, group, thread, shown }) =
     expect(bot.sent.map(shown).join("")).toBe(text)
   })
 
+  it("edits one draft, puts the reply in its place, and sends anew if it is gone", async () => {
+    const { bot, connection } = await open()
+    const { show, remove } = connection.drafts
+    const id = await run(show(to, { markdown: "", status: "Running <@7> a_b" }, undefined))
+    expect(shown(bot.sent[0])).toContain("Running <@7> a_b")
+    const long = "word ".repeat(1000).trim()
+    for (const markdown of [long, long]) await run(show(to, { markdown, status: "" }, id))
+    expect(bot.sent.map(shown)).toEqual([expect.stringMatching(/^word word.*Writing… 4999 characters/s)])
+    await run(connection.send(to, long, { isMarkdown: true, replaces: id }))
+    expect([String(bot.sent[0].id), bot.sent.map(shown).join(" ")]).toEqual([id, long])
+    await run(remove(to, id))
+    await run(connection.send(to, "*anew*", { replaces: id }))
+    expect([bot.sent.some((each) => String(each.id) === id), shown(bot.sent.at(-1))]).toEqual([false, "*anew*"])
+  })
+
+  it("goes on with a long text where it broke off", async () => {
+    const { bot, connection } = await open()
+    const [text, progress] = [Array.from({ length: 1500 }, (_, at) => `w${at}`).join(" "), { sent: 0 }]
+    const { push } = bot.sent
+    bot.sent.push = (message) => bot.throttles.push(3600) && delete bot.sent.push && push.call(bot.sent, message)
+    expect(await failureOf(connection.send(to, text, { isMarkdown: true, progress }))).toMatchObject({
+      isPassing: true
+    })
+    await run(connection.send(to, text, { isMarkdown: true, progress }))
+    expect(bot.sent.map(shown).join(" ")).toBe(text)
+  })
+
   it("shows a long question exactly, with buttons on its last part that can be taken away", async () => {
     const { bot, connection, listening } = await open()
     const { first } = await listening()

@@ -127,7 +127,11 @@ export const startDiscord = async () => {
     if (part === undefined) return json(response, 200, channelOf(bot, id))
     if (part === "typing") return bot.typing.push(id) && response.writeHead(204).end()
     if (method === "POST") return post(bot, id, request, body, response)
-    bot.sent.find((each) => each.id === message).buttons = buttonsIn(JSON.parse(body))
+    const at = bot.sent.findIndex((each) => each.id === message)
+    if (at === -1) return json(response, 404, { code: 10008, message: "Unknown Message" })
+    if (method === "DELETE") return bot.sent.splice(at, 1) && response.writeHead(204).end()
+    const raw = { ...bot.sent[at].raw, ...JSON.parse(body) }
+    Object.assign(bot.sent[at], { text: raw.content.trim(), buttons: buttonsIn(raw), raw })
     return json(response, 200, { id: message })
   })
   const gatewayUrl = server.url.replace("http", "ws")

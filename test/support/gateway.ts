@@ -36,7 +36,7 @@ export const startObedientModel = () =>
 let messages = 0
 
 /** The gateway in this process, on recording bots. The adapters have tests of their own, with the real libraries. */
-export const startGateway = async (world, { banner, ...options } = {}) => {
+export const startGateway = async (world, { banner, drafts, ...options } = {}) => {
   const bots = new Map()
   const botOf = (token) => {
     if (!bots.has(token)) bots.set(token, { sent: [], opened: 0, faults: [], downloads: [] })
@@ -63,7 +63,8 @@ export const startGateway = async (world, { banner, ...options } = {}) => {
               return Effect.zipRight(receiver.connected("a bot"), Effect.never)
             }).pipe(Effect.ensuring(Effect.sync(() => delete bot.receiver))),
           download: ({ reference }) => Effect.sync(() => Buffer.from(bot.downloads.push(reference) && reference)),
-          send: ({ chat }, text) => record({ chat, text }),
+          send: ({ chat }, text, { isMarkdown, replaces } = {}) => record({ chat, text, isMarkdown, replaces }),
+          drafts,
           sendFile: ({ chat }, { name, bytes }) => record({ chat, name, text: Buffer.from(bytes).toString() }),
           ask: ({ chat }, text, buttons) => {
             const entry = { chat, text, buttons }

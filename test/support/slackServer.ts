@@ -61,7 +61,7 @@ const contentOf = (raw) => {
   const [body, actions] = JSON.parse(raw.blocks ?? "[]")
   const plain = raw.text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&")
   return {
-    text: body?.elements[0].elements[0].text ?? plain,
+    text: body?.elements.flatMap(({ elements }) => elements.map(({ text, url }) => text ?? url)).join("") ?? plain,
     buttons: actions?.elements.map(({ text, value }) => ({ label: text.text, value })) ?? []
   }
 }
@@ -77,7 +77,12 @@ const methods = {
   },
   "chat.update": (bot, raw) => {
     const message = bot.sent.find(({ id }) => id === raw.ts)
+    if (message === undefined) return { ok: false, error: "message_not_found" }
     return { ts: Object.assign(message, contentOf(raw)).id }
+  },
+  "chat.delete": (bot, { ts }) => {
+    bot.sent = bot.sent.filter(({ id }) => id !== ts)
+    return { ts }
   },
   "files.getUploadURLExternal": (bot, { filename }, url) => {
     const id = bot.nextId()

@@ -16,13 +16,16 @@ const placeOf = (chat, thread) => ({
   ...(thread === undefined ? {} : { message_thread_id: Number(thread), is_topic_message: true })
 })
 
+/** On a slow machine, a draft would come before the reply that a test waits for. */
+const noDrafts = "streaming: {edit_interval: 3600}\n"
+
 const makeBot = (token, number, baseUrl) => {
   let serial = 0
   const bot = {
     ...botState(),
     token,
     me: { id: 9000 + number, is_bot: true, first_name: "Hermes", username: `hermes${number}_bot` },
-    config: `platforms:\n  telegram:\n    token: "${token}"\n    base_url: ${baseUrl}\n`,
+    config: `platforms:\n  telegram:\n    token: "${token}"\n    base_url: ${baseUrl}\n${noDrafts}`,
     /** The updates that are not confirmed yet. */
     pending: [],
     files: new Map(),
@@ -107,6 +110,17 @@ const post = (bot, raw, response) => {
   return json(response, 200, { ok: true, result: { message_id: id, date: 1, ...placeOf(chat, thread) } })
 }
 
+/** Without a text, it deletes. */
+const change = (bot, raw, response) => {
+  const at = bot.sent.findIndex(({ id }) => id === raw.message_id)
+  if (at === -1) return refuse(response, 400, "Bad Request: message to edit not found")
+  if (JSON.stringify([raw.text, raw.entities]) === JSON.stringify([bot.sent[at].raw.text, bot.sent[at].raw.entities]))
+    return refuse(response, 400, "Bad Request: message is not modified")
+  if (raw.text === undefined) bot.sent.splice(at, 1)
+  else Object.assign(bot.sent[at], { text: raw.text.trim(), raw })
+  return json(response, 200, { ok: true, result: true })
+}
+
 const methods = {
   getMe: (bot) => bot.me,
   getFile: (bot, { file_id }) => ({ file_id, file_path: bot.files.get(file_id).path ?? `documents/${file_id}` }),
@@ -132,6 +146,7 @@ export const startTelegram = async () => {
     const parameters = parametersOf(request, body)
     if (method === "getUpdates") return getUpdates(bot, parameters, response)
     if (/^send(Message|Photo|Document)$/.test(method)) return post(bot, parameters, response)
+    if (/^(editMessageText|deleteMessage)$/.test(method)) return change(bot, parameters, response)
     if (!(method in methods)) return refuse(response, 404, "Not Found")
     return json(response, 200, { ok: true, result: methods[method](bot, parameters) })
   })

@@ -1,9 +1,8 @@
 /** One turn, shown as it happens. */
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
 import { totalOf } from "../../domain/agent/budget.js"
-import type { ToolCall } from "../../domain/agent/Message.js"
 import { mapTexts } from "../../domain/agent/Message.js"
+import { subjectOf } from "../../domain/agent/subjectOf.js"
 import { printable } from "../../domain/text/printable.js"
 import type { Turn, TurnEvent } from "../../programs/agent/runTurn.js"
 import { runTurn } from "../../programs/agent/runTurn.js"
@@ -13,13 +12,6 @@ import { Stdio } from "../../services/Stdio.js"
 import { printJson } from "../core/output.js"
 import type { Chat, ChatEffect } from "./ChatState.js"
 import { oneLine, say } from "./ChatState.js"
-
-const subjectOf = ({ input }: ToolCall): string => {
-  const key = ["command", "pattern", "path", "query", "urls", "name", "action", "code"].find((each) =>
-    Predicate.hasProperty(input, each)
-  )
-  return key === undefined ? "" : String((input as Readonly<Record<string, unknown>>)[key])
-}
 
 /** On a terminal the words stream. Anywhere else stdout gets the final reply alone, or with `json` one object. */
 export const converse = (chat: Chat, text: string, json = false): ChatEffect<Turn> =>

@@ -29,7 +29,7 @@ const chatEntrances = anyOf("allowed_roles group_allowed_users group_allowed_cha
 
 const features =
   anyOf(`browser compression computer_use curator dashboard delegation desktop goals honcho human_delay kanban
-  loops lsp memory moa monitoring personalities prefill_messages_file quick_commands session_reset streaming stt tts voice
+  loops lsp memory moa monitoring personalities prefill_messages_file quick_commands session_reset stt tts voice
   wake_word x_search agent.personalities agent.reasoning_effort display.personality`)
 
 const noPlatform = "That platform is not supported, so its bot does not start."

@@ -46,6 +46,11 @@ export const layer: Layer.Layer<MessageStore> = Layer.succeed(MessageStore, {
       if (database.run("UPDATE inbox SET started = 1 WHERE id = ? AND started = 0", [id]).changes > 0) return "waiting"
       return database.get("SELECT 1 FROM inbox WHERE id = ?", [id]) === null ? "gone" : "started"
     }),
+  setDraft: (id, draft) =>
+    ifAny(
+      undefined,
+      (database) => void database.run("UPDATE inbox SET json = json_set(json, '$.draft', ?) WHERE id = ?", [draft, id])
+    ),
   post: (replies, answers) =>
     write((database) => {
       if (answers !== undefined && database.run("DELETE FROM inbox WHERE id = ?", [answers]).changes === 0) return false

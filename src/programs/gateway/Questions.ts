@@ -74,7 +74,7 @@ const show = Effect.fnUntraced(function* (
 })
 
 /** For a finalizer, which cannot itself be timed out. */
-const briefly = (effect: Effect.Effect<void, unknown>): Effect.Effect<void> =>
+export const briefly = (effect: Effect.Effect<void, unknown>): Effect.Effect<void> =>
   Effect.ignore(
     Effect.flatMap(Effect.forkDaemon(Effect.interruptible(Effect.timeout(effect, "5 seconds"))), Fiber.join)
   )

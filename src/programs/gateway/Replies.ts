@@ -5,7 +5,6 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import type * as Scope from "effect/Scope"
-import { mapTexts } from "../../domain/agent/Message.js"
 import { mayPass, PlatformFailed } from "../../domain/gateway/Platform.js"
 import type { Destination, ReplyPart } from "../../domain/gateway/ReplyPart.js"
 import { longestWaitMillis, sentAgain } from "../../domain/gateway/restartNotices.js"
@@ -42,7 +41,9 @@ export interface Replies {
 interface Waiting {
   readonly entry: OutboxEntry
   readonly tried: Deferred.Deferred<void, Failure> | undefined
+  readonly progress: { sent: number }
   mayHaveArrived: boolean
+  isMarked?: boolean
 }
 
 /** What waits for one chat. Only the first is ever in flight. */
@@ -83,12 +84,20 @@ export const makeReplies = Effect.fnUntraced(function* (
     else idle.unsafeClose()
   }
 
-  const send = ({ entry: { to, part, storedAt }, mayHaveArrived }: Waiting): Effect.Effect<void, Failure, InProfile> =>
+  const send = (waiting: Waiting): Effect.Effect<void, Failure, InProfile> =>
     Effect.gen(function* () {
+      const { entry, progress, mayHaveArrived } = waiting
+      const { to, part, storedAt } = entry
       if ((yield* Clock.currentTimeMillis) - storedAt > longestWaitMillis)
         return yield* Effect.fail({ message: "A reply could not be sent for a day, and is given up." })
       const line = "target" in to ? yield* (yield* Outbox).lineTo(to.target) : connections.lineTo(to)
-      yield* sendPart(line, mayHaveArrived && "text" in part ? { ...part, text: `${sentAgain}\n\n${part.text}` } : part)
+      // A long text goes on where it broke off, so it must then stay the same.
+      if (progress.sent === 0) waiting.isMarked = mayHaveArrived
+      yield* sendPart(
+        line,
+        waiting.isMarked && "text" in part ? { ...part, text: `${sentAgain}\n\n${part.text}` } : part,
+        progress
+      )
     }).pipe(Effect.scoped, withSession(), explainingDefects)
 
   /** False when the platform cannot take it now. */
@@ -131,11 +140,11 @@ export const makeReplies = Effect.fnUntraced(function* (
       for (const each of queue.waiting) report(each, { message: "This gateway no longer serves the profile." })
     })
 
-  const enqueue = (profile: string, waiting: Waiting): void => {
+  const enqueue = (profile: string, waiting: Omit<Waiting, "progress">): void => {
     const key = keyOf(profile, waiting.entry.to)
     const known = queues.get(key)
     const queue = known ?? { profile, waiting: [], wake: Effect.unsafeMakeLatch() }
-    queue.waiting.push(waiting)
+    queue.waiting.push({ ...waiting, progress: { sent: 0 } })
     queue.wake.unsafeOpen()
     setSending(queue, true)
     if (known !== undefined) return
@@ -160,7 +169,7 @@ export const makeReplies = Effect.fnUntraced(function* (
         const isFull = parts.length > 0 && waitingFor(profile.name, to) >= mostInChat
         const entries = (isFull ? [] : parts).map((part) => ({
           ...{ id: crypto.randomUUID(), storedAt, to },
-          part: "text" in part ? mapTexts(part, redact) : part
+          part: "text" in part ? { ...part, text: redact(part.text) } : part
         }))
         // A reply that cannot be stored is still better sent.
         const isOurs = yield* Effect.catchAll(store.post(entries, answers), (error) =>

@@ -13,6 +13,7 @@ import { runTurn } from "../agent/runTurn.js"
 import type { FileServices } from "../files/FileSystem.js"
 import { placeAttachment } from "../media/placeAttachment.js"
 import { replyParts, sendText } from "../media/sendReply.js"
+import type { Draft } from "./Draft.js"
 import type { InProfile, RoutedMessage } from "./RoutedMessage.js"
 
 const mostFiles = 10
@@ -58,6 +59,7 @@ export const answerMessage = (
   routed: RoutedMessage,
   id: string,
   message: InboundMessage,
+  draft: Draft,
   sendNow: (parts: ReadonlyArray<ReplyPart>) => Effect.Effect<void, never, InProfile>
 ): Effect.Effect<Array<ReplyPart>, { readonly message: string }, TurnServices | InProfile> =>
   Effect.gen(function* () {
@@ -78,13 +80,15 @@ export const answerMessage = (
         return Effect.void
       const { path, caption = "" } = event.result
       const source = (event.call.input as { readonly path: string }).path
-      return sendNow([{ path: String(path), source }, ...textParts(String(caption))])
+      return draft.hiding(sendNow([{ path: String(path), source }, ...textParts(String(caption))]))
     }
 
     yield* emit("agent:start", context)
-    const follow = (event: TurnEvent): Effect.Effect<void> =>
-      event.type === "text" ? Effect.void : Effect.ignore(Effect.provide(onEvent(event), services))
-    const setting = `You are talking on ${routed.origin.platform}, which shows your replies as plain text. Write no Markdown.`
+    const follow = (event: TurnEvent): Effect.Effect<void> => {
+      draft.follow(event)
+      return event.type === "text" ? Effect.void : Effect.ignore(Effect.provide(onEvent(event), services))
+    }
+    const setting = `You are talking on ${routed.origin.platform}, which renders the Markdown of your replies. Put paths, names and commands in backticks, and keep tables narrow.`
     const turn = yield* runTurn(id, text, follow, [setting])
     const parts = yield* replyParts(turn.reply)
     const isBlank = turn.reply.trim() === "" && turn.ending === "done"

@@ -31,6 +31,7 @@ import { admit } from "./admit.js"
 import { answerMessage, hookContext } from "./answerMessage.js"
 import type { Connections } from "./Connections.js"
 import { commandIn } from "./chatCommands.js"
+import { openDraft, removeDraft } from "./Draft.js"
 import type { Failure } from "./inProfile.js"
 import { explainingDefects, inProfile, logFailure } from "./inProfile.js"
 import type { LiveSessions } from "./LiveSessions.js"
@@ -111,14 +112,19 @@ const takeMessage = (
     if (!(yield* admit(origin))) return []
     const [was, state] = yield* Effect.all([(yield* MessageStore).start(entry.id), stateOf(routed)], { concurrency: 2 })
     if (was === "gone") return []
-    if (was === "started") return yield* Effect.zipRight((yield* Conversations).unlock(state.id), cutNotice(entry))
+    if (was === "started") {
+      yield* Effect.all([(yield* Conversations).unlock(state.id), removeDraft(routed.line, entry.draft)])
+      return yield* cutNotice(entry)
+    }
     if (yield* isStale(entry)) return textParts(waitedTooLong(message.text))
 
     const { redact } = yield* (yield* ProfileConfig).resolution
     const invocation = commandIn(message.text)
+    const draft = yield* openDraft(routed.line, entry.id)
+    const ask = questions.approverFor(routed, redact)
     const work = Effect.gen(function* () {
       if (invocation?.command.run === undefined)
-        return yield* answerMessage(routed, state.id, message, (parts) =>
+        return yield* answerMessage(routed, state.id, message, draft, (parts) =>
           Effect.flatMap(replies.post(sender, parts), Effect.ignore)
         )
       const { command, argument } = invocation
@@ -133,11 +139,13 @@ const takeMessage = (
         ...state,
         surface: origin.platform,
         user: `${origin.platform}:${origin.user}`,
-        approver: questions.approverFor(routed, redact)
+        approver: (request) => draft.hiding(ask(request))
       }),
-      sessions.using(state.id)
+      sessions.using(state.id),
+      Effect.flatMap(draft.settle)
     )
   }).pipe(
+    Effect.scoped,
     explainingDefects,
     Effect.catchAll((failure) => Effect.as(logFailure(failure), textParts(`⚠ ${failure.message}`)))
   )

@@ -7,6 +7,7 @@ import type { ReplyPart } from "../../domain/gateway/ReplyPart.js"
 import { textParts } from "../../domain/gateway/ReplyPart.js"
 import { joinChunks } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
+import type { SendOptions } from "../../services/gateway/Adapter.js"
 import type { Line } from "../../services/gateway/Outbox.js"
 import { Outbox } from "../../services/gateway/Outbox.js"
 import { ReplyQueue } from "../../services/gateway/ReplyQueue.js"
@@ -20,12 +21,13 @@ type Sending = Effect.Effect<void, PlatformFailed, FileServices>
 /** Text that is ours or a stranger's, so a `MEDIA:` tag in it stays text. */
 export const sendText = (
   { connection, address }: Line,
-  text: string
+  text: string,
+  options?: SendOptions
 ): Effect.Effect<void, PlatformFailed, SecretScope> =>
   text.trim() === ""
     ? Effect.void
     : Effect.flatMap(SecretScope, ({ redact }) =>
-        Effect.flatMap(redact(text), (safe) => connection.send(address, safe))
+        Effect.flatMap(redact(text), (safe) => connection.send(address, safe, options))
       )
 
 /** `path` is on the host, from `deliverFile`. It is judged again, since it may have been swapped since. */
@@ -46,13 +48,15 @@ const sendDelivered = (line: Line, path: string, source: string): Sending =>
     )
   )
 
-export const sendPart = (line: Line, part: ReplyPart): Sending =>
-  "text" in part ? sendText(line, part.text) : sendDelivered(line, part.path, part.source)
+export const sendPart = (line: Line, part: ReplyPart, progress?: SendOptions["progress"]): Sending =>
+  "text" in part
+    ? sendText(line, part.text, { isMarkdown: part.isMarkdown, replaces: part.replaces, progress })
+    : sendDelivered(line, part.path, part.source)
 
 /** A model's or a script's words, then the files that they name, then why any file does not come. */
-export const replyParts = (reply: string): Effect.Effect<Array<ReplyPart>, never, FileServices> =>
+export const replyParts = (reply: string, isMarkdown = true): Effect.Effect<Array<ReplyPart>, never, FileServices> =>
   Effect.map(resolveMedia(reply), ({ text, attachments, refused }) => [
-    ...textParts(text.trim()),
+    ...textParts(text.trim()).map((part) => ({ ...part, isMarkdown })),
     ...attachments.map(({ path, source }) => ({ path, source })),
     ...textParts(refused.map(({ reason }) => `Not delivered: ${reason}`).join("\n"))
   ])

@@ -10,6 +10,7 @@ import { fieldsOf, listOf, textOf } from "../../domain/cron/Job.js"
 import { targetsOf } from "../../domain/cron/targets.js"
 import { isSilent } from "../../domain/cron/texts.js"
 import { showTime } from "../../domain/cron/zones.js"
+import { asMarkdown } from "../../domain/gateway/markdown/Span.js"
 import { textParts } from "../../domain/gateway/ReplyPart.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { CronStore } from "../../services/cron/CronStore.js"
@@ -53,7 +54,7 @@ const deliver = (job: Job, text: string, isFailure: boolean): Sending<string | u
     const resolution = yield* (yield* ProfileConfig).resolution
     const where = (isFailure && listOf(job.fields.failure_deliver).join(",")) || job.deliver
     // An error quotes text that is not ours, so no `MEDIA:` tag in it counts.
-    const parts = isFailure ? textParts(text) : yield* replyParts(text)
+    const parts = isFailure ? textParts(text) : yield* replyParts(text, !job.noAgent)
     const faults = yield* Effect.forEach(targetsOf(where, yield* checkedOrigin(job), resolution), (target) =>
       Either.isLeft(target)
         ? Effect.succeed([target.left])
@@ -100,7 +101,7 @@ const perform = ({ job, wasCutShort }: Firing, { now, zone }: SchedulerState): S
     const heading = hasFailed
       ? `Cron job '${name}' failed:\n`
       : settings["cron.wrap_response"]
-        ? `Cron job '${name}':\n\n`
+        ? `Cron job '${job.noAgent ? name : asMarkdown(redact(name))}':\n\n`
         : ""
     const isSent = isWanted && revoked === undefined && (hasFailed || !isSilent(output))
     const deliveryError = isSent ? yield* deliver(job, heading + output, hasFailed) : undefined

@@ -81,6 +81,30 @@ export interface Button {
 
 type Sent<A = void> = Effect.Effect<A, PlatformFailed>
 
+export interface SendOptions {
+  /** It is shown in the platform's own format. */
+  readonly isMarkdown?: boolean | undefined
+  /** The id of a draft, which becomes the first message. */
+  readonly replaces?: string | undefined
+  /** Counts the messages that have gone. Given again with the same text, those are left out. */
+  readonly progress?: { sent: number } | undefined
+}
+
+export interface DraftContent {
+  readonly markdown: string
+  /** One short line of plain text. */
+  readonly status: string
+}
+
+/** One message that shows a reply while it is written. */
+export interface Drafts {
+  /** Waits until the platform's rate limits have room for one `show` there. */
+  readonly turn: (to: Address) => Effect.Effect<void>
+  /** Sends it, or with an `id` edits it. Gives the id. */
+  readonly show: (to: Address, content: DraftContent, id: string | undefined) => Sent<string>
+  readonly remove: (to: Address, id: string) => Sent
+}
+
 /** One bot. Each send waits out the platform's rate limits, and works whether or not the bot listens. */
 export interface Connection {
   /** Receives until it is interrupted. After a failure that is not lasting, the gateway waits and runs it again. */
@@ -89,7 +113,9 @@ export interface Connection {
   readonly download: (file: InboundFile, maxBytes: number) => Sent<Uint8Array>
   readonly restore?: (from: Address, replyContext: unknown) => void
   /** Text of any length, in order. It mentions nobody, and none of it is taken for the platform's own control syntax. */
-  readonly send: (to: Address, text: string) => Sent
+  readonly send: (to: Address, text: string, options?: SendOptions) => Sent
+  /** Absent where a message cannot be edited. */
+  readonly drafts?: Drafts
   readonly sendFile: (to: Address, file: { readonly name: string; readonly bytes: Uint8Array }) => Sent
   /**
    * Shows `text` exactly, every character and with no formatting, then the buttons. The result takes the buttons away.

@@ -15,6 +15,8 @@ export interface InboxEntry {
   readonly bot: string
   readonly receivedAt: number
   readonly inbound: InboundMessage | InboundEvent
+  /** The message that showed its turn's progress last. */
+  readonly draft?: string
 }
 
 export interface OutboxEntry {
@@ -36,6 +38,7 @@ export class MessageStore extends Context.Tag("hermes/MessageStore")<
     readonly note: (id: string, empties?: string) => Stored<boolean>
     /** Marks an entry as started, and gives what it was before. Only `waiting` may be run. */
     readonly start: (id: string) => Stored<"waiting" | "started" | "gone">
+    readonly setDraft: (id: string, draft: string) => Stored<void>
     /** Stores replies, in place of the inbox's entry `answers`. False, and nothing is stored, if that is gone. */
     readonly post: (replies: ReadonlyArray<OutboxEntry>, answers?: string) => Stored<boolean>
     readonly removeReply: (id: string) => Stored<void>

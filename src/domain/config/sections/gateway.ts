@@ -36,6 +36,24 @@ export const gatewaySettings = {
     harmless: true,
     help: "How many of this profile's chats the gateway answers at once."
   }),
+  "streaming.enabled": setting(kinds.flag, {
+    default: true,
+    harmless: true,
+    help: "On Telegram, Discord and Slack, show a reply while it is written, by editing one message."
+  }),
+  "streaming.edit_interval": setting(kinds.seconds, {
+    default: 1.5,
+    harmless: true,
+    help: "Seconds before that message appears, and between its edits. A platform's rate limit may make it longer."
+  }),
+  "display.tool_progress": setting(
+    kinds.withAliases(kinds.choice("off", "new", "all", "verbose"), { false: "off", true: "all" }),
+    {
+      default: "all",
+      harmless: true,
+      help: "What that message shows of a running tool: nothing, its name (`new`), or also the start of its main argument."
+    }
+  ),
   "agent.restart_drain_timeout": setting(kinds.amount, {
     default: 60,
     harmless: true,

@@ -1,5 +1,8 @@
 /** Discord has no plain mode. A backslash before a sign shows the sign, except in a code block or an address. */
 import { exactParts } from "../bot/exactParts.js"
+import type { Format } from "../markdown/layOut.js"
+import type { Span, SpanGroup } from "../markdown/Span.js"
+import { eachLine, groupsOf, textOf } from "../markdown/Span.js"
 import type { Address } from "../Platform.js"
 import { splitText } from "../splitText.js"
 
@@ -29,6 +32,34 @@ const fenced = (part: string): string => `\`\`\`\n${part.replace(/`(?=`)/g, "`\u
 
 export const questionContents = (text: string): Array<string> =>
   exactParts(text, maxLength - fenced("").length, (each) => (each === "`" ? 2 : each.length)).map(fenced)
+
+const inlineCode = (text: string): string =>
+  text.includes("`") ? `\`\` ${text.replace(/`(?=`)/g, "`\u200b")} \`\`` : `\`${text}\``
+
+const styled = ({ text, code, bold, italic, strike }: Span): string => {
+  const [stars, tildes] = ["*".repeat((bold ? 2 : 0) + (italic ? 1 : 0)), strike ? "~~" : ""]
+  return eachLine(text, (words) => tildes + stars + (code ? inlineCode(words) : escaped(words)) + stars + tildes)
+}
+
+/** Marks that touch would be read as one. */
+const inline = (spans: ReadonlyArray<Span>): string =>
+  spans
+    .map(styled)
+    .reduce((text, next) => text + (/[*~`]/.test(text.at(-1) ?? "") && /^[*~`]/.test(next) ? "\u200b" : "") + next, "")
+
+const written = ({ block, spans }: SpanGroup): string => {
+  if (block === "code")
+    return `\`\`\`${spans[0]?.language ?? ""}\n${textOf(spans).replace(/`(?=``)/g, "`\u200b")}\n\`\`\``
+  return block === "quote" ? inline(spans).replace(/^/gm, "> ") : inline(spans)
+}
+
+export const discordFormat: Format<string> = {
+  limit: maxLength,
+  render: (spans) => {
+    const content = groupsOf(spans).map(written).join("")
+    return content.length <= maxLength ? content : undefined
+  }
+}
 
 /** A press names only the channel that it is in, so a question to a thread carries its chat along. */
 export const buttonId = ({ chat, thread }: Address, value: string): string =>

@@ -7,10 +7,10 @@ const longestBody = 1024
 const mostButtons = 3
 const fence = "```"
 /** It has no width. */
-const joiner = "\u2060"
+export const joiner = "\u2060"
 
 /** WhatsApp has no escapes. It formats nothing inside a fence, and backticks that are kept apart cannot close one. */
-const fenced = (text: string): string => `${fence}${text.replace(/^(?=`)|(?<=`)(?=`|$)/g, joiner)}${fence}`
+export const fenced = (text: string): string => `${fence}${text.replace(/^(?=`)|(?<=`)(?=`|$)/g, joiner)}${fence}`
 
 /** Each backtick may need a joiner, and the first two. */
 const partsOf = (text: string): Array<string> =>

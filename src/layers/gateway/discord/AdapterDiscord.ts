@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { tooLarge, uploadName } from "../../../domain/gateway/bot/files.js"
 import type { DiscordSpec } from "../../../domain/gateway/discord/DiscordSpec.js"
 import { discordSpec } from "../../../domain/gateway/discord/DiscordSpec.js"
-import { buttonId, questionContents, replyContents } from "../../../domain/gateway/discord/outgoing.js"
+import { buttonId, discordFormat, questionContents, replyContents } from "../../../domain/gateway/discord/outgoing.js"
 import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { Adapter, Button, Connection } from "../../../services/gateway/Adapter.js"
 import { askInParts, briefly } from "../bot/askInParts.js"
@@ -11,6 +11,8 @@ import { makeBacklog } from "../bot/Backlog.js"
 import { openBotHttp } from "../bot/BotHttp.js"
 import type { Hosted } from "../bot/download.js"
 import { download } from "../bot/download.js"
+import type { Editing } from "../bot/makeSend.js"
+import { makeDrafts, makeSend } from "../bot/makeSend.js"
 import { loadLibrary } from "../loadLibrary.js"
 import { openGatewaySession } from "./GatewaySession.js"
 import type { DiscordBot } from "./makeListen.js"
@@ -59,12 +61,24 @@ const connect = (bot: DiscordBot): Connection => {
       call("POST", `${route}/messages`, { body: { ...quiet, content, components: rowsOf(to, buttons) } })
     )
 
+  const editing: Editing<string> = {
+    format: discordFormat,
+    plain: replyContents,
+    // Discord allows about five messages in five seconds in a channel, and 50 requests a second in all.
+    pace: { inChat: () => 1500, inAll: 100 },
+    post: (to, content) => Effect.map(post(to, content), ({ id }) => id),
+    edit: (to, id, content) =>
+      inChannel(to, (route) => call("PATCH", `${route}/messages/${id}`, { body: { ...quiet, content } })),
+    remove: (to, id) => inChannel(to, (route) => call("DELETE", `${route}/messages/${id}`))
+  }
+
   return {
     listen: makeListen(bot),
     // Its address is signed, so it needs no token.
     download: ({ reference }, maxBytes) =>
       download(http, { ...(reference as Hosted), hosts: [...fileHosts, spec.apiUrl], maxBytes }),
-    send: (to, text) => Effect.forEach(replyContents(text), (content) => post(to, content), { discard: true }),
+    send: makeSend(editing),
+    drafts: makeDrafts(editing),
     sendFile: (to, { name, bytes }) =>
       bytes.length > maxUpload
         ? Effect.fail(http.failed(tooLarge(maxUpload)))

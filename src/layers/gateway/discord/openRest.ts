@@ -9,7 +9,7 @@ export type DiscordJs = typeof import("discord.js")
 
 /** `A` is what Discord documents as the answer. */
 export type Call = <A = unknown>(
-  method: "GET" | "POST" | "PATCH",
+  method: "GET" | "POST" | "PATCH" | "DELETE",
   route: RouteLike,
   data?: RequestData
 ) => Effect.Effect<A, PlatformFailed>

@@ -8,9 +8,11 @@ import { emailSpec, emailWarnings } from "../../../domain/gateway/email/EmailSpe
 import type { IncomingMail } from "../../../domain/gateway/email/IncomingMail.js"
 import type { Thread } from "../../../domain/gateway/email/threading.js"
 import { ownId, threadHeaders } from "../../../domain/gateway/email/threading.js"
+import { toHtml } from "../../../domain/gateway/email/toHtml.js"
 import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { Adapter, Connection } from "../../../services/gateway/Adapter.js"
 import { randomHex } from "../../os/random.js"
+import { readMarkdown } from "../bot/readMarkdown.js"
 import { loadLibrary } from "../loadLibrary.js"
 import { bookmarkFile } from "./Bookmark.js"
 import { failed } from "./faults.js"
@@ -61,7 +63,10 @@ const connect = (post: MailSender, room: Omit<InboxContext, "remember">): Connec
       }),
     download: (file, maxBytes) => fetchAttachment(room, file, maxBytes),
     restore: ({ chat }, thread) => void threads.set(chat, thread as Thread),
-    send: (to, text) => mail(to, { text }),
+    send: (to, text, options) =>
+      options?.isMarkdown
+        ? Effect.flatMap(readMarkdown(text), (spans) => mail(to, { text, html: toHtml(spans) }))
+        : mail(to, { text }),
     sendFile: (to, { name, bytes }) => {
       const filename = uploadName(name)
       const content = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import { tooLarge, uploadName } from "../../../domain/gateway/bot/files.js"
 import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.js"
-import type { Block } from "../../../domain/gateway/slack/outgoing.js"
-import { buttonBlock, questionBlocks, replyTexts } from "../../../domain/gateway/slack/outgoing.js"
+import type { SlackMessage } from "../../../domain/gateway/slack/outgoing.js"
+import { buttonBlock, questionBlocks, replyTexts, slackFormat } from "../../../domain/gateway/slack/outgoing.js"
 import type { SlackSpec } from "../../../domain/gateway/slack/SlackSpec.js"
 import { slackSpec } from "../../../domain/gateway/slack/SlackSpec.js"
 import type { Adapter, Connection } from "../../../services/gateway/Adapter.js"
@@ -11,6 +11,8 @@ import { makeBacklog } from "../bot/Backlog.js"
 import { openBotHttp, transferSeconds } from "../bot/BotHttp.js"
 import type { Hosted } from "../bot/download.js"
 import { download } from "../bot/download.js"
+import type { Editing } from "../bot/makeSend.js"
+import { makeDrafts, makeSend } from "../bot/makeSend.js"
 import { loadLibrary } from "../loadLibrary.js"
 import type { SlackBot } from "./makeListen.js"
 import { makeListen } from "./makeListen.js"
@@ -44,7 +46,7 @@ const connect = (bot: SlackBot): Connection => {
 
   const post = (
     to: Address,
-    content: { readonly text: string; readonly blocks?: Array<Block> }
+    content: SlackMessage
   ): Effect.Effect<{ readonly channel?: string; readonly ts?: string }, PlatformFailed> =>
     api.call(({ chat }) => {
       remember(to)
@@ -70,6 +72,17 @@ const connect = (bot: SlackBot): Connection => {
       )
     })
 
+  const editing: Editing<SlackMessage> = {
+    format: slackFormat,
+    plain: (text) => replyTexts(text).map((each) => ({ text: each })),
+    // Slack allows a message a second in a channel, and 50 edits a minute in a workspace.
+    pace: { inChat: () => 2000, inAll: 2000 },
+    post: (to, message) => Effect.map(post(to, message), ({ ts = "" }) => ts),
+    edit: ({ chat: channel }, ts, { text, blocks = [] }) =>
+      api.call(({ chat }) => chat.update({ channel, ts, text, blocks, parse: "none" })),
+    remove: ({ chat: channel }, ts) => api.call(({ chat }) => chat.delete({ channel, ts }))
+  }
+
   return {
     listen: makeListen(bot, (chat, thread) => threads.has(`${chat}:${thread}`)),
     download: ({ reference }, maxBytes) =>
@@ -80,7 +93,8 @@ const connect = (bot: SlackBot): Connection => {
         maxBytes,
         fix: "Check that the app has the scope files:read."
       }),
-    send: (to, text) => Effect.forEach(replyTexts(text), (each) => post(to, { text: each }), { discard: true }),
+    send: makeSend(editing),
+    drafts: makeDrafts(editing),
     sendFile,
     ask: (to, text, buttons) =>
       askInParts(

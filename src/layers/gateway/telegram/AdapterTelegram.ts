@@ -3,7 +3,7 @@ import { tooLarge, uploadName } from "../../../domain/gateway/bot/files.js"
 import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { TelegramFile } from "../../../domain/gateway/telegram/incoming.js"
 import type { TelegramText } from "../../../domain/gateway/telegram/outgoing.js"
-import { isPhoto, questionPosts, replyPosts } from "../../../domain/gateway/telegram/outgoing.js"
+import { isPhoto, questionPosts, replyPosts, telegramFormat } from "../../../domain/gateway/telegram/outgoing.js"
 import type { TelegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
 import { telegramApi, telegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
 import type { Adapter, Button, Connection } from "../../../services/gateway/Adapter.js"
@@ -11,6 +11,8 @@ import { askInParts, briefly } from "../bot/askInParts.js"
 import type { BotHttp } from "../bot/BotHttp.js"
 import { openBotHttp, transferSeconds } from "../bot/BotHttp.js"
 import { download } from "../bot/download.js"
+import type { Editing } from "../bot/makeSend.js"
+import { makeDrafts, makeSend } from "../bot/makeSend.js"
 import { loadLibrary } from "../loadLibrary.js"
 import type { Grammy } from "./openApi.js"
 import { openApi } from "./openApi.js"
@@ -70,10 +72,29 @@ const connect = (grammy: Grammy, spec: TelegramSpec, http: BotHttp): Connection 
       : upload("sendDocument")
   }
 
+  const editing: Editing<TelegramText> = {
+    format: telegramFormat,
+    plain: replyPosts,
+    // Telegram allows a message a second in a chat, 20 a minute in a group, and 30 a second in all.
+    pace: { inChat: ({ chat }) => (chat.startsWith("-") ? 4000 : 1500), inAll: 100 },
+    post: (to, message) => Effect.map(post(to, message), ({ message_id }) => String(message_id)),
+    edit: ({ chat }, id, { text, entities }) =>
+      call((api) =>
+        api.editMessageText(chat, Number(id), text, { entities, link_preview_options: { is_disabled: true } })
+      ).pipe(
+        Effect.catchIf(
+          ({ reason }) => reason.includes("message is not modified"),
+          () => Effect.void
+        )
+      ),
+    remove: ({ chat }, id) => call((api) => api.deleteMessage(chat, Number(id)))
+  }
+
   return {
     listen: makeListen(call),
     download: fetchFile,
-    send: (to, text) => Effect.forEach(replyPosts(text), (each) => post(to, each), { discard: true }),
+    send: makeSend(editing),
+    drafts: makeDrafts(editing),
     sendFile,
     ask: (to, text, buttons) =>
       askInParts(

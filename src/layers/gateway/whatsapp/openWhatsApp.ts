@@ -6,13 +6,15 @@ import type { Address, PlatformFailed } from "../../../domain/gateway/Platform.j
 import { splitText } from "../../../domain/gateway/splitText.js"
 import { kindOf, megabytesOf } from "../../../domain/gateway/whatsapp/media.js"
 import type { Note } from "../../../domain/gateway/whatsapp/notification.js"
-import { fewButtons, layOut, longestText } from "../../../domain/gateway/whatsapp/question.js"
+import { whatsAppFormat } from "../../../domain/gateway/whatsapp/outgoing.js"
+import { fewButtons, layOut } from "../../../domain/gateway/whatsapp/question.js"
 import type { WhatsAppSpec } from "../../../domain/gateway/whatsapp/WhatsAppSpec.js"
 import type { BotSite, Connection, Inbound } from "../../../services/gateway/Adapter.js"
 import { Listeners } from "../../../services/gateway/Listeners.js"
 import { Notices } from "../../../services/Notices.js"
 import { briefly } from "../bot/askInParts.js"
 import { openBotHttp } from "../bot/BotHttp.js"
+import { makeSend } from "../bot/makeSend.js"
 import type { NotificationSink } from "./answerMeta.js"
 import { answerMeta } from "./answerMeta.js"
 import { graphOf } from "./graph.js"
@@ -80,7 +82,7 @@ export const openWhatsApp = (
     return {
       listen,
       download: ({ reference }, maxBytes) => graph.download(String(reference), maxBytes),
-      send: (to, text) => postTexts(to, splitText(text, longestText)),
+      send: makeSend({ format: whatsAppFormat, post: (to, body) => postTexts(to, [body]) }),
       sendFile: (to, { name, bytes }) =>
         Effect.gen(function* () {
           const { type, mime } = kindOf(name, bytes.length)
