@@ -4,8 +4,8 @@ import { posix } from "node:path"
 /** A folder imports only those to its left. In a tier that is not listed, folders may not import each other in a circle. */
 export const folderOrder: Readonly<Record<string, ReadonlyArray<string>>> = {
   domain: `text host config terminal shell sandbox approvals files checkpoints web network audit policy
-    media mcp hooks packages guard run agent skills gateway cron serve compat`.split(/\s+/),
-  programs: `telemetry profile config checkpoints approvals network terminal files media web skills sandbox
+    browser media mcp hooks packages guard run agent skills gateway cron serve compat`.split(/\s+/),
+  programs: `telemetry profile config checkpoints approvals network terminal files web media browser skills sandbox
     guard run policy tools hooks mcp cron agent scheduler serve gateway doctor`.split(/\s+/)
 }
 

@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Stream from "effect/Stream"
 import type { Verdict } from "./domain/approvals/Verdict.js"
+import { BrowserFailed } from "./domain/browser/BrowserAction.js"
 import { failedWith } from "./domain/files/errors.js"
 import { ServerFailed } from "./domain/mcp/RemoteTool.js"
 import type { Texts } from "./domain/policy/fromTexts.js"
@@ -20,6 +21,7 @@ import * as SandboxPoolScripted from "./layers/memory/SandboxPoolScripted.js"
 import type { Hermes } from "./layers/Node.js"
 import * as NoticesLog from "./layers/stdio/NoticesLog.js"
 import { Models } from "./services/agent/Models.js"
+import { Browsers } from "./services/browser/Browsers.js"
 import { ManagedScope } from "./services/config/ManagedScope.js"
 import { ProfileConfig } from "./services/config/ProfileConfig.js"
 import { HostDisk } from "./services/files/Disk.js"
@@ -130,6 +132,12 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
     Layer.succeed(ToolServers, {
       connect: (_, { name }) => new ServerFailed({ server: name, reason: "no server runs in memory." }),
       keepOnly: () => Effect.void
+    }),
+    Layer.succeed(Browsers, {
+      find: () => Effect.succeed(undefined),
+      lookups: Effect.dieMessage("There is no browser in memory."),
+      act: () => new BrowserFailed({ reason: "There is no browser in memory." }),
+      end: () => Effect.void
     }),
     Layer.succeed(Models, { open: () => undecidedModel })
   )

@@ -72,7 +72,7 @@ it("gives a model the tools as a toolkit", async () => {
     { isFailure: false, result: { bytes_written: 1 } },
     { isFailure: true, result: { error: expect.stringContaining("Read denied") } }
   ])
-  expect([world.read("project/a"), offered.length]).toEqual(["b", 13])
+  expect([world.read("project/a"), offered.length]).toEqual(["b", 14])
 })
 
 it("reports spans and metrics, with no command's text in them", async () => {

@@ -1,7 +1,9 @@
 /** Puts the process-wide services together, for the command line and the library alike. */
+
 import * as Layer from "effect/Layer"
 import type { Models } from "../services/agent/Models.js"
 import type { Grants } from "../services/approvals/Grants.js"
+import type { Browsers } from "../services/browser/Browsers.js"
 import type { ManagedScope } from "../services/config/ManagedScope.js"
 import type { HostDisk } from "../services/files/Disk.js"
 import type { HookHost } from "../services/hooks/HookHost.js"
@@ -15,6 +17,7 @@ import type { SandboxPool } from "../services/sandbox/SandboxPool.js"
 import type { WebClient } from "../services/web/WebClient.js"
 import * as ModelsHttp from "./agent/ModelsHttp.js"
 import * as GrantsMemory from "./approvals/GrantsMemory.js"
+import * as BrowsersChromium from "./browser/BrowsersChromium.js"
 import * as ManagedScopeFiles from "./config/ManagedScopeFiles.js"
 import * as HostDiskNode from "./files/HostDiskNode.js"
 import * as HookHostNode from "./hooks/HookHostNode.js"
@@ -43,6 +46,7 @@ export type Hermes =
   | HookHost
   | HostDisk
   | WebClient
+  | Browsers
 
 export const assemble = <R>(
   base: Layer.Layer<Launch | Notices, never, R>,
@@ -57,6 +61,7 @@ export const assemble = <R>(
     PreviewsOverlay.layer,
     HostDiskNode.layer,
     WebClientNode.layer(network),
+    BrowsersChromium.layer(network),
     Layer.provideMerge(ProfilesFiles.layer, ManagedScopeFiles.layer),
     Layer.provide(SandboxPoolWarm.layerOn(network), backends)
   ).pipe(

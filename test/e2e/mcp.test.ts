@@ -24,6 +24,7 @@ describe("hermes mcp serve", () => {
       send_file: true,
       web_extract: true,
       web_search: true,
+      vision_analyze: true,
       skills_list: true,
       skill_view: true,
       cronjob_manage: false

@@ -53,6 +53,8 @@ export const makeWorld = (files = {}, variables = {}) => {
     HERMES_HOME: path("hermes"),
     HERMES_MANAGED_DIR: path("managed"),
     HERMES_SYSTEM_ROOT: path("system"),
+    // The tools that a model is offered must not depend on the machine.
+    AGENT_BROWSER_EXECUTABLE_PATH: "none",
     // No test may reach the machine's own engine.
     DOCKER_HOST: `unix://${path("no-engine.sock")}`,
     ...variables

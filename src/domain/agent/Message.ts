@@ -50,7 +50,7 @@ export class ConversationsFailed extends Data.TaggedError("ConversationsFailed")
 
 /** The model gave no answer. What the turn had finished by then is stored. */
 export class ModelFailed extends Data.TaggedError("ModelFailed")<{
-  readonly fault: "not configured" | "rate limited" | "no answer" | "withdrawn"
+  readonly fault: "not configured" | "rate limited" | "no answer" | "no pictures" | "withdrawn"
   readonly reason: string
 }> {
   override get message(): string {

@@ -15,18 +15,25 @@ const [terminal, file, web] = [
   "web_search web_extract"
 ]
 
+const browser: string = "navigate snapshot click type scroll back press get_images console vision".replace(
+  /\w+/g,
+  "browser_$&"
+)
+
 const toolsets: ReadonlyMap<string, string> = new Map(
   Object.entries({
     terminal,
     file,
     web,
     search: "web_search",
+    browser,
+    vision: "vision_analyze",
     code_execution: "execute_code",
     skills: "skills_list skill_view",
     cronjob: "cronjob_manage",
     debugging: `${terminal} ${file} ${web}`,
-    coding: `${terminal} ${file} ${web} execute_code skills_list skill_view`,
-    safe: web,
+    coding: `${terminal} ${file} ${web} ${browser} vision_analyze execute_code skills_list skill_view`,
+    safe: `${web} vision_analyze`,
     // A webhook's text comes from strangers.
     "hermes-webhook": web
   })

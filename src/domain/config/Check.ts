@@ -7,6 +7,7 @@ export interface Check {
     | "approvals"
     | "guard"
     | "backend"
+    | "browser"
     | "packages"
     | "gateway"
     | "original"

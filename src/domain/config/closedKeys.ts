@@ -27,9 +27,12 @@ const ofEachPlatform = (name: string): Array<string> =>
 
 export const reviewerKey = "auxiliary.approval"
 
+/** A program that runs on the host, and could leave the proxy out. */
+const browserKey = "browser.executable_path"
+
 /** For each pin, by its value, what would void it. */
 const voids: Readonly<Record<string, (value: Value | undefined) => ReadonlyArray<string>>> = {
-  "terminal.backend": (name) => [...backendConfig(name).closes, ...(backendConfig(name).addresses ?? [])],
+  "terminal.backend": (name) => [...backendConfig(name).closes, ...(backendConfig(name).addresses ?? []), browserKey],
   "approvals.mode": (mode) =>
     mode === "off"
       ? []
@@ -43,7 +46,9 @@ const voids: Readonly<Record<string, (value: Value | undefined) => ReadonlyArray
           reviewerKey
         ],
   "network.mode": (mode) =>
-    mode === "open" ? [] : ["network.allow", "proxy.extra_allowed_hosts", "network.publish", "security.fake_ip_ranges"],
+    mode === "open"
+      ? []
+      : ["network.allow", "proxy.extra_allowed_hosts", "network.publish", "security.fake_ip_ranges", browserKey],
   "network.allow": () => ["proxy.extra_allowed_hosts"],
   "gateway.allow_all_users": (isOpen) => (isOpen === true ? [] : ofEachPlatform("allow_all_users")),
   unauthorized_dm_behavior: () => ofEachPlatform("unauthorized_dm_behavior")

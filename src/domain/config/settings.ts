@@ -7,6 +7,7 @@ import type { Kind } from "./kinds.js"
 import { agentSettings } from "./sections/agent.js"
 import { approvalsSettings } from "./sections/approvals.js"
 import { auditSettings } from "./sections/audit.js"
+import { browserSettings } from "./sections/browser.js"
 import { checkpointsSettings } from "./sections/checkpoints.js"
 import { cronSettings } from "./sections/cron.js"
 import { gatewaySettings } from "./sections/gateway.js"
@@ -33,6 +34,7 @@ export const settings = {
   ...secretsSettings,
   ...proxySettings,
   ...webSettings,
+  ...browserSettings,
   ...networkSettings,
   ...runSettings,
   ...gatewaySettings,

@@ -1,5 +1,7 @@
 /** What differs between the APIs of model servers. Sending, streaming and errors are the same for all. */
+
 import type { ProviderOptions } from "@effect/ai/LanguageModel"
+import type { FilePart } from "@effect/ai/Prompt"
 import type * as Response from "@effect/ai/Response"
 import * as Schema from "effect/Schema"
 import type { ReasoningBlock } from "../../domain/agent/Message.js"
@@ -46,3 +48,6 @@ export interface Protocol<Piece extends { readonly error?: unknown }, Encoded> {
   /** What would make the server take `sent`, which it refused with these words. */
   readonly amendmentFor: (refusal: string, sent: Json) => RequestPatch | undefined
 }
+
+/** Our only files are pictures, as bytes. */
+export const base64Of = ({ data }: FilePart): string => Buffer.from(data as Uint8Array).toString("base64")

@@ -1,7 +1,9 @@
 /** An `@effect/ai` provider that speaks one protocol over HTTP. */
+
 import * as AiError from "@effect/ai/AiError"
 import { IdGenerator } from "@effect/ai/IdGenerator"
 import * as LanguageModel from "@effect/ai/LanguageModel"
+import type { Part } from "@effect/ai/Prompt"
 import type * as Response from "@effect/ai/Response"
 import * as Tool from "@effect/ai/Tool"
 import * as HttpClient from "@effect/platform/HttpClient"
@@ -135,10 +137,10 @@ const wholeParts = <P extends AnyPiece, I>(
 /** What the request holds that no protocol here can send. */
 const unsupportedIn = ({ prompt, tools }: LanguageModel.ProviderOptions): string | undefined => {
   if (tools.some(Tool.isProviderDefined)) return "a provider's own tool"
-  const hasFile = prompt.content.some(
-    ({ content }) => typeof content !== "string" && content.some(({ type }) => type === "file")
-  )
-  return hasFile ? "a file" : undefined
+  const isOtherFile = (part: Part): boolean =>
+    part.type === "file" && !(part.mediaType.startsWith("image/") && part.data instanceof Uint8Array)
+  const hasFile = prompt.content.some(({ content }) => typeof content !== "string" && content.some(isOtherFile))
+  return hasFile ? "a file that is not a picture's bytes" : undefined
 }
 
 const mostAmendmentsAtOnce = 3

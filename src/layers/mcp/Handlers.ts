@@ -4,7 +4,7 @@ export interface ToolListing {
   readonly name: string
   readonly title: string
   readonly description: string
-  readonly effect: "reads" | "fetches" | "writes" | "runs"
+  readonly effect: "reads" | "fetches" | "submits" | "writes" | "runs"
   readonly inputSchema: Readonly<Record<string, unknown>>
 }
 

@@ -1,11 +1,13 @@
 /** The MCP server of one connection. */
+
 import { basename } from "node:path"
 import { pathToFileURL } from "node:url"
 import { Server } from "@modelcontextprotocol/sdk/server"
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
 import * as Mcp from "@modelcontextprotocol/sdk/types.js"
-import { embeddedBytes, fileContent, resourceContents } from "./fileContent.js"
+import { maxPictureBytes } from "../../domain/media/Picture.js"
+import { fileContent, resourceContents } from "./fileContent.js"
 import type { Call, Handlers, ToolListing } from "./Handlers.js"
 
 type Extra = RequestHandlerExtra<Mcp.ServerRequest, Mcp.ServerNotification>
@@ -21,8 +23,8 @@ const toListing = ({ name, title, description, effect, inputSchema }: ToolListin
   annotations: {
     title,
     readOnlyHint: effect === "reads" || effect === "fetches",
-    destructiveHint: effect === "writes" || effect === "runs",
-    openWorldHint: effect === "runs" || effect === "fetches"
+    destructiveHint: effect !== "reads" && effect !== "fetches",
+    openWorldHint: effect !== "reads" && effect !== "writes"
   }
 })
 
@@ -90,9 +92,10 @@ export const connect = async (handlers: Handlers, transport: Transport, readable
       connection.call({ name, input: params.arguments ?? {}, signal: extra.signal, ask })
     )
     const content: Array<Mcp.ContentBlock> = [{ type: "text", text: JSON.stringify(result) }]
-    if (name === "send_file" && typeof result.path === "string") {
-      sent.set(pathToFileURL(result.path).href, result.path)
-      content.push(fileContent(result.path, await connection.sent(result.path, embeddedBytes)))
+    const path = name === "send_file" ? result.path : result.screenshot_path
+    if (typeof path === "string") {
+      sent.set(pathToFileURL(path).href, path)
+      content.push(fileContent(path, await connection.sent(path, maxPictureBytes)))
     }
     return { content, structuredContent: result, isError: result.error !== undefined }
   }

@@ -4,6 +4,7 @@ export const sdks = {
   daytona: { name: "@daytonaio/sdk", version: "0.218.0", exported: "Daytona" },
   vercel_sandbox: { name: "@vercel/sandbox", version: "3.9.1", exported: "Sandbox" },
   kubernetes: { name: "@kubernetes/client-node", version: "1.4.0", exported: "KubeConfig" },
+  browser: { name: "playwright-core", version: "1.66.1", exported: "chromium" },
   telegram: { name: "grammy", version: "1.46.0", exported: "Api" },
   discord: { name: "discord.js", version: "14.28.1", exported: "Client" },
   slack: { name: "@slack/bolt", version: "5.2.0", exported: "App" },

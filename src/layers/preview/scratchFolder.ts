@@ -1,13 +1,11 @@
 /** The folder that takes a preview's writes, and that goes however this process ends. */
-import { spawn } from "node:child_process"
-import { once } from "node:events"
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { PreviewUnavailable } from "../../domain/sandbox/preview/Preview.js"
 import { isInside } from "../../domain/text/paths.js"
 import { attempt } from "../os/attempt.js"
-import { systemDirectories } from "../sandbox/bubblewrap/programs.js"
+import { startRemover } from "../process/startRemover.js"
 import { namesIn, realPathOf, statOf } from "../sandbox/project/files.js"
 import { unavailable } from "./site.js"
 
@@ -20,28 +18,6 @@ const unfitFileSystems: ReadonlyArray<number> = [
 
 /** After a power cut, nothing is left to remove a folder. */
 const abandonedMillis: number = 24 * 3600 * 1000
-
-/**
- * It waits for its input to end. With no line before that we have died, and the sandbox needs a moment to follow. The
- * kernel, and maybe the command, leave folders with no permissions.
- */
-const removal = 'read -r done || sleep 1; chmod -R u+rwX -- "$@"; rm -rf -- "$@"'
-
-/** The function has the folders removed now. */
-const startRemover = (folders: ReadonlyArray<string>): (() => Promise<unknown>) => {
-  const child = spawn("/bin/sh", ["-c", removal, "hermes-clean-up", ...folders], {
-    cwd: "/",
-    env: { PATH: systemDirectories.join(":") },
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"]
-  })
-  const ended = once(child, "exit").catch(() => {})
-  child.stdin.on("error", () => {})
-  return () => {
-    child.stdin.end("\n")
-    return ended
-  }
-}
 
 const abandonedIn = (parent: string): Array<string> =>
   namesIn(parent)

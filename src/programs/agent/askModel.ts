@@ -1,4 +1,5 @@
 /** One reply of the model, streamed, with the retries that a server's faults call for. */
+
 import type { AiError } from "@effect/ai/AiError"
 import type * as LanguageModel from "@effect/ai/LanguageModel"
 import type { AnyPart } from "@effect/ai/Response"
@@ -12,7 +13,9 @@ import type { Message, Reasoning, ReasoningBlock, ToolCall } from "../../domain/
 import { ModelFailed, mapTexts } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import { isOverflow } from "../../domain/agent/overflow.js"
+import { refusesPictures } from "../../domain/agent/vision.js"
 import type { Redactor } from "../../domain/config/secrets/redact.js"
+import type { Picture } from "../../domain/media/Picture.js"
 import { describeModelError } from "../approvals/describeModelError.js"
 import type { OfferedTool } from "../tools/Tool.js"
 import { thinkerOf, toAiTool, toPromptMessage } from "./toPrompt.js"
@@ -22,6 +25,8 @@ export interface Question {
   readonly spec: ModelSpec
   readonly system: string
   readonly messages: ReadonlyArray<Message>
+  /** They go with the last message of the user. */
+  readonly pictures?: ReadonlyArray<Picture>
   readonly tools: ReadonlyArray<OfferedTool>
   /** What the server takes: so many characters of messages, and its reasoning back. A refusal lowers it, for later questions too. */
   readonly budget: { characters: number; withThoughts: boolean }
@@ -43,7 +48,7 @@ export interface Reply {
 
 interface Fault {
   readonly reason: string
-  readonly remedy: "none" | "wait" | "shorten" | "correct" | "forget"
+  readonly remedy: "none" | "wait" | "shorten" | "correct" | "forget" | "no pictures"
   /** What the server asked for. */
   readonly seconds?: number | undefined
 }
@@ -61,10 +66,12 @@ const retryAfter = (headers: Readonly<Record<string, unknown>>, now: number): nu
 
 const aboutReasoning = /reasoning|thinking|signature|extra_content/i
 
-const faultOf = (error: AiError, { spec, redact, budget, messages }: Question, now: number): Fault => {
+const faultOf = (error: AiError, { spec, redact, budget, messages, pictures = [] }: Question, now: number): Fault => {
   const reason = describeModelError(error, spec, redact)
   if (error._tag === "HttpResponseError" && error.reason === "StatusCode") {
     const { status, headers } = error.response
+    if (pictures.length > 0 && (status === 413 || refusesPictures(status, error.body ?? "")))
+      return { reason, remedy: "no pictures" }
     if (status === 413 || ([400, 422].includes(status) && isOverflow(error.body ?? "")))
       return { reason, remedy: "shorten" }
     // Some servers refuse the reasoning that they sent, or find it stale once the history was cut.
@@ -111,9 +118,12 @@ const attempt = Effect.fnUntraced(function* (
     tools: Object.fromEntries(tools.map((tool) => [tool.name, toAiTool(tool)])),
     handle: () => Effect.never
   }
+  const request = messages.findLast((each) => each.role === "user" && !extra.includes(each))
   const prompt = [
     { role: "system" as const, content: redact(system) },
-    ...messages.map((each) => toPromptMessage(each, spec, budget.withThoughts))
+    ...messages.map((each) =>
+      toPromptMessage(each, spec, budget.withThoughts, each === request ? question.pictures : [])
+    )
   ]
   const calls: Array<ToolCall> = []
   const thoughts = new Map<string, ReasoningBlock>()
@@ -189,6 +199,7 @@ export const askModel = (question: Question): Effect.Effect<Reply, ModelFailed> 
           fault: "rate limited",
           reason: `${reason} It asks for a wait of ${Math.ceil(seconds)} s.`
         })
+      if (remedy === "no pictures") return yield* new ModelFailed({ fault: remedy, reason })
       if (remedy === "none" || count === mostAttempts) return yield* new ModelFailed({ fault: "no answer", reason })
       if (remedy === "correct") extra = [correction]
       if (remedy === "forget") question.budget.withThoughts = false

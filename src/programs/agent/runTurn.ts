@@ -12,6 +12,7 @@ import type { Mutation } from "../../domain/agent/verifier.js"
 import { verifierFooter } from "../../domain/agent/verifier.js"
 import { describeProblem } from "../../domain/config/files/Problem.js"
 import { commandFor } from "../../domain/host/Profile.js"
+import type { Picture } from "../../domain/media/Picture.js"
 import { headAndTail, maxModelCharacters } from "../../domain/terminal/forModel.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { Models } from "../../services/agent/Models.js"
@@ -25,6 +26,7 @@ import type { RemoteServices } from "../mcp/remoteTools.js"
 import { remoteTools } from "../mcp/remoteTools.js"
 import { traced } from "../telemetry/metrics.js"
 import type { OfferedTool, ToolResult } from "../tools/Tool.js"
+import { describePictures, seesPictures } from "./askAboutPictures.js"
 import type { Reply } from "./askModel.js"
 import { askModel } from "./askModel.js"
 import { systemPrompt } from "./systemPrompt.js"
@@ -100,7 +102,7 @@ const bounded = (result: ToolResult): unknown => {
 
 /** An MCP server's tool does not say. */
 const mayChangeFiles = (tool: OfferedTool | undefined): boolean =>
-  tool !== undefined && tool.effect !== "reads" && tool.effect !== "fetches"
+  tool !== undefined && (tool.effect === undefined || tool.effect === "writes" || tool.effect === "runs")
 
 const notJson = "The arguments are not a valid JSON object. Nothing was done."
 const cutOff =
@@ -138,13 +140,15 @@ const perform = Effect.fnUntraced(function* (
 /**
  * Adds the user's text to a stored conversation, and lets the model work until it has an answer. Each message is stored
  * as soon as it is finished. Interrupting it ends the running tool. `instructions` follow our system prompt.
+ * `pictures` go with the text for this turn, and are not stored.
  */
 export const runTurn = (
   conversation: string,
   text: string,
   onEvent: (event: TurnEvent) => Effect.Effect<void> = () => Effect.void,
   instructions: ReadonlyArray<string> = [],
-  otherModel?: ModelSpec
+  otherModel?: ModelSpec,
+  pictures: ReadonlyArray<Picture> = []
 ): Effect.Effect<Turn, ModelFailed | ConversationsFailed, TurnServices> =>
   Effect.gen(function* () {
     const config = yield* ProfileConfig
@@ -168,6 +172,12 @@ export const runTurn = (
       }).pipe(Effect.uninterruptible)
 
     yield* add({ role: "user", text })
+    let shown = pictures
+    const describe = Effect.suspend(() => {
+      shown = []
+      return Effect.flatMap(describePictures(spec, pictures, text), (note) => add({ role: "user", text: note }))
+    })
+    if (pictures.length > 0 && !(yield* seesPictures(spec))) yield* describe
     if ((yield* Session).yolo) yield* store.setYolo(conversation, true)
     const system = [yield* systemPrompt, ...instructions].join("\n\n")
     const tools = yield* agentTools
@@ -185,13 +195,21 @@ export const runTurn = (
         return { reply, ending, notice, usage: meter.usage(), footer }
       })
 
-    for (let step = 1, cuts = 0; ; step++) {
-      const reply = yield* askModel({
-        ...{ model, spec, system, messages, tools, budget, redact: (yield* config.resolution).redact },
+    const ask = Effect.flatMap(config.resolution, ({ redact }) =>
+      askModel({
+        ...{ model, spec, system, messages, tools, budget, redact, pictures: shown },
         onText: (delta) => onEvent({ type: "text", delta }),
         onRetry: (reason, seconds) => onEvent({ type: "retry", reason, seconds }),
         onUsage: meter.add
       })
+    )
+
+    for (let step = 1, cuts = 0; ; step++) {
+      const reply = yield* Effect.catchIf(
+        ask,
+        ({ fault }) => fault === "no pictures",
+        () => Effect.zipRight(describe, ask)
+      )
       const said: Message = { role: "assistant", text: reply.text, calls: reply.calls, reasoning: reply.reasoning }
       yield* Effect.all(
         [reply.text.trim() !== "" || reply.calls.length > 0 ? add(said) : Effect.void, meter.save],

@@ -1,10 +1,12 @@
 /** Our messages and tools as `@effect/ai` takes them. */
+
 import type * as Prompt from "@effect/ai/Prompt"
 import * as AiTool from "@effect/ai/Tool"
 import { isRecord } from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type { Message } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
+import type { Picture } from "../../domain/media/Picture.js"
 import type { OfferedTool } from "../tools/Tool.js"
 
 /** A model's reasoning means nothing to another, which may refuse it. */
@@ -14,8 +16,16 @@ export const thinkerOf = ({ baseUrl, model }: ModelSpec): string => `${new URL(b
 const idFor = ({ protocol }: ModelSpec, id: string): string =>
   protocol === "anthropic-messages" ? id.replace(/[^\w-]/g, "_") : id
 
-export const toPromptMessage = (message: Message, spec: ModelSpec, withThoughts: boolean): Prompt.MessageEncoded => {
-  if (message.role === "user") return { role: "user", content: [{ type: "text", text: message.text }] }
+export const toPromptMessage = (
+  message: Message,
+  spec: ModelSpec,
+  withThoughts: boolean,
+  pictures: ReadonlyArray<Picture> = []
+): Prompt.MessageEncoded => {
+  if (message.role === "user") {
+    const files = pictures.map(({ mediaType, bytes }) => ({ type: "file" as const, mediaType, data: bytes }))
+    return { role: "user", content: [{ type: "text", text: message.text }, ...files] }
+  }
   if (message.role === "tool") {
     const { id, name, result } = message
     const isFailure = isRecord(result) && "error" in result

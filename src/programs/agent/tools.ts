@@ -4,6 +4,7 @@ import * as Schema from "effect/Schema"
 import { cronjobManage } from "../cron/cronTool.js"
 import type { HookServices } from "../hooks/approveHook.js"
 import { withHooks } from "../hooks/withHooks.js"
+import { browserTools } from "../tools/browser.js"
 import { executeCode } from "../tools/executeCode.js"
 import { fileTools } from "../tools/files.js"
 import { process } from "../tools/process.js"
@@ -12,6 +13,7 @@ import type { OfferedTool, Tool, ToolResult, ToolServices } from "../tools/Tool.
 import { mayUse } from "../tools/Tool.js"
 import { terminal } from "../tools/terminal.js"
 import { webTools } from "../tools/web.js"
+import { visionTools } from "./visionTools.js"
 
 /** Names and arguments are Hermes Agent's, so that its skills keep working. */
 export const tools: ReadonlyArray<Tool> = [
@@ -20,6 +22,8 @@ export const tools: ReadonlyArray<Tool> = [
   executeCode,
   ...fileTools,
   ...webTools,
+  ...browserTools,
+  ...visionTools,
   ...skillTools,
   cronjobManage
 ]
@@ -30,20 +34,21 @@ export const inputSchemaOf = ({ parameters }: Tool): OfferedTool["inputSchema"] 
 }
 
 /** Ours that this session's surface has. A broken policy hides none: it is calling one that fails. */
-export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices> = Effect.filter(tools, mayUse)
+export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices> = Effect.filter(tools, (tool) =>
+  Effect.flatMap(mayUse(tool), (may) => (may && tool.isAvailable) || Effect.succeed(may))
+)
 
-const offers: ReadonlyArray<OfferedTool> = tools.map((tool) => ({
-  name: tool.name,
-  effect: tool.effect,
-  description: tool.description,
-  inputSchema: inputSchemaOf(tool),
-  call: tool.call
-}))
+const offers: ReadonlyMap<Tool, OfferedTool> = new Map(
+  tools.map((tool) => {
+    const { name, effect, description, call } = tool
+    return [tool, { name, effect, description, inputSchema: inputSchemaOf(tool), call }]
+  })
+)
 
 /** What the agent loop offers its model. */
-export const offeredTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, ToolServices> = Effect.filter(
-  offers,
-  mayUse
+export const offeredTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, ToolServices> = Effect.map(
+  usableTools,
+  (usable) => usable.flatMap((tool) => offers.get(tool) ?? [])
 )
 
 /** Calls a tool with the arguments that a model sent. It never fails: a refusal or a failure is the result's `error`. */

@@ -15,6 +15,7 @@ import { backendKind } from "../../domain/sandbox/kinds.js"
 import { describeSandbox } from "../../domain/sandbox/SandboxSpec.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
 import type { Grants } from "../../services/approvals/Grants.js"
+import type { Browsers } from "../../services/browser/Browsers.js"
 import { ManagedScope } from "../../services/config/ManagedScope.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
@@ -25,6 +26,7 @@ import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { runAdmitted, unjudged } from "../terminal/runCommand.js"
 import { withSession } from "../terminal/withSession.js"
 import { checkApprovals } from "./checkApprovals.js"
+import { checkBrowser } from "./checkBrowser.js"
 import { checkCredentials } from "./checkCredentials.js"
 
 export interface ProbeResult {
@@ -177,7 +179,7 @@ const probeBackend: Effect.Effect<Probed, never, ProfileServices | SandboxPool |
 export const diagnose: Effect.Effect<
   Diagnosis,
   never,
-  ProfileServices | SandboxPool | Grants | ManagedScope | Launch | Notices
+  ProfileServices | SandboxPool | Grants | ManagedScope | Launch | Notices | Browsers
 > = Effect.gen(function* () {
   const config = yield* ProfileConfig
   const resolution = yield* config.resolution
@@ -192,7 +194,8 @@ export const diagnose: Effect.Effect<
     ...(yield* checkApprovals(resolution)),
     ...checks("backend", "warning", (yield* notices.warnings).slice(earlier)),
     ...probed,
-    ...(yield* checkCredentials)
+    ...(yield* checkCredentials),
+    ...(yield* checkBrowser)
   ]
   return {
     profile: config.profile.name,

@@ -8,7 +8,7 @@ import { runsOnHost } from "../../domain/sandbox/kinds.js"
 import { fromBytes } from "../../domain/text/shellWords.js"
 import type { Content } from "../../services/files/Disk.js"
 import type { FileEffect } from "../files/FileSystem.js"
-import { currentSandbox } from "../files/FileSystem.js"
+import { currentSandbox, judge, whenAllowed } from "../files/FileSystem.js"
 import { keepInCache, uniqueName } from "./documentCache.js"
 
 /** Prints a private directory: in the home, which outlasts an idle container, or else in /tmp. It clears out what is a week old. */
@@ -34,4 +34,14 @@ export const placeAttachment = (name: string, bytes: Uint8Array): FileEffect<str
     const { found } = yield* disk.survey([path], landmarksOf(policy.files))
     yield* disk.write(found[0] as Found, content)
     return path
+  })
+
+/** The same for what a page downloads, which is judged as any write. It stays out of the project, where it might be run. */
+export const placeDownload = (name: string, bytes: Uint8Array): FileEffect<string> =>
+  Effect.gen(function* () {
+    const side = yield* currentSandbox
+    const path = `${fromBytes(yield* side.disk.ask(name, "stored", inboxScript, 30))}/${uniqueName("doc", name)}`
+    const judged = yield* judge(side, "write", path)
+    const write = side.disk.write(judged.found, { size: bytes.length, pour: (take) => take(bytes) })
+    return yield* Effect.as(whenAllowed(side, "download", judged, write), path)
   })

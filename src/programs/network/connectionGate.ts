@@ -24,7 +24,10 @@ const usualPorts: ReadonlyArray<number> = [443, 80, 22]
 
 const mostRemembered = 10_000
 
-export const connectionGate = (lookups: Lookups): Effect.Effect<ConnectionGate, never, ConnectionServices> =>
+export const connectionGate = (
+  lookups: Lookups,
+  { asksInBackground = true } = {}
+): Effect.Effect<ConnectionGate, never, ConnectionServices> =>
   Effect.gen(function* () {
     const services = yield* Effect.context<ConnectionServices>()
     const session = yield* Session
@@ -78,7 +81,8 @@ export const connectionGate = (lookups: Lookups): Effect.Effect<ConnectionGate, 
 
     /** On a terminal, a question about a background process would land in the middle of whatever is typed next. */
     const mayAsk = (isInForeground: boolean): boolean =>
-      ask !== undefined && (isInForeground || (session.surface !== "chat" && session.surface !== "exec"))
+      ask !== undefined &&
+      (isInForeground || (asksInBackground && session.surface !== "chat" && session.surface !== "exec"))
 
     const admit = Effect.fnUntraced(function* (wanted: Destination, commandEnd: Effect.Effect<void> | undefined) {
       const first = yield* weigh(wanted)

@@ -4,6 +4,7 @@ import type { Surface } from "../../domain/approvals/Approval.js"
 import type { Ask } from "../../services/approvals/Approver.js"
 import { Approver } from "../../services/approvals/Approver.js"
 import { Grants } from "../../services/approvals/Grants.js"
+import { Browsers } from "../../services/browser/Browsers.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
@@ -23,9 +24,13 @@ export interface SessionOptions {
 }
 
 const end = (id: string | symbol, profile?: string): Effect.Effect<void, never, SandboxPool | Grants> =>
-  Effect.flatMap(Effect.all([SandboxPool, Grants]), ([pool, grants]) =>
-    Effect.andThen(pool.end(id, profile), grants.end(id, profile))
-  )
+  Effect.gen(function* () {
+    // A program that only runs commands need not provide browsers.
+    const browsers = yield* Effect.serviceOption(Browsers)
+    if (browsers._tag === "Some") yield* browsers.value.end(id, profile)
+    yield* (yield* SandboxPool).end(id, profile)
+    yield* (yield* Grants).end(id, profile)
+  })
 
 /**
  * Runs an effect in a session, whose commands share a working directory, exports, approvals and background processes.

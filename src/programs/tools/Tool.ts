@@ -6,6 +6,8 @@ import * as Schema from "effect/Schema"
 import type { NamedTool } from "../../domain/agent/toolsets.js"
 import { isOffered } from "../../domain/agent/toolsets.js"
 import { headAndTail, plainText } from "../../domain/terminal/forModel.js"
+import type { Conversations } from "../../services/agent/Conversations.js"
+import type { Browsers } from "../../services/browser/Browsers.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import type { CronStore } from "../../services/cron/CronStore.js"
@@ -19,14 +21,16 @@ import { countToolCall, traced } from "../telemetry/metrics.js"
 /** One JSON object. `error` tells the model what went wrong and what to do next. */
 export type ToolResult = Readonly<Record<string, unknown>> & { readonly error?: string }
 
-export type ToolServices = FileServices | WebClient | CronStore
+export type ToolServices = FileServices | WebClient | CronStore | Browsers | Conversations
 
 interface Description {
   readonly name: string
   readonly title: string
-  /** The most that it does. */
-  readonly effect: "reads" | "fetches" | "writes" | "runs"
+  /** The most that it does. `submits` may change something on a site. */
+  readonly effect: "reads" | "fetches" | "submits" | "writes" | "runs"
   readonly description: string
+  /** Whether this machine has what it needs. If not, no model is offered it, and a call says what is missing. */
+  readonly isAvailable?: Effect.Effect<boolean, never, ToolServices>
 }
 
 type Parameters<A, I> = Schema.Schema<A, I> & { readonly fields: Schema.Struct.Fields }

@@ -23,6 +23,10 @@ export const modelSettings = {
     harmless: true,
     help: "The model's context window, in tokens. Unset means 128,000, or less once the server says so."
   }),
+  "model.supports_vision": setting(kinds.flag, {
+    harmless: true,
+    help: "Whether the model sees images. Unset means that its name, or its server's answer, decides."
+  }),
   "model.api_mode": setting(kinds.name, {
     harmless: true,
     help: "`chat_completions` or `anthropic_messages`. Unset means that the provider and address decide."

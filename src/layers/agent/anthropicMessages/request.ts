@@ -1,8 +1,10 @@
 /** The body of a Messages request. */
+
 import type { ProviderOptions } from "@effect/ai/LanguageModel"
 import type * as Prompt from "@effect/ai/Prompt"
 import * as Tool from "@effect/ai/Tool"
 import type { Json } from "../Protocol.js"
+import { base64Of } from "../Protocol.js"
 
 interface Turn {
   readonly role: "user" | "assistant"
@@ -28,7 +30,7 @@ const toBlocks = (part: Prompt.Part): Array<Json> => {
       return [{ type: "tool_result", tool_use_id: part.id, content, is_error: part.isFailure }]
     }
     case "file":
-      return []
+      return [{ type: "image", source: { type: "base64", media_type: part.mediaType, data: base64Of(part) } }]
   }
 }
 

@@ -1,8 +1,10 @@
 /** The body of a Chat Completions request. It holds only what was asked for, since servers reject different extras. */
+
 import type { ProviderOptions } from "@effect/ai/LanguageModel"
 import type * as Prompt from "@effect/ai/Prompt"
 import * as Tool from "@effect/ai/Tool"
 import type { Json } from "../Protocol.js"
+import { base64Of } from "../Protocol.js"
 import { reasoningIn } from "./reasoning.js"
 
 const textOf = (parts: ReadonlyArray<Prompt.Part>): string =>
@@ -19,8 +21,15 @@ const toMessages = (message: Prompt.Message): Array<Json> => {
   switch (message.role) {
     case "system":
       return [{ role: "system", content: message.content }]
-    case "user":
-      return [{ role: "user", content: textOf(message.content) }]
+    case "user": {
+      const text = textOf(message.content)
+      const images = message.content.flatMap((part) =>
+        part.type === "file"
+          ? [{ type: "image_url", image_url: { url: `data:${part.mediaType};base64,${base64Of(part)}` } }]
+          : []
+      )
+      return [{ role: "user", content: images.length === 0 ? text : [{ type: "text", text }, ...images] }]
+    }
     case "assistant": {
       const { fields, extras = [] } = reasoningIn(message.content) ?? {}
       const calls = toolCallsOf(message.content).map((call, at) => ({
