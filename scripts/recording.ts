@@ -44,6 +44,9 @@ const apply = (pen: Pen, codes: Array<number>): void => {
 
 const escaped = (text: string): string => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`)
 
+/** Common fonts lack these. */
+const withUsualGlyphs = (text: string): string => text.replaceAll("⎿", "└").replaceAll("⏵", "▸")
+
 const drawScreen = (screen: string): Array<string> => {
   const pen: Pen = {}
   return screen.split("\n").flatMap((line, row) => {
@@ -83,7 +86,7 @@ export const animate = (frames: ReadonlyArray<Frame>, columns: number, rows: num
     ...frames.flatMap(({ title, screen }, at) => [
       `<g id="f${at}">`,
       `<text x="${width / 2}" y="22" text-anchor="middle" fill="#8b949e">${escaped(title)}</text>`,
-      ...drawScreen(screen),
+      ...drawScreen(withUsualGlyphs(screen)),
       "</g>"
     ]),
     "</svg>\n"
