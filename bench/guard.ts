@@ -1,10 +1,13 @@
 /** A whole run of the hook, as an agent starts it before each command. */
+
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { cpSync, mkdirSync, writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import type { Row } from "./measure.js"
 import { atMost, race } from "./measure.js"
+import { realHome } from "./realHome.js"
+import type { Environment } from "./setting.js"
 import { binDirectory, freshEnvironment } from "./setting.js"
 
 const peer: string = fileURLToPath(new URL("../node_modules/cc-safety-net/dist/bin/cc-safety-net.js", import.meta.url))
@@ -18,8 +21,13 @@ export const guard = async (scratch: string): Promise<Array<Row>> => {
   cpSync(binDirectory, `${scratch}/guard-uncached`, { recursive: true, filter: (path) => !path.endsWith(".cache") })
 
   /** What the program prints for this call. */
-  const ask = async (args: ReadonlyArray<string>, tool: string, input: unknown): Promise<string> => {
-    const child = spawn(process.execPath, args, { env, cwd })
+  const ask = async (
+    args: ReadonlyArray<string>,
+    tool: string,
+    input: unknown,
+    home: Environment = env
+  ): Promise<string> => {
+    const child = spawn(process.execPath, args, { env: home, cwd })
     let output = ""
     child.stdout.on("data", (chunk) => {
       output += chunk
@@ -39,10 +47,12 @@ export const guard = async (scratch: string): Promise<Array<Row>> => {
     if (safe !== "" || !risky.includes("permissionDecision")) throw new Error(`${args.join(" ")} is not judging`)
   }
 
+  const real = realHome(scratch)
   const times = await race(60, {
     node: () => ask(["-e", "0"], "Bash", ordinary),
     peer: () => ask(peerHook, "Bash", ordinary),
     shell: () => ask(hook(binDirectory), "Bash", ordinary),
+    real: () => ask(hook(binDirectory), "Bash", ordinary, real),
     file: () => ask(hook(binDirectory), "Write", { file_path: `${cwd}/a.ts`, content: "" }),
     uncached: () => ask(hook(`${scratch}/guard-uncached`), "Bash", ordinary)
   })
@@ -50,8 +60,9 @@ export const guard = async (scratch: string): Promise<Array<Row>> => {
   const name = "Cold `hermes guard claude`"
   return [
     atMost({ name, ours: times.shell, baseline: ["cc-safety-net's hook", times.peer], target: 1 }),
-    atMost({ name, ours: times.shell, baseline: node, target: 2.5 }),
-    atMost({ name: "The same for a file write", ours: times.file, baseline: node, target: 2.5 }),
-    atMost({ name: "The same without the code cache", ours: times.uncached, baseline: node })
+    atMost({ name, ours: times.shell, baseline: node, target: 1.5 }),
+    atMost({ name: "The same with a real home's config", ours: times.real, baseline: node, target: 1.6 }),
+    atMost({ name: "A file write", ours: times.file, baseline: node }),
+    atMost({ name: "A command without the code cache", ours: times.uncached, baseline: node })
   ]
 }

@@ -102,6 +102,35 @@ apply_patch <<'EOF'
 *** Update File: a.ts
 EOF`
 
+/** The forms that a real home's file has, with keys that we do not declare. */
+const sampleConfig = `# A comment
+model:
+  default: vendor/name-1.0
+  base_url: ''
+toolsets:
+- hermes-cli
+
+terminal:
+  backend: local # comment
+  env_passthrough: ["A"]
+  cwd: "/"
+  timeout: 180
+  docker_env: {}
+  container_persistent: true
+display:
+  compact: false
+  personality: null
+  text: |
+    Two
+    lines
+approvals:
+  mode: manual
+  deny:
+    - "halt *"
+    - git push --force*
+command_allowlist: []
+`
+
 const warmUps: ReadonlyArray<WarmUp> = [
   {
     argv: ["exec", "--", "echo warm | cat > $HOME/out"],
@@ -143,10 +172,7 @@ const writeCodeCache = (directory: string, { argv, chunks, input, variant = "" }
   try {
     const profile = `${home}/.hermes`
     mkdirSync(profile)
-    writeFileSync(
-      `${profile}/config.yaml`,
-      'terminal:\n  backend: local # comment\n  env_passthrough: ["A"]\n  cwd: "/"\napprovals:\n  deny:\n    - "halt *"\n'
-    )
+    writeFileSync(`${profile}/config.yaml`, sampleConfig)
     writeFileSync(`${profile}/.env`, "A=1\nOPENAI_API_KEY=sk-not-a-real-key\nANTHROPIC_API_KEY=sk-not-real-2\n")
     const env = { PATH: process.env.PATH, HOME: home, HERMES_HOME: profile, HERMES_MANAGED_DIR: `${home}/managed` }
     const cwd = variant === "" ? home : makeProject(home)

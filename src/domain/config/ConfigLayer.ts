@@ -256,6 +256,7 @@ export const writtenLayer = (source: Source, file: string, root: MapNode, refere
       })
     const origin = { source, file, line, references: used, ...linesOfEntries(setting, node) }
     for (const leaf of leavesOf(key, meant, origin)) leaves.push(leaf)
+    if (declared || (suggestKey(key) === undefined && !isStrayKey(key))) return
     const slip = policySlip(key)
     const message = slip ?? misspelling(key)
     if (message !== undefined) (slip === undefined ? warnings : slips).push({ file, line, message })

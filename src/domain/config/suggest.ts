@@ -20,6 +20,17 @@ const namesIn = (section: string): Array<string> =>
     .filter((key) => key.startsWith(`${section}.`))
     .map((key) => key.slice(section.length + 1))
 
+let last: { readonly head: string; readonly section: string | undefined; readonly names: Array<string> } | undefined
+
+/** The section that a key's first part is or resembles, with its keys. A file's keys come section by section. */
+const sectionLike = (head: string): NonNullable<typeof last> => {
+  if (last?.head !== head) {
+    const section = topLevel.has(head) ? head : closest(head, topLevel)
+    last = { head, section, names: section === undefined ? [] : namesIn(section) }
+  }
+  return last
+}
+
 /** The settings whose loss lets more through. Hermes Agent's other keys share the names of the rest. */
 const guards: ReadonlyArray<string> = Array.from(settingsByKey.keys()).filter(
   (key) =>
@@ -68,10 +79,11 @@ export const suggestKey = (written: string): string | undefined => {
   const exact =
     (key.startsWith("TERMINAL_") || key.startsWith("GATEWAY_") ? keysByVariable.get(key) : undefined) ?? misplaced(key)
   if (exact !== undefined) return exact
-  const section = closest(head, topLevel)
+  const { section, names } = sectionLike(head)
   if (section === undefined || name === undefined || !sections.has(section))
     return section === key ? undefined : section
-  const meant = closest(name, namesIn(section)) ?? closest(key.slice(head.length + 1), namesIn(section))
+  const meant =
+    closest(name, names) ?? (key === `${head}.${name}` ? undefined : closest(key.slice(head.length + 1), names))
   if (meant === undefined) return section === head ? undefined : `${section}.${name}`
   return `${section}.${meant}` === key ? undefined : `${section}.${meant}`
 }

@@ -1,32 +1,22 @@
-/** Edit distance in which swapping two neighbours is one edit. */
-const distance = (left: string, right: string): number => {
-  let twoBack: Array<number> = []
-  let previous = Array.from({ length: right.length + 1 }, (_, index) => index)
-  for (let i = 1; i <= left.length; i++) {
-    const row = [i]
-    for (let j = 1; j <= right.length; j++) {
-      const swapped = left[i - 1] === right[j - 2] && left[i - 2] === right[j - 1]
-      row[j] = Math.min(
-        (previous[j] ?? 0) + 1,
-        (row[j - 1] ?? 0) + 1,
-        (previous[j - 1] ?? 0) + (left[i - 1] === right[j - 1] ? 0 : 1),
-        swapped ? (twoBack[j - 2] ?? Infinity) + 1 : Infinity
-      )
-    }
-    twoBack = previous
-    previous = row
-  }
-  return previous[right.length] ?? 0
+/** Whether so many edits turn one into the other. Swapping two neighbours is one edit. */
+const isWithin = (edits: number, left: string, right: string): boolean => {
+  if (edits === 0 || Math.abs(left.length - right.length) > edits) return left === right
+  let at = 0
+  while (at < left.length && left[at] === right[at]) at++
+  const after = (inLeft: number, inRight: number): boolean =>
+    isWithin(edits - 1, left.slice(at + inLeft), right.slice(at + inRight))
+  const isSwap = left[at] === right[at + 1] && left[at + 1] === right[at]
+  return after(1, 1) || after(1, 0) || after(0, 1) || (isSwap && after(2, 2))
 }
 
 /** The candidate that `word` is most likely a slip for. Short words get one edit, longer ones two. */
 export const closest = (word: string, candidates: Iterable<string>): string | undefined => {
+  const wanted = word.toLowerCase()
   let best: string | undefined
-  let least = word.length < 6 ? 2 : 3
+  let edits = word.length < 6 ? 1 : 2
   for (const candidate of candidates) {
-    if (Math.abs(candidate.length - word.length) >= least) continue
-    const edits = distance(word.toLowerCase(), candidate.toLowerCase())
-    if (edits < least) [best, least] = [candidate, edits]
+    const lower = candidate.toLowerCase()
+    for (; edits >= 0 && isWithin(edits, wanted, lower); edits--) best = candidate
   }
   return best
 }
