@@ -27,8 +27,7 @@ const chatLimits = anyOf(`allow_admin_from group_allow_admin_from group_allow_fr
 
 const chatEntrances = anyOf("allowed_roles group_allowed_users group_allowed_chats")
 
-const features =
-  anyOf(`browser compression computer_use curator dashboard delegation desktop goals honcho human_delay kanban
+const features = anyOf(`compression computer_use curator dashboard delegation desktop goals honcho human_delay kanban
   loops lsp memory moa monitoring personalities prefill_messages_file quick_commands session_reset stt tts voice
   wake_word x_search agent.personalities agent.reasoning_effort display.personality`)
 
@@ -149,7 +148,12 @@ const notes: ReadonlyArray<Omit<Gap, "status">> = [
   setting(/^security\.tirith_\w+$/, "The built-in rules judge each command."),
   setting(/^security\.redact_secrets$/, "Known secrets are always hidden.", (value) => value === false),
   setting(/^web\.extract_backend$/, "This machine fetches each page itself."),
-  setting(/^browser\.allow_private_urls$/, "Use security.allow_private_urls."),
+  setting(/^browser\.allow_private_urls$/, "List the browser's private addresses in network.allow."),
+  setting(
+    /^browser\.(cloud_provider|cdp_url|camofox\..+|record_sessions)$/,
+    "The browser is a fresh Chromium on this machine.",
+    (value) => isInUse(value) && !/^local$/i.test(String(value))
+  ),
   variable(/^HERMES_ALLOW_PRIVATE_URLS$/, "Use security.allow_private_urls."),
   variable(/^SUDO_PASSWORD$/, "sudo works only where it needs no password."),
   variable(/^MESSAGING_CWD$/, "Use terminal.cwd."),

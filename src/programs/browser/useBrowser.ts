@@ -1,4 +1,5 @@
 /** One action of the session's browser, under the network policy, with its downloads under the file policy. */
+
 import * as Effect from "effect/Effect"
 import type { BrowserAction, BrowserOutcome, Download } from "../../domain/browser/BrowserAction.js"
 import { BrowserFailed, noBrowser } from "../../domain/browser/BrowserAction.js"
@@ -15,6 +16,7 @@ import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { recordJudgement } from "../approvals/makeGate.js"
 import type { FileError, FileServices } from "../files/FileSystem.js"
 import { placeDownload } from "../media/placeAttachment.js"
+import { chromiumPath } from "./chromiumPath.js"
 
 export type BrowserServices = Browsers | FileServices
 
@@ -23,14 +25,6 @@ type Browsed<A> = Effect.Effect<A, BrowserFailed | FileError, BrowserServices>
 export type Placed = { readonly name: string } & ({ readonly path: string } | { readonly error: string })
 
 export type Seen = Omit<BrowserOutcome, "downloads"> & { readonly downloads: ReadonlyArray<Placed> }
-
-/** The Chromium that this profile would use, if there is one. */
-export const chromiumPath: Effect.Effect<string | undefined, never, Browsers | ProfileConfig> = Effect.gen(
-  function* () {
-    const { settings } = yield* (yield* ProfileConfig).resolution
-    return yield* (yield* Browsers).find(settings["browser.executable_path"])
-  }
-)
 
 const aboutBrowser = (reason: string): string => reason.replace(/^the sandbox/, "The browser")
 

@@ -5,7 +5,7 @@ import { checks } from "../../domain/config/Check.js"
 import type { Browsers } from "../../services/browser/Browsers.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Launch } from "../../services/Launch.js"
-import { chromiumPath } from "../browser/useBrowser.js"
+import { chromiumPath } from "../browser/chromiumPath.js"
 
 /** Most people need no browser, so only one that was chosen and is missing is a warning. */
 export const checkBrowser: Effect.Effect<Array<Check>, never, Browsers | ProfileConfig | Launch> = Effect.gen(

@@ -1,9 +1,13 @@
 /** One turn in a chat: the message's files go in, and the reply and its files come out. The caller sends those. */
+
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Schedule from "effect/Schedule"
 import { maxTransferBytes } from "../../domain/files/Survey.js"
 import type { ReplyPart } from "../../domain/gateway/ReplyPart.js"
 import { textParts } from "../../domain/gateway/ReplyPart.js"
+import type { Picture } from "../../domain/media/Picture.js"
+import { toPicture } from "../../domain/media/Picture.js"
 import type { InboundFile, InboundMessage } from "../../services/gateway/Adapter.js"
 import { GatewayHooks } from "../../services/gateway/GatewayHooks.js"
 import type { Line } from "../../services/gateway/Outbox.js"
@@ -18,15 +22,23 @@ import type { InProfile, RoutedMessage } from "./RoutedMessage.js"
 
 const mostFiles = 10
 
-const tell = (line: Line, notice: string): Effect.Effect<string, never, FileServices> =>
-  Effect.as(Effect.ignore(sendText(line, notice)), `[${notice}]`)
+const tell = (line: Line, notice: string): Effect.Effect<Taken, never, FileServices> =>
+  Effect.as(Effect.ignore(sendText(line, notice)), { note: `[${notice}]` })
 
-/** What the model is told of a file. The user hears of one that did not arrive. */
-const takeFile = (line: Line, file: InboundFile): Effect.Effect<string, never, FileServices> =>
+/** What the model is told of a file, and shown of it. */
+interface Taken {
+  readonly note: string
+  readonly picture?: Picture | undefined
+}
+
+/** The user hears of one that did not arrive. */
+const takeFile = (line: Line, file: InboundFile): Effect.Effect<Taken, never, FileServices> =>
   Effect.gen(function* () {
     yield* (yield* TerminalScope).policy
-    const path = yield* placeAttachment(file.name, yield* line.connection.download(file, maxTransferBytes))
-    return `[The user attached ${JSON.stringify(file.name.slice(0, 200))}. It is at ${path}]`
+    const bytes = yield* line.connection.download(file, maxTransferBytes)
+    const path = yield* placeAttachment(file.name, bytes)
+    const note = `[The user attached ${JSON.stringify(file.name.slice(0, 200))}. It is at ${path}]`
+    return { note, picture: Either.getOrUndefined(toPicture(bytes)) }
   }).pipe(
     Effect.catchAll(({ message }) =>
       tell(line, `${JSON.stringify(file.name.slice(0, 200))} was not received: ${message}`)
@@ -37,7 +49,7 @@ const takeFile = (line: Line, file: InboundFile): Effect.Effect<string, never, F
 const takeFiles = Effect.fnUntraced(function* (
   line: Line,
   files: ReadonlyArray<InboundFile>
-): Effect.fn.Return<Array<string>, never, FileServices> {
+): Effect.fn.Return<Array<Taken>, never, FileServices> {
   const notes = yield* Effect.forEach(files.slice(0, mostFiles), (file) => takeFile(line, file))
   const over = files.length - mostFiles
   if (over <= 0) return notes
@@ -68,9 +80,9 @@ export const answerMessage = (
     const typing = Effect.suspend(() => routed.line.connection.typing?.(routed.line.address) ?? Effect.void)
     yield* Effect.forkScoped(Effect.repeat(typing, Schedule.spaced("5 seconds")))
 
-    const notes = yield* takeFiles(routed.line, message.files)
+    const taken = yield* takeFiles(routed.line, message.files)
     const speaker = routed.origin.isDirect ? "" : `[${JSON.stringify(routed.origin.userName.slice(0, 80))} writes] `
-    const text = speaker + [message.text, ...notes].join("\n").trim()
+    const text = speaker + [message.text, ...taken.map(({ note }) => note)].join("\n").trim()
     const context = { ...hookContext(routed, id), message: text.slice(0, 500) }
     let iteration = 0
     const onEvent = (event: TurnEvent): Effect.Effect<void, unknown, TurnServices | InProfile> => {
@@ -89,7 +101,14 @@ export const answerMessage = (
       return event.type === "text" ? Effect.void : Effect.ignore(Effect.provide(onEvent(event), services))
     }
     const setting = `You are talking on ${routed.origin.platform}, which renders the Markdown of your replies. Put paths, names and commands in backticks, and keep tables narrow.`
-    const turn = yield* runTurn(id, text, follow, [setting])
+    const turn = yield* runTurn(
+      id,
+      text,
+      follow,
+      [setting],
+      undefined,
+      taken.flatMap(({ picture }) => picture ?? [])
+    )
     const parts = yield* replyParts(turn.reply)
     const isBlank = turn.reply.trim() === "" && turn.ending === "done"
     const remarks = [isBlank ? "The model answered with nothing." : turn.notice, turn.footer]

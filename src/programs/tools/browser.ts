@@ -8,8 +8,9 @@ import { refIn, snapshotLimits, toSnapshot } from "../../domain/browser/snapshot
 import { headAndTail, plainText } from "../../domain/terminal/forModel.js"
 import { withoutSecrets } from "../../domain/web/withoutSecrets.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
+import { chromiumPath } from "../browser/chromiumPath.js"
 import type { Seen } from "../browser/useBrowser.js"
-import { chromiumPath, useBrowser } from "../browser/useBrowser.js"
+import { useBrowser } from "../browser/useBrowser.js"
 import type { Tool, ToolResult, ToolServices } from "./Tool.js"
 import { defineTool, optional } from "./Tool.js"
 

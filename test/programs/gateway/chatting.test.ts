@@ -24,6 +24,20 @@ const setUp = async ({ config = "", env = "", files } = {}) => {
 }
 
 describe("turns", () => {
+  it("show the model a picture that was sent, by its content and not its name", async () => {
+    const { ann, model } = await setUp()
+    const files = [
+      { name: "photo", reference: "GIF89a-dot" },
+      { name: "a.png", reference: "text" }
+    ]
+    await ann.write("What is this?", { files })
+    await eventually(() => model.requests.length > 0)
+    expect(model.requests[0].body.messages.at(-1).content).toEqual([
+      { type: "text", text: expect.stringMatching(/^What is this\?\n.*"photo".*\n.*"a.png"/) },
+      { type: "image_url", image_url: { url: `data:image/gif;base64,${btoa("GIF89a-dot")}` } }
+    ])
+  })
+
   it("run in order within a chat, and side by side across chats", async () => {
     const { gateway, ann, world } = await setUp()
     await ann.write("run: until [ -e open ]; do sleep 0.05; done; echo first")
