@@ -3,8 +3,10 @@ import { createServer } from "node:net"
 import { setTimeout as sleep } from "node:timers/promises"
 import * as fc from "effect/FastCheck"
 import { expect, it, onTestFinished } from "vitest"
+import { startDiscord } from "../support/discordServer.js"
 import { startObedientModel } from "../support/gateway.js"
 import { hmacHex } from "../support/httpBots.js"
+import { startSlack } from "../support/slackServer.js"
 import { startTelegram } from "../support/telegramServer.js"
 import { eventually, makeWorld } from "../support/world.js"
 
@@ -81,9 +83,12 @@ it("killed at seeded points under load, it answers or reports each message, and 
     topUp()
     const gateway = await launch()
     const posts = []
-    for (const before = progress(); progress() < goal; await sleep(2)) {
+    for (let seen = progress(); progress() < goal; await sleep(2)) {
       expect(gateway.child.exitCode ?? gateway.child.signalCode).toBe(null)
-      if (progress() > before && posts.length === 0) posts.push(postEvents(3))
+      if (progress() === seen) continue
+      seen = progress()
+      topUp()
+      if (posts.length === 0) posts.push(postEvents(3))
     }
     await sleep(millis)
     gateway.child.kill("SIGKILL")
@@ -124,4 +129,38 @@ it("killed at seeded points under load, it answers or reports each message, and 
   totals.events = events.filter(({ isAccepted }) => isAccepted).length
   expect(totals.reported).toBeGreaterThan(0)
   if (process.env.HERMES_TEST_KILLS !== undefined) process.stdout.write(`${JSON.stringify(totals)}\n`)
+})
+
+it("on Discord and Slack, a kill leaves no draft and loses no message, and the next reply is streamed", async () => {
+  const [model, ...servers] = [await startObedientModel(), await startDiscord(), await startSlack()]
+  for (const { stop } of servers) onTestFinished(stop)
+  const bots = servers.map((server) => server.bot())
+  const platforms = bots.map(({ config }) => config.replace("platforms:\n", "")).join("")
+  const world = makeWorld({
+    "hermes/config.yaml": `${model.config}streaming: {edit_interval: 0.05}\nplatforms:\n${platforms}`,
+    "hermes/.env": "GATEWAY_ALLOWED_USERS=7\n"
+  })
+  const write = (text) => bots.forEach((bot) => void bot.write({ text }))
+  const allShow = (pattern) => eventually(() => bots.every(({ sent }) => pattern.test(sent.at(-1)?.text)))
+  const waitFor = (name) => `run: until [ -e ~/${name} ]; do sleep 0.05; done`
+  const gateway = world.start(["gateway", "run"])
+  await eventually(() => bots.every(({ socket }) => socket !== undefined))
+  write(waitFor("never"))
+  await allShow(/Running terminal/)
+  await eventually(() =>
+    bots.every(({ sent }) => world.read("hermes/conversations.db").includes(`"draft":"${sent[0].id}"`))
+  )
+  gateway.child.kill("SIGKILL")
+  await gateway.done
+
+  write(`${waitFor("open")}\nsay: __Done.__`)
+  world.start(["gateway", "run"])
+  await allShow(/Running terminal.*open/)
+  world.write("home/open", "")
+  await allShow(/Done/)
+  const cut = expect.stringContaining("not run again")
+  expect(bots.map(({ sent }) => sent.map(({ text }) => text))).toEqual([
+    [cut, "**Done.**"],
+    [cut, "Done."]
+  ])
 })

@@ -5,6 +5,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import type * as Scope from "effect/Scope"
+import { mapTexts } from "../../domain/agent/Message.js"
 import { mayPass, PlatformFailed } from "../../domain/gateway/Platform.js"
 import type { Destination, ReplyPart } from "../../domain/gateway/ReplyPart.js"
 import { longestWaitMillis, sentAgain } from "../../domain/gateway/restartNotices.js"
@@ -168,7 +169,11 @@ export const makeReplies = Effect.fnUntraced(function* (
         const [{ redact }, storedAt] = [yield* resolution, yield* Clock.currentTimeMillis]
         const isFull = parts.length > 0 && waitingFor(profile.name, to) >= mostInChat
         const entries = (isFull ? [] : parts).map((part) => ({
-          ...{ id: crypto.randomUUID(), storedAt, to },
+          ...{
+            id: crypto.randomUUID(),
+            storedAt,
+            to: "target" in to ? to : { ...to, ...mapTexts({ replyContext: to.replyContext }, redact) }
+          },
           part: "text" in part ? { ...part, text: redact(part.text) } : part
         }))
         // A reply that cannot be stored is still better sent.

@@ -1,6 +1,7 @@
 /** From a bot to the inbox: which profile an item is for, whether its sender may talk, and whether it can wait. */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import { mapTexts } from "../../domain/agent/Message.js"
 import { chatKey, listenModeIn } from "../../domain/gateway/bots.js"
 import type { Origin } from "../../domain/gateway/Platform.js"
 import type { Choice } from "../../domain/gateway/questions.js"
@@ -67,7 +68,9 @@ export const queueTurn = ({ turns }: Dispatcher, entry: InboxEntry): Effect.Effe
 const accept = (entry: InboxEntry): Effect.Effect<boolean, Failure, InProfile> =>
   Effect.gen(function* () {
     const { redact } = yield* (yield* ProfileConfig).resolution
-    const inbound = { ...entry.inbound, text: redact(entry.inbound.text) }
+    const { inbound: given } = entry
+    const said = given.kind === "message" ? { files: given.files, replyContext: given.replyContext } : {}
+    const inbound = { ...given, ...mapTexts({ ...said, text: given.text }, redact) }
     return yield* (yield* MessageStore).accept({ ...entry, inbound })
   }).pipe(Effect.tapError(logFailure))
 

@@ -38,7 +38,7 @@ describe("after a crash", () => {
   it("a started turn is reported and not run again, and what waited is answered in order, once", async () => {
     const { gateway, ann, world, start, settled, query } = await setUp()
     await hang(ann, { id: "a" })
-    await ann.write("second hunter2-x9", { id: "b" })
+    await ann.write("second hunter2-x9", { id: "b", replyContext: { subject: "hunter2-x9" } })
     await ann.write("third", { id: "c", files: [{ name: "a.csv", reference: "1,2" }] })
     await gateway.crash()
     expect(world.read("hermes/conversations.db")).not.toContain("hunter2-x9")
