@@ -1,13 +1,13 @@
 /** Which kind of file in `agentFiles.ts` a path is, wherever its project lies. Case never counts. */
 import { agentExtensions, agentSettings, gitHookFiles, homeAgentSettings, instructionFiles } from "./agentFiles.js"
 
+/** A name that ends in a slash is a folder, with all in it. */
 const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
-  const lower = names.map((name) => `/${name.toLowerCase()}`)
-  return (path) => {
-    const whole = `/${path.toLowerCase()}`
-    const asFolder = `${whole}/`
-    return lower.some((name) => (name.endsWith("/") ? asFolder.includes(name) : whole.endsWith(name)))
-  }
+  const patterns = names.map(
+    (name) => `${name.replace(/\/$/, "").replace(/[^\w/-]/g, "\\$&")}${name.endsWith("/") ? "(?:/|$)" : "$"}`
+  )
+  const pattern = new RegExp(`(?:^|/)(?:${patterns.join("|").toLowerCase()})`)
+  return (path) => pattern.test(path.toLowerCase())
 }
 
 export const isAgentSetting: (path: string) => boolean = test([...agentSettings, ...homeAgentSettings])
