@@ -58,7 +58,10 @@ export type Settings = {
 export const settingsByKey = new Map(Object.entries(settings)) as ReadonlyMap<string, Setting>
 
 /** Sections that may be written as one scalar, and the key that the scalar stands for. */
-export const shorthands: ReadonlyMap<string, string> = new Map([["model", "default"]])
+export const shorthands: ReadonlyMap<string, string> = new Map([
+  ["model", "default"],
+  ["streaming", "enabled"]
+])
 
 export const sections: ReadonlySet<string> = new Set(
   Array.from(settingsByKey.keys(), (key) => key.split(".")).flatMap((path) =>
