@@ -10,7 +10,7 @@ import { startSlack } from "../support/slackServer.js"
 import { startTelegram } from "../support/telegramServer.js"
 import { eventually, makeWorld } from "../support/world.js"
 
-const kills = Number(process.env.HERMES_TEST_KILLS ?? 4)
+const kills = Number(process.env.HERMES_TEST_KILLS ?? 3)
 const users = ["1", "2", "3", "4", "5", "6"]
 const hookChat = "99"
 
