@@ -116,6 +116,8 @@ const closedOf = ({ closed }: Managed, written: ReadonlyArray<Leaf>, variables: 
   if (closed.closures.length === 0) return { leaves: [], variables: [] }
   const closureFor = ({ key, source, via, value }: Leaf): Closure | undefined => {
     if (source === "default" || source === "managed") return undefined
+    // A pin must not give a browser to a user who wants none.
+    if (key === "browser.executable_path" && value === "none") return undefined
     // Closing the flags must not give a container the network that one of them took away.
     const isFlag = isDockerFlag(via) && !(key === "terminal.docker_network" && value === false)
     return closureOf(closed, key) ?? (isFlag ? closureOf(closed, "terminal.docker_extra_args") : undefined)
