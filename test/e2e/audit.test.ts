@@ -1,6 +1,11 @@
 import { execFileSync } from "node:child_process"
 import { appendFileSync } from "node:fs"
+import { parseArgs } from "node:util"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import { expect, it } from "vitest"
+import { toQuery } from "../../src/cli/audit/query.js"
+import { listCommands } from "../../src/programs/approvals/listCommands.js"
 import { daysAgo, decision, jsonLines, outcome } from "../support/audit.js"
 import { eventually, makeWorld } from "../support/world.js"
 
@@ -8,6 +13,14 @@ const log = "hermes/logs/audit.jsonl"
 const range = (from, to) => Array.from({ length: to - from }, (_, index) => String(from + index))
 const runs = (ids, fields) => ids.flatMap((id) => [decision(id, fields), outcome(id, fields)])
 const ids = async (world, ...flags) => (await world.json("audit", "--json", ...flags)).map(({ id }) => id)
+const flagTypes = {
+  ...Object.fromEntries(
+    "since verdict rule user surface backend decided-by search limit"
+      .split(" ")
+      .map((name) => [name, { type: "string" }])
+  ),
+  refused: { type: "boolean" }
+}
 const refused = { verdict: "ask", allowed: false, status: "refused", decided_by: "human", rule: "git.force-push" }
 
 it("each command is one row, in the order of the decisions", async () => {
@@ -98,7 +111,11 @@ it.each([
       ...runs(["new"], { time: daysAgo(0.01), surface: "cron" })
     ])
   })
-  expect(await ids(world, ...flags)).toEqual(expected)
+  const { values } = parseArgs({ args: flags, options: flagTypes })
+  const query = Either.getOrThrow(toQuery({ ...values, decidedBy: values["decided-by"] }, Date.now()))
+  const found = []
+  await world.library().run(listCommands(query, (rows) => Effect.sync(() => found.push(...rows.map(({ id }) => id)))))
+  expect(found).toEqual(expected)
 })
 
 it.each([

@@ -1,4 +1,5 @@
 /** After each fault: a clear error, nothing run twice, a next command that works, and nothing left after `prune`. */
+
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { chmodSync, readdirSync } from "node:fs"
@@ -9,6 +10,7 @@ import { endSession } from "../../src/index.js"
 import { callTool } from "../../src/programs/agent/tools.js"
 import { busy, engine, onDocker, sandboxesOf, stateOf } from "../support/docker.js"
 import { dockerVariables, sshVariables, startDocker } from "../support/servers.js"
+import { itOnce } from "../support/size.js"
 import { startRelay } from "../support/ssh.js"
 import { docker, eventually, makeWorld, sleeper, sshd } from "../support/world.js"
 
@@ -91,7 +93,7 @@ describe.skipIf(docker === undefined)("faults on docker", () => {
 })
 
 describe.skipIf(sshd === undefined)("faults on ssh", () => {
-  it("hermes is killed during a command, with a job", async () => {
+  itOnce(false)("hermes is killed during a command, with a job", async () => {
     const world = makeWorld({}, sshVariables(sshd))
     await killWithJob(world, world.path("log"))
     await expectRecovery(world, world.path("log"))

@@ -6,11 +6,12 @@ import { expect, it, onTestFinished } from "vitest"
 import { startDiscord } from "../support/discordServer.js"
 import { startObedientModel } from "../support/gateway.js"
 import { hmacHex } from "../support/httpBots.js"
+import { sized } from "../support/size.js"
 import { startSlack } from "../support/slackServer.js"
 import { startTelegram } from "../support/telegramServer.js"
 import { eventually, makeWorld } from "../support/world.js"
 
-const kills = Number(process.env.HERMES_TEST_KILLS ?? 3)
+const kills = Number(process.env.HERMES_TEST_KILLS ?? sized(3, 8))
 const users = ["1", "2", "3", "4", "5", "6"]
 const hookChat = "99"
 

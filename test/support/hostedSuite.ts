@@ -48,15 +48,18 @@ export const behavesAsHosted = ({ backend, standIn, keyVariable, addressVariable
   const outputOf = async (running) => (await running).stdout
 
   describe(`the life of a ${backend} sandbox`, () => {
-    itHere("through the command line: exact streams, a stop at the end, and the same files next time", async () => {
-      const { service, world, sent } = await open()
-      const bytes = Buffer.from(Array.from({ length: 1024 }, (_, index) => index % 256))
-      const first = await world.start(["exec", "--", "tee kept; echo é >&2; exit 7"], { input: bytes }).done
-      expect(first).toMatchObject({ status: 7, out: bytes, stderr: "é\n" })
-      expect(service.states()).toEqual(["stopped"])
-      expect(await world.hermes("exec", "--", "cat kept")).toMatchObject({ status: 0, out: bytes })
-      expect(sent(calls.create)).toHaveLength(1)
-    })
+    itOnce(backend !== "daytona")(
+      "through the command line: exact streams, a stop at the end, and the same files next time",
+      async () => {
+        const { service, world, sent } = await open()
+        const bytes = Buffer.from(Array.from({ length: 1024 }, (_, index) => index % 256))
+        const first = await world.start(["exec", "--", "tee kept; echo é >&2; exit 7"], { input: bytes }).done
+        expect(first).toMatchObject({ status: 7, out: bytes, stderr: "é\n" })
+        expect(service.states()).toEqual(["stopped"])
+        expect(await world.hermes("exec", "--", "cat kept")).toMatchObject({ status: 0, out: bytes })
+        expect(sent(calls.create)).toHaveLength(1)
+      }
+    )
 
     itHere("is made once for two that race, and runs until the last of them lets go", async () => {
       const { service, world, hermes } = await open()
@@ -70,14 +73,17 @@ export const behavesAsHosted = ({ backend, standIn, keyVariable, addressVariable
       expect(service.states()).toEqual(["stopped"])
     })
 
-    itHere("keeps its files under another lifetime_seconds, and stops when two let go at once", async () => {
-      const { service, world, hermes } = await open()
-      await hermes.sh("touch kept")
-      const other = world.library({ environment: { ...world.environment, TERMINAL_LIFETIME_SECONDS: "900" } })
-      expect(await outputOf(other.sh("ls"))).toBe("kept\n")
-      await Promise.all([hermes, other].map(({ runtime }) => runtime.dispose()))
-      expect([service.states(), hermes.warnings, other.warnings]).toEqual([["stopped"], [], []])
-    })
+    itOnce(backend !== "daytona")(
+      "keeps its files under another lifetime_seconds, and stops when two let go at once",
+      async () => {
+        const { service, world, hermes } = await open()
+        await hermes.sh("touch kept")
+        const other = world.library({ environment: { ...world.environment, TERMINAL_LIFETIME_SECONDS: "900" } })
+        expect(await outputOf(other.sh("ls"))).toBe("kept\n")
+        await Promise.all([hermes, other].map(({ runtime }) => runtime.dispose()))
+        expect([service.states(), hermes.warnings, other.warnings]).toEqual([["stopped"], [], []])
+      }
+    )
 
     itHere("is one session's alone, and is deleted, when it is not persistent", async () => {
       const { service, hermes } = await open(throwaway)

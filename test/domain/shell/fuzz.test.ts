@@ -4,7 +4,7 @@ import * as fc from "effect/FastCheck"
 import { hostile } from "../../../bench/hostileCommands.js"
 import { rules } from "../../../src/domain/approvals/ruleBook.js"
 import { judgeWith } from "../../support/judge.js"
-import { cases } from "../../support/size.js"
+import { cases, sized } from "../../support/size.js"
 
 const judge = judgeWith({ config: { approvals: { deny: ["*x*y*z"] }, command_allowlist: ["a *", "/b/*"] } })
 
@@ -44,8 +44,8 @@ describe("the analysis never throws or hangs", () => {
   )
 
   // `npm run bench` times these at 1 MiB.
-  it.each(Object.entries(hostile))("on 96 KiB of %s", async (_, make) => {
-    holdsUp(make(96 * 1024))
+  it.each(Object.entries(hostile))("on many KiB of %s", async (_, make) => {
+    holdsUp(make(sized(32, 96) * 1024))
     // The test runner needs a turn between tests that never wait.
     await setImmediate()
   })

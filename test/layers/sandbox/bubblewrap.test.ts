@@ -68,7 +68,7 @@ for (const user of isRoot ? ["root", "an unprivileged user"] : ["an unprivileged
       expect(await open().both(probe)).toEqual(["", "settings\nnested\n"])
     })
 
-    it("lets commands write the working directory, as their user, and only read the rest", async () => {
+    itHere("lets commands write the working directory, as their user, and only read the rest", async () => {
       const { world, exec, both } = open({ "home/notes": "plain\n" })
       expect((await exec("echo new >made; cat ~/notes; touch ~/marker")).stdout).toBe("plain\n")
       expect([world.read("project/made"), world.exists("home/marker")]).toEqual(["new\n", false])
