@@ -21,6 +21,11 @@ export class FrameSplitter {
     this.marker = Buffer.concat([Buffer.of(lead), Buffer.from(mark, "latin1")])
   }
 
+  /** Whether the last bytes wait for more, since they could be the start of a frame. */
+  get isHolding(): boolean {
+    return this.held.length > 0
+  }
+
   *split(chunk: Uint8Array): Generator<Buffer | Frame> {
     const fresh = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
     const bytes = this.held.length === 0 ? fresh : Buffer.concat([this.held, fresh])

@@ -40,10 +40,13 @@ export interface Invocation {
   readonly outputQueues: readonly [stdout: OutputQueue, stderr: OutputQueue]
   /** Whether the command's stderr is its stdout. */
   readonly merged: boolean
+  /** Asks for a frame behind the command's output, which tells whether its last bytes are the start of one. */
+  readonly flush: () => void
 }
 
 interface Run {
   readonly last: boolean
+  readonly flush: () => void
   /** Emptied when the command finishes. */
   outputQueues: ReadonlyArray<OutputQueue>
   /** The status, by the stream whose end frame brought it. */
@@ -59,6 +62,9 @@ interface Run {
 
 /** What a child prints this soon after the command's exit is still the command's, as with `exec > >(tee log)`. */
 const straggleMillis = 100
+
+/** How long the rest of a frame is waited for, before we ask whether it is one. */
+const holdMillis = 5
 
 export class Shell {
   /** The shell's greeting, or what it printed in place of one. */
@@ -103,10 +109,11 @@ export class Shell {
     return this.run === undefined || this.run.open.size === 0 ? undefined : this.run.quiet.promise
   }
 
-  start({ command, tag, setup, input, outputQueues, merged }: Invocation): Promise<Finish> {
+  start({ command, tag, setup, input, outputQueues, merged, flush }: Invocation): Promise<Finish> {
     const last = input !== undefined
     const run: Run = {
       last,
+      flush,
       outputQueues,
       ended: new Map(),
       finished: latch(),
@@ -149,20 +156,32 @@ export class Shell {
 
   private async pump(index: number, stream: AsyncIterable<Uint8Array>, mark: string): Promise<void> {
     const splitter = new FrameSplitter(mark, (frame) => this.accepts(frame))
+    let timer: NodeJS.Timeout | undefined
+    // A request is lost if it comes while the last is being answered.
+    const flushAfter = (millis: number): void => {
+      timer = setTimeout(() => {
+        if (this.run === undefined || this.run.outputQueues.length === 0) return
+        this.run.flush()
+        flushAfter(Math.min(4 * millis, 5000))
+      }, millis)
+    }
     for await (const chunk of stream) {
+      clearTimeout(timer)
       for (const part of splitter.split(chunk)) {
         const outputQueue = this.run?.outputQueues[index]
         if ("kind" in part) this.handle(index, part)
         else if (outputQueue === undefined) this.noise?.add(part)
         else await outputQueue.put(part)
       }
+      if (splitter.isHolding) flushAfter(holdMillis)
     }
+    clearTimeout(timer)
   }
 
   private accepts({ kind, payload }: Frame): boolean {
     if (kind === "E" || kind === "C") return payload.startsWith(this.key)
     if (kind === "K") return this.counts.length > 0
-    return kind === "R" ? this.noise !== undefined : "STG".includes(kind)
+    return kind === "R" ? this.noise !== undefined : "STGP".includes(kind)
   }
 
   private handle(index: number, { kind, payload }: Frame): void {
@@ -173,7 +192,8 @@ export class Shell {
     if (kind === "R") this.greet(Number(payload))
     if (run === undefined) return
     if (kind === "G") run.noDirectory = true
-    if (kind === "E" && run.ended.set(index, Number(payload.slice(keyLength))).size === 2) {
+    const status = kind === "E" || kind === "C" ? payload.slice(keyLength) : ""
+    if (status !== "" && run.ended.set(index, Number(status)).size === 2) {
       run.straggle = setTimeout(() => this.finish(run), straggleMillis)
     }
     if (kind !== "C") return

@@ -15,7 +15,7 @@ import { endCommand } from "./endCommand.js"
 import { OutputQueue } from "./OutputQueue.js"
 import type { SessionShells } from "./SessionShells.js"
 import type { Finish, Invocation } from "./Shell.js"
-import { runnerPid } from "./shellScript.js"
+import { flushLine, runnerPid } from "./shellScript.js"
 
 export interface Step<E> extends CommandStreams<E> {
   readonly command: string
@@ -98,9 +98,10 @@ export const execute = <E>(
     const onInputError = (error: unknown): void =>
       failure.open(Exit.fail(new InputFailed({ cause: error, reason: causeOf(error) })))
     const input = stdin === undefined ? undefined : { chunks: stdin, onError: onInputError }
+    const flush = (): void => warm.shell.send(flushLine(runner === warm ? runnerPid : String(runner.pid)))
     return yield* Effect.acquireUseRelease(
       Effect.sync(() =>
-        runner.shell.start({ command, tag, setup, input, outputQueues, merged: step.stderr === undefined })
+        runner.shell.start({ command, tag, setup, input, outputQueues, flush, merged: step.stderr === undefined })
       ),
       follow,
       (finished, exit) => {

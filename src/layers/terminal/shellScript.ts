@@ -3,13 +3,13 @@
  *
  *     shell               reads one request a line and ends processes; when its input ends, it ends the session's
  *     └─ runner           starts each command, waits for it and writes the end frames
- *        ├─ relay         copies the command's own stdout pipe to the channel
- *        ├─ relay         the same for stderr; both are started ahead of their command
+ *        ├─ relay         copies the command's stdout pipe to the channel
+ *        ├─ relay         the same for stderr
  *        └─ command       a subshell in a process group of its own
  *
- * Each command writes to pipes of its own, so a child that outlives it can be cut off without being killed. A frame is
- * the byte 0xF8, the shell's random mark, a kind, a payload and a newline, written at once and short enough (512 bytes)
- * that a pipe never mixes it with other output. `docs/internals/architecture.md` lists the kinds.
+ * Each command writes to pipes that no other process holds, so a child that outlives it can be cut off without being
+ * killed. A frame is the byte 0xF8, the shell's random mark, a kind, a payload and a newline, written at once and short
+ * enough (512 bytes) that a pipe never mixes it with other output. `docs/internals/architecture.md` lists the kinds.
  */
 import { mayChangeState } from "../../domain/terminal/ShellState.js"
 import { quote } from "../../domain/text/shellWords.js"
@@ -57,32 +57,55 @@ __hermes_report() {
 }`
 
 /**
- * Most streams carry nothing but the end frame, and need no `cat`. SIGUSR1 ends the `cat` of one that does. After
- * that the relay drains the pipe, so that a background child that still holds it never gets SIGPIPE.
+ * `copy` fails if SIGUSR1 ends its `cat` before the pipe has closed. The relay then drains the pipe, so that a
+ * background child that still holds it never gets SIGPIPE.
  */
 const relay: string = `
-__hermes_relay() {
-  exec 2>/dev/null 3>&- 4>&- 5>&- 8<&-
-  local LC_ALL=C lead=$'\\370' first= rest= end= more= nul= copier=
-  IFS= read -r -d '' -n 1 first && more=1
-  if [[ $first == "$lead" ]]; then
-    IFS= read -r -d '' -n ${endFrameRest} rest && [[ \${#rest} -lt ${endFrameRest} ]] && nul=1
-    if [[ $rest == "\${__hermes_mark}E$__hermes_key"* ]]; then
-      end=$lead$rest rest= more=
-      IFS= read -r -d '' -n 1 -t 0.1 first && more=1
-    fi
-  fi
-  if [[ -n $more ]]; then
-    trap 'kill -KILL $copier' USR1
-    printf %s "$end$first$rest"; end=
-    [[ -z $first || -n $nul ]] && printf '\\0'
-    cat <&0 & copier=$!
-    wait $copier || wait
-  fi
+__hermes_copy() {
+  local copier=
+  trap 'kill -KILL $copier' USR1
+  printf %s "$1"; [[ -z $2 ]] || printf '\\0'
+  cat <&0 & copier=$!
+  wait $copier || { wait; copier=; }
   trap '' USR1
-  printf '%s\\370%sC%s\\n' "$end" "$__hermes_mark" "$__hermes_key"
+  [[ -n $copier ]]
+}
+__hermes_drain() {
+  printf '\\370%sC%s%s\\n' "$__hermes_mark" "$__hermes_key" "$1"
   exec >/dev/null
-  read -r -d '' -n 1 first && exec cat
+  read -r -d '' -n 1 && exec cat
+}
+__hermes_relay() {
+  exec 2>/dev/null 3>&- 4>&- 5>&- 6>&- 8<&-
+  __hermes_copy; __hermes_drain
+}`
+
+/**
+ * Serves one command after another, until a background child keeps its pipe. On descriptor 7 the runner sends a newline
+ * when a command starts, and a dot before its end frame: only then is it safe to wait for a frame's length. Most
+ * streams carry nothing but that frame, and need no `cat`.
+ */
+const lastingRelay: string = `
+__hermes_lasting_relay() {
+  exec 2>/dev/null 3>&- 4>&- 5>&- 6>&- 8<&- 9>&-
+  local LC_ALL=C lead=$'\\370' first rest end nul status empty
+  trap '' USR1
+  while rest= end= nul= status= empty=; read -r -u 7; do
+    IFS= read -r -d '' -n 1 first || break
+    if [[ $first == "$lead" ]] && read -t 0 -u 7; then
+      IFS= read -r -d '' -n ${endFrameRest} rest && [[ \${#rest} -lt ${endFrameRest} ]] && nul=1
+      if [[ $rest == "\${__hermes_mark}E$__hermes_key"* ]]; then
+        end=$lead$rest status=\${rest: -4:3} rest=
+        IFS= read -r -d '' -n 1 -t 0.1 first
+        case $? in 0) ;; 1) empty=1 ;; *) break ;; esac
+      fi
+    fi
+    [[ -n $first ]] || nul=1
+    [[ -n $empty ]] || { status=; __hermes_copy "$end$first$rest" $nul || break; }
+    printf '\\370%sC%s%s\\n' "$__hermes_mark" "$__hermes_key" "$status"
+  done
+  exec 7<&-
+  __hermes_drain "$status"
 }`
 
 // What follows runs outside any function and on line 1, so that a command sees what it would under `bash -c`.
@@ -104,12 +127,37 @@ const commandInOwnShell: string = oneLine(`
   252< <(printf 'eval %q; __hermes_mark=%q __hermes_home=%q __hermes_restore=%q __hermes_command=%q; %s'
     "$(declare -f __hermes_report)" "$__hermes_mark" "$__hermes_home" "$__hermes_restore" "$__hermes_command" "$__hermes_body")`)
 
-const startRelays: string = oneLine(`
-  exec 5> >(__hermes_relay >&3); __hermes_next[0]=$!;
-  exec 6> >(__hermes_relay >&4); __hermes_next[1]=$!`)
+/** For each stream, the runner's descriptors: of the channel, of the command's pipe, and to a lasting relay. */
+const streams = [
+  { index: 0, channel: 3, pipe: 5, control: 7 },
+  { index: 1, channel: 4, pipe: 6, control: 9 }
+] as const
+
+const forStreams = (script: (stream: (typeof streams)[number]) => string): string =>
+  oneLine(streams.map(script).join("; "))
+
+const startRelays: string = forStreams(
+  ({ index, channel, pipe }) => `exec ${pipe}> >(__hermes_relay >&${channel}); __hermes_next[${index}]=$!`
+)
+
+/** Between commands the runner keeps only a reading end of each pipe. A relay that no longer listens is replaced. */
+const wakeRelays: string = forStreams(({ index, channel, pipe, control }) => {
+  const wake = `exec ${pipe}>/proc/self/fd/${pipe} && echo >&${control}`
+  return `[[ -n \${__hermes_next[${index}]} ]] && ${wake} || {
+    exec ${pipe}< <(:); exec ${control}> >(exec 7<&0 <&${pipe} >&${channel}; __hermes_lasting_relay);
+    __hermes_next[${index}]=$!; ${wake}; }`
+})
 
 /** Stands in for a relay that was killed. */
 const closed = (descriptor: number): string => `printf '\\370%sC%s\\n' "$__hermes_mark" "$__hermes_key" >&${descriptor}`
+
+/** While the command runs, SIGURG asks for an empty frame behind its output. That interrupts `wait`. */
+const awaitCommand: string = oneLine(`
+  trap __hermes_asked=1 URG;
+  while __hermes_asked=; wait $!; __hermes_status=$?; [[ $__hermes_status -gt 128 && -n $__hermes_asked ]]; do
+    ${forStreams(({ pipe }) => `printf '\\370%sP\\n' "$__hermes_mark" >&${pipe}`)};
+  done;
+  trap - URG`)
 
 /** The command never learns the key, so nothing that it prints can pass for its end. */
 const supervise: string = oneLine(`
@@ -119,11 +167,14 @@ const supervise: string = oneLine(`
     set +m; unset __hermes_key __hermes_line; export ${commandTagName}=$__hermes_tag;
     case $__hermes_command in *'$'['$!']* | *'\${'['$!']*) eval "$__hermes_own" ;; esac;
     eval "$__hermes_body"
-  ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 8<&- &
-  set +m; wait $!; __hermes_status=$?; trap : PIPE;
-  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&5 || ${closed(3)};
-  printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&6 || ${closed(4)};
-  exec 5>&- 6>&-; __hermes_relays=(\${__hermes_next[@]})`)
+  ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 7>&- 8<&- 9>&- &
+  set +m; trap : PIPE; ${awaitCommand};
+  ${forStreams(
+    ({ channel, pipe, control }) => `[[ -z $__hermes_lasting ]] || printf . >&${control};
+    printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&${pipe} || ${closed(channel)};
+    [[ -n $__hermes_lasting ]] && exec ${pipe}</proc/self/fd/${pipe} || exec ${pipe}>&-`
+  )};
+  __hermes_relays=(\${__hermes_next[@]})`)
 
 /** bash reads a line a byte at a time, but from version 4.1 a known length at once. So `#LENGTH` may announce the next. */
 const eachLine = (action: string): string => `while IFS= read -r __hermes_line; do
@@ -133,10 +184,21 @@ const eachLine = (action: string): string => `while IFS= read -r __hermes_line; 
 /** `line` is ASCII. The length includes its newline. */
 const announced = (line: string): string => `#${line.length + 1}\n${line}`
 
-/** An old bash would put the first job after a process substitution in the shell's own group, so `(:)` goes first. */
+const eachCommand = (script: string): string =>
+  eachLine(`__hermes_tag=; eval "$__hermes_line"; [[ -z $__hermes_tag ]] || { ${script}; }`)
+
+/**
+ * Relays last where a pipe that has closed can be opened again, as on Linux. Elsewhere each command gets new ones,
+ * which start ahead of it. An old bash would put the first job after a process substitution in the shell's own group,
+ * so `(:)` goes first.
+ */
 const runner: string = oneLine(`
-  exec 8</dev/null 9<&-; ((BASH_VERSINFO > 4)) || (:); ${startRelays};
-  ${eachLine(`__hermes_tag=; eval "$__hermes_line"; [[ -z $__hermes_tag ]] || { eval "$__hermes_supervise"; ${startRelays}; }`)}`)
+  exec 8</dev/null 9<&-;
+  if [[ $BASH_VERSINFO -gt 4 && $OSTYPE == linux* && -p /proc/self/fd/0 ]]; then
+    __hermes_lasting=1; ${eachCommand(`${wakeRelays}; eval "$__hermes_supervise"`)};
+  else
+    ((BASH_VERSINFO > 4)) || (:); ${startRelays}; ${eachCommand(`eval "$__hermes_supervise"; ${startRelays}`)};
+  fi`)
 
 /** A line that starts with `>` is for the runner, which the first such line starts. */
 const serve: string = oneLine(`
@@ -152,7 +214,7 @@ const serve: string = oneLine(`
     *) eval "$__hermes_line" ;;
   esac`)}`)
 
-const library: string = quote([report, relay, sweepScript].join("\n").replace(/\n\s+/g, "\n"))
+const library: string = quote([report, relay, lastingRelay, sweepScript].join("\n").replace(/\n\s+/g, "\n"))
 
 /** These wait in variables, so that each is parsed only when it runs. */
 const parts: string = Object.entries({ body: command, own: commandInOwnShell, supervise, loop: runner })
@@ -206,6 +268,9 @@ export const runWithInputLine = (request: RunRequest): string =>
 
 /** Stops forwarding what the last command's background children write to a stream (0 is stdout, 1 stderr). */
 export const cutLine = (stream: number): string => `>kill -USR1 \${__hermes_relays[${stream}]}`
+
+/** `supervisor` is shell text for a process id. Any other process would ignore the signal. */
+export const flushLine = (supervisor: string): string => `kill -URG ${supervisor}`
 
 /** Replies with 1 if any of the files exists, and otherwise 0. */
 export const anyFileLine = (paths: ReadonlyArray<string>): string =>

@@ -91,6 +91,37 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         }
       })
 
+      it("passes on a reply that starts or ends like a frame, while the command waits for the next request", async () => {
+        const { run } = open()
+        const replies = ["\xf8", "a\xf8", "\xf8b", "\xf8\xf8"]
+        const printfs = replies.map((reply) => `printf '${reply.replaceAll("\xf8", "\\370")}'`)
+        let got = ""
+        const stdout = (chunk) => Effect.sync(() => (got += Buffer.from(chunk).toString("latin1")))
+        const stdin = (async function* () {
+          for (const at of replies.keys()) {
+            await eventually(() => got === replies.slice(0, at + 1).join(""))
+            yield Buffer.from("\n")
+          }
+        })()
+        const outcome = await run(pipeCommand(`${printfs.join("; read; ")}; read; exit 200`, { stdin, stdout }))
+        expect([outcome.exitCode, got]).toEqual([200, replies.join("")])
+
+        // With no input, on either stream: only the reply's arrival ends these.
+        for (const [printf, reply] of [
+          [printfs[0], replies[0]],
+          [`${printfs[2]} >&2`, replies[2]]
+        ]) {
+          got = ""
+          const take = (chunk) =>
+            Effect.andThen(stdout(chunk), () => (got === reply ? Effect.fail("seen") : Effect.void))
+          expect(
+            await run(
+              Effect.flip(pipeCommand(`${printf}; sleep 20`, { stdout: take, stderr: take, timeoutSeconds: 10 }))
+            )
+          ).toBe("seen")
+        }
+      })
+
       it("never parts a write, and keeps the order of both streams when they are merged", async () => {
         const { run } = open()
         const chunks = []
