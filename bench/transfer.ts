@@ -1,10 +1,10 @@
-/** 50 MB each way: in a session that is open, and as a cold `hermes cp`. */
+/** 50 MB each way, in a session that is open and as a cold `hermes cp`, and a folder of small files. */
 import { randomBytes } from "node:crypto"
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import type { DockerAddress, SshAddress } from "../test/support/servers.js"
 import { dockerVariables, sshVariables } from "../test/support/servers.js"
 import type { Row } from "./measure.js"
-import { atMost, millis, race } from "./measure.js"
+import { atMost, race } from "./measure.js"
 import { peakOf } from "./memory.js"
 import type { Copy } from "./session.js"
 import { inSession } from "./session.js"
@@ -23,14 +23,37 @@ interface Contest {
   readonly argv: ReadonlyArray<string>
   readonly prefix: string
   readonly target: number
+  /** The peer for a folder, and its shell text to copy one to a new path. */
+  readonly folders: { readonly peer: string } & Readonly<Record<"in" | "out", (from: string, to: string) => string>>
   /** A command that only streams the bytes into place, with no check. It shows what the transport allows. */
   readonly bare?: Readonly<Record<"in" | "out", string>>
 }
 
-const compare = async (
-  { backend, environment, remote, peer, argv, prefix, target, bare }: Contest,
-  copy: Copy
-): Promise<Array<Row>> => {
+/** Each run makes a new folder. */
+const smallFiles = async ({ backend, environment, remote, folders }: Contest, copy: Copy): Promise<Array<Row>> => {
+  const [data, back] = [`${environment.HOME}/small`, `${environment.HOME}/small-back`]
+  mkdirSync(data)
+  for (let at = 0; at < 500; at++) writeFileSync(`${data}/${at}`, randomBytes(2000))
+  const rows: Array<Row> = []
+  for (const [direction, source, stem] of [
+    ["in", data, `${remote}-small`],
+    ["out", `${remote}-small-ours0`, back]
+  ] as const) {
+    const runs = { ours: 0, theirs: 0 }
+    const { ours, theirs } = await race(10, {
+      ours: () => copy({ direction, source, destination: `${stem}-ours${runs.ours++}` }),
+      theirs: () => runProgram(["sh", "-c", folders[direction](source, `${stem}-theirs${runs.theirs++}`)], environment)
+    })
+    const name = `500 files of 2 kB ${direction === "in" ? "to" : "from"} ${backend}, in a session`
+    rows.push(atMost({ name, ours, baseline: [folders.peer, theirs], target: 2 }))
+  }
+  if (!readdirSync(data).every((name) => readFileSync(`${data}/${name}`).equals(readFileSync(`${back}-ours0/${name}`))))
+    throw new Error(`a small file came back changed from ${backend}`)
+  return rows
+}
+
+const compare = async (contest: Contest, copy: Copy): Promise<Array<Row>> => {
+  const { backend, environment, remote, peer, argv, prefix, target, bare } = contest
   const [data, back] = [`${environment.HOME}/data`, `${environment.HOME}/back`]
   const cp = [`${binDirectory}/hermes.cjs`, "cp"]
   const rows: Array<Row> = []
@@ -59,7 +82,7 @@ const compare = async (
     const [small = 0, large = 0] = peaks
     rows.push(
       atMost({ name: `${name}, in a session`, ours: warm, baseline: [peer, theirs], target }),
-      atMost({ name: `${name}, cold \`hermes cp\``, ours: cold, baseline: [peer, theirs], target }),
+      atMost({ name: `${name}, cold \`hermes cp\``, ours: cold, baseline: [peer, theirs] }),
       ...(bare === undefined
         ? []
         : [
@@ -75,19 +98,7 @@ const compare = async (
     )
   }
   if (!readFileSync(back).equals(readFileSync(data))) throw new Error(`the file came back changed from ${backend}`)
-  mkdirSync(`${data}s`)
-  for (let at = 0; at < 500; at++) writeFileSync(`${data}s/${at}`, randomBytes(2000))
-  for (const [direction, source, destination] of [
-    ["in", `${data}s`, `${remote}s`],
-    ["out", `${remote}s`, `${back}s`]
-  ] as const) {
-    const start = performance.now()
-    await copy({ direction, source, destination })
-    const name = `500 files of 2 kB ${direction === "in" ? "to" : "from"} ${backend}, once`
-    rows.push({ name, measured: millis(performance.now() - start), baseline: "", result: "" })
-  }
-  if (readdirSync(`${back}s`).length !== 500) throw new Error(`some files did not come back from ${backend}`)
-  return rows
+  return [...rows, ...(await smallFiles(contest, copy))]
 }
 
 export const transferDocker = (scratch: string, docker: DockerAddress): Promise<Array<Row>> => {
@@ -108,7 +119,12 @@ export const transferDocker = (scratch: string, docker: DockerAddress): Promise<
         argv: ["docker", "cp"],
         prefix: `${container}:`,
         bare,
-        target: 1.5
+        target: 1.3,
+        folders: {
+          peer: "`docker cp`",
+          in: (from, to) => `exec docker cp ${from} ${container}:${to}`,
+          out: (from, to) => `exec docker cp ${container}:${from} ${to}`
+        }
       },
       copy
     )
@@ -117,16 +133,24 @@ export const transferDocker = (scratch: string, docker: DockerAddress): Promise<
 
 export const transferSsh = (scratch: string, sshd: SshAddress): Promise<Array<Row>> => {
   const environment = freshEnvironment(scratch, sshVariables(sshd))
-  const argv = `scp -q -F /dev/null -i ${sshd.key} -P ${sshd.port} -o UserKnownHostsFile=${environment.HOME}/known_hosts
+  const options =
+    `-F /dev/null -i ${sshd.key} -o Port=${sshd.port} -o UserKnownHostsFile=${environment.HOME}/known_hosts
     -o StrictHostKeyChecking=accept-new -o BatchMode=yes`.split(/\s+/)
-  const contest = {
+  const argv = ["scp", "-q", ...options]
+  const ssh = `ssh ${options.join(" ")} ${sshd.user}@127.0.0.1`
+  const contest: Contest = {
     backend: "SSH",
     environment,
     remote: `${environment.HOME}/remote`,
     peer: "`scp`",
     argv,
     prefix: `${sshd.user}@127.0.0.1:`,
-    target: 2
+    target: 2,
+    folders: {
+      peer: "`tar` over `ssh`",
+      in: (from, to) => `tar -C ${from} -cf - . | ${ssh} 'mkdir ${to} && tar -C ${to} -xf -'`,
+      out: (from, to) => `mkdir ${to} && ${ssh} tar -C ${from} -cf - . | tar -C ${to} -xf -`
+    }
   }
   return inSession(environment, (_, copy) => compare(contest, copy))
 }

@@ -54,7 +54,7 @@ export const warmLocal = (scratch: string): Promise<Array<Row>> => {
     environment,
     runs: 500
   }
-  return inSession(environment, (run) => compare("local", run, baseline, atMost, 1.5))
+  return inSession(environment, (run) => compare("local", run, baseline, atMost, 0.5))
 }
 
 /** As its README has it: one manager, which wraps each command in a sandbox of its own. It needs socat and ripgrep. */
@@ -89,7 +89,7 @@ export const warmBubblewrap = async (scratch: string): Promise<Array<Row>> => {
     return await inSession(
       environment,
       async (run) => [
-        ...(peer === undefined ? [] : await compare("bubblewrap", run, peer, fasterBy, 5)),
+        ...(peer === undefined ? [] : await compare("bubblewrap", run, peer, fasterBy, 20)),
         ...(await compare("bubblewrap", run, fresh, fasterBy, peer === undefined ? 5 : undefined))
       ],
       project
@@ -105,7 +105,7 @@ export const warmDocker = (scratch: string, docker: DockerAddress): Promise<Arra
   return inSession(environment, async (run) => {
     const container = (await run("hostname")).trim()
     const argv = (command: string): Array<string> => ["docker", "exec", container, "bash", "-c", command]
-    return compare("Docker", run, { name: "`docker exec`", argv, environment, runs: 60 }, fasterBy, 10)
+    return compare("Docker", run, { name: "`docker exec`", argv, environment, runs: 60 }, fasterBy, 30)
   })
 }
 
@@ -124,7 +124,7 @@ export const warmSsh = async (scratch: string, sshd: SshAddress): Promise<Array<
       environment,
       runs: 200
     }
-    return await inSession(environment, (run) => compare("SSH", run, baseline, fasterBy, 3))
+    return await inSession(environment, (run) => compare("SSH", run, baseline, fasterBy, 5))
   } finally {
     if (master.kill("SIGTERM")) await once(master, "exit")
   }

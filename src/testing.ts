@@ -114,6 +114,8 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
       survey: noFiles,
       read: () => noFiles,
       write: noFiles,
+      readMany: noFiles,
+      writeMany: noFiles,
       makeDirectory: noFiles,
       list: noFiles,
       platform: "linux",

@@ -55,6 +55,49 @@ for (const { name, variables } of realBackends.filter((each) => each.name === "d
       ])
     })
 
+    it("copies a folder of small files both ways, with their bytes and modes, and replaces them in place", async () => {
+      const { world, copy, sh } = await open()
+      const names = [
+        "empty",
+        "all bytes",
+        "run",
+        "private",
+        "-n",
+        ".dot",
+        `it's "é" $(x) *`,
+        "two\nlines",
+        "sub/a",
+        "sub/b"
+      ]
+      const modes = { run: 0o755, private: 0o600 }
+      const fill = (salt) => {
+        for (const each of names) world.write(`project/app/${each}`, `${salt}\\c%s${each}\n\n`)
+        world.write("project/app/empty", "")
+        world.write("project/app/all bytes", Buffer.from(Array.from({ length: 512 }, (_, at) => at % 256)))
+        for (const [each, mode] of Object.entries(modes)) fs.chmodSync(world.path(`project/app/${each}`), mode)
+      }
+      const tree = (folder) =>
+        fs
+          .readdirSync(world.path(folder), { recursive: true })
+          .sort()
+          .map((each) => {
+            const stats = fs.statSync(world.path(`${folder}/${each}`))
+            return [each, stats.mode & 0o707, stats.isFile() && sha(world.path(`${folder}/${each}`))]
+          })
+      for (const salt of ["first", "second"]) {
+        fill(salt)
+        expect((await copy("in", "app/.", "app")).right).toMatchObject({ files: names.length, skipped: [] })
+        expect((await copy("out", "app/.", "back")).right).toMatchObject({ files: names.length, skipped: [] })
+        expect(tree("project/back")).toEqual(tree("project/app"))
+      }
+      await sh("chmod 640 app/run")
+      await copy("in", "app/.", "app")
+      expect((await sh("stat -c %a app/run")).stdout).toBe("640\n")
+      // A file that goes alone has entries of its own, so these came in the archive.
+      const logged = world.read("hermes/logs/audit.jsonl")
+      expect([logged.includes('/app/sub"'), /\/(sub\/a|all bytes|private)"/.test(logged)]).toEqual([true, false])
+    })
+
     it("delivers from the sandbox's home under any name, and no byte of a key, a pipe or a directory", async () => {
       const { world, there, run, sh } = await open()
       const odd = `it's a "é" chart.png`

@@ -118,5 +118,26 @@ describe("law 7: checked is used", () => {
         "KEY"
       ])
     })
+
+    it.each(Object.entries(swaps))("%s, among many", async (_, swap) => {
+      const others = ["a", "b", "c"].map((each) => `other/${each}`)
+      const world = makeWorld({ "project/dir/file": "abc", "project/plain": "free", "home/.ssh/file": "KEY" })
+      const attempts = Effect.gen(function* () {
+        const sandbox = yield* currentSandbox
+        const side = where === "the host" ? yield* hostFileSystem(sandbox.policy) : sandbox
+        const judged = yield* judgeAll(side, "write", ["plain", "dir/file", "dir/new", "dir/sub/new", ...others])
+        const [plain, file, ...fresh] = judged.map(({ found }) => found)
+        const before = yield* side.disk.readMany([plain, file])
+        swap(world)
+        const after = yield* side.disk.readMany([plain, file])
+        const files = [file, ...fresh].map((target) => ({ target, bytes: Buffer.from("x"), mode: 0o644 }))
+        const written = (yield* side.disk.writeMany(files)).map(({ target }) => target.path)
+        return [Buffer.concat([...before.values()]).toString(), after.has(file), written]
+      })
+      const [before, wasRead, written] = await world.library().run(attempts)
+      expect([before, wasRead, written.includes("dir/file")]).toEqual(["freeabc", false, false])
+      expect(written).toEqual(expect.arrayContaining(others))
+      expect([fs.readdirSync(world.path("home/.ssh")), world.read("home/.ssh/file")]).toEqual([["file"], "KEY"])
+    })
   })
 })

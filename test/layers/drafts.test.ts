@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
+import { unpack } from "../../src/domain/files/archiveScripts.js"
 import { statuses, writeScript } from "../../src/domain/files/scripts.js"
 import { newDraft } from "../../src/layers/os/drafts.js"
 import { replaceFile } from "../../src/layers/os/replaceFile.js"
@@ -53,4 +54,18 @@ it("a write in a sandbox removes its draft although a signal arrives while it cl
   const interrupted = 'rm() { kill -TERM $BASHPID; command rm "$@"; }'
   const { status } = spawnSync("bash", ["-c", `${interrupted}\n${writeScript(target, 9, undefined, "echo short")}`])
   expect([status, fs.readdirSync(world.path("project"))]).toEqual([statuses.incomplete, []])
+})
+
+it("an archive that is cut short leaves whole files or none, and no draft", () => {
+  const world = makeWorld({ "project/one/.hermes-1.d.tmp/left": "" })
+  fs.utimesSync(world.path("project/one/.hermes-1.d.tmp"), 1e9, 1e9)
+  const files = ["one/a", "two/b", "two/c"].map((name) => ({
+    target: { real: world.path(`project/${name}`), kind: "missing", stamp: "" },
+    bytes: Buffer.from("whole"),
+    mode: 0o644
+  }))
+  const { script, archive, placed } = unpack(files)
+  const { stdout } = spawnSync("bash", ["-c", script], { input: Buffer.concat(archive).subarray(0, -5) })
+  expect(placed(String(stdout))).toEqual([files[0]])
+  expect(fs.readdirSync(world.path("project"), { recursive: true }).sort()).toEqual(["one", "one/a"])
 })

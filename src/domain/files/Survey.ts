@@ -49,5 +49,16 @@ export interface KnownPlaces {
 
 export const maxTransferBytes: number = 50 * 1024 * 1024
 
-/** Up to this size content travels inside a command, which several files may share. */
+/** Up to this size content travels inside a command, or in an archive with other files. */
 export const smallFileBytes: number = 32 * 1024
+
+/** A small file's content, and where it goes. */
+export interface SmallFile {
+  readonly target: Found
+  readonly bytes: Uint8Array
+  /** For a new file. */
+  readonly mode: number
+}
+
+/** Empty for the root. */
+export const folderOf = ({ real }: Found): string => real.slice(0, real.lastIndexOf("/"))

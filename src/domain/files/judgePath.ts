@@ -52,22 +52,48 @@ const normal = (path: string): string =>
     ""
   )
 
+/** A folder's files are judged against the same lists, policy and site, so what is made of those is kept with them. */
+const keptWith = <K extends object, V>(make: (key: K) => V): ((key: K) => V) => {
+  const kept = new WeakMap<K, V>()
+  return (key) => {
+    const value = kept.get(key) ?? make(key)
+    kept.set(key, value)
+    return value
+  }
+}
+
+const folded = keptWith((places: ReadonlyArray<string>) => places.map(fold))
+
 const under = (path: string, places: ReadonlyArray<string>): boolean =>
-  places.some((place) => isInside(path, fold(place)))
+  folded(places).some((place) => isInside(path, place))
+
+const isKnown = (home: string): boolean => home.startsWith("/") && home !== "/"
+
+const placesOfSite = keptWith(({ home, accountHome, homes, links }: FileSystemLayout) => ({
+  homes: [home, accountHome, ...homes].filter(isKnown).map(normal),
+  links: links.map(({ path, real }) => [normal(path), normal(real)] as const)
+}))
+
+const placesOfPolicy = keptWith((policy: FilePolicy) => ({
+  root: normal(policy.root),
+  own: normal(policy.profile),
+  homes: [...policy.homes.filter(isKnown).map(normal), `${normal(policy.root)}/home`],
+  profileSecrets: [...inProfile.secret, ...policy.credentialFiles],
+  systemSecrets: [...inSystem.secret, ...[policy.managed, ...policy.logins].map(normal)]
+}))
 
 const below = (path: string, directories: ReadonlyArray<string>): Array<string> =>
-  directories.flatMap((directory) =>
-    isInside(path, directory) ? [path.slice(directory.replace(/\/$/, "").length + 1)] : []
-  )
+  directories
+    .filter((directory) => isInside(path, directory))
+    .map((directory) => path.slice(directory.replace(/\/$/, "").length + 1))
 
 /** A file has the name of each landmark that leads to it. */
-const namesOf = ({ written, real }: Pick<Found, "written" | "real">, { links }: FileSystemLayout): Array<string> => {
+const namesOf = ({ written, real }: Pick<Found, "written" | "real">, site: FileSystemLayout): Array<string> => {
   const names = new Set([normal(written), normal(real)])
-  const folded = links.map(({ path, real: target }) => [normal(path), normal(target)] as const)
+  const { links } = placesOfSite(site)
   for (let round = 0; round < 3; round++) {
     for (const name of [...names])
-      for (const [path, target] of folded)
-        for (const rest of below(name, [target])) names.add(normal(`${path}/${rest}`))
+      for (const [path, target] of links) for (const rest of below(name, [target])) names.add(normal(`${path}/${rest}`))
   }
   return [...names]
 }
@@ -76,21 +102,18 @@ const namesOf = ({ written, real }: Pick<Found, "written" | "real">, { links }: 
 const afterUsualHome =
   /\/(?<=^\/(?:(?:home|users|var\/home)\/[^/]+|root|var\/root)\/|\/(?:\.hermes|profiles\/[^/]+|sandboxes\/[^/]+\/[^/]+)\/home\/)/g
 
-const isKnown = (home: string): boolean => home.startsWith("/") && home !== "/"
-
 /** The path below each home that it lies in. Where the site's own home is unknown, any directory may be that. */
 const inHomes = (path: string, site: FileSystemLayout, policy: FilePolicy): Array<string> => {
   if (!isKnown(site.home) && !isKnown(site.accountHome))
     return path.split("/").map((_, at, parts) => parts.slice(at + 1).join("/"))
-  const homes = [site.home, site.accountHome, ...site.homes, ...policy.homes].filter(isKnown).map(normal)
   const usual = Array.from(path.matchAll(afterUsualHome), ({ index }) => path.slice(index + 1))
-  return [...below(path, [...homes, `${normal(policy.root)}/home`]), ...usual]
+  return [...below(path, placesOfSite(site).homes), ...below(path, placesOfPolicy(policy).homes), ...usual]
 }
 
 const withoutProfile = (path: string): string => path.replace(/^profiles\/[^/]+(\/|$)/, "")
 
 const isOfAnother = (path: string, policy: FilePolicy): boolean => {
-  const [root, own] = [normal(policy.root), normal(policy.profile)]
+  const { root, own } = placesOfPolicy(policy)
   const [rest] = below(path, [root])
   if (rest === undefined) return false
   if (/^profiles\/[^/]/.test(rest)) return own === root || !isInside(path, own)
@@ -113,18 +136,13 @@ const judgeName = (
   policy: FilePolicy
 ): Denial | Question | undefined => {
   const homely = inHomes(path, site, policy)
-  const profiled = [...below(path, [normal(policy.root)]), ...homely.flatMap((rest) => below(rest, [".hermes"]))].map(
-    withoutProfile
-  )
+  const { root, profileSecrets, systemSecrets } = placesOfPolicy(policy)
+  const profiled = [...below(path, [root]), ...homely.flatMap((rest) => below(rest, [".hermes"]))].map(withoutProfile)
   const atHome = (places: ReadonlyArray<string>): boolean => homely.some((rest) => under(rest, places))
   const atProfile = (places: ReadonlyArray<string>): boolean => profiled.some((rest) => under(rest, places))
   const isSshConfig = homely.includes(".ssh/config")
   const isPublic = access === "write" ? isSshConfig : access === "read" && homely.some((rest) => publicInSsh.test(rest))
-  if (
-    (atHome(inHome.secret) && !isPublic) ||
-    atProfile([...inProfile.secret, ...policy.credentialFiles]) ||
-    under(path, [...inSystem.secret, ...[policy.managed, ...policy.logins].map(normal)])
-  )
+  if ((atHome(inHome.secret) && !isPublic) || atProfile(profileSecrets) || under(path, systemSecrets))
     return "protected"
   if (isOfAnother(path, policy)) return "other profile"
   if (access !== "write") {

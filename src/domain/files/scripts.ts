@@ -18,10 +18,10 @@ export const script = (...parts: ReadonlyArray<string>): string =>
 export const onExit = (cleanUp: string): string =>
   `clean() { trap '' HUP INT PIPE TERM; ${cleanUp}; }; trap clean EXIT; trap 'clean; exit' HUP INT PIPE TERM`
 
-/** Unlike `readlink -f`, `resolve` follows a link to what does not exist yet, and is the same everywhere. */
+/** Unlike `readlink -f`, `resolve` follows a link to what does not exist yet, and is the same everywhere. It starts in `$2`. */
 const basics = `
 resolve() {
-  local rest=$1 part target hops=0; real=
+  local rest=$1 part target hops=0; real=$2
   while [[ -n $rest ]]; do
     part=\${rest%%/*}; rest=\${rest:\${#part}+1}
     case $part in '' | .) continue ;; ..) real=\${real%/*}; continue ;; esac
@@ -34,7 +34,7 @@ resolve() {
   real=\${real:-/}
 }
 facts() {
-  if [[ $OSTYPE == linux* ]]; then stat -L -c '%s %Y %a %h %u:%g %i %y' "$1"; else stat -L -f '%z %m %Lp %l %u:%g %i %Fm' "$1"; fi
+  if [[ $OSTYPE == linux* ]]; then stat -L -c '%s %Y %a %h %u:%g %i %y' "$@"; else stat -L -f '%z %m %Lp %l %u:%g %i %Fm' "$@"; fi
 }`
 
 /**
@@ -82,21 +82,31 @@ export const surveyScript = (paths: ReadonlyArray<string>, landmarks: KnownPlace
     done; done
     for mark in "\${inner[@]}"; do [[ -L $mark ]] && bases+=("$mark"); done
     for mark in "\${bases[@]}"; do resolve "$mark" && [[ $real != "$mark" ]] && say link "$mark" "$real"; done
+    folder=. present=()
     for path in ${words(paths)}; do
-      name=\${path%%/*} written=$PWD/$path stamp=
+      name=\${path%%/*} written=$PWD/$path
       [[ $path == /* ]] && written=$path
       [[ $name == '~' ]] && written=\${HOME:-$account}\${path:1}
       [[ $name == '~'?* ]] && for ((at = 0; at < \${#names[@]}; at++)); do [[ $name == "~\${names[at]}" ]] && written=\${homes[at]}\${path:\${#name}}; done
-      if ! resolve "$written"; then kind=loop real=$written
-      elif [[ -d $real && -r $real && -x $real ]]; then kind=directory; stamp=$(facts "$real") || exit
+      path=/$written
+      [[ \${path%/*} == "$folder" ]] || { folder=\${path%/*}; resolve "$folder" && inside=$real || inside=; }
+      if [[ -z $inside ]] || ! resolve "\${path:\${#folder}+1}" "\${inside%/}"; then kind=loop real=$written
+      elif [[ -d $real && -r $real && -x $real ]]; then kind=directory; present+=("$real")
       elif [[ -d $real || -e $real && ! -r $real ]]; then kind=closed
-      elif [[ -f $real ]]; then kind=file; stamp=$(facts "$real") || exit; set -- $stamp
-        (($4 > 1)) && for mark in "\${bases[@]}" "\${inner[@]}"; do [[ $mark -ef $real ]] && say link "$mark" "$real"; done
+      elif [[ -f $real ]]; then kind=file; present+=("$real")
       elif [[ -e $real ]]; then kind=special
       else kind=missing above=$real
         while [[ $above == /* && ! -e $above ]]; do above=\${above%/*}; done
         [[ -d $above && ! -x $above ]] && kind=closed; fi
-      say found "$written" "$real" $kind "$stamp"
+      say found "$written" "$real" $kind
+    done
+    [[ -n $present ]] || exit 0
+    stamps=$(facts "\${present[@]}") || exit; say stamps "$stamps"
+    set -f; IFS=$'\\n' at=0
+    for stamp in $stamps; do
+      real=\${present[at++]} stamp=\${stamp#* * * }
+      [[ $stamp != '1 '* && -f $real ]] || continue
+      for mark in "\${bases[@]}" "\${inner[@]}"; do [[ $mark -ef $real ]] && say link "$mark" "$real"; done
     done; exit 0`
   )
 
@@ -116,13 +126,21 @@ export const parseSurvey = (paths: ReadonlyArray<string>, output: string): Surve
   const of = (name: string): Array<Array<string>> =>
     records.filter(([first]) => first === name).map((record) => record.slice(1))
   const [[cwd, home = "", accountHome = ""] = []] = of("site")
-  const found = of("found").map(([written = "", real = "", kind = "", stamp = ""], at): Found => {
+  const stamps = of("stamps")[0]?.[0]?.split("\n") ?? []
+  const isPresent = (kind: string): boolean => kind === "file" || kind === "directory"
+  const found = of("found").map(([written = "", real = "", kind = ""], at): Found => {
+    const stamp = (isPresent(kind) && stamps.shift()) || ""
     const [size = "0", modifiedAt = "0", mode = "0"] = stamp === "" ? [] : stamp.split(" ")
     const facts = { size: Number(size), modifiedAt: Number(modifiedAt), mode: Number.parseInt(mode, 8), stamp }
     return { path: paths[at] ?? "", written, real, kind: kind as FileKind, ...facts }
   })
-  const isSound = ({ kind, real, size, mode }: Found): boolean =>
-    kinds.includes(kind) && real.startsWith("/") && Number.isSafeInteger(size) && size >= 0 && mode >= 0
+  const isSound = ({ kind, real, size, mode, stamp }: Found): boolean =>
+    kinds.includes(kind) &&
+    isPresent(kind) === (stamp !== "") &&
+    real.startsWith("/") &&
+    Number.isSafeInteger(size) &&
+    size >= 0 &&
+    mode >= 0
   if (cwd === undefined || found.length !== paths.length || !found.every(isSound)) return undefined
   const links: FileSystemLayout["links"] = of("link").map(([path = "", real = ""]) => ({ path, real }))
   return { found, site: { cwd, home, accountHome, homes: of("home").map(([path = ""]) => path), links } }
@@ -148,17 +166,26 @@ export const printing = (bytes: Uint8Array): string => {
   return `printf -- '${text.join("")}'`
 }
 
+/** How a draft is made, and what is then done to `drafts`, which is shell text. A file that is replaced keeps its mode. */
+export const modeSteps = (
+  target: Found,
+  mode: number | undefined,
+  drafts: string
+): { readonly isPrivate: boolean; readonly finish: string } => {
+  const [, , , , owner = ""] = target.stamp.split(" ")
+  if (target.kind === "file") {
+    const finish = `chown ${quote(owner)} ${drafts} 2>/dev/null; chmod ${target.mode.toString(8)} ${drafts} || exit`
+    return { isPrivate: true, finish }
+  }
+  const isPrivate = mode !== undefined && (mode & 0o077) === 0
+  return { isPrivate, finish: ((mode ?? 0) & 0o100) === 0 ? ":" : `chmod +x ${drafts}` }
+}
+
 /** `source` prints the content. It goes to a draft beside the file, which takes the file's place only when it is whole. */
 export const writeScript = (target: Found, size: number, mode: number | undefined, source: string): string => {
   const cut = target.real.lastIndexOf("/")
-  const [, , , , owner = ""] = target.stamp.split(" ")
   const exists = target.kind === "file"
-  const isPrivate = exists || (mode !== undefined && (mode & 0o077) === 0)
-  const finish = exists
-    ? `chown ${quote(owner)} "$handle" 2>/dev/null; chmod ${target.mode.toString(8)} "$handle" || exit`
-    : ((mode ?? 0) & 0o100) === 0
-      ? ":"
-      : 'chmod +x "$handle"'
+  const { isPrivate, finish } = modeSteps(target, mode, '"$handle"')
   return script(
     checks,
     `enter ${quote(target.real.slice(0, cut))}

@@ -11,6 +11,8 @@ export const make = ({ host }: Launch["Type"]): HostDisk["Type"] => ({
     Effect.promise(async () => (await import("./surveyHost.js")).surveyHost(host, paths, landmarks)),
   read: (file) => (take) => Effect.flatMap(files, ({ read }) => read(file)(take)),
   write: (target, content) => Effect.flatMap(files, ({ write }) => write(target, content)),
+  readMany: (many) => Effect.map(files, ({ readMany }) => readMany(many)),
+  writeMany: (many) => Effect.flatMap(files, ({ writeMany }) => writeMany(many)),
   makeDirectory: (target, isPrivate) => Effect.flatMap(files, ({ makeDirectory }) => makeDirectory(target, isPrivate)),
   list: (directory) => Effect.flatMap(files, ({ list }) => list(directory)),
   platform: process.platform,

@@ -1,11 +1,13 @@
 /** Uses a path of the host only if it still is what a survey found. A container may share the directory, and swap links into it. */
 import * as fs from "node:fs"
 import { basename, dirname } from "node:path"
+import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { FileFailed, failedWith } from "../../domain/files/errors.js"
-import type { Found } from "../../domain/files/Survey.js"
+import type { Found, SmallFile } from "../../domain/files/Survey.js"
 import type { ByteSource, CacheBounds, Content, DirectoryEntry } from "../../services/files/Disk.js"
+import { attempt as unlessFailing } from "../os/attempt.js"
 import { newDraft } from "../os/drafts.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import { isClosed, kindOf, stampOf } from "./surveyHost.js"
@@ -36,15 +38,43 @@ const pinned = (descriptor: number, real: string, file: Found): string => {
   return hasHandles ? handle : real
 }
 
+const openToRead = ({ real }: Found): number => fs.openSync(real, O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
+
+/** Throws unless what is open is the file that was found, as it was. */
+const checkSame = (descriptor: number, file: Found): void => {
+  pinned(descriptor, file.real, file)
+  if (stampOf(fs.fstatSync(descriptor, { bigint: true })) !== file.stamp) throw changed(file)
+}
+
+const closing = <A>(descriptor: number, use: (descriptor: number) => A): A => {
+  try {
+    return use(descriptor)
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
+export const readMany = (files: ReadonlyArray<Found>): Map<Found, Uint8Array> => {
+  const contents = new Map<Found, Uint8Array>()
+  for (const file of files)
+    unlessFailing(() =>
+      closing(openToRead(file), (descriptor) => {
+        const bytes = Buffer.allocUnsafe(file.size)
+        checkSame(descriptor, file)
+        if (fs.readSync(descriptor, bytes, 0, file.size, 0) !== file.size) return
+        checkSame(descriptor, file)
+        contents.set(file, bytes)
+      })
+    )
+  return contents
+}
+
 export const read =
   (file: Found): ByteSource<FileFailed> =>
   (take) =>
     Effect.gen(function* () {
-      const descriptor = yield* open(file, "read", () => fs.openSync(file.real, O_RDONLY | O_NOFOLLOW | O_NONBLOCK))
-      const isSame = attempt(file, "read", () => {
-        pinned(descriptor, file.real, file)
-        if (stampOf(fs.fstatSync(descriptor, { bigint: true })) !== file.stamp) throw changed(file)
-      })
+      const descriptor = yield* open(file, "read", () => openToRead(file))
+      const isSame = attempt(file, "read", () => checkSame(descriptor, file))
       yield* isSame
       for (let at = 0; at < file.size; ) {
         const chunk = Buffer.allocUnsafe(Math.min(chunkBytes, file.size - at))
@@ -75,6 +105,56 @@ export const makeDirectory = (target: Found, isPrivate: boolean): Effect.Effect<
     )
   )
 
+/** What is at `path`, which is the target's name in its open directory. It throws unless that is what was found. */
+const checkTarget = (path: string, target: Found): fs.BigIntStats | undefined => {
+  const stats = fs.lstatSync(path, { bigint: true, throwIfNoEntry: false })
+  if (kindOf(stats) !== target.kind || (stats && stampOf(stats) !== target.stamp)) throw changed(target)
+  // A rename would get around a read-only mode.
+  if (stats !== undefined) fs.accessSync(path, W_OK)
+  return stats
+}
+
+const openDraft = (draft: string, target: Found, mode: number): number =>
+  fs.openSync(draft, "wx", target.kind === "missing" ? mode & 0o777 : 0o600)
+
+const putInPlace = (descriptor: number, draft: string, path: string, target: Found): void => {
+  const old = checkTarget(path, target)
+  if (old !== undefined) {
+    unlessFailing(() => fs.fchownSync(descriptor, Number(old.uid), Number(old.gid)))
+    fs.fchmodSync(descriptor, target.mode)
+  }
+  fs.renameSync(draft, path)
+}
+
+/** They are of one directory, which is entered and cleared of old drafts once. */
+const writeSiblings = (first: Found, files: ReadonlyArray<SmallFile>): Effect.Effect<Array<SmallFile>> =>
+  Effect.map(enter(dirname(first.real), first), (directory) => {
+    const draft = newDraft(`${directory}/`)
+    return files.filter(({ target, bytes, mode }) => {
+      try {
+        closing(openDraft(draft, target, mode), (descriptor) => {
+          fs.writeFileSync(descriptor, bytes)
+          putInPlace(descriptor, draft, `${directory}/${basename(target.real)}`, target)
+        })
+        return true
+      } catch {
+        unlessFailing(() => fs.unlinkSync(draft))
+        return false
+      }
+    })
+  }).pipe(
+    Effect.scoped,
+    Effect.orElseSucceed(() => [])
+  )
+
+export const writeMany = (files: ReadonlyArray<SmallFile>): Effect.Effect<Array<SmallFile>> =>
+  Effect.map(
+    Effect.forEach(Object.values(Arrays.groupBy(files, ({ target }) => dirname(target.real))), (siblings) =>
+      writeSiblings(siblings[0].target, siblings)
+    ),
+    Arrays.flatten
+  )
+
 export const write = <F>(
   target: Found,
   { size, pour, mode = 0o666 }: Content<F>
@@ -82,17 +162,8 @@ export const write = <F>(
   Effect.gen(function* () {
     const directory = yield* enter(dirname(target.real), target)
     const [path, draft] = [`${directory}/${basename(target.real)}`, newDraft(`${directory}/`)]
-    const current = attempt(target, "written", () => {
-      const stats = fs.lstatSync(path, { bigint: true, throwIfNoEntry: false })
-      if (kindOf(stats) !== target.kind || (stats && stampOf(stats) !== target.stamp)) throw changed(target)
-      // A rename would get around a read-only mode.
-      if (stats !== undefined) fs.accessSync(path, W_OK)
-      return stats
-    })
-    const old = yield* current
-    const descriptor = yield* open(target, "written", () =>
-      fs.openSync(draft, "wx", old === undefined ? mode & 0o777 : 0o600)
-    )
+    yield* attempt(target, "written", () => checkTarget(path, target))
+    const descriptor = yield* open(target, "written", () => openDraft(draft, target, mode))
     yield* Effect.addFinalizer(() => Effect.ignore(Effect.try(() => fs.rmSync(draft, { force: true }))))
     let written = 0
     let fault: FileFailed | undefined
@@ -109,13 +180,7 @@ export const write = <F>(
     })
     if (fault !== undefined || written !== size)
       return yield* fault ?? new FileFailed({ path: target.path, fault: "incomplete" })
-    yield* current
-    if (old !== undefined)
-      yield* Effect.ignore(Effect.try(() => fs.fchownSync(descriptor, Number(old.uid), Number(old.gid))))
-    yield* attempt(target, "written", () => {
-      if (old !== undefined) fs.fchmodSync(descriptor, target.mode)
-      fs.renameSync(draft, path)
-    })
+    yield* attempt(target, "written", () => putInPlace(descriptor, draft, path, target))
   }).pipe(Effect.scoped)
 
 const entriesBelow = (directory: string, prefix: string): Array<string> =>

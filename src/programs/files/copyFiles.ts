@@ -1,8 +1,9 @@
 /** Copies between the host and the session's sandbox. Each file is judged where it is and where it goes. */
 import * as Effect from "effect/Effect"
-import { failedWith, unreadable } from "../../domain/files/errors.js"
+import { batchesOf, pathRoom } from "../../domain/files/batches.js"
+import { FileFailed, failedWith, unreadable } from "../../domain/files/errors.js"
 import { joinPath } from "../../domain/files/mounts.js"
-import type { Found } from "../../domain/files/Survey.js"
+import type { Found, SmallFile } from "../../domain/files/Survey.js"
 import { smallFileBytes } from "../../domain/files/Survey.js"
 import { baseName } from "../../domain/text/paths.js"
 import type { ByteSource } from "../../services/files/Disk.js"
@@ -35,14 +36,17 @@ interface Pair {
   readonly isLink?: boolean
 }
 
-const batchSize = 100
 const mostEntries = 100_000
-const smallFilesAtOnce = 50
+const mostInBatch = 1000
+/** A batch of small files is held in memory. */
+const batchBytes: number = 4 * 1024 * 1024
 
-/** Those that raise no question are copied side by side, so that the sandbox's disk can send many in one command. */
-const isLight = ({ from, to }: Pair): boolean =>
+/** A small file that both sides allow with no question. These travel together, under their folder's audit entries. */
+const isLight = ({ from, to, isLink }: Pair): boolean =>
+  isLink === false &&
   from.found.kind === "file" &&
   from.found.size <= smallFileBytes &&
+  unwritable(to.found) === undefined &&
   [from, to].every(({ verdict }) => verdict.verdict === "allow")
 
 const pairsBelow = (from: FileSystem, to: FileSystem, source: Found, target: Found): FileEffect<Array<Pair>> =>
@@ -51,8 +55,8 @@ const pairsBelow = (from: FileSystem, to: FileSystem, source: Found, target: Fou
     if (names.length > mostEntries)
       return yield* failedWith(source.path, `holds more than ${mostEntries} entries. Make an archive of it.`)
     const pairs: Array<Pair> = []
-    for (let at = 0; at < names.length; at += batchSize) {
-      const batch = names.slice(at, at + batchSize)
+    const prefix = Math.max(source.real.length, target.real.length)
+    for (const batch of batchesOf(names, [mostInBatch, () => 1], [pathRoom, (name) => prefix + name.length])) {
       const sources = yield* judgeAll(
         from,
         "read",
@@ -83,16 +87,20 @@ export const copyFiles = ({ direction, source, destination, onProgress }: CopyRe
     if (fault !== undefined || origin.verdict.verdict === "block")
       yield* whenAllowed(from, "cp", origin, fault ?? Effect.void)
     const name = baseName(origin.found.written.replace(/\/+$/, ""))
-    const given = yield* judge(to, "write", destination)
+    const [given, inside] = (yield* judgeAll(to, "write", [destination, joinPath(destination, name)])) as [
+      Judged,
+      Judged
+    ]
     const goesInside =
       (given.found.kind === "directory" || (destination.endsWith("/") && !isFolder)) && !/^\.{0,2}$/.test(name)
-    const target = goesInside ? yield* judge(to, "write", joinPath(destination, name)) : given
+    const target = goesInside ? inside : given
 
-    const pairs: Array<Pair> = [
-      { from: origin, to: target },
-      ...(isFolder ? yield* pairsBelow(from, to, origin.found, target.found) : [])
-    ]
-    const total = pairs.reduce((sum, pair) => sum + (pair.from.found.kind === "file" ? pair.from.found.size : 0), 0)
+    const top: Pair = { from: origin, to: target }
+    const pairs = isFolder ? yield* pairsBelow(from, to, origin.found, target.found) : []
+    const total = [top, ...pairs].reduce(
+      (sum, pair) => sum + (pair.from.found.kind === "file" ? pair.from.found.size : 0),
+      0
+    )
     const report = {
       destination: target.found.real,
       files: 0,
@@ -114,18 +122,58 @@ export const copyFiles = ({ direction, source, destination, onProgress }: CopyRe
         report.files++
         report.bytes += file.size
       })
-    const copy = (pair: Pair): FileEffect<void> =>
-      pair.isLink
-        ? failedWith(pair.from.found.path, "is a link, or would be written through one.")
-        : whenAllowed(from, "cp", pair.from, whenAllowed(to, "cp", pair.to, transfer(pair)))
+    const ifAllowed = (pair: Pair, use: FileEffect<void>): FileEffect<void> =>
+      whenAllowed(from, "cp", pair.from, whenAllowed(to, "cp", pair.to, use))
+    const skip = (pair: Pair, { message }: FileError): void =>
+      void report.skipped.push({ path: pair.from.found.path, reason: message })
 
     const copyOrSkip = (pair: Pair): FileEffect<void> =>
       Effect.catchIf(
-        copy(pair),
-        (error) => pair !== pairs[0] && (error._tag === "FileRefused" || error._tag === "FileFailed"),
-        (error) => Effect.sync(() => void report.skipped.push({ path: pair.from.found.path, reason: error.message }))
+        pair.isLink
+          ? failedWith(pair.from.found.path, "is a link, or would be written through one.")
+          : ifAllowed(pair, transfer(pair)),
+        (error) => error._tag === "FileRefused" || error._tag === "FileFailed",
+        (error) => Effect.sync(() => skip(pair, error))
       )
-    for (const pair of pairs) if (!isLight(pair)) yield* copyOrSkip(pair)
-    yield* Effect.forEach(pairs.filter(isLight), copyOrSkip, { concurrency: smallFilesAtOnce, discard: true })
+
+    /** A file that does not arrive with the others is tried alone, which tells why. */
+    const copyTogether = (batch: ReadonlyArray<Pair>): FileEffect<void> =>
+      Effect.gen(function* () {
+        const contents = yield* from.disk.readMany(batch.map((pair) => pair.from.found))
+        const files = batch.flatMap(({ from: { found }, to: { found: target } }): Array<SmallFile> => {
+          const bytes = contents.get(found)
+          return bytes === undefined ? [] : [{ target, bytes, mode: found.mode }]
+        })
+        const written = new Set((yield* to.disk.writeMany(files)).map((file) => file.target))
+        for (const pair of batch) {
+          const { path, size } = pair.from.found
+          if (!written.has(pair.to.found)) yield* copyOrSkip(pair)
+          else {
+            report.files++
+            report.bytes += size
+            done += size
+            if (onProgress !== undefined) yield* onProgress({ path, done, total })
+          }
+        }
+      }).pipe(
+        Effect.catchTag("FileFailed", ({ fault, detail }) =>
+          Effect.sync(() => {
+            for (const pair of batch) skip(pair, new FileFailed({ path: pair.to.found.path, fault, detail }))
+          })
+        )
+      )
+
+    const batches = batchesOf(
+      pairs.filter(isLight),
+      [mostInBatch, () => 1],
+      [batchBytes, (pair) => pair.from.found.size],
+      [pathRoom, (pair) => Math.max(pair.from.found.real.length, pair.to.found.real.length)]
+    )
+    const copyAll = Effect.gen(function* () {
+      yield* transfer(top)
+      for (const pair of pairs) if (!isLight(pair)) yield* copyOrSkip(pair)
+      for (const batch of batches) yield* copyTogether(batch)
+    })
+    yield* ifAllowed(top, copyAll)
     return report
   })

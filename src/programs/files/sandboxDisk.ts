@@ -4,6 +4,8 @@ import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Queue from "effect/Queue"
 import * as Runtime from "effect/Runtime"
+import * as Archive from "../../domain/files/archiveScripts.js"
+import { batchesOf } from "../../domain/files/batches.js"
 import { FileFailed, failedWith } from "../../domain/files/errors.js"
 import type { Found } from "../../domain/files/Survey.js"
 import { smallFileBytes } from "../../domain/files/Survey.js"
@@ -21,7 +23,6 @@ import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { CommandError, PoolServices } from "../terminal/runCommand.js"
 import { runAdmitted } from "../terminal/runCommand.js"
-import { sharedCommands } from "./sharedCommands.js"
 import * as Staged from "./stagedTransfer.js"
 
 export interface SandboxDisk extends Disk<CommandError> {
@@ -45,6 +46,8 @@ interface Step {
 
 /** From this size a backend's own file calls are worth their three more round trips. */
 const stagedBytes: number = 256 * 1024
+/** An archive is a command's input, and so needs a shell of its own. */
+const fewestInArchive = 4
 const longestAnswer: number = 32 * 1024 * 1024
 
 const lostRead = "was not transferred whole, since the sandbox went silent. Nothing was kept. Try again."
@@ -92,10 +95,6 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
         return answer
       })
 
-    const shared = sharedCommands((script) => ask("", "copied", script, 120))
-    const inCompany = (path: string, script: string): Effect.Effect<string | undefined, FileFailed | CommandError> =>
-      Effect.catchTag(shared(script), "FileFailed", ({ fault, detail }) => new FileFailed({ path, fault, detail }))
-
     const passageFor = (path: string, verb: string, size: number): Effect.Effect<Staged.Transfer | undefined> =>
       Effect.gen(function* () {
         if (size < stagedBytes) return undefined
@@ -112,8 +111,6 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
     const read: SandboxDisk["read"] = (file) => (take) =>
       Effect.gen(function* () {
         const { path, size } = file
-        const whole = size <= smallFileBytes ? yield* inCompany(path, Scripts.readScript(file)) : undefined
-        if (whole?.length === size) return yield* take(Uint8Array.from(whole, (byte) => byte.charCodeAt(0)))
         const passage = yield* passageFor(path, "read", size)
         if (passage !== undefined && (yield* Staged.download(passage, file, take))) return
         let length = 0
@@ -137,11 +134,9 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
         const { path } = target
         const place = (source: string, stdin?: Step["stdin"]): Effect.Effect<void, FileFailed | CommandError> => {
           const script = Scripts.writeScript(target, size, mode, source)
-          const alone = run({ path, verb: "written", script, seconds: secondsFor(size), stdin }, () => Effect.void)
+          const writing = run({ path, verb: "written", script, seconds: secondsFor(size), stdin }, () => Effect.void)
           return Effect.catchTag(
-            size > smallFileBytes
-              ? alone
-              : Effect.flatMap(inCompany(path, script), (done) => (done === undefined ? alone : Effect.void)),
+            writing,
             "OutcomeUnknown",
             () => new FileFailed({ path, fault: "incomplete", detail: lostWrite })
           )
@@ -169,10 +164,57 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
         yield* Effect.raceFirst(send, feed)
       }).pipe(Effect.scoped)
 
+    /** It gives all of the files or none. */
+    const readArchive = (files: ReadonlyArray<Found>): Effect.Effect<Array<[Found, Uint8Array]>, CommandError> =>
+      Effect.gen(function* () {
+        const archive = new Uint8Array(files.reduce((sum, { size }) => sum + size, 0))
+        let length = 0
+        const step = { path: "", verb: "read", script: Archive.packScript(files), seconds: secondsFor(archive.length) }
+        yield* run(step, (chunk) => {
+          if (length + chunk.length > archive.length) return new FileFailed({ path: "", fault: "changed" })
+          archive.set(chunk, length)
+          length += chunk.length
+          return Effect.void
+        })
+        if (length < archive.length) return []
+        let end = 0
+        return files.map((file): [Found, Uint8Array] => {
+          end += file.size
+          return [file, archive.subarray(end - file.size, end)]
+        })
+      }).pipe(Effect.catchTags({ FileFailed: () => Effect.succeed([]), OutcomeUnknown: () => Effect.succeed([]) }))
+
+    const readMany: SandboxDisk["readMany"] = (files) =>
+      Effect.map(
+        Effect.forEach(batchesOf(files.filter(Archive.fitsArchive), [Archive.filesOpenAtOnce, () => 1]), readArchive),
+        (parts) => new Map(parts.flat())
+      )
+
+    const writeMany: SandboxDisk["writeMany"] = (files) =>
+      Effect.gen(function* () {
+        if (files.length < fewestInArchive) return []
+        const { script, archive, placed } = Archive.unpack(files)
+        const output = new OutputWindow(1024 * 1024)
+        async function* stdin(): AsyncGenerator<Uint8Array> {
+          yield* archive
+        }
+        const seconds = secondsFor(archive.reduce((sum, { length }) => sum + length, 0)) + files.length
+        yield* Effect.catchTag(
+          run({ path: "", verb: "written", script, seconds, stdin: stdin() }, (chunk) =>
+            Effect.sync(() => output.add(chunk))
+          ),
+          "OutcomeUnknown",
+          () => new FileFailed({ path: "", fault: "incomplete", detail: lostWrite })
+        )
+        return placed(output.text())
+      })
+
     return {
       ask,
       read,
       write,
+      readMany,
+      writeMany,
       survey: (paths, landmarks) =>
         Effect.flatMap(ask(paths[0] ?? "", "looked up", Scripts.surveyScript(paths, landmarks), 60), (answer) => {
           const survey = Scripts.parseSurvey(paths, answer)

@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { FileFailed } from "../../domain/files/errors.js"
-import type { Found, KnownPlaces, Survey } from "../../domain/files/Survey.js"
+import type { Found, KnownPlaces, SmallFile, Survey } from "../../domain/files/Survey.js"
 
 /** Hands a file's bytes on, in order and at the taker's pace. If it fails, they were not the whole file. */
 export type ByteSource<E> = (take: (chunk: Uint8Array) => Effect.Effect<void>) => Effect.Effect<void, E>
@@ -22,6 +22,12 @@ export interface Disk<E = never> {
   readonly read: (file: Found) => ByteSource<FileFailed | E>
   /** Whole or not at all. It makes the directories that are missing. */
   readonly write: <F>(target: Found, content: Content<F>) => Effect.Effect<void, FileFailed | E | F>
+  /**
+   * These two take many small files at less cost than one by one, and give those that they managed. `read` and `write`
+   * can then be tried on the rest, and say what is wrong. If `writeMany` fails, each file is whole or as it was.
+   */
+  readonly readMany: (files: ReadonlyArray<Found>) => Effect.Effect<ReadonlyMap<Found, Uint8Array>, FileFailed | E>
+  readonly writeMany: (files: ReadonlyArray<SmallFile>) => Effect.Effect<ReadonlyArray<SmallFile>, FileFailed | E>
   readonly makeDirectory: (target: Found, isPrivate: boolean) => Effect.Effect<void, FileFailed | E>
   /** The paths of all that a directory holds, from there, parents first. No link is followed, and no closed directory entered. */
   readonly list: (directory: Found) => Effect.Effect<ReadonlyArray<string>, FileFailed | E>
