@@ -49,6 +49,16 @@ const isAbandoned = (lock: string): boolean => {
   return taken !== undefined && Math.abs(Date.now() - taken) > abandonedMillis
 }
 
+/** Waits a little for the holder, or removes the link of one that is gone. */
+const awaitRelease = (log: string, lock: string, patience: number): Effect.Effect<unknown, WriteFailed> => {
+  const abandoned = writing(log, () => isAbandoned(lock))
+  const evict = Effect.whenEffect(
+    writing(lock, () => fs.unlinkSync(lock)),
+    abandoned
+  )
+  return Effect.flatMap(abandoned, (isSo) => (isSo ? withLock(log, evict) : pause(Math.random() * patience)))
+}
+
 /** Runs `action` while no other writer of the log runs its own. */
 export const whileLocked = <A>(place: LogPlace, action: () => A): Effect.Effect<A, WriteFailed> => {
   const [log, lock] = [logOf(place), besideLog(place, "lock")]
@@ -60,17 +70,10 @@ export const whileLocked = <A>(place: LogPlace, action: () => A): Effect.Effect<
       attempt(() => fs.unlinkSync(lock))
     }
   })
-  const abandoned = writing(log, () => isAbandoned(lock))
-  const evict = Effect.whenEffect(
-    writing(lock, () => fs.unlinkSync(lock)),
-    abandoned
-  )
   const run = (patience: number): Effect.Effect<A, WriteFailed> =>
     Effect.flatMap(once, (done) =>
       done === undefined
-        ? Effect.flatMap(abandoned, (isSo) => (isSo ? withLock(log, evict) : pause(Math.random() * patience))).pipe(
-            Effect.flatMap(() => run(Math.min(2 * patience, longestPauseMillis)))
-          )
+        ? Effect.flatMap(awaitRelease(log, lock, patience), () => run(Math.min(2 * patience, longestPauseMillis)))
         : Effect.succeed(done.result)
     )
   return run(2)

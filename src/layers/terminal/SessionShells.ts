@@ -63,15 +63,23 @@ export class SessionShells {
 
   /** The warm shell, or a new one if it has gone. */
   warm(graceSeconds: number): Effect.Effect<OpenShell, BackendFailed> {
+    return Effect.suspend(() => {
+      const { current } = this
+      if (current?.shell.alive !== true) return this.replace(graceSeconds)
+      if (graceSeconds !== this.graceSeconds) current.shell.send(graceLine(graceSeconds))
+      this.graceSeconds = graceSeconds
+      this.shellHost.slots.touch(this.slot)
+      return Effect.succeed(current)
+    })
+  }
+
+  private replace(graceSeconds: number): Effect.Effect<OpenShell, BackendFailed> {
     return Effect.gen(this, function* () {
-      const kept = this.current?.shell.alive === true ? this.current : undefined
-      if (kept === undefined) {
-        yield* this.dismiss()
-        yield* this.shellHost.slots.take(this.slot, this.shellHost.backend)
-      }
-      const open = kept ?? (yield* this.open())
-      if (kept === undefined || graceSeconds !== this.graceSeconds) open.shell.send(graceLine(graceSeconds))
-      if (kept === undefined && !this.inherited) open.shell.send(epochLine)
+      yield* this.dismiss()
+      yield* this.shellHost.slots.take(this.slot, this.shellHost.backend)
+      const open = yield* this.open()
+      open.shell.send(graceLine(graceSeconds))
+      if (!this.inherited) open.shell.send(epochLine)
       this.current = open
       this.graceSeconds = graceSeconds
       this.shellHost.slots.touch(this.slot)
@@ -81,10 +89,13 @@ export class SessionShells {
 
   /** The warm shell, once nothing of its last command can reach the channel. */
   quiet(graceSeconds: number): Effect.Effect<OpenShell, BackendFailed> {
-    return Effect.gen(this, function* () {
+    return Effect.suspend(() => {
       const pending = this.current?.shell.quiet()
-      if (pending !== undefined && Option.isNone(yield* within(pending, 5000))) yield* this.dismiss()
-      return yield* this.warm(graceSeconds)
+      if (pending === undefined) return this.warm(graceSeconds)
+      return within(pending, 5000).pipe(
+        Effect.flatMap((quiet) => (Option.isNone(quiet) ? this.dismiss() : Effect.void)),
+        Effect.zipRight(this.warm(graceSeconds))
+      )
     })
   }
 

@@ -91,7 +91,8 @@ export const execute = <E>(
           if (wasBehind) finish = yield* wait(finished, catchUpMillis)
         }
         if (Option.isNone(finish) || (finish.value.kind === "lost" && warm.shell.alive)) yield* stop(finished)
-        yield* drain(Option.isNone(finish) ? lastWordsMillis : Infinity)
+        const hasStreams = stdin !== undefined || outputQueues.some(({ isUnused }) => !isUnused)
+        if (hasStreams) yield* drain(Option.isNone(finish) ? lastWordsMillis : Infinity)
         return Option.getOrUndefined(finish)
       })
 

@@ -1,6 +1,7 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { ifTraced } from "../../services/ifTraced.js"
 
 /** All that a span is told of a step's error. */
 class StepFailed<E> extends Error {
@@ -20,8 +21,8 @@ class StepFailed<E> extends Error {
 export const inSpan =
   (name: string, attributes: Readonly<Record<string, string>> = {}) =>
   <A, E, R>(step: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    step.pipe(
+    ifTraced(() => step.pipe(
       Effect.mapErrorCause(Cause.map((error) => new StepFailed(error))),
       Effect.withSpan(`hermes.${name}`, { attributes, captureStackTrace: false }),
       Effect.mapErrorCause(Cause.map((failed) => Cause.originalError(failed).original()))
-    )
+    ), step)

@@ -3,7 +3,6 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Ref from "effect/Ref"
 import type { ApprovalOutcome, Surface } from "../../domain/approvals/Approval.js"
 import type { FallbackMode } from "../../domain/approvals/ApprovalPolicy.js"
 import { refusalFor } from "../../domain/approvals/refusal.js"
@@ -100,8 +99,8 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
   const session = Context.get(services, Session)
   const { ask } = Context.get(services, Approver)
   const fallbackMode = ask === undefined ? fallbackBySurface[session.surface] : undefined
-  const phase = Ref.unsafeMake<Phase>({ _tag: "Undecided" })
-  const approval = Ref.unsafeMake<Approval | undefined>(undefined)
+  let phase: Phase = { _tag: "Undecided" }
+  let approval: Approval | undefined
   let checkpoint: Checkpoint | undefined
   const inServices = <A, E>(effect: Effect.Effect<A, E, GateServices>): Effect.Effect<A, E> =>
     Effect.mapInputContext(effect, () => services)
@@ -129,8 +128,8 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
       Effect.onInterrupt(() => Effect.ignore(record(judgement, unanswered)))
     )
     if (!answer.allowed) return yield* refuse(judgement, answer)
-    yield* Ref.set(approval, { answer, terms: new Set(termsOf(policy, judgement)) })
-    yield* Ref.set(phase, { _tag: "Cleared", judgement, answer })
+    approval = { answer, terms: new Set(termsOf(policy, judgement)) }
+    phase = { _tag: "Cleared", judgement, answer }
     return "judge again" as const
   })
 
@@ -147,12 +146,11 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
     const judged = yield* traced("judge")(
       inServices(judgeInProjects(action, policy, place, { yolo: session.yolo, grants, fallbackMode }))
     )
-    yield* Ref.set(phase, { _tag: "Undecided" })
+    phase = { _tag: "Undecided" }
     if (judged.verdict === "block") return yield* refuse(judged)
-    const given = yield* Ref.get(approval)
-    const answer = given?.answer
+    const answer = approval?.answer
     const isApproved = (judgement: Judgement): boolean =>
-      termsOf(policy, judgement).every((each) => given?.terms.has(each))
+      termsOf(policy, judgement).every((each) => approval?.terms.has(each))
     let judgement = judged
 
     if (needsSurvey(judged, policy)) {
@@ -170,12 +168,10 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
     }
 
     if (!isApproved(judgement)) return yield* seek(policy, judgement, state)
-    yield* Ref.set(
-      phase,
+    phase =
       state === undefined
         ? { _tag: "Cleared", judgement, answer }
         : { _tag: "Recorded", close: yield* record(judgement, answer) }
-    )
     return "go ahead" as const
   })
 
@@ -184,10 +180,10 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
     beforeRun: check,
     checkpoint: () => checkpoint,
     close: (outcome) =>
-      Effect.flatMap(phase, (now) => {
-        if (now._tag === "Undecided") return Effect.void
-        if (now._tag === "Recorded") return now.close(outcome)
-        return Effect.ignore(Effect.flatMap(record(now.judgement, now.answer), (close) => close(outcome)))
+      Effect.suspend(() => {
+        if (phase._tag === "Undecided") return Effect.void
+        if (phase._tag === "Recorded") return phase.close(outcome)
+        return Effect.ignore(Effect.flatMap(record(phase.judgement, phase.answer), (close) => close(outcome)))
       })
   }
 }

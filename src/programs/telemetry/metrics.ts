@@ -3,56 +3,59 @@ import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricLabel from "effect/MetricLabel"
+import { ifTraced } from "../../services/ifTraced.js"
 
 type Labels = Readonly<Record<string, string>>
 
-const toLabels = (labels: Labels): Array<MetricLabel.MetricLabel> =>
-  Object.entries(labels).map(([key, value]) => MetricLabel.make(key, value))
+/** Updates a metric, and annotates the current span. Each set of labels is looked up once. */
+const labelled = <Type, In, Out>(
+  metric: Metric.Metric<Type, In, Out>
+): ((labels: Labels, value: In) => Effect.Effect<void>) => {
+  const series = new Map<string, Metric.Metric<Type, In, Out>>()
+  return (labels, value) => {
+    const key = JSON.stringify(labels)
+    const tagged =
+      series.get(key) ??
+      Metric.taggedWithLabels(metric, Object.entries(labels).map(([name, text]) => MetricLabel.make(name, text)))
+    series.set(key, tagged)
+    const update = Metric.update(tagged, value)
+    return ifTraced(() => Effect.zipRight(Effect.annotateCurrentSpan(labels), update), update)
+  }
+}
 
-const decisions = Metric.counter("hermes_decisions", {
-  description: "Decisions on commands and files.",
-  incremental: true
-})
-
-const toolCalls = Metric.counter("hermes_tool_calls", { description: "Calls of tools.", incremental: true })
-
-const commandSeconds = Metric.histogram(
-  "hermes_command_seconds",
-  MetricBoundaries.exponential({ start: 0.005, factor: 4, count: 10 }),
-  "How long commands took, with any wait for approval."
+const decisions = labelled(
+  Metric.counter("hermes_decisions", { description: "Decisions on commands and files.", incremental: true })
 )
 
-/** Each also annotates the current span. */
+const toolCalls = labelled(Metric.counter("hermes_tool_calls", { description: "Calls of tools.", incremental: true }))
+
+const commandSeconds = labelled(
+  Metric.histogram(
+    "hermes_command_seconds",
+    MetricBoundaries.exponential({ start: 0.005, factor: 4, count: 10 }),
+    "How long commands took, with any wait for approval."
+  )
+)
+
 export const countDecision = (labels: {
   readonly verdict: string
   readonly decided_by: string
   readonly allowed: string
-}): Effect.Effect<void> =>
-  Effect.zipRight(
-    Effect.annotateCurrentSpan(labels),
-    Metric.increment(Metric.taggedWithLabels(decisions, toLabels(labels)))
-  )
+}): Effect.Effect<void> => decisions(labels, 1)
 
 export const countToolCall = (labels: { readonly tool: string; readonly failed: string }): Effect.Effect<void> =>
-  Effect.zipRight(
-    Effect.annotateCurrentSpan(labels),
-    Metric.increment(Metric.taggedWithLabels(toolCalls, toLabels(labels)))
-  )
+  toolCalls(labels, 1)
 
 export const timeCommand = (
   labels: { readonly backend: string; readonly status: string },
   seconds: number
-): Effect.Effect<void> =>
-  Effect.zipRight(
-    Effect.annotateCurrentSpan(labels),
-    Metric.update(Metric.taggedWithLabels(commandSeconds, toLabels(labels)), seconds)
-  )
+): Effect.Effect<void> => commandSeconds(labels, seconds)
 
 /** A span of ours. No stack is captured, which would cost more than a quick command's judgement. */
 export const traced =
   (name: string) =>
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    Effect.withSpan(effect, `hermes.${name}`, { captureStackTrace: false })
+    ifTraced(() => Effect.withSpan(effect, `hermes.${name}`, { captureStackTrace: false }), effect)
 
 /** Labels all that `effect` counts with its profile. The API shows a metric only to the key of the profile so named. */
 export const meteredFor =
