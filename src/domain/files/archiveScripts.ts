@@ -9,7 +9,7 @@ import { baseName } from "../text/paths.js"
 import { quote } from "../text/shellWords.js"
 import type { Found, SmallFile } from "./Survey.js"
 import { folderOf } from "./Survey.js"
-import { checks, modeSteps, onExit, script, words } from "./scripts.js"
+import { checks, modeSteps, onExit, script, statuses, words } from "./scripts.js"
 
 /** Each file has a descriptor from 100 up, and macOS allows 256. */
 export const filesOpenAtOnce = 128
@@ -25,17 +25,18 @@ export const packScript = (files: ReadonlyArray<Found>): string =>
     checks,
     `files=(${words(files.map(({ real }) => real))}) stamps=${stampsOf(files)} at=100 handles=() copies=()
     for file in "\${files[@]}"; do
-      [[ -f $file && ! -L $file ]] && eval "exec $at<"'"$file"' || exit
+      [[ -f $file && ! -L $file ]] && eval "exec $at<"'"$file"' || exit ${statuses.changed}
       handles+=(/proc/self/fd/$at) copies+=(/dev/fd/$at) at=$((at + 1))
     done
     if [[ -e $handles ]]; then
       copies=("\${handles[@]}") IFS=$'\\n'
-      [[ $(readlink "\${handles[@]}" 2>/dev/null || realpath "\${handles[@]}"; echo x) == "\${files[*]}"$'\\nx' ]] || exit
+      [[ $(readlink "\${handles[@]}" 2>/dev/null || realpath "\${handles[@]}"; echo x) == "\${files[*]}"$'\\nx' ]] || exit ${statuses.changed}
     else
       handles=("\${files[@]}")
-      for file in "\${files[@]}"; do holds '' "$file" || exit; done
+      for file in "\${files[@]}"; do holds '' "$file" || exit ${statuses.changed}; done
     fi
-    [[ $(facts "\${handles[@]}") == "$stamps" ]] && cat "\${copies[@]}" && [[ $(facts "\${handles[@]}") == "$stamps" ]]`
+    unchanged() { [[ $(facts "\${handles[@]}") == "$stamps" ]] || exit ${statuses.changed}; }
+    unchanged; cat "\${copies[@]}" || exit ${statuses.incomplete}; unchanged`
   )
 
 /** The bytes that a line cannot hold, and those that an old bash uses itself. */

@@ -21,8 +21,12 @@ class StepFailed<E> extends Error {
 export const inSpan =
   (name: string, attributes: Readonly<Record<string, string>> = {}) =>
   <A, E, R>(step: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    ifTraced(() => step.pipe(
-      Effect.mapErrorCause(Cause.map((error) => new StepFailed(error))),
-      Effect.withSpan(`hermes.${name}`, { attributes, captureStackTrace: false }),
-      Effect.mapErrorCause(Cause.map((failed) => Cause.originalError(failed).original()))
-    ), step)
+    ifTraced(
+      () =>
+        step.pipe(
+          Effect.mapErrorCause(Cause.map((error) => new StepFailed(error))),
+          Effect.withSpan(`hermes.${name}`, { attributes, captureStackTrace: false }),
+          Effect.mapErrorCause(Cause.map((failed) => Cause.originalError(failed).original()))
+        ),
+      step
+    )

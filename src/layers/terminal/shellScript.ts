@@ -160,20 +160,22 @@ const awaitCommand: string = oneLine(`
   trap - URG`)
 
 /** The command never learns the key, so nothing that it prints can pass for its end. */
-const supervise: string = oneLine(`
+const supervise = (relays: "lasting" | "new"): string =>
+  oneLine(`
   set -m;
   (
     exec 253>&2; [[ -z $__hermes_merged ]] || exec 2>&1;
     set +m; unset __hermes_key __hermes_line; export ${commandTagName}=$__hermes_tag;
     case $__hermes_command in *'$'['$!']* | *'\${'['$!']*) eval "$__hermes_own" ;; esac;
-    eval "$__hermes_body"
+    ${command}
   ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 7>&- 8<&- 9>&- &
   set +m; trap : PIPE; ${awaitCommand};
-  ${forStreams(
-    ({ channel, pipe, control }) => `[[ -z $__hermes_lasting ]] || printf . >&${control};
-    printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&${pipe} || ${closed(channel)};
-    [[ -n $__hermes_lasting ]] && exec ${pipe}</proc/self/fd/${pipe} || exec ${pipe}>&-`
-  )};
+  ${forStreams(({ channel, pipe, control }) => {
+    const end = `printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&${pipe} || ${closed(channel)}`
+    return relays === "lasting"
+      ? `printf . >&${control}; ${end}; exec ${pipe}</proc/self/fd/${pipe} || exec ${pipe}>&-`
+      : `${end}; exec ${pipe}>&-`
+  })};
   __hermes_relays=(\${__hermes_next[@]})`)
 
 /** bash reads a line a byte at a time, but from version 4.1 a known length at once. So `#LENGTH` may announce the next. */
@@ -195,7 +197,7 @@ const eachCommand = (script: string): string =>
 const runner: string = oneLine(`
   exec 8</dev/null 9<&-;
   if [[ $BASH_VERSINFO -gt 4 && $OSTYPE == linux* && -p /proc/self/fd/0 ]]; then
-    __hermes_lasting=1; ${eachCommand(`${wakeRelays}; eval "$__hermes_supervise"`)};
+    ${eachCommand(`${wakeRelays}; ${supervise("lasting")}`)};
   else
     ((BASH_VERSINFO > 4)) || (:); ${startRelays}; ${eachCommand(`eval "$__hermes_supervise"; ${startRelays}`)};
   fi`)
@@ -217,7 +219,12 @@ const serve: string = oneLine(`
 const library: string = quote([report, relay, lastingRelay, sweepScript].join("\n").replace(/\n\s+/g, "\n"))
 
 /** These wait in variables, so that each is parsed only when it runs. */
-const parts: string = Object.entries({ body: command, own: commandInOwnShell, supervise, loop: runner })
+const parts: string = Object.entries({
+  body: command,
+  own: commandInOwnShell,
+  supervise: supervise("new"),
+  loop: runner
+})
   .map(([name, script]) => `__hermes_${name}=${quote(script)}`)
   .join(" ")
 

@@ -1,5 +1,6 @@
 /** A sandbox's files, written once for every backend, as commands of the session. */
 
+import * as Arrays from "effect/Array"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Queue from "effect/Queue"
@@ -46,7 +47,7 @@ interface Step {
 
 /** From this size a backend's own file calls are worth their three more round trips. */
 const stagedBytes: number = 256 * 1024
-/** An archive is a command's input, and so needs a shell of its own. */
+/** Fewer files are written sooner one by one, since a command with input needs a shell of its own. */
 const fewestInArchive = 4
 const longestAnswer: number = 32 * 1024 * 1024
 
@@ -164,29 +165,44 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
         yield* Effect.raceFirst(send, feed)
       }).pipe(Effect.scoped)
 
-    /** It gives all of the files or none. */
-    const readArchive = (files: ReadonlyArray<Found>): Effect.Effect<Array<[Found, Uint8Array]>, CommandError> =>
+    const readArchive = (files: ReadonlyArray<Found>): Effect.Effect<Array<Uint8Array>, FileFailed | CommandError> =>
       Effect.gen(function* () {
         const archive = new Uint8Array(files.reduce((sum, { size }) => sum + size, 0))
+        const changed = (): FileFailed => new FileFailed({ path: "", fault: "changed" })
         let length = 0
         const step = { path: "", verb: "read", script: Archive.packScript(files), seconds: secondsFor(archive.length) }
         yield* run(step, (chunk) => {
-          if (length + chunk.length > archive.length) return new FileFailed({ path: "", fault: "changed" })
+          if (length + chunk.length > archive.length) return changed()
           archive.set(chunk, length)
           length += chunk.length
           return Effect.void
         })
-        if (length < archive.length) return []
+        if (length < archive.length) return yield* changed()
         let end = 0
-        return files.map((file): [Found, Uint8Array] => {
-          end += file.size
-          return [file, archive.subarray(end - file.size, end)]
+        return files.map(({ size }) => {
+          end += size
+          return archive.subarray(end - size, end)
         })
-      }).pipe(Effect.catchTags({ FileFailed: () => Effect.succeed([]), OutcomeUnknown: () => Effect.succeed([]) }))
+      })
+
+    /** One file that has changed spoils its archive, so each half is then tried. */
+    const readTogether = (
+      files: ReadonlyArray<Found>
+    ): Effect.Effect<Array<[Found, Uint8Array]>, FileFailed | CommandError> =>
+      readArchive(files).pipe(
+        Effect.map((contents) => Arrays.zip(files, contents)),
+        Effect.catchTags({
+          FileFailed: ({ fault }) =>
+            fault === "changed" && files.length > fewestInArchive
+              ? Effect.map(Effect.forEach(Arrays.split(files, 2), readTogether), Arrays.flatten)
+              : Effect.succeed([]),
+          OutcomeUnknown: () => new FileFailed({ path: "", fault: "incomplete", detail: lostRead })
+        })
+      )
 
     const readMany: SandboxDisk["readMany"] = (files) =>
       Effect.map(
-        Effect.forEach(batchesOf(files.filter(Archive.fitsArchive), [Archive.filesOpenAtOnce, () => 1]), readArchive),
+        Effect.forEach(batchesOf(files.filter(Archive.fitsArchive), [Archive.filesOpenAtOnce, () => 1]), readTogether),
         (parts) => new Map(parts.flat())
       )
 

@@ -16,7 +16,10 @@ const labelled = <Type, In, Out>(
     const key = JSON.stringify(labels)
     const tagged =
       series.get(key) ??
-      Metric.taggedWithLabels(metric, Object.entries(labels).map(([name, text]) => MetricLabel.make(name, text)))
+      Metric.taggedWithLabels(
+        metric,
+        Object.entries(labels).map(([name, text]) => MetricLabel.make(name, text))
+      )
     series.set(key, tagged)
     const update = Metric.update(tagged, value)
     return ifTraced(() => Effect.zipRight(Effect.annotateCurrentSpan(labels), update), update)
