@@ -41,12 +41,12 @@ export interface Invocation {
   /** Whether the command's stderr is its stdout. */
   readonly merged: boolean
   /** Asks for a frame behind the command's output, which tells whether its last bytes are the start of one. */
-  readonly flush: () => void
+  readonly flush: (stream: 0 | 1, mark: string) => void
 }
 
 interface Run {
   readonly last: boolean
-  readonly flush: () => void
+  readonly flush: Invocation["flush"]
   /** Emptied when the command finishes. */
   outputQueues: ReadonlyArray<OutputQueue>
   /** The status, by the stream whose end frame brought it. */
@@ -64,7 +64,7 @@ interface Run {
 const straggleMillis = 100
 
 /** How long the rest of a frame is waited for, before we ask whether it is one. */
-const holdMillis = 5
+const holdMillis = 20
 
 export class Shell {
   /** The shell's greeting, or what it printed in place of one. */
@@ -154,16 +154,11 @@ export class Shell {
     }
   }
 
-  private async pump(index: number, stream: AsyncIterable<Uint8Array>, mark: string): Promise<void> {
+  private async pump(index: 0 | 1, stream: AsyncIterable<Uint8Array>, mark: string): Promise<void> {
     const splitter = new FrameSplitter(mark, (frame) => this.accepts(frame))
     let timer: NodeJS.Timeout | undefined
-    // A request is lost if it comes while the last is being answered.
-    const flushAfter = (millis: number): void => {
-      timer = setTimeout(() => {
-        if (this.run === undefined || this.run.outputQueues.length === 0) return
-        this.run.flush()
-        flushAfter(Math.min(4 * millis, 5000))
-      }, millis)
+    const flush = (): void => {
+      if (this.run !== undefined && this.run.outputQueues.length > 0) this.run.flush(index, mark)
     }
     for await (const chunk of stream) {
       clearTimeout(timer)
@@ -173,7 +168,7 @@ export class Shell {
         else if (outputQueue === undefined) this.noise?.add(part)
         else await outputQueue.put(part)
       }
-      if (splitter.isHolding) flushAfter(holdMillis)
+      if (splitter.isHolding) timer = setTimeout(flush, holdMillis)
     }
     clearTimeout(timer)
   }

@@ -99,7 +99,8 @@ export const execute = <E>(
     const onInputError = (error: unknown): void =>
       failure.open(Exit.fail(new InputFailed({ cause: error, reason: causeOf(error) })))
     const input = stdin === undefined ? undefined : { chunks: stdin, onError: onInputError }
-    const flush = (): void => warm.shell.send(flushLine(runner === warm ? runnerPid : String(runner.pid)))
+    const flush: Invocation["flush"] = (stream, mark) =>
+      warm.shell.send(flushLine(runner === warm ? runnerPid : String(runner.pid), stream, mark))
     return yield* Effect.acquireUseRelease(
       Effect.sync(() =>
         runner.shell.start({ command, tag, setup, input, outputQueues, flush, merged: step.stderr === undefined })

@@ -151,14 +151,6 @@ const wakeRelays: string = forStreams(({ index, channel, pipe, control }) => {
 /** Stands in for a relay that was killed. */
 const closed = (descriptor: number): string => `printf '\\370%sC%s\\n' "$__hermes_mark" "$__hermes_key" >&${descriptor}`
 
-/** While the command runs, SIGURG asks for an empty frame behind its output. That interrupts `wait`. */
-const awaitCommand: string = oneLine(`
-  trap __hermes_asked=1 URG;
-  while __hermes_asked=; wait $!; __hermes_status=$?; [[ $__hermes_status -gt 128 && -n $__hermes_asked ]]; do
-    ${forStreams(({ pipe }) => `printf '\\370%sP\\n' "$__hermes_mark" >&${pipe}`)};
-  done;
-  trap - URG`)
-
 /** The command never learns the key, so nothing that it prints can pass for its end. */
 const supervise = (relays: "lasting" | "new"): string =>
   oneLine(`
@@ -169,7 +161,7 @@ const supervise = (relays: "lasting" | "new"): string =>
     case $__hermes_command in *'$'['$!']* | *'\${'['$!']*) eval "$__hermes_own" ;; esac;
     ${command}
   ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 7>&- 8<&- 9>&- &
-  set +m; trap : PIPE; ${awaitCommand};
+  set +m; wait $!; __hermes_status=$?; trap : PIPE;
   ${forStreams(({ channel, pipe, control }) => {
     const end = `printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&${pipe} || ${closed(channel)}`
     return relays === "lasting"
@@ -276,8 +268,14 @@ export const runWithInputLine = (request: RunRequest): string =>
 /** Stops forwarding what the last command's background children write to a stream (0 is stdout, 1 stderr). */
 export const cutLine = (stream: number): string => `>kill -USR1 \${__hermes_relays[${stream}]}`
 
-/** `supervisor` is shell text for a process id. Any other process would ignore the signal. */
-export const flushLine = (supervisor: string): string => `kill -URG ${supervisor}`
+/**
+ * Writes an empty frame into a running command's pipe, where there is a /proc. `supervisor` is shell text for a process id.
+ * A signal to it would not do: bash can lose a child's status when a trap interrupts `wait`.
+ */
+export const flushLine = (supervisor: string, stream: 0 | 1, mark: string): string => {
+  const pipe = `/proc/${supervisor}/fd/${streams[stream].pipe}`
+  return `[[ ! -p ${pipe} ]] || { printf '\\370%sP\\n' ${mark} >>${pipe} 3>&- 4>&- 7>&- & }`
+}
 
 /** Replies with 1 if any of the files exists, and otherwise 0. */
 export const anyFileLine = (paths: ReadonlyArray<string>): string =>

@@ -122,6 +122,15 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         }
       })
 
+      it.runIf(name === "local")("keeps its pipes for the next command, but not one that a child holds", async () => {
+        const { out } = open()
+        const pipes = async (more = "") => (await out(`readlink /proc/self/fd/1 /proc/self/fd/2${more}`)).split("\n")
+        const canLast = process.platform === "linux" && Number(await out("echo $BASH_VERSINFO")) > 4
+        const [first, second, third] = [await pipes(), await pipes("; sleep 5 >/dev/null &"), await pipes()]
+        if (canLast) expect([second, third[0]]).toEqual([first, first[0]])
+        expect(third[1]).not.toBe(second[1])
+      })
+
       it("never parts a write, and keeps the order of both streams when they are merged", async () => {
         const { run } = open()
         const chunks = []
