@@ -64,7 +64,7 @@ export interface InMemory {
 const undecidedModel = LanguageModel.make({
   generateText: () => Effect.succeed([{ type: "text", text: "ESCALATE" }]),
   streamText: () => Stream.empty
-})
+}).pipe(Effect.map((model) => ({ ...model, streamReply: () => Effect.dieMessage("No agent runs in memory.") })))
 
 const noFiles = (): Effect.Effect<never, ReturnType<typeof failedWith>> => failedWith("memory", "holds no files.")
 

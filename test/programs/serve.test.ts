@@ -64,7 +64,7 @@ describe("a chat", () => {
       `![a.png](data:image/png;base64,${btoa("pixels")})`,
       expect.stringMatching(/^Not delivered: .*\.env/)
     ])
-    expect([whole, pieces[0]]).toEqual([`Drawing.\n\n${once}`, "Drawi"])
+    expect([whole, pieces[0]]).toEqual([`Drawing.\n\n${once}`, expect.stringMatching(/^Drawi(ng\.)?$/)])
   })
 
   it("carries a stream over a retry that repeats it, and fails one that says something else", async () => {

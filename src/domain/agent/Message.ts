@@ -1,4 +1,5 @@
 import * as Data from "effect/Data"
+import { hasProperty } from "effect/Predicate"
 
 export interface ToolCall {
   readonly id: string
@@ -58,6 +59,14 @@ export class ModelFailed extends Data.TaggedError("ModelFailed")<{
   }
 }
 
-/** The same value with each text in it changed. */
-export const mapTexts = <A>(value: A, change: (text: string) => string): A =>
-  JSON.parse(JSON.stringify(value), (_, each) => (typeof each === "string" ? change(each) : each))
+const mapped = (given: unknown, change: (text: string) => string): unknown => {
+  const value = hasProperty(given, "toJSON") && typeof given.toJSON === "function" ? given.toJSON() : given
+  if (typeof value === "string") return change(value)
+  if (typeof value !== "object" || value === null) return value
+  if (Array.isArray(value)) return value.map((each) => mapped(each, change))
+  const fields = Object.entries(value).filter(([, each]) => each !== undefined)
+  return Object.fromEntries(fields.map(([key, each]) => [key, mapped(each, change)]))
+}
+
+/** The same value with each text changed that its JSON would hold. */
+export const mapTexts = <A>(value: A, change: (text: string) => string): A => mapped(value, change) as A

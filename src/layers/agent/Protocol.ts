@@ -5,6 +5,11 @@ import type { FilePart } from "@effect/ai/Prompt"
 import type * as Response from "@effect/ai/Response"
 import * as Schema from "effect/Schema"
 import type { ReasoningBlock } from "../../domain/agent/Message.js"
+import type { ToolSpec } from "../../services/agent/Models.js"
+
+export interface ModelRequest extends Pick<ProviderOptions, "prompt" | "toolChoice" | "responseFormat"> {
+  readonly tools: ReadonlyArray<ToolSpec>
+}
 
 export type Json = Readonly<Record<string, unknown>>
 
@@ -40,7 +45,7 @@ export interface Protocol<Piece extends { readonly error?: unknown }, Encoded> {
   /** It follows the base URL. */
   readonly path: string
   readonly headers: Readonly<Record<string, string>>
-  readonly toRequest: (model: string, options: ProviderOptions, streams: boolean) => Json
+  readonly toRequest: (model: string, request: ModelRequest, streams: boolean) => Json
   /** A whole reply, or one event of a stream. Its `error` reports a failure under status 200. */
   readonly Piece: Schema.Schema<Piece, Encoded>
   readonly isWhole: (piece: Piece) => boolean

@@ -1,7 +1,10 @@
-/** An `@effect/ai` provider that speaks one protocol over HTTP. */
+/**
+ * A model that speaks one protocol over HTTP. A stream does not go through `@effect/ai`, which would build a schema of
+ * every tool for each request, and decode each delta a second time.
+ */
 
 import * as AiError from "@effect/ai/AiError"
-import { IdGenerator } from "@effect/ai/IdGenerator"
+import { defaultIdGenerator } from "@effect/ai/IdGenerator"
 import * as LanguageModel from "@effect/ai/LanguageModel"
 import type { Part } from "@effect/ai/Prompt"
 import type * as Response from "@effect/ai/Response"
@@ -11,13 +14,15 @@ import type { HttpClientError } from "@effect/platform/HttpClientError"
 import * as HttpClientRequest from "@effect/platform/HttpClientRequest"
 import type { HttpClientResponse } from "@effect/platform/HttpClientResponse"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
+import type { ToolCall } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
-import type { Assembler, Json, Protocol, RequestPatch, WholeCall } from "./Protocol.js"
+import type { Model, ReplyEnd, ToolSpec } from "../../services/agent/Models.js"
+import type { Assembler, Json, ModelRequest, Protocol, RequestPatch, WholeCall } from "./Protocol.js"
 
 type AnyPiece = { readonly error?: unknown }
-type Ending = Array<Response.ToolCallPartEncoded | Response.FinishPartEncoded>
 
 const origin = { module: "Model", method: "request" }
 
@@ -29,26 +34,28 @@ const failHttp = (error: HttpClientError): Effect.Effect<never, AiError.AiError>
     ? Effect.fail(AiError.HttpRequestError.fromRequestError({ ...origin, error }))
     : AiError.HttpResponseError.fromResponseError({ ...origin, error })
 
-const decode = <P extends AnyPiece, I>({ Piece }: Protocol<P, I>, text: string): Effect.Effect<P, AiError.AiError> =>
-  Schema.decode(Schema.parseJson(Piece))(text).pipe(
-    Effect.mapError(() => malformed("The reply is not in the protocol's form.")),
-    Effect.filterOrFail(
+const decode = <P extends AnyPiece, I>({ Piece }: Protocol<P, I>, text: string): Either.Either<P, AiError.AiError> =>
+  Either.try(() => Schema.decodeUnknownSync(Piece)(JSON.parse(text))).pipe(
+    Either.mapLeft(() => malformed("The reply is not in the protocol's form.")),
+    Either.filterOrLeft(
       ({ error }) => !error,
       ({ error }) => new AiError.UnknownError({ ...origin, description: JSON.stringify(error) })
     )
   )
 
-const toolCallPart = (call: WholeCall): Effect.Effect<Response.ToolCallPartEncoded, AiError.AiError, IdGenerator> =>
-  Effect.gen(function* () {
+const toToolCall = ({ id, name, arguments: text }: WholeCall): Effect.Effect<ToolCall> =>
+  Effect.map(id === undefined ? defaultIdGenerator.generateId() : Effect.succeed(id), (id) => ({
+    id,
+    name,
     // Text that is not JSON is passed on as it is, so that the model can be told so in the call's result.
-    const params = yield* Effect.try(() => Tool.unsafeSecureJsonParse(call.arguments.trim() || "{}")).pipe(
-      Effect.orElseSucceed(() => call.arguments)
+    input: Either.getOrElse(
+      Either.try(() => Tool.unsafeSecureJsonParse(text.trim() || "{}")),
+      () => text
     )
-    return { type: "tool-call", id: call.id ?? (yield* (yield* IdGenerator).generateId()), name: call.name, params }
-  })
+  }))
 
-const ending = <P>(reply: Assembler<P>): Effect.Effect<Ending, AiError.AiError, IdGenerator> =>
-  Effect.map(Effect.forEach(reply.calls, toolCallPart), (calls) => [...calls, reply.finish])
+const endOf = <P>({ calls, thoughts, finish }: Assembler<P>): Effect.Effect<ReplyEnd> =>
+  Effect.map(Effect.forEach(calls, toToolCall), (calls) => ({ calls, thoughts, finish }))
 
 const readWhole = <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
@@ -60,87 +67,84 @@ const readWhole = <P extends AnyPiece, I>(
     Effect.filterOrFail(protocol.isWhole, () => malformed("The reply holds no message."))
   )
 
+type OnText = (text: string) => Effect.Effect<void>
+
 /** A stream that just stops may have lost the end of a tool call, so it fails. */
-const readEvents = <P extends AnyPiece, I>(
+const readEvents = Effect.fnUntraced(function* <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
   response: HttpClientResponse,
-  reply: Assembler<P>
-): Stream.Stream<P, AiError.AiError> => {
-  let done = false
-  const checkEnd = Effect.suspend(() => (done || reply.hasEnded ? Effect.void : malformed("The reply ended early.")))
-  return response.stream.pipe(
-    Stream.catchAll(failHttp),
-    Stream.decodeText(),
-    Stream.splitLines,
-    Stream.map((line) => (line.startsWith("data:") ? line.slice("data:".length).trim() : "")),
-    Stream.filter((data) => data !== ""),
-    Stream.takeWhile((data) => {
-      done = data === "[DONE]"
-      return !done
-    }),
-    Stream.mapEffect((text) => decode(protocol, text)),
-    Stream.concat(Stream.execute(checkEnd))
-  )
-}
-
-const reasoningParts = <P>({ thoughts }: Assembler<P>): Array<Response.StreamPartEncoded> =>
-  thoughts.flatMap(({ text, options }, at): Array<Response.StreamPartEncoded> => {
-    const id = `reasoning-${at}`
-    return [
-      { type: "reasoning-start", id, metadata: options },
-      { type: "reasoning-delta", id, delta: text },
-      { type: "reasoning-end", id }
-    ]
-  })
-
-const streamParts = <P extends AnyPiece, I>(
-  protocol: Protocol<P, I>,
-  response: HttpClientResponse
-): Stream.Stream<Response.StreamPartEncoded, AiError.AiError, IdGenerator> => {
-  const reply = protocol.assembler()
-  const id = "text"
-  let started = false
-  const textParts = (piece: P): Array<Response.StreamPartEncoded> => {
-    const delta = reply.add(piece)
-    if (delta === "") return []
-    const start: Array<Response.StreamPartEncoded> = started ? [] : [{ type: "text-start", id }]
-    started = true
-    return [...start, { type: "text-delta", id, delta }]
+  reply: Assembler<P>,
+  onText: OnText
+): Effect.fn.Return<void, AiError.AiError> {
+  const decoder = new TextDecoder()
+  let [unfinished, isDone] = ["", false]
+  /** False once the server has said that it is done. */
+  const take = (arrived: string): Effect.Effect<boolean, AiError.AiError> => {
+    const lines = arrived.split(/[\r\n]/)
+    lines[0] = unfinished + lines[0]
+    unfinished = lines.pop() ?? ""
+    let text = ""
+    const pass = Effect.suspend(() => (text === "" ? Effect.void : onText(text)))
+    for (const line of lines) {
+      const data = line.startsWith("data:") ? line.slice("data:".length).trim() : ""
+      isDone = data === "[DONE]"
+      if (isDone) break
+      if (data === "") continue
+      const piece = decode(protocol, data)
+      if (Either.isLeft(piece)) return Effect.zipRight(pass, Effect.fail(piece.left))
+      text += reply.add(piece.right)
+    }
+    return Effect.as(pass, !isDone)
   }
-  const lastParts = Effect.suspend(() =>
-    Effect.map(
-      ending(reply),
-      (parts): Array<Response.StreamPartEncoded> => [
-        ...(started ? [{ type: "text-end" as const, id }] : []),
-        ...reasoningParts(reply),
-        ...parts
-      ]
-    )
+  yield* Stream.runForEachWhile(response.stream, (bytes) => take(decoder.decode(bytes, { stream: true }))).pipe(
+    Effect.catchTag("ResponseError", failHttp)
   )
+  if (!isDone) yield* take("\n")
+  if (!isDone && !reply.hasEnded) return yield* malformed("The reply ended early.")
+})
+
+const readStreamed = Effect.fnUntraced(function* <P extends AnyPiece, I>(
+  protocol: Protocol<P, I>,
+  response: HttpClientResponse,
+  onText: OnText
+): Effect.fn.Return<ReplyEnd, AiError.AiError> {
+  const reply = protocol.assembler()
   // A server that cannot stream answers with the whole reply.
-  const isWhole = response.headers["content-type"]?.includes("application/json") === true
-  const pieces = isWhole ? Stream.fromEffect(readWhole(protocol, response)) : readEvents(protocol, response, reply)
-  return pieces.pipe(Stream.mapConcat(textParts), Stream.concat(Stream.fromIterableEffect(lastParts)))
-}
+  if (response.headers["content-type"]?.includes("application/json") === true) {
+    const text = reply.add(yield* readWhole(protocol, response))
+    if (text !== "") yield* onText(text)
+  } else yield* readEvents(protocol, response, reply, onText)
+  return yield* endOf(reply)
+})
 
 const wholeParts = <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
   response: HttpClientResponse
-): Effect.Effect<Array<Response.PartEncoded>, AiError.AiError, IdGenerator> =>
+): Effect.Effect<Array<Response.PartEncoded>, AiError.AiError> =>
   Effect.gen(function* () {
     const reply = protocol.assembler()
     const text = reply.add(yield* readWhole(protocol, response))
-    const parts = yield* ending(reply)
-    return text === "" ? parts : [{ type: "text", text }, ...parts]
+    const { calls, finish } = yield* endOf(reply)
+    return [
+      ...(text === "" ? [] : [{ type: "text" as const, text }]),
+      ...calls.map(({ id, name, input }) => ({ type: "tool-call" as const, id, name, params: input })),
+      finish
+    ]
   })
 
-/** What the request holds that no protocol here can send. */
-const unsupportedIn = ({ prompt, tools }: LanguageModel.ProviderOptions): string | undefined => {
-  if (tools.some(Tool.isProviderDefined)) return "a provider's own tool"
+const toToolSpec = ({ name, description, parametersSchema: { ast } }: Tool.Any): ToolSpec => ({
+  name,
+  description: description ?? Tool.getDescriptionFromSchemaAst(ast),
+  inputSchema: Tool.getJsonSchemaFromSchemaAst(ast)
+})
+
+const cannotSend = (what: string): Effect.Effect<never, AiError.AiError> =>
+  Effect.fail(new AiError.MalformedInput({ ...origin, description: `This client cannot send ${what}.` }))
+
+const hasOtherFile = ({ prompt }: ModelRequest): boolean => {
   const isOtherFile = (part: Part): boolean =>
     part.type === "file" && !(part.mediaType.startsWith("image/") && part.data instanceof Uint8Array)
-  const hasFile = prompt.content.some(({ content }) => typeof content !== "string" && content.some(isOtherFile))
-  return hasFile ? "a file that is not a picture's bytes" : undefined
+  return prompt.content.some(({ content }) => typeof content !== "string" && content.some(isOtherFile))
 }
 
 const mostAmendmentsAtOnce = 3
@@ -149,7 +153,7 @@ const mostAmendmentsAtOnce = 3
 export const languageModel = <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
   spec: ModelSpec
-): Effect.Effect<LanguageModel.Service, never, HttpClient.HttpClient> =>
+): Effect.Effect<Model, never, HttpClient.HttpClient> =>
   Effect.flatMap(HttpClient.HttpClient, (client) => {
     // What the server has asked for holds for this model's later requests too.
     const amendments: Array<RequestPatch> = []
@@ -168,18 +172,22 @@ export const languageModel = <P extends AnyPiece, I>(
         })
       )
     }
-    const send = (
-      options: LanguageModel.ProviderOptions,
-      streams: boolean
-    ): Effect.Effect<HttpClientResponse, AiError.AiError> => {
-      const unsupported = unsupportedIn(options)
-      return unsupported === undefined
-        ? post(protocol.toRequest(spec.model, options, streams), mostAmendmentsAtOnce)
-        : Effect.fail(new AiError.MalformedInput({ ...origin, description: `This client cannot send ${unsupported}.` }))
-    }
-    return LanguageModel.make({
-      generateText: (options) => Effect.flatMap(send(options, false), (response) => wholeParts(protocol, response)),
-      streamText: (options) =>
-        Stream.unwrap(Effect.map(send(options, true), (response) => streamParts(protocol, response)))
+    const send = (request: ModelRequest, streams: boolean): Effect.Effect<HttpClientResponse, AiError.AiError> =>
+      hasOtherFile(request)
+        ? cannotSend("a file that is not a picture's bytes")
+        : post(protocol.toRequest(spec.model, request, streams), mostAmendmentsAtOnce)
+    const streamReply: Model["streamReply"] = (prompt, tools, onText) =>
+      Effect.flatMap(send({ prompt, tools, toolChoice: "auto", responseFormat: { type: "text" } }, true), (response) =>
+        readStreamed(protocol, response, onText)
+      )
+    const unstreamed = LanguageModel.make({
+      generateText: (options) =>
+        options.tools.some(Tool.isProviderDefined)
+          ? cannotSend("a provider's own tool")
+          : Effect.flatMap(send({ ...options, tools: options.tools.map(toToolSpec) }, false), (response) =>
+              wholeParts(protocol, response)
+            ),
+      streamText: () => Stream.empty
     })
+    return Effect.map(unstreamed, ({ generateText, generateObject }) => ({ generateText, generateObject, streamReply }))
   })

@@ -1,10 +1,10 @@
-import type * as LanguageModel from "@effect/ai/LanguageModel"
 import * as FetchHttpClient from "@effect/platform/FetchHttpClient"
 import * as HttpClient from "@effect/platform/HttpClient"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
+import type { Model } from "../../services/agent/Models.js"
 import { Notices } from "../../services/Notices.js"
 import { fetchWith } from "../web/fetchWith.js"
 import type { Network } from "../web/Network.js"
@@ -41,7 +41,7 @@ const warnOfTrust = ({ outbound = {}, baseUrl }: ModelSpec): Effect.Effect<void>
     )
   )
 
-export const openModel = (spec: ModelSpec, network: Network = systemNetwork): Effect.Effect<LanguageModel.Service> =>
+export const openModel = (spec: ModelSpec, network: Network = systemNetwork): Effect.Effect<Model> =>
   (spec.protocol === "anthropic-messages"
     ? languageModel(anthropicMessages, spec)
     : languageModel(chatCompletions, spec)

@@ -1,27 +1,25 @@
 /** One reply of the model, streamed, with the retries that a server's faults call for. */
 
 import type { AiError } from "@effect/ai/AiError"
-import type * as LanguageModel from "@effect/ai/LanguageModel"
-import type { AnyPart } from "@effect/ai/Response"
+import * as Prompt from "@effect/ai/Prompt"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as ParseResult from "effect/ParseResult"
-import * as Stream from "effect/Stream"
 import type { Usage } from "../../domain/agent/budget.js"
 import { charactersPerToken, fitHistory } from "../../domain/agent/history.js"
-import type { Message, Reasoning, ReasoningBlock, ToolCall } from "../../domain/agent/Message.js"
+import type { Message, Reasoning, ToolCall } from "../../domain/agent/Message.js"
 import { ModelFailed, mapTexts } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import { isOverflow } from "../../domain/agent/overflow.js"
 import { refusesPictures } from "../../domain/agent/vision.js"
 import type { Redactor } from "../../domain/config/secrets/redact.js"
 import type { Picture } from "../../domain/media/Picture.js"
+import type { Model, ReplyEnd } from "../../services/agent/Models.js"
 import { describeModelError } from "../approvals/describeModelError.js"
 import type { OfferedTool } from "../tools/Tool.js"
-import { thinkerOf, toAiTool, toPromptMessage } from "./toPrompt.js"
+import { thinkerOf, toPromptMessage } from "./toPrompt.js"
 
 export interface Question {
-  readonly model: LanguageModel.Service
+  readonly model: Model
   readonly spec: ModelSpec
   readonly system: string
   readonly messages: ReadonlyArray<Message>
@@ -86,14 +84,6 @@ const faultOf = (error: AiError, { spec, redact, budget, messages, pictures = []
     }
   }
   if (error._tag === "UnknownError" && isOverflow(error.description ?? "")) return { reason, remedy: "shorten" }
-  if (
-    error._tag === "MalformedOutput" &&
-    (ParseResult.isParseError(error.cause) || /tool call/.test(error.description ?? ""))
-  )
-    return {
-      reason: "The model called a tool that does not exist, or with arguments that are not JSON.",
-      remedy: "correct"
-    }
   if (error._tag === "MalformedInput" || /ENOTFOUND|CERT|ECONNREFUSED/.test(reason)) return { reason, remedy: "none" }
   const isCut = error._tag === "HttpResponseError" || /ended early/.test(error.description ?? "")
   return { reason: isCut ? cutShort.reason : reason, remedy: "wait" }
@@ -108,81 +98,83 @@ const correction: Message = {
   text: "[Your last tool call named a tool that does not exist, or its arguments were not valid JSON. Nothing was run. Try again.]"
 }
 
+const unknownTool: Fault = {
+  reason: "The model called a tool that does not exist, or with arguments that are not JSON.",
+  remedy: "correct"
+}
+
+interface Silence {
+  /** The time that `delivery` takes is not the model's. */
+  readonly brokenBy: (delivery: Effect.Effect<void>) => Effect.Effect<void>
+  readonly tooLong: Effect.Effect<never, Fault>
+}
+
+/** One timer for the whole reply, since one for each delta costs more than the delta. */
+const watchSilence = (): Silence => {
+  let since: number | undefined = performance.now()
+  const millisLeft = (): number => silenceSeconds * 1000 - (since === undefined ? 0 : performance.now() - since)
+  return {
+    brokenBy: (delivery) => {
+      since = undefined
+      return Effect.map(delivery, () => {
+        since = performance.now()
+      })
+    },
+    tooLong: Effect.gen(function* () {
+      while (millisLeft() > 0) yield* Effect.sleep(millisLeft())
+      return yield* Effect.fail<Fault>({ reason: `The model said nothing for ${silenceSeconds} s.`, remedy: "none" })
+    })
+  }
+}
+
 const attempt = Effect.fnUntraced(function* (
   question: Question,
   extra: ReadonlyArray<Message>
 ): Effect.fn.Return<Reply, Fault> {
   const { model, spec, system, tools, budget, redact, onText } = question
   const messages = [...fitHistory(mapTexts(question.messages, redact), budget.characters), ...extra]
-  const toolkit = {
-    tools: Object.fromEntries(tools.map((tool) => [tool.name, toAiTool(tool)])),
-    handle: () => Effect.never
-  }
   const request = messages.findLast((each) => each.role === "user" && !extra.includes(each))
-  const prompt = [
-    { role: "system" as const, content: redact(system) },
+  const prompt = Prompt.fromMessages([
+    Prompt.systemMessage({ content: redact(system) }),
     ...messages.map((each) =>
       toPromptMessage(each, spec, budget.withThoughts, each === request ? question.pictures : [])
     )
-  ]
-  const calls: Array<ToolCall> = []
-  const thoughts = new Map<string, ReasoningBlock>()
+  ])
   let text = ""
-  let finish: string | undefined
-  let reported: { readonly [Key in keyof Usage]?: number | undefined } | undefined
+  let end: ReplyEnd | undefined
   // Where the server gives no count, a budget must still hold.
   const count = Effect.sync(() => {
-    if (reported === undefined) return
+    if (text === "" && end === undefined) return
     const estimate = (...sent: Array<unknown>): number => Math.ceil(JSON.stringify(sent).length / charactersPerToken)
-    const { inputTokens = 0, outputTokens = 0 } = reported
+    const { inputTokens = 0, outputTokens = 0 } = end?.finish.usage ?? {}
     question.onUsage({
       inputTokens: inputTokens > 0 ? Math.ceil(inputTokens) : estimate(system, messages, tools),
-      outputTokens: outputTokens > 0 ? Math.ceil(outputTokens) : estimate(text, calls, [...thoughts.values()])
+      outputTokens: outputTokens > 0 ? Math.ceil(outputTokens) : estimate(text, end?.calls ?? [], end?.thoughts ?? [])
     })
   })
-  const parts = model.streamText({ prompt, toolkit, disableToolCallResolution: true }) as Stream.Stream<
-    AnyPart,
-    AiError
-  >
-  yield* parts.pipe(
-    Stream.catchAll((error) =>
-      Stream.fromEffect(Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(faultOf(error, question, now))))
-    ),
-    Stream.timeoutFail(
-      (): Fault => ({ reason: `The model said nothing for ${silenceSeconds} s.`, remedy: "none" }),
-      silenceSeconds * 1000
-    ),
-    Stream.runForEach((part) => {
-      reported = part.type === "finish" ? part.usage : (reported ?? {})
-      if (part.type === "tool-call") calls.push({ id: part.id, name: part.name, input: part.params })
-      if (part.type === "reasoning-start") thoughts.set(part.id, { text: "", options: part.metadata })
-      if (part.type === "reasoning-delta") {
-        const { text = "", options } = thoughts.get(part.id) ?? {}
-        thoughts.set(part.id, { text: text + part.delta, options: { ...options, ...part.metadata } })
-      }
-      if (part.type === "finish") {
-        finish = part.reason
-        if (part.metadata.server?.reason === "model_context_window_exceeded") return Effect.fail(windowFull)
-      }
-      if (part.type !== "text-delta") return Effect.void
-      text += part.delta
-      return onText(part.delta)
-    }),
-    Effect.tapError(({ remedy }) =>
-      Effect.sync(() => {
-        if (remedy === "correct") reported ??= {}
-      })
-    ),
-    Effect.ensuring(count)
-  )
-  if (finish === undefined || finish === "error") return yield* Effect.fail(cutShort)
-  const reasoning = thoughts.size > 0 ? { by: thinkerOf(spec), thoughts: [...thoughts.values()] } : undefined
+  const silence = watchSilence()
+  const { calls, thoughts, finish } = yield* model
+    .streamReply(prompt, tools, (delta) => {
+      text += delta
+      return silence.brokenBy(onText(delta))
+    })
+    .pipe(
+      Effect.mapError((error) => faultOf(error, question, Date.now())),
+      Effect.raceFirst(silence.tooLong),
+      Effect.tap((whole) => {
+        end = whole
+      }),
+      Effect.ensuring(count)
+    )
+  if (!calls.every(({ name }) => tools.some((tool) => tool.name === name))) return yield* Effect.fail(unknownTool)
+  if (finish.metadata?.server?.reason === "model_context_window_exceeded") return yield* Effect.fail(windowFull)
+  if (finish.reason === "error") return yield* Effect.fail(cutShort)
   return {
     text,
     // The filter may have stopped the reply in the middle of a call.
-    calls: finish === "content-filter" ? [] : calls,
-    reasoning,
-    ending: finish === "length" ? "length" : finish === "content-filter" ? "filter" : "done"
+    calls: finish.reason === "content-filter" ? [] : calls,
+    reasoning: thoughts.length > 0 ? { by: thinkerOf(spec), thoughts } : undefined,
+    ending: finish.reason === "length" ? "length" : finish.reason === "content-filter" ? "filter" : "done"
   }
 })
 

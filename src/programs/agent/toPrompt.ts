@@ -1,13 +1,10 @@
-/** Our messages and tools as `@effect/ai` takes them. */
+/** Our messages as `@effect/ai` takes them. */
 
-import type * as Prompt from "@effect/ai/Prompt"
-import * as AiTool from "@effect/ai/Tool"
+import * as Prompt from "@effect/ai/Prompt"
 import { isRecord } from "effect/Predicate"
-import * as Schema from "effect/Schema"
 import type { Message } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import type { Picture } from "../../domain/media/Picture.js"
-import type { OfferedTool } from "../tools/Tool.js"
 
 /** A model's reasoning means nothing to another, which may refuse it. */
 export const thinkerOf = ({ baseUrl, model }: ModelSpec): string => `${new URL(baseUrl).host} ${model}`
@@ -21,37 +18,33 @@ export const toPromptMessage = (
   spec: ModelSpec,
   withThoughts: boolean,
   pictures: ReadonlyArray<Picture> = []
-): Prompt.MessageEncoded => {
+): Prompt.Message => {
   if (message.role === "user") {
-    const files = pictures.map(({ mediaType, bytes }) => ({ type: "file" as const, mediaType, data: bytes }))
-    return { role: "user", content: [{ type: "text", text: message.text }, ...files] }
+    const files = pictures.map(({ mediaType, bytes }) => Prompt.filePart({ mediaType, data: bytes }))
+    return Prompt.userMessage({ content: [Prompt.textPart({ text: message.text }), ...files] })
   }
   if (message.role === "tool") {
     const { id, name, result } = message
     const isFailure = isRecord(result) && "error" in result
-    return {
-      role: "tool",
-      content: [{ type: "tool-result", id: idFor(spec, id), name, result, isFailure, providerExecuted: false }]
-    }
+    return Prompt.toolMessage({
+      content: [Prompt.toolResultPart({ id: idFor(spec, id), name, result, isFailure, providerExecuted: false })]
+    })
   }
   const { text, calls, reasoning } = message
   const thoughts = withThoughts && reasoning?.by === thinkerOf(spec) ? reasoning.thoughts : []
-  return {
-    role: "assistant",
+  return Prompt.assistantMessage({
     content: [
-      ...thoughts.map((thought) => ({ type: "reasoning" as const, ...thought })),
-      ...(text.trim() === "" ? [] : [{ type: "text" as const, text }]),
+      ...thoughts.map((thought) => Prompt.reasoningPart(thought)),
+      ...(text.trim() === "" ? [] : [Prompt.textPart({ text })]),
       // Servers reject a history that holds the malformed arguments which they sent themselves.
-      ...calls.map(({ id, name, input }) => ({
-        type: "tool-call" as const,
-        id: idFor(spec, id),
-        name,
-        params: isRecord(input) ? input : {}
-      }))
+      ...calls.map(({ id, name, input }) =>
+        Prompt.toolCallPart({
+          id: idFor(spec, id),
+          name,
+          params: isRecord(input) ? input : {},
+          providerExecuted: false
+        })
+      )
     ]
-  }
+  })
 }
-
-/** Any arguments pass here, so that the tool itself can tell the model what is wrong with them. */
-export const toAiTool = ({ name, description, inputSchema }: OfferedTool): AiTool.Any =>
-  AiTool.make(name, { description }).setParameters(Schema.Unknown.annotations({ jsonSchema: inputSchema }) as never)

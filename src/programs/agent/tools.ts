@@ -1,6 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as JSONSchema from "effect/JSONSchema"
 import * as Schema from "effect/Schema"
+import { isOffered } from "../../domain/agent/toolsets.js"
+import { ProfileConfig } from "../../services/config/ProfileConfig.js"
+import { Session } from "../../services/terminal/Session.js"
 import { cronjobManage } from "../cron/cronTool.js"
 import type { HookServices } from "../hooks/approveHook.js"
 import { withHooks } from "../hooks/withHooks.js"
@@ -10,7 +13,6 @@ import { fileTools } from "../tools/files.js"
 import { process } from "../tools/process.js"
 import { skillTools } from "../tools/skills.js"
 import type { OfferedTool, Tool, ToolResult, ToolServices } from "../tools/Tool.js"
-import { mayUse } from "../tools/Tool.js"
 import { terminal } from "../tools/terminal.js"
 import { webTools } from "../tools/web.js"
 import { visionTools } from "./visionTools.js"
@@ -34,9 +36,14 @@ export const inputSchemaOf = ({ parameters }: Tool): OfferedTool["inputSchema"] 
 }
 
 /** Ours that this session's surface has. A broken policy hides none: it is calling one that fails. */
-export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices> = Effect.filter(tools, (tool) =>
-  Effect.flatMap(mayUse(tool), (may) => (may && tool.isAvailable) || Effect.succeed(may))
-)
+export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices> = Effect.gen(function* () {
+  const [{ surface, limits }, resolution] = [yield* Session, yield* (yield* ProfileConfig).resolution]
+  const allowed = tools.filter((tool) => isOffered(resolution, surface, tool, limits))
+  // Many tools need the same thing, such as a browser.
+  const needs = new Set(allowed.flatMap(({ isAvailable }) => (isAvailable === undefined ? [] : [isAvailable])))
+  const met = yield* Effect.filter(needs, (isAvailable) => isAvailable)
+  return allowed.filter(({ isAvailable }) => isAvailable === undefined || met.includes(isAvailable))
+})
 
 const offers: ReadonlyMap<Tool, OfferedTool> = new Map(
   tools.map((tool) => {

@@ -4,7 +4,6 @@ import * as Toolkit from "@effect/ai/Toolkit"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import * as Stream from "effect/Stream"
 import { describe, expect, it } from "vitest"
 import * as ModelsHttp from "../../../src/layers/agent/ModelsHttp.js"
 import { Models } from "../../../src/services/agent/Models.js"
@@ -25,7 +24,11 @@ const using = (spec, use) =>
 const chat = ({ baseUrl }, use, spec) => using({ protocol: "chat-completions", baseUrl, ...spec }, use)
 const messages = ({ origin }, use) => using({ protocol: "anthropic-messages", baseUrl: origin }, use)
 const hello = (model) => model.generateText({ prompt: "hi" })
-const streamed = (model) => Effect.map(Stream.runCollect(model.streamText({ prompt: "hi", toolkit })), Array.from)
+const streamed = (model) => {
+  const texts = []
+  const reply = model.streamReply(Prompt.make("hi"), [], (text) => Effect.sync(() => void texts.push(text)))
+  return Effect.map(reply, (end) => ({ ...end, texts, text: texts.join("") }))
+}
 const failing = (use) => (model) => Effect.flip(use(model))
 const delta = (delta, finish_reason = null) => ({ choices: [{ delta, finish_reason }] })
 const resultsOf = (parts) => parts.filter(({ type }) => type === "tool-result").map(({ id, result }) => [id, result])
@@ -140,16 +143,10 @@ describe("Chat Completions", () => {
       { choices: [], usage: { total_tokens: 9 } },
       "[DONE]"
     ]
-    const parts = await chat(await startModelServer({ events }), streamed)
-    expect(parts.slice(0, 4).map((part) => part.delta ?? part.type)).toEqual(["text-start", "hé", "llo", "text-end"])
-    expect(resultsOf(parts)).toEqual([
-      ["a", 2],
-      ["b", 4],
-      ["c", 6]
-    ])
-    expect(parts.find(({ type }) => type === "finish")).toMatchObject({
-      reason: "tool-calls",
-      usage: { totalTokens: 9 }
+    expect(await chat(await startModelServer({ events }), streamed)).toMatchObject({
+      text: "héllo",
+      calls: ["a", "b", "c"].map((id, at) => ({ id, name: "double", input: { n: at + 1 } })),
+      finish: { reason: "tool-calls", usage: { totalTokens: 9 } }
     })
   })
 
@@ -158,8 +155,16 @@ describe("Chat Completions", () => {
     [{ events: [delta({ content: "a" }, "stop")] }],
     [completion("a")]
   ])("takes %j for a finished stream", async (reply) => {
-    const parts = await chat(await startModelServer(reply), streamed)
-    expect(parts.map((part) => part.delta ?? part.type)).toEqual(["text-start", "a", "text-end", "finish"])
+    expect((await chat(await startModelServer(reply), streamed)).texts).toEqual(["a"])
+  })
+
+  it.each(["\n", "\r\n", "\r"])("reads a burst whose lines end in %j in few pieces, and loses nothing", async (end) => {
+    const words = Array.from({ length: 3000 }, (_, at) => `${"€".repeat(20)}${at}`)
+    const events = [...words.map((content) => delta({ content })), delta({}, "stop")]
+    const body = events.map((event) => `data: ${JSON.stringify(event)}`).join(`${end}${end}: comment${end}`)
+    const { text, texts, finish } = await chat(await startModelServer({ body }), streamed)
+    expect([text, finish.reason]).toEqual([words.join(""), "stop"])
+    expect(texts.length).toBeLessThan(300)
   })
 
   it("fails on a stream that breaks off", async () => {
@@ -191,8 +196,7 @@ describe("Anthropic Messages", () => {
       { type: "message_delta", delta: { stop_reason: "end_turn", stop_sequence: null }, usage: { output_tokens: 1 } },
       { type: "message_stop" }
     ]
-    const parts = await messages(await startModelServer({ events }), streamed)
-    expect(parts.flatMap((part) => part.delta ?? [])).toEqual(["hello"])
+    expect((await messages(await startModelServer({ events }), streamed)).texts).toEqual(["hello"])
   })
 
   it("keeps the key out of its errors", async () => {

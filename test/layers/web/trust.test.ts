@@ -1,6 +1,7 @@
+import * as Prompt from "@effect/ai/Prompt"
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Stream from "effect/Stream"
 import { describe, expect, it } from "vitest"
 import { resolveModel } from "../../../src/domain/agent/resolveModel.js"
 import { openModel } from "../../../src/layers/agent/openModel.js"
@@ -82,10 +83,11 @@ describe("a proxy", () => {
     }, certificate)
     const proxy = await startProxy(site, { login: "me:p@ss" })
     const use = (model) =>
-      model.streamText({ prompt: "hi" }).pipe(
-        Stream.filter(({ type }) => type === "text-delta"),
-        Stream.runHead,
-        Effect.map(({ value }) => value.delta)
+      Effect.flatMap(Deferred.make(), (first) =>
+        Effect.raceFirst(
+          Deferred.await(first),
+          model.streamReply(Prompt.make("hi"), [], (text) => Deferred.succeed(first, text))
+        )
       )
     const env = `HTTPS_PROXY=http://me:p%40ss@proxy.test:${proxy.port}`
     expect(await ask([site, proxy], { env, store: certificate, use })).toBe("first")

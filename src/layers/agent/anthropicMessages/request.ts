@@ -1,9 +1,9 @@
 /** The body of a Messages request. */
 
-import type { ProviderOptions } from "@effect/ai/LanguageModel"
 import type * as Prompt from "@effect/ai/Prompt"
 import * as Tool from "@effect/ai/Tool"
-import type { Json } from "../Protocol.js"
+import type { ToolSpec } from "../../../services/agent/Models.js"
+import type { Json, ModelRequest } from "../Protocol.js"
 import { base64Of } from "../Protocol.js"
 
 interface Turn {
@@ -47,19 +47,19 @@ const toTurns = (messages: ReadonlyArray<Prompt.Message>): Array<Turn> => {
   return turns
 }
 
-const toTool = ({ name, description, parametersSchema: { ast } }: Tool.Any): Json => ({
+const toTool = ({ name, description, inputSchema }: ToolSpec): Json => ({
   name,
-  description: description ?? Tool.getDescriptionFromSchemaAst(ast),
-  input_schema: Tool.getJsonSchemaFromSchemaAst(ast)
+  description,
+  input_schema: inputSchema
 })
 
-const toToolChoice = (choice: ProviderOptions["toolChoice"]): Json => {
+const toToolChoice = (choice: ModelRequest["toolChoice"]): Json => {
   if (typeof choice !== "string" && "tool" in choice) return { type: "tool", name: choice.tool }
   const mode = typeof choice === "string" ? choice : (choice.mode ?? "auto")
   return { type: mode === "required" ? "any" : mode }
 }
 
-export const toRequest = ({ prompt, tools, toolChoice, responseFormat }: ProviderOptions): Json => {
+export const toRequest = ({ prompt, tools, toolChoice, responseFormat }: ModelRequest): Json => {
   const system = prompt.content.flatMap(({ role, content }) =>
     role === "system" ? [{ type: "text", text: content }] : []
   )

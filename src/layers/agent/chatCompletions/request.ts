@@ -1,9 +1,9 @@
 /** The body of a Chat Completions request. It holds only what was asked for, since servers reject different extras. */
 
-import type { ProviderOptions } from "@effect/ai/LanguageModel"
 import type * as Prompt from "@effect/ai/Prompt"
 import * as Tool from "@effect/ai/Tool"
-import type { Json } from "../Protocol.js"
+import type { ToolSpec } from "../../../services/agent/Models.js"
+import type { Json, ModelRequest } from "../Protocol.js"
 import { base64Of } from "../Protocol.js"
 import { reasoningIn } from "./reasoning.js"
 
@@ -54,21 +54,17 @@ const toMessages = (message: Prompt.Message): Array<Json> => {
   }
 }
 
-const toTool = ({ name, description, parametersSchema: { ast } }: Tool.Any): Json => ({
+const toTool = ({ name, description, inputSchema }: ToolSpec): Json => ({
   type: "function",
-  function: {
-    name,
-    description: description ?? Tool.getDescriptionFromSchemaAst(ast),
-    parameters: Tool.getJsonSchemaFromSchemaAst(ast)
-  }
+  function: { name, description, parameters: inputSchema }
 })
 
-const toToolChoice = (choice: ProviderOptions["toolChoice"]): Json | string => {
+const toToolChoice = (choice: ModelRequest["toolChoice"]): Json | string => {
   if (typeof choice === "string") return choice
   return "tool" in choice ? { type: "function", function: { name: choice.tool } } : (choice.mode ?? "auto")
 }
 
-export const toRequest = (model: string, { prompt, tools, toolChoice, responseFormat }: ProviderOptions): Json => ({
+export const toRequest = (model: string, { prompt, tools, toolChoice, responseFormat }: ModelRequest): Json => ({
   model,
   messages: prompt.content.flatMap(toMessages),
   ...(tools.length > 0 && { tools: tools.map(toTool), tool_choice: toToolChoice(toolChoice) }),
