@@ -4,15 +4,20 @@
  * This build of SQLite locks with a directory that a killed process leaves behind, and would then not roll back its
  * journal. So each use holds a lock of ours, which does lapse, and the file is in write-ahead mode, which needs no rollback.
  * The lock and the sync cost far more than a statement, so the uses that wait share one transaction.
+ * A gateway uses the file eight times in a turn, so it keeps the file and the lock for a second each time.
  */
-import { closeSync, openSync, rmSync } from "node:fs"
+
+import { closeSync, existsSync, fsyncSync, openSync, rmSync } from "node:fs"
+import { dirname } from "node:path"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type * as Scope from "effect/Scope"
 import sqlite from "node-sqlite3-wasm"
 import { ConversationsFailed } from "../../domain/agent/Message.js"
 import { WriteFailed } from "../../domain/config/errors.js"
-import { withLock } from "../os/lock.js"
-import { causeOf } from "../os/systemError.js"
+import { withCheckedLock } from "../os/lock.js"
+import { causeOf, codeOf } from "../os/systemError.js"
 import { pause } from "../os/within.js"
 
 /** Each step takes the file from the version of its index to the next. */
@@ -38,6 +43,11 @@ interface Use {
 /** A transaction holds up the event loop, so after this long the other uses wait for the next one. */
 const longestBatchMillis = 20
 const longestRestMillis = 50
+/** Other processes wait while the file is open. */
+const longestOpenMillis = 1000
+
+let keepers = 0
+const isKeptOpen = (): boolean => keepers > 0
 
 /** A use that fails leaves the others' changes alone. */
 const runApart = (database: sqlite.Database, { run }: Use): Outcome => {
@@ -49,52 +59,144 @@ const runApart = (database: sqlite.Database, { run }: Use): Outcome => {
   return outcome
 }
 
-const transact = (path: string, uses: ReadonlySet<Use>): Map<Use, Outcome> => {
+const open = (path: string): sqlite.Database => {
   closeSync(openSync(path, "a", 0o600))
   rmSync(`${path}.lock`, { recursive: true, force: true })
-  const database = new sqlite.Database(path)
+  return new sqlite.Database(path)
+}
+
+/** The log is a new file, so what is synced to it lasts only once its name does. */
+const syncFolderOf = (path: string): void => {
+  const folder = openSync(dirname(path), "r")
   try {
-    database.exec("PRAGMA locking_mode = EXCLUSIVE")
-    const version = Number(database.get("PRAGMA user_version")?.user_version)
-    if (version > migrations.length)
-      throw new ConversationsFailed({ path, reason: "a newer hermes wrote them. Upgrade this one." })
-    // Closing syncs the log and then the file, so the commit needs no sync of its own.
-    database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; BEGIN")
-    for (const [from, steps] of migrations.entries())
-      if (from >= version) database.exec(`${steps}; PRAGMA user_version = ${from + 1}`)
-    const outcomes = new Map<Use, Outcome>()
-    const deadline = performance.now() + longestBatchMillis
-    for (const use of uses) {
-      outcomes.set(use, runApart(database, use))
-      if (performance.now() > deadline) break
-    }
-    database.exec("COMMIT")
-    return outcomes
+    fsyncSync(folder)
+  } catch (error) {
+    // Some file systems cannot sync a directory.
+    if (codeOf(error) !== "EINVAL") throw error
   } finally {
-    database.close()
+    closeSync(folder)
   }
 }
 
-/** By path, in the order in which they came. */
-const waiting = new Map<string, Set<Use>>()
+const setUp = (path: string, database: sqlite.Database, staysOpen: boolean): void => {
+  database.exec("PRAGMA locking_mode = EXCLUSIVE")
+  const version = Number(database.get("PRAGMA user_version")?.user_version)
+  if (version > migrations.length)
+    throw new ConversationsFailed({ path, reason: "a newer hermes wrote them. Upgrade this one." })
+  // Closing syncs the log and then the file, so a commit just before that needs no sync of its own.
+  const synchronous = staysOpen ? "FULL" : "NORMAL"
+  database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${synchronous}; PRAGMA secure_delete = ON`)
+  for (const [from, steps] of migrations.entries())
+    if (from >= version) database.exec(`BEGIN; ${steps}; PRAGMA user_version = ${from + 1}; COMMIT`)
+  if (staysOpen) syncFolderOf(path)
+}
 
-const nextRound: Effect.Effect<void> = Effect.async((resume) => void setImmediate(() => resume(Effect.void)))
+const transact = (database: sqlite.Database, uses: ReadonlySet<Use>): Map<Use, Outcome> => {
+  const outcomes = new Map<Use, Outcome>()
+  const deadline = performance.now() + longestBatchMillis
+  database.exec("BEGIN")
+  for (const use of uses) {
+    outcomes.set(use, runApart(database, use))
+    if (performance.now() > deadline) break
+  }
+  database.exec("COMMIT")
+  return outcomes
+}
 
-const commitAll = (path: string, uses: Set<Use>): Effect.Effect<void> =>
+interface Waiting {
+  /** In the order in which they came. */
+  readonly uses: Set<Use>
+  readonly changed: Effect.Latch
+  readonly ended: Effect.Latch
+}
+
+/** By path. */
+const waiting = new Map<string, Waiting>()
+
+const settle = ({ uses }: Waiting, outcomes: ReadonlyMap<Use, Outcome>): void => {
+  for (const [use, outcome] of outcomes) if (uses.delete(use)) use.settle(outcome)
+}
+
+const attempt = <A>(run: () => A): Effect.Effect<A, unknown> => Effect.try({ try: run, catch: (error) => error })
+
+/** Only one file is worked on in a round of the event loop, so that many busy profiles do not stall it together. */
+const nextRound: Effect.Effect<void> = Effect.unsafeMakeSemaphore(1).withPermits(1)(
+  Effect.async((resume) => void setImmediate(() => resume(Effect.void)))
+)
+
+/** Commits uses as they come, for `longestOpenMillis`. */
+const serve = Effect.fnUntraced(function* (
+  database: sqlite.Database,
+  queue: Waiting,
+  isHeld: () => boolean
+): Effect.fn.Return<void, unknown> {
+  let isOver = false
+  const timer = setTimeout(() => {
+    isOver = true
+    queue.changed.unsafeOpen()
+  }, longestOpenMillis)
+  yield* Effect.gen(function* () {
+    while (isHeld()) {
+      if (queue.uses.size > 0) settle(queue, yield* attempt(() => transact(database, queue.uses)))
+      if (isOver || !isKeptOpen()) return
+      queue.changed.unsafeClose()
+      if (queue.uses.size === 0) yield* queue.changed.await
+      yield* nextRound
+    }
+  }).pipe(Effect.ensuring(Effect.sync(() => clearTimeout(timer))))
+})
+
+/** Gives the outcomes that count only now that the file is closed. */
+const openOnce = (path: string, queue: Waiting): Effect.Effect<ReadonlyMap<Use, Outcome>, unknown> =>
+  withCheckedLock(path, (isHeld) =>
+    Effect.acquireUseRelease(
+      attempt(() => open(path)),
+      (database) => {
+        const staysOpen = isKeptOpen()
+        return Effect.zipRight(
+          attempt(() => setUp(path, database, staysOpen)),
+          staysOpen
+            ? Effect.as(serve(database, queue, isHeld), new Map())
+            : attempt(() => transact(database, queue.uses))
+        )
+      },
+      // Closing copies the log into the file. If another process has taken over, that would undo its changes.
+      (database) => Effect.sync(() => (isHeld() || !existsSync(path)) && database.close())
+    )
+  )
+
+const commitAll = (path: string, queue: Waiting): Effect.Effect<void> =>
   Effect.gen(function* () {
     yield* nextRound
-    while (uses.size > 0) {
+    while (queue.uses.size > 0) {
       const startedAt = performance.now()
-      const outcomes = yield* withLock(
-        path,
-        Effect.try({ try: () => transact(path, uses), catch: (error) => error })
-      ).pipe(Effect.catchAll((error) => Effect.succeed(new Map([...uses].map((use) => [use, Either.left(error)])))))
-      for (const [use, outcome] of outcomes) if (uses.delete(use)) use.settle(outcome)
+      const outcomes = yield* Effect.catchAllCause(openOnce(path, queue), (cause) =>
+        Effect.succeed(new Map([...queue.uses].map((use) => [use, Either.left(Cause.squash(cause))])))
+      )
+      settle(queue, outcomes)
       // Under load, a rest lets the next batch grow, and lets other processes take the lock.
-      yield* outcomes.size > 2 ? pause(Math.min(longestRestMillis, 3 * (performance.now() - startedAt))) : nextRound
+      if (outcomes.size > 2 || isKeptOpen())
+        yield* pause(Math.min(longestRestMillis, 3 * (performance.now() - startedAt)))
+      yield* nextRound
     }
     waiting.delete(path)
+    queue.ended.unsafeOpen()
   })
+
+const closeAll: Effect.Effect<void> = Effect.suspend(() =>
+  Effect.forEach([...waiting.values()], ({ changed, ended }) => Effect.zipRight(changed.open, ended.await), {
+    concurrency: "unbounded",
+    discard: true
+  })
+)
+
+/** Within the scope, a file stays open for the uses that follow. Its end waits until all are closed. */
+export const keepOpen: Effect.Effect<void, never, Scope.Scope> = Effect.asVoid(
+  Effect.acquireRelease(
+    Effect.sync(() => keepers++),
+    () => (--keepers === 0 ? closeAll : Effect.void)
+  )
+)
 
 const explain = (path: string, error: unknown): ConversationsFailed => {
   if (error instanceof ConversationsFailed) return error
@@ -115,10 +217,13 @@ export const inDatabase = <A>(
       run: use,
       settle: (outcome) => resume(Either.mapLeft(outcome as Either.Either<A, unknown>, (error) => explain(path, error)))
     }
-    const uses = (waiting.get(path) ?? new Set<Use>()).add(own)
-    if (!waiting.has(path)) {
-      waiting.set(path, uses)
-      Effect.runFork(commitAll(path, uses))
+    const known = waiting.get(path)
+    const queue = known ?? { uses: new Set(), changed: Effect.unsafeMakeLatch(), ended: Effect.unsafeMakeLatch() }
+    queue.uses.add(own)
+    queue.changed.unsafeOpen()
+    if (known === undefined) {
+      waiting.set(path, queue)
+      Effect.runFork(commitAll(path, queue))
     }
-    return Effect.sync(() => void uses.delete(own))
+    return Effect.sync(() => void queue.uses.delete(own))
   })

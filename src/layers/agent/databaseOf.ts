@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs"
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type sqlite from "node-sqlite3-wasm"
 import type { ConversationsFailed } from "../../domain/agent/Message.js"
 import type { Profile } from "../../domain/host/Profile.js"
@@ -20,6 +21,12 @@ const loaded = Effect.promise(() => {
   loading ??= import("./conversationDatabase.js")
   return loading
 })
+
+/** For a process that uses its databases all the time. */
+export const keepDatabasesOpen: Effect.Effect<void, never, Scope.Scope> = Effect.flatMap(
+  loaded,
+  ({ keepOpen }) => keepOpen
+)
 
 /** A profile's `conversations.db`. SQLite loads on first use. */
 export const databaseOf = ({ directory }: Profile): ProfileDatabase => {

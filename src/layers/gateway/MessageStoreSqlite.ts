@@ -6,7 +6,7 @@ import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import type { InboxEntry, OutboxEntry } from "../../services/gateway/MessageStore.js"
 import { MessageStore } from "../../services/gateway/MessageStore.js"
 import type { Database } from "../agent/databaseOf.js"
-import { databaseOf } from "../agent/databaseOf.js"
+import { databaseOf, keepDatabasesOpen } from "../agent/databaseOf.js"
 
 type Stored<A> = Effect.Effect<A, ConversationsFailed, ProfileConfig>
 
@@ -27,7 +27,7 @@ const isNew = (database: Database, id: string): boolean => {
 const entriesOf = <A>(database: Database, table: "inbox" | "outbox"): Array<A> =>
   database.all(`SELECT json FROM ${table} ORDER BY position`).map(({ json }) => JSON.parse(String(json)))
 
-export const layer: Layer.Layer<MessageStore> = Layer.succeed(MessageStore, {
+const store: MessageStore["Type"] = {
   accept: (entry) =>
     write((database) => {
       const insert = "INSERT OR IGNORE INTO inbox (id, queue, json) VALUES (?, ?, ?)"
@@ -63,4 +63,6 @@ export const layer: Layer.Layer<MessageStore> = Layer.succeed(MessageStore, {
     inbox: entriesOf<InboxEntry>(database, "inbox"),
     outbox: entriesOf<OutboxEntry>(database, "outbox")
   }))
-})
+}
+
+export const layer: Layer.Layer<MessageStore> = Layer.scoped(MessageStore, Effect.as(keepDatabasesOpen, store))

@@ -37,15 +37,16 @@ const evictDead = (lock: string): void => {
 
 const tryAcquire = (lock: string, holder: string): boolean => {
   const claim = `${lock}.${randomHex(12)}`
+  let taken = false
   try {
     // Not recursive: a lock must not bring back a directory that was deleted.
     mkdirSync(claim)
     mkdirSync(`${claim}/${holder}`)
-    const taken = ignoring(["ENOTEMPTY", "EEXIST"], () => renameSync(claim, lock))
+    taken = ignoring(["ENOTEMPTY", "EEXIST"], () => renameSync(claim, lock))
     if (!taken) evictDead(lock)
     return taken
   } finally {
-    rmSync(claim, { recursive: true, force: true })
+    if (!taken) rmSync(claim, { recursive: true, force: true })
   }
 }
 
@@ -82,6 +83,12 @@ const locked = <A, E, R>(
 /** Runs `effect` while no other holder of the lock for `path` runs. */
 export const withLock = <A, E>(path: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E | WriteFailed> =>
   locked(path, patienceMillis, () => effect)
+
+/** The same for a holder that waits in between. One that is suspended meanwhile loses the lock, which `isHeld` tells. */
+export const withCheckedLock = <A, E>(
+  path: string,
+  use: (isHeld: () => boolean) => Effect.Effect<A, E>
+): Effect.Effect<A, E | WriteFailed> => locked(path, patienceMillis, (entry) => use(() => existsSync(entry)))
 
 const renewing = <A, E, R>(entry: string, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => {
   const renew = Effect.ignore(Effect.try(() => utimesSync(entry, new Date(), new Date())))
