@@ -15,7 +15,7 @@ export interface Head extends Link {
 
 export const emptyHead: Head = { first: 1, seq: 0, hash: "0".repeat(64) }
 
-const hashOf = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)))
+export const hashOf = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)))
 
 /** `json` is an object. */
 export const chained = (json: string, last: Link): Link & { readonly line: string } => {

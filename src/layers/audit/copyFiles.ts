@@ -1,7 +1,7 @@
 /** How far each copy has come, and whether a process is sending them. The log itself is the spool. */
 import * as fs from "node:fs"
 import type { Link } from "../../domain/audit/chain.js"
-import { isLink } from "../../domain/audit/chain.js"
+import { hashOf, isLink } from "../../domain/audit/chain.js"
 import type { Copy, CopyState } from "../../domain/audit/copies.js"
 import type { LogPlace } from "./logFiles.js"
 import { besideLog, changing, putRecord, readHead, readRecord } from "./logFiles.js"
@@ -14,14 +14,19 @@ export interface Sent {
 
 const fileOf = (place: LogPlace, { kind }: Copy): string => besideLog(place, `${kind}-sent`)
 
+/** An address may be longer than a record. */
+const markOf = ({ address }: Copy): string => hashOf(address).slice(0, 16)
+
+/** A collector at a new address has had nothing. */
 export const sentTo = (place: LogPlace, copy: Copy): Sent => {
-  const { link, error } = (readRecord(fileOf(place, copy)) ?? {}) as Record<string, unknown>
+  const { to, link, error } = (readRecord(fileOf(place, copy)) ?? {}) as Record<string, unknown>
+  if (to !== markOf(copy)) return { link: undefined, error: undefined }
   return { link: isLink(link) ? link : undefined, error: typeof error === "string" ? error : undefined }
 }
 
 export const noteSent = (place: LogPlace, copy: Copy, { link, error }: Sent): void =>
   changing(place, fileOf(place, copy), 0, (file) =>
-    putRecord(file, { link, error: error?.replace(/[^ -~]|["\\]/g, " ").slice(0, 300) })
+    putRecord(file, { to: markOf(copy), link, error: error?.replace(/[^ -~]|["\\]/g, " ").slice(0, 300) })
   )
 
 export const stateOf = (place: LogPlace, copy: Copy): CopyState => {

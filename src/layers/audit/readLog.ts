@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { AuditEntry } from "../../domain/audit/AuditEntry.js"
 import type { Link } from "../../domain/audit/chain.js"
-import { lastLinkIn } from "../../domain/audit/chain.js"
+import { lastLinkIn, linkOf } from "../../domain/audit/chain.js"
 import type { ChainReport } from "../../domain/audit/checkChain.js"
 import { checkChain } from "../../domain/audit/checkChain.js"
 import type { AuditLogUnreadable } from "../../domain/audit/errors.js"
@@ -56,13 +56,24 @@ export const readPages = (place: LogPlace, notices: Notices["Type"]): Read<Array
 export const followLog = (place: LogPlace): Read<ReadonlyArray<AuditEntry>> => {
   let seen: Link | undefined = readHead(place)
   let noticed = seen?.hash
+  let since = new Date().toISOString()
   const next = Effect.gen(function* () {
     const log = yield* opened(place)
-    const text = yield* reading(() => pagesAfter(log, seen).reduce((all, page) => all + page(), ""))
-    const whole = text.slice(0, text.lastIndexOf("\n") + 1)
-    seen = lastLinkIn(whole) ?? seen
+    const fresh: Array<AuditEntry> = []
+    /** Otherwise the log lacks the entry that was seen last, and these are all of its pages. Then the time decides. */
+    let goesOn: boolean | undefined
+    for (const page of yield* reading(() => pagesAfter(log, seen))) {
+      const text = yield* reading(page)
+      const whole = text.slice(0, text.lastIndexOf("\n") + 1)
+      const first = whole.trimStart().split("\n", 1)[0]?.trim()
+      if (first) goesOn ??= seen !== undefined && linkOf(first)?.prev === seen.hash
+      fresh.push(...parseLines(whole).entries.filter(({ time }) => goesOn || time >= since))
+      seen = lastLinkIn(whole) ?? seen
+    }
     noticed = log.head?.hash
-    return parseLines(whole).entries
+    const latest = Date.parse(fresh.at(-1)?.time ?? "")
+    if (latest > Date.parse(since)) since = new Date(latest + 1).toISOString()
+    return fresh
   })
   return Effect.suspend(() => (readHead(place)?.hash === noticed ? Effect.succeed([]) : Effect.scoped(next)))
 }

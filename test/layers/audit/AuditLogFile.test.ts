@@ -48,6 +48,19 @@ it("a run is a decision and then an outcome, in a private file", async () => {
   expect([log, "hermes/logs"].map((file) => statOf(world, file).mode & 0o777)).toEqual([0o600, 0o700])
 })
 
+it.each([
+  ["is from 0.1.0", () => {}],
+  ["has lost its last entry", (run) => run(record({ command: "lost" }))]
+])("following a log that %s gives only what is new", async (_, prepare) => {
+  const world = makeWorld()
+  const { run } = world.library()
+  await prepare(run)
+  world.write(log, jsonLines([decision(1)]))
+  const next = await run(Effect.flatMap(AuditLog, ({ follow }) => follow))
+  for (const command of ["one", "two"])
+    expect(await run(Effect.zipRight(record({ command }), next))).toMatchObject([{ command }])
+})
+
 it("a refusal is one line, in its own profile's log", async () => {
   const world = makeWorld({ "hermes/profiles/work/.env": "" })
   await world.library().run(recordRun({ allowed: false }), { profile: "work" })

@@ -73,6 +73,17 @@ it("entries wait while the collector is down, and then arrive in order, once, ac
   expect(JSON.parse(otlp.lines[3])).toMatchObject({ seq: 1, command: "forged" })
 })
 
+it("a collector at a new address gets the entries that the old one had", async () => {
+  const world = makeWorld()
+  withoutSender(world)
+  await world.library().run(record("one"))
+  for (const otlp of [await collector(), await collector()]) {
+    world.write("managed/config.yaml", `audit: {otlp: "${otlp.url}"}`)
+    await world.library().run(send)
+    expect(otlp.lines).toEqual([world.read(log).trim()])
+  }
+})
+
 it("the guard answers while the collector is silent, and another process sends the copy", async () => {
   const otlp = await collector()
   otlp.status = "silent"

@@ -11,17 +11,21 @@ import type { Rule } from "../Rule.js"
 const isPolicyFile = among(
   `config.yaml .env auth.json .anthropic_oauth.json active_profile gateway.pid gateway.lock state.db state.db-wal conversations.db
   hooks agent-hooks shell-hooks-allowlist.json plugins sdks pairing
-  platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml logs/audit.jsonl checkpoints runtime/pending`,
+  platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml checkpoints runtime/pending
+  logs/audit.jsonl logs/audit.head logs/audit-000001.jsonl.gz`,
   "is",
   "inside",
   "holds"
 )
 
+/** Rotated files, the lock, and how far each copy has come. */
+const besideAuditLog: RegExp = /^logs\/audit[.-]/
+
 const changesPolicy = (use: FileUse, around: ShellContext): boolean => {
   if (!use.path.startsWith("/")) return false
   const managed = [around.policyDirectories.managed, "/etc/hermes"].map((directory) => relation(use.path, directory))
   const own = inProfile(use.path, around)
-  const isWhole = own === "" ? use.action !== "write" : own === "\ufffe" || /^logs\/audit\.jsonl\./.test(own ?? "")
+  const isWhole = own === "" ? use.action !== "write" : own === "\ufffe" || besideAuditLog.test(own ?? "")
   return (
     isWhole || isPolicyFile(own) || managed.includes("inside") || (managed.includes("is") && use.action !== "write")
   )
@@ -68,12 +72,19 @@ export const policy: ReadonlyArray<Rule> = [
       "cp -r gif-search ~/.hermes/skills/",
       "echo date >> ~/.hermes/scripts/nightly.sh",
       ": > ~/.hermes/logs/audit.jsonl",
+      "rm ~/.hermes/logs/audit-000001-2026-01-31.jsonl.gz",
+      "rm ~/.hermes/logs/*.gz",
+      "echo {} > ~/.hermes/profiles/work/logs/audit.head",
+      "touch ~/.hermes/logs/audit.sender",
+      "cp mine ~/.hermes/logs/audit.otlp-sent",
       "rm -r ~/.hermes/checkpoints/saved/records",
       "echo once > ~/.hermes/runtime/pending/3f9a0c1e.answer",
       "rm /etc/hermes/enforce"
     ],
     noMatch: [
       "cat ~/.hermes/config.yaml",
+      "zcat ~/.hermes/logs/audit-*.gz",
+      ": > ~/.hermes/logs/gateway.log",
       "echo a > config.yaml",
       "cp a.png ~/.hermes/cache/",
       "cat > report.md <<EOF\nsee ~/.hermes/config.yaml\nEOF"
