@@ -1,6 +1,6 @@
 import * as Context from "effect/Context"
 
-/** Whether a command's span may hold its redacted text. */
+/** Whether a span may hold its command and its error's message, redacted. */
 export class SpanText extends Context.Reference<SpanText>()("hermes/SpanText", {
   defaultValue: (): boolean => false
 }) {}

@@ -42,6 +42,15 @@ it("a command is one trace and its metrics, by the standard variables", async ()
   expect(requests.map(({ headers }) => headers["x-team"])).toEqual(["a b", "a b"])
 })
 
+it("an error's message is redacted as a command is", async () => {
+  const { bodyOf, env } = await collector()
+  const deny = { "hermes/config.yaml": "approvals: {deny: ['echo zq7Kx9-known TOKEN=zq7Kx9-other *']}" }
+  const world = makeWorld({ ...files, ...deny }, { ...env, HERMES_OTEL_TEXT: "true" })
+  await world.hermes("exec", "--", "echo zq7Kx9-known TOKEN=zq7Kx9-other a")
+  expect(bodyOf("traces")).toMatch(/error\.message.*in approvals\.deny/s)
+  expect(bodyOf("traces")).not.toContain("zq7Kx9")
+})
+
 it("by default it is protobuf, and holds no command, not even in an error", async () => {
   const { requests, bodyOf, env } = await collector()
   expect((await makeWorld(files, env).hermes("exec", "--", "touch marked")).status).toBe(126)

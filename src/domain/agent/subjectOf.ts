@@ -1,7 +1,7 @@
 import { hasProperty } from "effect/Predicate"
 import type { ToolCall } from "./Message.js"
 
-const keys: ReadonlyArray<string> = ["command", "pattern", "path", "query", "urls", "name", "action", "code"]
+const keys: ReadonlyArray<string> = ["command", "pattern", "path", "query", "urls", "url", "name", "action", "code"]
 
 /** The argument that says best what a call is about. It is not redacted. */
 export const subjectOf = ({ input }: ToolCall): string => {

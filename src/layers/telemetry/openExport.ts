@@ -21,7 +21,7 @@ export interface Export {
   readonly close: () => Promise<unknown>
 }
 
-export const openExport = ({ traces, metrics, withText }: Telemetry): Export => {
+export const openExport = ({ traces, metrics }: Telemetry): Export => {
   // Without an id of its own, one process's counts would replace another's.
   const own = { "service.name": "hermes", "service.version": manifest.version, "service.instance.id": randomHex(16) }
   const resource = defaultResource()
@@ -43,7 +43,7 @@ export const openExport = ({ traces, metrics, withText }: Telemetry): Export => 
     })
   const meters = reader && new MeterProvider({ resource, readers: [reader] })
   return {
-    tracer: spans && ownSpans(spans.getTracer("hermes", manifest.version), withText),
+    tracer: spans && ownSpans(spans.getTracer("hermes", manifest.version)),
     close: () => Promise.allSettled([spans?.shutdown(), meters?.shutdown()])
   }
 }

@@ -10,18 +10,18 @@ const timeOf = (nanos: bigint): otel.HrTime => [Number(nanos / 1_000_000_000n), 
 
 const isPlain = (value: unknown): value is string | number | boolean => /^(string|number|boolean)$/.test(typeof value)
 
-const noteFailure = (span: otel.Span, cause: Cause.Cause<unknown>, withText: boolean): void => {
+const noteFailure = (span: otel.Span, cause: Cause.Cause<unknown>): void => {
   if (Cause.isInterruptedOnly(cause)) return void span.setAttribute("interrupted", true)
   const error = Option.getOrUndefined(Cause.failureOption(cause))
   const type = Predicate.hasProperty(error, "_tag") ? String(error._tag) : "failed"
   span.setAttribute("error.type", type)
   span.setStatus({
     code: otel.SpanStatusCode.ERROR,
-    message: withText && error instanceof Error ? error.message : type
+    message: type
   })
 }
 
-export const ownSpans = (tracer: otel.Tracer, withText: boolean): Tracer.Tracer => {
+export const ownSpans = (tracer: otel.Tracer): Tracer.Tracer => {
   /** For each span, the context in which its children start. */
   const contexts = new WeakMap<Tracer.AnySpan, otel.Context>()
   return Tracer.make({
@@ -48,7 +48,7 @@ export const ownSpans = (tracer: otel.Tracer, withText: boolean): Tracer.Tracer 
         addLinks: () => {},
         end: (endTime, exit) => {
           status = { _tag: "Ended", startTime, endTime, exit }
-          if (own !== undefined && Exit.isFailure(exit)) noteFailure(own, exit.cause, withText)
+          if (own !== undefined && Exit.isFailure(exit)) noteFailure(own, exit.cause)
           own?.end(timeOf(endTime))
         }
       }

@@ -6,6 +6,7 @@ import type * as Scope from "effect/Scope"
 import type { ToolCall } from "../../domain/agent/Message.js"
 import { subjectOf } from "../../domain/agent/subjectOf.js"
 import type { Resolution } from "../../domain/config/resolve.js"
+import { redactCommand } from "../../domain/config/secrets/redact.js"
 import type { ReplyPart } from "../../domain/gateway/ReplyPart.js"
 import { makeRelay } from "../../domain/serve/makeRelay.js"
 import { visible } from "../../domain/text/visible.js"
@@ -36,7 +37,8 @@ const statusOf = (call: ToolCall | undefined, { settings, redact }: Resolution):
   const mode = settings["display.tool_progress"]
   if (call === undefined || mode === "off") return ""
   const subject = mode === "new" ? "" : subjectOf(call)
-  const [line = ""] = redact(`${call.name}${subject && `: ${subject.trim()}`}`).split("\n", 1)
+  // Everyone in the chat sees it, so it hides what the audit log would.
+  const [line = ""] = `${redact(call.name)}${subject && `: ${redactCommand(redact(subject.trim()))}`}`.split("\n", 1)
   const shown = [...visible(line.slice(0, 4 * longestSubject))]
   return `Running ${shown.slice(0, longestSubject).join("")}${shown.length > longestSubject ? "…" : ""}`
 }

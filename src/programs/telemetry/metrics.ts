@@ -3,7 +3,12 @@ import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricLabel from "effect/MetricLabel"
+import * as Option from "effect/Option"
+import { shorten } from "../../domain/audit/shorten.js"
+import { redactCommand } from "../../domain/config/secrets/redact.js"
+import { SecretScope } from "../../services/config/SecretScope.js"
 import { ifTraced } from "../../services/ifTraced.js"
+import { SpanText } from "../../services/SpanText.js"
 
 type Labels = Readonly<Record<string, string>>
 
@@ -54,11 +59,25 @@ export const timeCommand = (
   seconds: number
 ): Effect.Effect<void> => commandSeconds(labels, seconds)
 
+/** Gives the current span a text, if that was asked for, as the audit log would have it. Outside a profile it has none. */
+export const noteText = (key: string, text: string): Effect.Effect<void> =>
+  Effect.gen(function* () {
+    const secrets = (yield* SpanText) ? yield* Effect.serviceOption(SecretScope) : Option.none()
+    if (Option.isSome(secrets))
+      yield* Effect.annotateCurrentSpan(key, shorten(redactCommand(yield* secrets.value.redact(text))))
+  })
+
+const noteError = (error: unknown): Effect.Effect<void> =>
+  error instanceof Error ? noteText("error.message", error.message) : Effect.void
+
 /** A span of ours. No stack is captured, which would cost more than a quick command's judgement. */
 export const traced =
   (name: string) =>
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    ifTraced(() => Effect.withSpan(effect, `hermes.${name}`, { captureStackTrace: false }), effect)
+    ifTraced(
+      () => Effect.withSpan(Effect.tapError(effect, noteError), `hermes.${name}`, { captureStackTrace: false }),
+      effect
+    )
 
 /** Labels all that `effect` counts with its profile. The API shows a metric only to the key of the profile so named. */
 export const meteredFor =

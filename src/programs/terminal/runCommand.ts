@@ -2,9 +2,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Outcome } from "../../domain/audit/AuditEntry.js"
-import { shorten } from "../../domain/audit/shorten.js"
 import type { Checkpoint } from "../../domain/checkpoints/Checkpoint.js"
-import { redactCommand } from "../../domain/config/secrets/redact.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
@@ -15,7 +13,6 @@ import { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
 import type { OpenGate } from "../../services/network/ConnectionGate.js"
-import { SpanText } from "../../services/SpanText.js"
 import type { Checks, CommandOptions, CommandStreams, Request, RunError } from "../../services/sandbox/SandboxPool.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
@@ -23,7 +20,7 @@ import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { GateServices } from "../approvals/makeGate.js"
 import { makeGate, outcomeOf } from "../approvals/makeGate.js"
 import type { ConnectionServices } from "../network/connectionGate.js"
-import { timeCommand, traced } from "../telemetry/metrics.js"
+import { noteText, timeCommand, traced } from "../telemetry/metrics.js"
 import { sessionPolicy } from "./sessionPolicy.js"
 
 export type CommandError = PolicyUnavailable | CommandRefused | RunError
@@ -84,16 +81,6 @@ export const runAdmitted = <E = never>(
 const finish = (checkpoint: Checkpoint | undefined): Effect.Effect<void, never, Checkpoints> =>
   checkpoint === undefined ? Effect.void : Effect.flatMap(Checkpoints, (store) => store.finish(checkpoint))
 
-/** As the audit log would have it. */
-const noteCommand = (command: string): Effect.Effect<void, never, SecretScope> =>
-  Effect.flatMap(SpanText, (isWanted) =>
-    isWanted
-      ? Effect.flatMap(SecretScope, ({ redact }) => redact(command)).pipe(
-          Effect.flatMap((text) => Effect.annotateCurrentSpan("command", shorten(redactCommand(text))))
-        )
-      : Effect.void
-  )
-
 /** Runs `command` if `judged`, which stands for it, passes the gate. */
 export const runGated = <E = never>(
   judged: string,
@@ -115,7 +102,7 @@ export const runGated = <E = never>(
         })
       )
     ),
-    (run) => Effect.zipRight(noteCommand(judged), run),
+    (run) => Effect.zipRight(noteText("command", judged), run),
     Effect.timed,
     Effect.flatMap(([time, outcome]) =>
       Effect.as(timeCommand({ backend: outcome.backend, status: outcome.status }, Duration.toSeconds(time)), outcome)

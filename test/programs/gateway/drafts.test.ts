@@ -62,6 +62,14 @@ it("the running tool shows, and the draft makes way for an approval prompt and g
   await eventually(() => open.size === 0)
 })
 
+it("the running command shows no password, known or not", async () => {
+  const { ann, shows, shown } = await setUp((await startObedientModel()).config)
+  await ann.write(`run: PGPASSWORD=zq7Kx9-unknown; ${waits}`)
+  await shows("Running terminal: PGPASSWORD=[REDACTED]")
+  expect(JSON.stringify(shown)).not.toContain("zq7Kx9")
+  await ann.ask("/stop")
+})
+
 it("a draft that a killed gateway left is removed, and the chat gets a new message", async () => {
   const { ann, gateway, drafts, shown, shows, open, world } = await setUp(
     `${(await startObedientModel()).config}display: {tool_progress: new}\n`
