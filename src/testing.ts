@@ -138,6 +138,7 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
     Layer.succeed(Browsers, {
       find: () => Effect.succeed(undefined),
       lookups: Effect.dieMessage("There is no browser in memory."),
+      hold: () => Effect.void,
       act: () => new BrowserFailed({ reason: "There is no browser in memory." }),
       end: () => Effect.void
     }),

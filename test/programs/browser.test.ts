@@ -4,14 +4,16 @@ import * as fs from "node:fs"
 import { Client } from "@modelcontextprotocol/sdk/client"
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import * as Effect from "effect/Effect"
-import { describe, expect, inject, it, onTestFinished } from "vitest"
+import { describe, expect, inject, it, onTestFinished, vi } from "vitest"
 import { pageUrl } from "../../src/domain/browser/browserPolicy.js"
 import { toSnapshot } from "../../src/domain/browser/snapshot.js"
 import { findChromium } from "../../src/layers/browser/findChromium.js"
+import { runTurn } from "../../src/programs/agent/runTurn.js"
 import { callTool, usableTools } from "../../src/programs/agent/tools.js"
 import { endSession } from "../../src/programs/terminal/withSession.js"
 import { startModelServer, streamed } from "../support/modelServer.js"
-import { fakeNetwork, publicAddress, startSite } from "../support/web.js"
+import { isLong } from "../support/size.js"
+import { fakeNetwork, makeCertificate, publicAddress, startSite } from "../support/web.js"
 import { bubblewrap, eventually, makeWorld } from "../support/world.js"
 
 const chromium = findChromium(undefined)
@@ -55,7 +57,8 @@ describe.skipIf(chromium === undefined)("the browser", { timeout: 120_000 }, () 
     const site = await startSite(({ url }) => pages[url] ?? { status: 404 })
     const model = await startModelServer(streamed("A form."))
     const files = { "hermes/config.yaml": allowing(site, model.config), "hermes/.env": "NPM_TOKEN=zq7Kx9-known\n" }
-    const network = fakeNetwork([site])
+    const untrusted = await startSite(() => "never", makeCertificate("DNS:tls.test"))
+    const network = fakeNetwork([site, untrusted])
     const { call, sh } = open(files, network, bubblewrap)
     expect((await call("snapshot")).error).toContain("browser_navigate first")
 
@@ -93,8 +96,10 @@ describe.skipIf(chromium === undefined)("the browser", { timeout: 120_000 }, () 
     const { analysis, screenshot_path } = await call("vision", { question: "What is it?" })
     const sent = model.requests[0].body.messages[1].content[1].image_url.url
     expect([analysis, sent]).toEqual(["A form.", `data:image/png;base64,${fs.readFileSync(screenshot_path, "base64")}`])
+    expect((await call("navigate", { url: `tls.test:${untrusted.port}` })).error).toContain("ERR_CERT")
+    expect((await call("navigate", { url: page.url })).title).toBe("Shop")
     // Chromium's own requests to its maker never reach the proxy.
-    expect(network.lookups).toEqual([])
+    expect(new Set(network.lookups)).toEqual(new Set(["tls.test"]))
   })
 
   it("lets nothing of a page through to an unlisted server, and no profile or session has another's cookie", async () => {
@@ -123,14 +128,21 @@ describe.skipIf(chromium === undefined)("the browser", { timeout: 120_000 }, () 
       if (url === "/worker.js") return { headers: { "content-type": "text/javascript" }, body: worker }
       return url === "/attack"
         ? html(attack, { "set-cookie": "who=default" })
-        : html(`<h1>Cookie ${headers.cookie}</h1>`)
+        : html(`<h1>Cookie ${headers.cookie}</h1><a href="http://${at}/">Plain</a> <a href="https://${at}/">TLS</a>`)
     })
     const network = fakeNetwork([site, other], (host) => [host === "private.test" ? "10.0.0.7" : publicAddress])
     const config = allowing(site, "security: {website_blocklist: {enabled: true, domains: [blocked.test]}}")
+    const thinking = (request) =>
+      new Promise((done) => setTimeout(done, 300, streamed("", [["browser_snapshot", {}]])(request)))
+    const model = await startModelServer(
+      streamed("", [["browser_navigate", { url: `127.0.0.1:${site.port}` }]]),
+      thinking,
+      streamed("Done.")
+    )
     const { call, run, world } = open(
       {
         "hermes/config.yaml": config,
-        "hermes/profiles/work/config.yaml": `${config}\nbrowser: {executable_path: ${chromium}, inactivity_timeout: 0.2}`
+        "hermes/profiles/work/config.yaml": `${config}\n${model.config}browser: {executable_path: ${chromium}, inactivity_timeout: 0.2}`
       },
       network
     )
@@ -147,13 +159,44 @@ describe.skipIf(chromium === undefined)("the browser", { timeout: 120_000 }, () 
     expect((await call("navigate", { url: "http://public.test/" })).status).toBe(200)
     expect(connections).toBe(0)
 
-    expect((await call("navigate", { url })).snapshot).toContain("Cookie who=default")
-    expect((await call("navigate", { url }, { profile: "work" })).snapshot).toContain("Cookie undefined")
+    const own = await call("navigate", { url })
+    expect(own.snapshot).toContain("Cookie who=default")
+    expect(await call("click", { ref: refOf(own, "Plain") })).toMatchObject({
+      status: 403,
+      snapshot: expect.stringContaining("may not connect")
+    })
+    expect(await call("click", { ref: refOf(await call("back"), "TLS") })).toMatchObject({
+      success: false,
+      refused: [expect.stringContaining(at)]
+    })
+    // The model thinks for longer than the browser may be idle.
+    await run(runTurn("chat", "Look."), { profile: "work" })
+    expect(model.requests[2].body.messages.at(-1).content).toContain("Cookie undefined")
     await new Promise((done) => setTimeout(done, 400))
     expect((await call("snapshot", {}, { profile: "work" })).error).toContain("idle")
     expect((await call("snapshot", {}, { session: "other" })).error).toContain("No page is open")
     await run(endSession("main"))
     expect((await call("snapshot")).error).toContain("No page is open")
+  })
+
+  it.runIf(isLong)("goes on after a page that never loads, hangs or crashes, and says so", async () => {
+    const site = await startSite(({ url }) =>
+      url === "/never" ? undefined : html('<button onclick="for (;;);">Hang</button>')
+    )
+    const files = { "hermes/config.yaml": allowing(site, "browser: {command_timeout: 4}"), "tmp/.keep": "" }
+    const { call, world } = open(files, fakeNetwork([site]))
+    vi.stubEnv("TMPDIR", world.path("tmp"))
+    onTestFinished(() => void vi.unstubAllEnvs())
+    const url = `127.0.0.1:${site.port}`
+    await call("navigate", { url })
+    expect((await call("navigate", { url: `${url}/never` })).error).toContain("did not finish in 4 s")
+    expect((await call("click", { ref: refOf(await call("snapshot"), "Hang") })).error).toContain("tab was closed")
+    expect((await call("navigate", { url })).success).toBe(true)
+    for (const pid of browsersIn(world.path("tmp")))
+      if (fs.readFileSync(`/proc/${pid}/cmdline`, "latin1").includes("--type=renderer"))
+        process.kill(Number(pid), "SIGKILL")
+    await eventually(async () => (await call("snapshot")).error?.includes("crashed"))
+    expect((await call("navigate", { url })).success).toBe(true)
   })
 
   it("is served over MCP with its picture, gets no secret, and does not outlive a killed hermes", async () => {
@@ -244,6 +287,7 @@ it("reads an address as people type it, and cuts a snapshot at its limit", () =>
     "http://localhost:3000/x",
     "http://a.test/"
   ])
+  expect(toSnapshot("- paragraph [ref=e2]: Only text", false)).toContain("Only text")
   const [kept, note] = toSnapshot('  - link "A" [ref=e1]:\n    - /url: /a\n'.repeat(2000), false).split("\n[")
   expect([kept.length <= 15_000, kept.endsWith('- link "A" [ref=e1]'), note]).toEqual([
     true,

@@ -19,6 +19,20 @@ const open = (config, files = {}, network) => {
   return { run, look: (image_url) => run(callTool("vision_analyze", { image_url, question: "What is it?" })) }
 }
 
+it("a question about a picture counts towards its turn's tokens", async () => {
+  const costing = (tokens, reply) => (request) => ({
+    events: [
+      ...reply(request).events.slice(0, -1),
+      { choices: [], usage: { prompt_tokens: tokens, completion_tokens: 1 } },
+      "[DONE]"
+    ]
+  })
+  const look = streamed("", [["vision_analyze", { image_url: dataUrl, question: "What is it?" }]])
+  const model = await startModelServer(costing(10, look), costing(500, streamed("A dot.")))
+  const turn = await open(`${model.config}budget: {tokens_per_turn: 100}`).run(runTurn("chat", "Look."))
+  expect(turn).toMatchObject({ ending: "budget", usage: { inputTokens: 510 } })
+})
+
 it("takes a data URL, a path and a URL, each under its policy and the size limit", async () => {
   const model = await startModelServer(streamed("A dot."))
   const large = Buffer.concat([png, Buffer.alloc(4e6)])

@@ -7,12 +7,11 @@ const usefulRoles: RegExp =
 
 const isUseful = (line: string): boolean => usefulRoles.test(line) || line.includes("[cursor=pointer]")
 
-/** Unless `full`, only what can be acted on, and the headings. */
+/** Unless `full`, only what can be acted on, and the headings. A page with neither is given as it is. */
 export const toSnapshot = (tree: string, full: boolean): string => {
   const lines = tree.split("\n")
-  const text = (full ? lines : lines.filter(isUseful).map((line) => line.trim().replace(/:$/, "")))
-    .join("\n")
-    .replaceAll(" [cursor=pointer]", "")
+  const useful = full ? [] : lines.filter(isUseful).map((line) => line.trim().replace(/:$/, ""))
+  const text = (useful.length === 0 ? lines : useful).join("\n").replaceAll(" [cursor=pointer]", "")
   const limit = snapshotLimits[full ? "full" : "compact"]
   if (text.length <= limit) return text
   const end = text.lastIndexOf("\n", limit)

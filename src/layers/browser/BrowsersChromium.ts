@@ -9,13 +9,18 @@ import type { Network } from "../web/Network.js"
 import { findChromium } from "./findChromium.js"
 import type { OpenBrowser } from "./openBrowser.js"
 
-interface Entry extends Pick<BrowserOrder, "session" | "profile"> {
+interface Entry extends Owner {
   readonly turn: Effect.Semaphore
   browser?: OpenBrowser | undefined
   idle?: NodeJS.Timeout
   /** Actions that run or wait. */
   users: number
+  idleSeconds: number
 }
+
+type Owner = Pick<BrowserOrder, "session" | "profile">
+
+const isSame = (one: Owner, other: Owner): boolean => one.session === other.session && one.profile === other.profile
 
 /** Each takes some hundred megabytes. */
 const mostBrowsers = 16
@@ -31,12 +36,23 @@ export const layer = (network?: Network): Layer.Layer<Browsers, never, Launch | 
     Effect.gen(function* () {
       const source = { launch: yield* Launch, notices: yield* Notices }
       const entries = new Set<Entry>()
+      const holds = new Set<Owner>()
       const closing = new Set<Promise<unknown>>()
       const close = (entry: Entry): void => {
         entries.delete(entry)
         clearTimeout(entry.idle)
         const done = Promise.resolve(entry.browser?.close()).finally(() => closing.delete(done))
         closing.add(done)
+      }
+      const rest = (entry: Entry): void => {
+        clearTimeout(entry.idle)
+        if (entry.users > 0) return
+        if (entry.browser?.isAlive() !== true) close(entry)
+        else if (![...holds].some((hold) => isSame(hold, entry)))
+          entry.idle = setTimeout(() => close(entry), Math.min(entry.idleSeconds, 86_400) * 1000).unref()
+      }
+      const restOf = (owner: Owner): void => {
+        for (const entry of entries) if (isSame(entry, owner)) rest(entry)
       }
       const closeAll = (isMeant: (entry: Entry) => boolean): Effect.Effect<void> =>
         Effect.suspend(() => {
@@ -75,9 +91,9 @@ export const layer = (network?: Network): Layer.Layer<Browsers, never, Launch | 
         act: (order) =>
           Effect.acquireUseRelease(
             Effect.sync(() => {
-              const { session, profile } = order
-              const known = [...entries].find((each) => each.session === session && each.profile === profile)
-              const entry = known ?? { session, profile, turn: Effect.unsafeMakeSemaphore(1), users: 0 }
+              const { session, profile, idleSeconds } = order
+              const known = [...entries].find((each) => isSame(each, order))
+              const entry = known ?? { session, profile, idleSeconds, turn: Effect.unsafeMakeSemaphore(1), users: 0 }
               entries.add(entry)
               entry.users++
               clearTimeout(entry.idle)
@@ -86,11 +102,24 @@ export const layer = (network?: Network): Layer.Layer<Browsers, never, Launch | 
             (entry) => entry.turn.withPermits(1)(actIn(entry, order)),
             (entry) =>
               Effect.sync(() => {
-                if (--entry.users > 0) return
-                if (entry.browser?.isAlive() !== true) return close(entry)
-                entry.idle = setTimeout(() => close(entry), Math.min(order.idleSeconds, 86_400) * 1000).unref()
+                entry.users--
+                entry.idleSeconds = order.idleSeconds
+                rest(entry)
               })
           ),
+        hold: (session, profile) =>
+          Effect.suspend(() => {
+            const owner = { session, profile }
+            const after = (change: () => unknown): Effect.Effect<void> =>
+              Effect.sync(() => {
+                change()
+                restOf(owner)
+              })
+            return Effect.acquireRelease(
+              after(() => holds.add(owner)),
+              () => after(() => holds.delete(owner))
+            )
+          }),
         end: (session, profile) =>
           closeAll((entry) => entry.session === session && (profile ?? entry.profile) === entry.profile)
       }

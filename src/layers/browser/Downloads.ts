@@ -15,10 +15,15 @@ export class Downloads {
   /** Each with its file once it is whole, or else why it is not. */
   private readonly waiting = new Map<Playwright.Download, Promise<{ path: string } | { error: string }>>()
 
+  private dropped = 0
+
   constructor(private readonly folder: string) {}
 
   add(download: Playwright.Download): void {
-    if (this.waiting.size >= mostWaiting) return void this.discard(download)
+    if (this.waiting.size >= mostWaiting) {
+      this.dropped++
+      return void this.discard(download)
+    }
     let isTooLarge = false
     const check = (): void => {
       isTooLarge ||= this.bytes() > maxTransferBytes
@@ -48,7 +53,11 @@ export class Downloads {
       await this.discard(download)
       return { name, ...content }
     }
-    return Promise.all([...this.waiting].map(take))
+    const taken = await Promise.all([...this.waiting].map(take))
+    if (this.dropped > 0)
+      taken.push({ name: `${this.dropped} more`, error: `only ${mostWaiting} downloads are kept at a time.` })
+    this.dropped = 0
+    return taken
   }
 
   private bytes(): number {

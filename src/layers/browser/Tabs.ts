@@ -1,8 +1,9 @@
 /** The pages of one browser. An action is on the newest. */
 import { setTimeout as sleep } from "node:timers/promises"
-import type { BrowserContext, Locator, Page } from "playwright-core"
+import type { BrowserContext, Locator, Page, Request } from "playwright-core"
 import type { BrowserAction, BrowserOutcome } from "../../domain/browser/BrowserAction.js"
 import { isWebContent } from "../../domain/browser/browserPolicy.js"
+import { attempt } from "../os/attempt.js"
 import { messageOf } from "../os/systemError.js"
 import { atMost } from "../os/within.js"
 import type { Downloads } from "./Downloads.js"
@@ -34,9 +35,27 @@ const elementAt = async (page: Page, ref: string): Promise<Locator> => {
   throw new Error(`The page has no ${ref} now. Take a ref from a new browser_snapshot.`)
 }
 
+/** A new tab's first request has no frame yet. */
+const loadsTab = (request: Request): boolean =>
+  request.isNavigationRequest() && !attempt(() => request.frame().parentFrame())
+
+/** Stops what the tab is loading, which holds up every other action, and says whether it then answers. */
+const recovers = async (page: Page): Promise<boolean> => {
+  const session = await page.context().newCDPSession(page)
+  await session.send("Page.stopLoading")
+  await page.evaluate("0")
+  await session.detach()
+  return true
+}
+
+const closedTab = "so its tab was closed. Start again with browser_navigate."
+
 export class Tabs {
   private readonly messages: Array<string> = []
   private readonly dialogs: Array<string> = []
+  /** How a tab's last load went, or that it crashed, if no action has said so yet. */
+  private news: Pick<Result, "status" | "error"> = {}
+  private crashedClosing: Promise<void> | undefined
 
   constructor(
     private readonly context: BrowserContext,
@@ -49,30 +68,57 @@ export class Tabs {
       if (!isLeaving) remember(this.dialogs, `Dismissed ${dialog.type()}: ${dialog.message()}`)
       void (isLeaving ? dialog.accept() : dialog.dismiss()).catch(() => {})
     })
+    context.on("response", (response) => {
+      if (loadsTab(response.request())) this.news = { status: response.status() }
+    })
+    context.on("requestfailed", (request) => {
+      const cause = request.failure()?.errorText
+      // A download ends its request in this way, and so does a later load.
+      if (loadsTab(request) && cause !== "net::ERR_ABORTED") this.news = { error: `${cause} at ${request.url()}` }
+    })
     context.on("page", (page) => {
       // With a listener, no file dialog opens, and so no file of the host is chosen.
       page.on("filechooser", () => remember(this.dialogs, "Dismissed a request for a file: uploads are not supported."))
       page.on("download", (download) => downloads.add(download))
-      page.on("crash", () => void page.close().catch(() => {}))
+      page.on("crash", () => {
+        this.news = { error: `The page crashed, ${closedTab}` }
+        this.crashedClosing = page.close().catch(() => {})
+      })
       for (const old of context.pages().slice(0, -mostPages)) void old.close().catch(() => {})
     })
   }
 
   async act(action: BrowserAction, timeout: number): Promise<Omit<BrowserOutcome, "refused" | "downloads">> {
     this.context.setDefaultTimeout(timeout)
-    const result = await this.perform(await this.current(), action).catch(
-      (error): Result => ({ error: messageOf(error).replace(/^\w+\.\w+: |\n.*/gs, "") })
-    )
+    if (action.kind === "navigate") this.news = {}
+    const tab = await this.current()
+    const result = await this.perform(tab, action).catch((error) => this.afterFailure(tab, error, timeout))
     const page = await this.current()
     const title =
       (await atMost(
         page.title().catch(() => ""),
         loadMillis
       )) ?? ""
-    return { ...result, url: page.url(), title, dialogs: this.dialogs.splice(0) }
+    const { news } = this
+    this.news = {}
+    return { ...result, ...news, url: page.url(), title, dialogs: this.dialogs.splice(0) }
+  }
+
+  /** Leaves a tab on which the next action can work. */
+  private async afterFailure(page: Page, error: unknown, timeout: number): Promise<Result> {
+    const message = messageOf(error).replace(/^\w+\.\w+: |\n.*/gs, "")
+    // The browser's error page comes a moment later, and would interrupt the next load.
+    if (message.startsWith("net::")) await this.settled().catch(() => {})
+    if (!(error instanceof Error && error.name === "TimeoutError")) return { error: message }
+    const late = `That did not finish in ${timeout / 1000} s (browser.command_timeout).`
+    const isAnswering = recovers(page).catch(() => true)
+    if (await atMost(isAnswering, loadMillis)) return { error: `${late} Take a new browser_snapshot.` }
+    await page.close()
+    return { error: `${late} The page does not respond, ${closedTab}` }
   }
 
   private async current(): Promise<Page> {
+    await this.crashedClosing
     // No page can lead to such a tab. If one did, it would not be read.
     for (const page of this.context.pages()) if (page.url() !== "" && !isWebContent(page.url())) await page.close()
     return this.context.pages().at(-1) ?? this.context.newPage()
@@ -88,10 +134,10 @@ export class Tabs {
   private async perform(page: Page, action: BrowserAction): Promise<Result> {
     switch (action.kind) {
       case "navigate": {
-        const response = await page.goto(action.url, { waitUntil: "domcontentloaded" }).catch((error) => {
+        await page.goto(action.url, { waitUntil: "domcontentloaded" }).catch((error) => {
           if (!messageOf(error).includes("Download is starting")) throw error
         })
-        return { status: response?.status(), ...(await this.settled()) }
+        return this.settled()
       }
       case "snapshot":
         return { tree: await page.ariaSnapshot({ mode: "ai" }) }

@@ -1,5 +1,5 @@
 /** Starts a Chromium whose pages reach nothing but a proxy of ours. It ends when its pipe to this process does. */
-import { mkdirSync, mkdtempSync } from "node:fs"
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import * as Effect from "effect/Effect"
 import type * as Playwright from "playwright-core"
@@ -50,6 +50,9 @@ const flags: ReadonlyArray<string> = [
   "--disable-gpu"
 ]
 
+/** After a certificate error it would ask its maker about a captive portal, through the page's own proxy. */
+const preferences: string = JSON.stringify({ alternate_error_pages: { enabled: false } })
+
 const whyNoStart = (error: unknown, executable: string): string =>
   /sandboxing failed|No usable sandbox|SUID sandbox/i.test(messageOf(error))
     ? `${executable} cannot make its own sandbox. Install the system's chromium-sandbox package, or allow user namespaces.`
@@ -77,7 +80,8 @@ export const openBrowser = (
       }
       try {
         const downloadsPath = `${folder}/downloads`
-        mkdirSync(downloadsPath)
+        for (const path of [downloadsPath, `${folder}/profile/Default`]) mkdirSync(path, { recursive: true })
+        writeFileSync(`${folder}/profile/Default/Preferences`, preferences)
         own = await chromium.launchPersistentContext(`${folder}/profile`, {
           ...{ executablePath, args: [...flags], downloadsPath, artifactsDir: downloadsPath, acceptDownloads: false },
           env: { PATH: systemDirectories.join(":"), HOME: folder, TMPDIR: folder, LANG: "C.UTF-8" },

@@ -1,5 +1,6 @@
 /** Counts one turn's tokens against the budgets of its profile and its user. */
 import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { Limit, Usage } from "../../domain/agent/budget.js"
 import { addUsage, limitReached, limitsFor, noUsage, totalOf } from "../../domain/agent/budget.js"
@@ -18,6 +19,9 @@ export interface TokenMeter {
   /** Why the model may not be asked, if that is so. Other turns' tokens count as soon as they are saved. */
   readonly refusal: Metered<string | undefined>
 }
+
+/** The running turn's, so that what its tools ask of a model counts towards it. */
+export class TurnMeter extends Context.Tag("hermes/TurnMeter")<TurnMeter, TokenMeter>() {}
 
 const limits: Metered<ReadonlyArray<Limit>> = Effect.gen(function* () {
   const { surface, user } = yield* Session

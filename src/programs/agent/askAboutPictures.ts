@@ -1,6 +1,7 @@
 /** A question about pictures, outside the conversation: to the main model if it sees them, and else to `auxiliary.vision`. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Option from "effect/Option"
 import type { ConversationsFailed } from "../../domain/agent/Message.js"
 import { ModelFailed } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
@@ -13,7 +14,7 @@ import { Models } from "../../services/agent/Models.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import type { Session } from "../../services/terminal/Session.js"
 import { askModel } from "./askModel.js"
-import { makeTokenMeter } from "./TokenMeter.js"
+import { makeTokenMeter, TurnMeter } from "./TokenMeter.js"
 
 type Services = ProfileConfig | Models | Session | Conversations
 
@@ -24,10 +25,10 @@ const system =
 
 const unconfigured = (reason: string): ModelFailed => new ModelFailed({ fault: "not configured", reason })
 
-/** Its tokens count towards the day's budgets. */
+/** Its tokens count towards the turn's budgets, and the day's. */
 const ask = (spec: ModelSpec, pictures: ReadonlyArray<Picture>, question: string): Answered =>
   Effect.gen(function* () {
-    const meter = makeTokenMeter()
+    const meter = Option.getOrElse(yield* Effect.serviceOption(TurnMeter), makeTokenMeter)
     const refusal = yield* meter.refusal
     if (refusal !== undefined) return yield* new ModelFailed({ fault: "rate limited", reason: refusal })
     const { redact } = yield* (yield* ProfileConfig).resolution

@@ -16,6 +16,7 @@ import type { Picture } from "../../domain/media/Picture.js"
 import { headAndTail, maxModelCharacters } from "../../domain/terminal/forModel.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { Models } from "../../services/agent/Models.js"
+import { Browsers } from "../../services/browser/Browsers.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Session } from "../../services/terminal/Session.js"
 import { turnCheckpoint } from "../checkpoints/turnCheckpoint.js"
@@ -30,7 +31,7 @@ import { describePictures, seesPictures } from "./askAboutPictures.js"
 import type { Reply } from "./askModel.js"
 import { askModel } from "./askModel.js"
 import { systemPrompt } from "./systemPrompt.js"
-import { makeTokenMeter } from "./TokenMeter.js"
+import { makeTokenMeter, TurnMeter } from "./TokenMeter.js"
 import { offeredTools } from "./tools.js"
 
 export type TurnEvent =
@@ -156,11 +157,13 @@ export const runTurn = (
     const spec = otherModel ?? (yield* currentModel)
     const model = yield* (yield* Models).open(spec)
     const { settings } = yield* config.resolution
-    const meter = makeTokenMeter()
+    const meter = yield* TurnMeter
     yield* Effect.addFinalizer(() => Effect.ignore(meter.save))
     const [history, refusal] = yield* Effect.all([store.messages(conversation), meter.refusal], together)
     if (refusal !== undefined)
       return { reply: "", ending: "budget", notice: refusal, usage: meter.usage(), footer: undefined } as const
+    // The model, a command or a person's answer may take longer than a browser may be idle.
+    yield* (yield* Browsers).hold((yield* Session).id, config.profile.name)
     const messages = [...history]
     const mutations: Array<Mutation> = []
     const saved: Array<string> = []
@@ -233,6 +236,7 @@ export const runTurn = (
     }
   }).pipe(
     Effect.scoped,
+    Effect.provideServiceEffect(TurnMeter, Effect.sync(makeTokenMeter)),
     (turn) => Effect.flatMap(Conversations, ({ exclusively }) => exclusively(conversation)(turn)),
     traced("turn")
   )

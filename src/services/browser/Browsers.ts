@@ -1,5 +1,6 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type { BrowserAction, BrowserFailed, BrowserOutcome } from "../../domain/browser/BrowserAction.js"
 import type { SdkInstalls } from "../../domain/sandbox/SdkInstalls.js"
 import type { ConnectionGate, Lookups } from "../network/ConnectionGate.js"
@@ -23,6 +24,8 @@ export class Browsers extends Context.Tag("hermes/Browsers")<
     readonly lookups: Effect.Effect<Lookups>
     /** A session's actions run one at a time. */
     readonly act: (order: BrowserOrder) => Effect.Effect<BrowserOutcome, BrowserFailed>
+    /** Until the scope closes, the session's browser does not count as idle. It starts none. */
+    readonly hold: (session: string | symbol, profile: string) => Effect.Effect<void, never, Scope.Scope>
     /** With no profile, in all. */
     readonly end: (session: string | symbol, profile?: string) => Effect.Effect<void>
   }

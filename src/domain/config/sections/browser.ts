@@ -9,7 +9,7 @@ export const browserSettings = {
   "browser.inactivity_timeout": setting(kinds.seconds, {
     default: 120,
     lenient: true,
-    help: "A session's browser ends, with its cookies, after this many seconds without a call."
+    help: "A session's browser ends, with its cookies, after this many seconds without a call or a running turn."
   }),
   "browser.command_timeout": setting(kinds.seconds, {
     default: 30,
