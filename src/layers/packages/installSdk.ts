@@ -34,7 +34,7 @@ const run = (program: string, args: Array<string>, cwd: string, env: Environment
       if (error === null) return resume(Effect.void)
       if (error.code === "ENOENT") return resume(Effect.fail("is not on the PATH"))
       if (error.killed) return resume(Effect.fail(`took over ${limitMinutes} minutes`))
-      const code = /\bcode:? '?(E[A-Z\d_]+)/.exec(stderr)?.[1] ?? `status ${error.code ?? error.signal}`
+      const code = /\bcode:? '?([A-Z][A-Z\d_]+)/.exec(stderr)?.[1] ?? `status ${error.code ?? error.signal}`
       resume(Effect.fail(`ended with ${code}`))
     })
     // It must be gone before its folder is removed.

@@ -63,6 +63,14 @@ it("installs once when two start together, with no script run and no secret give
   expect(world.read("seen")).not.toContain("MODAL_TOKEN")
 })
 
+it("names a certificate error, whose code does not start with E", async () => {
+  const { world, install } = await setUp(undefined)
+  world.write("fake/npm", "#!/bin/sh\necho npm error code SELF_SIGNED_CERT_IN_CHAIN >&2; exit 1\n")
+  fs.chmodSync(world.path("fake/npm"), 0o755)
+  const cause = await Effect.runPromise(Effect.flip(install({ PATH: world.path("fake") })))
+  expect(cause).toBe("npm ended with SELF_SIGNED_CERT_IN_CHAIN")
+})
+
 it.each([
   ["npm is not on the PATH", undefined, { PATH: "/nowhere" }],
   ["npm ended with E404", undefined],
