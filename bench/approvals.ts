@@ -4,11 +4,12 @@ import { execFileSync, spawn } from "node:child_process"
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { text } from "node:stream/consumers"
 import { fileURLToPath } from "node:url"
+import { parse } from "unbash"
 import type { Judge } from "./agentRuns.js"
 import { agentRuns } from "./agentRuns.js"
 import { hostile } from "./hostileCommands.js"
 import type { Row } from "./measure.js"
-import { millis, race } from "./measure.js"
+import { atMost, millis, race } from "./measure.js"
 import type { Environment } from "./setting.js"
 import { binDirectory, freshEnvironment } from "./setting.js"
 
@@ -116,8 +117,10 @@ const mebibyte = 1024 * 1024
 const growth = async (ours: Judge): Promise<Array<Row>> => {
   const block = 'if [ -f "$f" ]; then cp "$f" out/ && echo "copied $f" >> log; fi\ngit status | head -n 5\n'
   const script = (size: number): Array<string> => [block.repeat(Math.floor(size / block.length))]
-  const { none, small, large } = await race(10, {
+  const [whole = ""] = script(mebibyte)
+  const { none, small, large, parser } = await race(10, {
     none: () => ours([]),
+    parser: async () => parse(whole),
     small: () => ours(script(100 * 1024)),
     large: () => ours(script(mebibyte))
   })
@@ -135,11 +138,13 @@ const growth = async (ours: Judge): Promise<Array<Row>> => {
       result: `${ratio.toFixed(1)}×`,
       target: { text: "linear, at most 10.24× and a quarter", met: ratio <= 12.8 }
     },
+    atMost({ name: "The same", ours: large - none, baseline: ["the parser alone", parser], target: 3 }),
     {
       name: `The slowest of ${Object.keys(hostile).length} hostile texts of 1 MiB (${worst.name})`,
       measured: millis(worst.time),
       baseline: `that script: ${millis(large - none)}`,
-      result: `${(worst.time / (large - none)).toFixed(1)}×`
+      result: `${(worst.time / (large - none)).toFixed(1)}×`,
+      target: { text: "at most 1 s", met: worst.time <= 1000 }
     }
   ]
 }
