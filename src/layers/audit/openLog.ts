@@ -1,14 +1,19 @@
 /** The log as it is at one moment, rotated files included. A reader takes no lock, and needs no right to write. */
+
 import * as fs from "node:fs"
 import { gunzipSync } from "node:zlib"
 import type { Head, Link } from "../../domain/audit/chain.js"
 import { AuditLogUnreadable } from "../../domain/audit/errors.js"
+import { attempt } from "../os/attempt.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import type { LogPlace } from "./logFiles.js"
 import { archivesAmong, logOf, namesIn, readHead } from "./logFiles.js"
 
 /** No line that we write is longer than a page. */
 const pageBytes: number = 512 * 1024
+
+/** A file that does not decompress reads as this one damaged line, so that it holds up no reader of the others. */
+export const undecodable = "\0"
 
 /** Whole lines, the same ones each time. */
 export type Page = () => string
@@ -96,7 +101,10 @@ export const openLog = (place: LogPlace): OpenedLog => {
     const slice = (from: number, to: number): Buffer => {
       if (inflated?.path !== path) {
         const bytes = compressedBytes(path)
-        inflated = { path, bytes: bytes.length === 0 ? bytes : gunzipSync(bytes) }
+        inflated = {
+          path,
+          bytes: bytes.length === 0 ? bytes : (attempt(() => gunzipSync(bytes)) ?? Buffer.from(undecodable))
+        }
       }
       return inflated.bytes.subarray(from, to)
     }

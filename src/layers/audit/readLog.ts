@@ -14,7 +14,7 @@ import { pause } from "../os/within.js"
 import type { LogPlace } from "./logFiles.js"
 import { readHead } from "./logFiles.js"
 import type { OpenedLog } from "./openLog.js"
-import { openLog, pagesAfter } from "./openLog.js"
+import { openLog, pagesAfter, undecodable } from "./openLog.js"
 
 type Read<A, R = never> = Effect.Effect<A, AuditLogUnreadable, R>
 
@@ -82,10 +82,12 @@ export const verifyLog = (place: LogPlace): Read<ChainReport & { readonly hasHea
   Effect.gen(function* () {
     const { head, files } = yield* opened(place)
     const check = checkChain(head)
+    const take = (path: string, text: string): void =>
+      text === undecodable ? check.unreadable(path, "the file does not decompress") : check.read(path, text)
     for (const { path, pages } of files) {
       check.read(path, "")
       yield* reading(pages).pipe(
-        Effect.flatMap((all) => Effect.all(all.map((page) => reading(() => check.read(path, page()))))),
+        Effect.flatMap((all) => Effect.all(all.map((page) => reading(() => take(path, page()))))),
         Effect.catchAll(({ reason }) => Effect.sync(() => check.unreadable(path, reason)))
       )
     }

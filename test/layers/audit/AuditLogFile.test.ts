@@ -205,13 +205,14 @@ it("a log that cannot be compressed is still written, read and whole", async () 
   expect(warnings).toEqual([expect.stringContaining("Cannot rotate")])
 })
 
-it("a damaged archive is named", async () => {
+it("a damaged archive is named, and the other files are still read", async () => {
   const world = makeWorld({ [log]: full })
-  const { run } = world.library()
+  const { run, warnings } = world.library()
   await run(recordRun())
   const file = world.path(`hermes/logs/${archives(world)[0]}`)
   fs.writeFileSync(file, fs.readFileSync(file).fill(7, 100, 200))
   expect((await run(verify)).faults[0]).toMatchObject({ file, fault: "unreadable" })
+  expect([await commands(run), warnings]).toEqual([["ls"], [expect.stringContaining(file)]])
 })
 
 it.each([
