@@ -1,6 +1,9 @@
 import * as Effect from "effect/Effect"
+import * as RuntimeFlags from "effect/RuntimeFlags"
+import * as RuntimeFlagsPatch from "effect/RuntimeFlagsPatch"
 import { misconfigured, restartMe } from "../../domain/gateway/GatewayRefused.js"
 import { layerOn } from "../../layers/gateway/Gateway.js"
+import { boundHeap } from "../../layers/process/boundHeap.js"
 import { nextHangUp, nextStop } from "../../layers/process/interrupts.js"
 import { runGateway } from "../../programs/gateway/runGateway.js"
 import { withProfile } from "../../programs/profile/withProfile.js"
@@ -12,7 +15,8 @@ import type { CliServices, Explained } from "../core/CliCommand.js"
 import { complain } from "../core/output.js"
 import { withHealth } from "./withHealth.js"
 
-const serve = ProfileConfig.pipe(
+const serve = boundHeap.pipe(
+  Effect.zipRight(ProfileConfig),
   Effect.flatMap(({ resolution }) => Effect.flatMap(resolution, warnOfLostOverlay)),
   Effect.zipRight(advisoryBanner),
   withProfile(),
@@ -25,4 +29,7 @@ const serve = ProfileConfig.pipe(
 
 /** `health` is the address for probes, as HOST:PORT. */
 export const run = (health?: string): Effect.Effect<number, Explained, CliServices> =>
-  Effect.provide(health === undefined ? serve : withHealth(health)(serve), layerOn())
+  Effect.provide(health === undefined ? serve : withHealth(health)(serve), layerOn()).pipe(
+    // Effect would count and time each fiber, and a turn starts dozens.
+    Effect.withRuntimeFlagsPatch(RuntimeFlagsPatch.disable(RuntimeFlags.RuntimeMetrics))
+  )

@@ -2,7 +2,7 @@ import type { BigIntStats } from "node:fs"
 import { accessSync, constants, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs"
 import type { FileKind, FileSystemLayout, Found, KnownPlaces, Survey } from "../../domain/files/Survey.js"
 import type { Host } from "../../domain/host/Host.js"
-import { attempt } from "../os/attempt.js"
+import { attempt, mayExist } from "../os/attempt.js"
 import { codeOf } from "../os/systemError.js"
 
 const mostLinks = 40
@@ -10,14 +10,28 @@ const mostLinks = 40
 const statOf = (path: string): BigIntStats | undefined =>
   attempt(() => lstatSync(path, { bigint: true, throwIfNoEntry: false }))
 
+const isLink = (path: string): boolean =>
+  attempt(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink() === true
+
+type ReadLink = (path: string) => string | undefined
+
+/** For one survey, whose paths share most of their directories. It gives nothing for what is not a link. */
+const makeReadLink = (): ReadLink => {
+  const targets = new Map<string, string | undefined>()
+  return (path) => {
+    if (!targets.has(path)) targets.set(path, isLink(path) ? attempt(() => readlinkSync(path)) : undefined)
+    return targets.get(path)
+  }
+}
+
 /** Unlike `realpath`, it follows a link to what does not exist yet. There is no result for a loop. */
-const resolve = (path: string): string | undefined => {
+const resolve = (path: string, readLink: ReadLink): string | undefined => {
   const rest = path.split("/")
   let real = ""
   for (let links = 0, part = rest.shift(); part !== undefined; part = rest.shift()) {
     if (part === "" || part === ".") continue
     const next = part === ".." ? real.slice(0, Math.max(0, real.lastIndexOf("/"))) : `${real}/${part}`
-    const target = statOf(next)?.isSymbolicLink() ? attempt(() => readlinkSync(next)) : undefined
+    const target = readLink(next)
     if (target !== undefined && ++links > mostLinks) return undefined
     rest.unshift(...(target?.split("/") ?? []))
     real = target === undefined ? next : target.startsWith("/") ? "" : real
@@ -31,6 +45,7 @@ export const kindOf = (stats: BigIntStats | undefined): FileKind =>
   stats === undefined ? "missing" : stats.isFile() ? "file" : stats.isDirectory() ? "directory" : "special"
 
 export const isClosed = (path: string, kind: FileKind): boolean => {
+  if (kind === "missing" && !mayExist(path)) return false
   try {
     accessSync(path, constants.R_OK | (kind === "directory" ? constants.X_OK : 0))
     return false
@@ -55,36 +70,42 @@ const expand = (base: string, name: string): Array<string> =>
     : [`${base}/${name}`]
 
 /**
- * Those of `names` below `base` that are links. One listing rules most of them out, which counts with a hundred profiles.
+ * Those of `names` below a directory that are links. One listing rules most of them out, which counts with a hundred profiles.
  * It ignores case, as the disk may.
  */
-const linksBelow = (base: string, names: ReadonlyArray<string>): Array<string> => {
-  const entries = attempt(() => readdirSync(base, { withFileTypes: true }))
-  if (entries === undefined && statOf(base) === undefined) return []
-  const notFiles = entries && new Set(entries.filter((entry) => !entry.isFile()).map(({ name }) => name.toLowerCase()))
-  return names
-    .filter((name) => notFiles?.has(name.split("/", 1)[0]?.toLowerCase() ?? "") ?? true)
-    .flatMap((name) => expand(base, name))
-    .filter((path) => statOf(path)?.isSymbolicLink())
+const linksAmong = (names: ReadonlyArray<string>): ((base: string) => Array<string>) => {
+  const tops = names.map((name) => name.split("/", 1)[0]?.toLowerCase() ?? "")
+  return (base) => {
+    const entries = attempt(() => readdirSync(base, { withFileTypes: true }))
+    if (entries === undefined && statOf(base) === undefined) return []
+    const notFiles =
+      entries && new Set(entries.filter((entry) => !entry.isFile()).map(({ name }) => name.toLowerCase()))
+    const directories = new Set(entries?.filter((entry) => entry.isDirectory()).map(({ name }) => name))
+    return names
+      .filter((name, at) => (notFiles?.has(tops[at] ?? "") ?? true) && !directories.has(name))
+      .flatMap((name) => expand(base, name))
+      .filter(isLink)
+  }
 }
 
 const siteOf = (host: Host, landmarks: KnownPlaces, hardLinked: ReadonlyMap<string, BigIntStats>): FileSystemLayout => {
+  const readLink = makeReadLink()
   const homes = [...new Set([host.home, host.accountHome, ...landmarks.homes])]
   const roots = [...new Set([landmarks.root, ...homes.map((home) => `${home}/.hermes`)])]
   const profiles = roots.flatMap((root) => [root, ...expand(root, "profiles/*")])
-  const below = (find: (base: string, names: ReadonlyArray<string>) => Array<string>): Array<string> => [
+  const below = (among: typeof linksAmong): Array<string> => [
     ...homes,
     ...profiles,
     ...landmarks.absolute,
-    ...homes.flatMap((home) => find(home, landmarks.inHomes)),
-    ...profiles.flatMap((profile) => find(profile, landmarks.inProfiles))
+    ...homes.flatMap(among(landmarks.inHomes)),
+    ...profiles.flatMap(among(landmarks.inProfiles))
   ]
-  const links = below(linksBelow)
-    .map((path) => ({ path, real: resolve(path) ?? path }))
+  const links = below(linksAmong)
+    .map((path) => ({ path, real: resolve(path, readLink) ?? path }))
     .filter(({ path, real }) => path !== real)
-  const all = hardLinked.size === 0 ? [] : below((base, names) => names.flatMap((name) => expand(base, name)))
+  const all = hardLinked.size === 0 ? [] : below((names) => (base) => names.flatMap((name) => expand(base, name)))
   for (const path of all) {
-    const other = statOf(resolve(path) ?? path)
+    const other = statOf(resolve(path, readLink) ?? path)
     for (const [real, { ino, dev }] of hardLinked)
       if (other?.ino === ino && other.dev === dev) links.push({ path, real })
   }
@@ -93,12 +114,13 @@ const siteOf = (host: Host, landmarks: KnownPlaces, hardLinked: ReadonlyMap<stri
 
 export const surveyHost = (host: Host, paths: ReadonlyArray<string>, landmarks: KnownPlaces): Survey => {
   const hardLinked = new Map<string, BigIntStats>()
+  const readLink = makeReadLink()
   let site: FileSystemLayout | undefined
   const find = (path: string): Found => {
     const [, user, rest = ""] = /^~([^/]*)(.*)$/s.exec(path) ?? []
     const home = user === undefined ? undefined : user === "" ? host.home : accounts().get(user)
     const written = home !== undefined ? home + rest : path.startsWith("/") ? path : `${host.cwd}/${path}`
-    const real = resolve(written)
+    const real = resolve(written, readLink)
     const stats = real === undefined ? undefined : statOf(real)
     if (real !== undefined && stats?.isFile() && stats.nlink > 1n) hardLinked.set(real, stats)
     return {

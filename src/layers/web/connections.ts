@@ -52,8 +52,11 @@ export const openPlain = async (route: Route): Promise<Socket> => {
   return whenReady(network.dial(addresses, portOf(url)), "connect", signal)
 }
 
-export const clientOn = async (dial: () => Promise<Socket>, url: URL, maxBytes = -1): Promise<Client> =>
-  new (await import("undici")).Client(url.origin, {
+let undici: typeof import("undici") | undefined
+
+export const clientOn = async (dial: () => Promise<Socket>, url: URL, maxBytes = -1): Promise<Client> => {
+  undici ??= await import("undici")
+  return new undici.Client(url.origin, {
     connect: (_, done) =>
       void dial().then(
         (socket) => done(null, socket),
@@ -65,6 +68,7 @@ export const clientOn = async (dial: () => Promise<Socket>, url: URL, maxBytes =
     maxHeaderSize: 64 * 1024,
     maxResponseSize: maxBytes
   })
+}
 
 const proxyUrl = ({ name, address }: ProxySetting): URL => {
   const text = Redacted.value(address).replace(/^(?!\w+:\/\/)/, "http://")

@@ -45,6 +45,9 @@ export const transferSeconds = 600
 
 const [maxWaits, maxWaitSeconds] = [5, 120]
 
+/** With no reason, each abort would make an error with a stack trace. */
+const requestOver = new Error("the request is over")
+
 const fetchUntil =
   (send: typeof fetch, signal: AbortSignal): Fetch =>
   async (url, { method = "GET", headers: given, body } = {}) => {
@@ -94,7 +97,7 @@ export const openBotHttp = (
                 : (explain?.(error) ?? outage(error))
           }),
         // Also after a success, since nobody may have read the body.
-        (controller) => Effect.sync(() => controller.abort())
+        (controller) => Effect.sync(() => controller.abort(requestOver))
       ).pipe(Effect.timeoutFail({ duration: seconds * 1000, onTimeout: () => outage(`no answer in ${seconds} s`) }))
 
     const patiently = <A>(attempt: Attempt<A>, waits: number): Effect.Effect<A, PlatformFailed> =>
