@@ -33,12 +33,19 @@ interface Mailbox {
 const reply = (response: ServerResponse, result: unknown): void =>
   void response.setHeader("content-type", "application/json").end(JSON.stringify({ ok: true, result }))
 
-/** It calls the tools that the user's message lists as JSON, then says what follows `say:`, or else `done`. */
+/** One word of a reply, with the fields that OpenAI sends around it. */
+export const deltaEvent: string = JSON.stringify({
+  ...{ id: "chatcmpl-0123456789abcdefghijklmnopqrs", object: "chat.completion.chunk", created: 1, model: "bench" },
+  choices: [{ index: 0, delta: { content: "word " }, logprobs: null, finish_reason: null }]
+})
+
+/** It calls the tools that the user's message lists as JSON, then says what follows `say:`, or else `done`. To `burst:N` it sends N deltas at once. */
 const complete = (body: string): string => {
   const messages: Array<{ readonly role: string; readonly content: unknown }> = JSON.parse(body).messages
   const at = messages.findLastIndex(({ role }) => role === "user")
   const { content } = messages[at] ?? {}
   const words = typeof content === "string" ? content : ((content as Array<{ text: string }>)[0]?.text ?? "")
+  if (words.startsWith("burst:")) return `${`data: ${deltaEvent}\n\n`.repeat(Number(words.slice(6)))}data: [DONE]\n\n`
   const [, list = "[]", said = "done"] = /^(\[.*\])?(?:\s*say:(.*))?/s.exec(words) ?? []
   const calls: Array<[string, unknown]> = at === messages.length - 1 ? JSON.parse(list) : []
   const tool_calls = calls.map(([name, input], index) => ({

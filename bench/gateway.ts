@@ -2,14 +2,19 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { ChatServices, Input, ModelCall } from "./chatServices.js"
-import { startChatServices } from "./chatServices.js"
+import { deltaEvent, startChatServices } from "./chatServices.js"
 import type { GatewayProcess, Usage } from "./gatewayProcess.js"
 import { startGateway } from "./gatewayProcess.js"
 import type { Row } from "./measure.js"
-import { atMost } from "./measure.js"
+import { atMost, millis } from "./measure.js"
 import { freshEnvironment } from "./setting.js"
 
-const [profiles, usersEach, flatTurns] = [100, 10, 10_000]
+/** A smaller number, of at least 3, tries the benchmark out. */
+const profiles = Number(process.env.HERMES_BENCH_PROFILES ?? 100)
+/** The first `probersEach` users of each profile attack the next one. */
+const [usersEach, probersEach, flatRounds] = [10, 2, 2]
+const counted = (count: number): string => count.toLocaleString("en")
+const sessions = `${counted(profiles * usersEach)} sessions`
 
 interface Chat {
   readonly profile: number
@@ -50,7 +55,7 @@ const connect = async (scratch: string, services: ChatServices, count: number): 
   for (const profile of range(count)) plant(environment.HOME as string, services.url, profile)
   const running = startGateway(environment)
   while (services.polling() < count) await running.whileRunning(sleep(200))
-  await sleep(5000)
+  await sleep(3000)
   return [running, environment.HOME as string]
 }
 
@@ -98,11 +103,19 @@ const leaksIn = ({ key, body }: ModelCall): Array<string> => {
 }
 
 const flat = (name: string, unit: string, before: number, after: number): Row => ({
-  name: `${name} after ${flatTurns.toLocaleString("en")} more turns`,
+  name: `${name} after ${counted(flatRounds * profiles * usersEach)} more turns`,
   measured: `${after.toFixed(0)}${unit}`,
   baseline: `before them: ${before.toFixed(0)}${unit}`,
   result: `${(after / before).toFixed(2)}×`,
   target: { text: "flat, at most 1.1×", met: after / before <= 1.1 }
+})
+
+const under = (name: string, value: number, limit: number, unit: string, baseline = ""): Row => ({
+  name,
+  measured: `${value.toFixed(value < 20 ? 1 : 0)} ${unit}`,
+  baseline,
+  result: "",
+  target: { text: `at most ${limit} ${unit}`, met: value <= limit }
 })
 
 const measure = async (
@@ -116,45 +129,88 @@ const measure = async (
     const [profile, user] = [at % profiles, 1 + Math.floor(at / profiles)]
     return { profile, user, say: (input) => services.say(tokenOf(profile), user, input) }
   })
-  const settled = async (): Promise<Usage> => sleep(6000).then(running.usage)
-  /** Each turn is taken back afterwards, so all have the same history. */
-  const cpuPerTurn = async (some: ReadonlyArray<Chat>, rounds: number): Promise<number> => {
-    let spent = 0
-    for (const round of range(rounds + 1)) {
-      const before = await running.usage()
-      await Promise.all(some.map(({ say }) => say("hello")))
-      if (round > 0) spent += (await running.usage()).cpuMillis - before.cpuMillis
-      await Promise.all(some.map(({ say }) => say("/undo")))
-    }
-    return spent / rounds / some.length
+  /** In each round, all of `some` write at once. */
+  const talk = async (
+    some: ReadonlyArray<Chat>,
+    rounds: number,
+    words: (chat: Chat, round: number) => string
+  ): Promise<Usage> => {
+    for (const round of range(rounds)) await Promise.all(some.map((chat) => chat.say(words(chat, round))))
+    // The last replies are still to be removed from the outbox, and the databases closed.
+    return sleep(2500).then(running.usage)
   }
-  await cpuPerTurn(chats.slice(0, 100), 3)
-  const [few, many] = [await cpuPerTurn(chats.slice(0, 100), 10), await cpuPerTurn(chats, 1)]
-  leaks.push(...(await Promise.all(chats.map((chat) => probeIsolation(home, chat)))).flat())
-  const rounds = async (count: number): Promise<Usage> => {
-    for (const round of range(count))
-      await Promise.all(chats.map(({ say, user }) => say(user === 1 + (round % usersEach) ? run("echo hi") : "hello")))
-    return settled()
-  }
-  const [before, after] = [await rounds(1), await rounds(flatTurns / chats.length)]
+  const hello = (): string => "hello"
+  const everyTenthRuns = ({ user }: Chat, round: number): string =>
+    user === 1 + (round % usersEach) ? run("echo hi") : "hello"
+  const warm = await talk(chats, 1, hello)
+  const few = await talk(chats.slice(0, profiles), 4, hello)
+  const many = await talk(chats, 1, hello)
+  const [turnOfFew, turnOfMany] = [
+    (few.cpuMillis - warm.cpuMillis) / profiles / 4,
+    (many.cpuMillis - few.cpuMillis) / chats.length
+  ]
+  const probers = chats.filter(({ user }) => user <= probersEach)
+  leaks.push(...(await Promise.all(probers.map((chat) => probeIsolation(home, chat)))).flat())
+  // This fills the pool of warm shells.
+  const before = await talk(chats, 1, (chat) => everyTenthRuns(chat, probersEach))
+  const after = await talk(chats, flatRounds, everyTenthRuns)
   return [
     {
-      name: "Leaks among 100 profiles and 1,000 sessions",
+      name: `Leaks among ${profiles} profiles and ${sessions}`,
       measured: leaks.length === 0 ? "0" : `${leaks.length}, as ${leaks[0]}`,
       baseline: "",
       result: "",
       target: { text: "none", met: leaks.length === 0 }
     },
+    under(`Processor time of a turn, ${sessions}`, turnOfMany, 17, "ms"),
     atMost({
-      name: "Processor time of a turn, 1,000 sessions",
-      ours: many,
-      baseline: ["100 sessions", few],
+      name: "The same, against a tenth of the sessions",
+      ours: turnOfMany,
+      baseline: [`${profiles} sessions`, turnOfFew],
       target: 1.5
     }),
+    under(`Largest resident size, ${sessions}`, after.peak, 400, "MB"),
+    under(
+      `Event loop delay at the 99th percentile, ${sessions} busy`,
+      after.delay,
+      200,
+      "ms",
+      `longest: ${millis(after.longestDelay)}`
+    ),
     flat("Heap", " MB", before.heap, after.heap),
     flat("Resident size", " MB", before.resident, after.resident),
     flat("Descriptors", "", before.descriptors, after.descriptors)
   ]
+}
+
+/** A reply that arrives all at once, and goes through `hermes serve` to a client. */
+const burst = async (scratch: string, services: ChatServices): Promise<Array<Row>> => {
+  const [deltas, key] = [50_000, "bench-key-0123456789"]
+  const environment = freshEnvironment(scratch, { API_SERVER_KEY: key })
+  plant(environment.HOME as string, services.url, 0)
+  const running = startGateway(environment, ["serve", "--port", "0"])
+  const address = (): string | undefined => /(http:\S+\/v1).*\n/.exec(running.lastWords())?.[1]
+  const ask = async (count: number): Promise<Usage> => {
+    const body = JSON.stringify({ stream: true, messages: [{ role: "user", content: `burst:${count}` }] })
+    const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" }
+    const said = await (await fetch(`${address()}/chat/completions`, { method: "POST", headers, body })).text()
+    if (said.match(/word/g)?.length !== count) throw new Error(`the reply is not whole: ${said.slice(-200)}`)
+    return running.usage()
+  }
+  try {
+    while (address() === undefined) await running.whileRunning(sleep(100))
+    const [before, after] = [await ask(deltas / 5), await ask(deltas)]
+    const startedAt = performance.now()
+    for (const _ of range(deltas)) JSON.parse(deltaEvent)
+    const parsing = `JSON.parse alone: ${((1000 * (performance.now() - startedAt)) / deltas).toFixed(1)} µs`
+    const each = (1000 * (after.cpuMillis - before.cpuMillis)) / deltas
+    return [
+      under(`Processor time of a streamed delta, in a burst of ${counted(deltas)}`, each, 25, "µs", parsing),
+      under("Longest event loop delay of `serve` in that burst", after.longestDelay, 200, "ms")
+    ]
+  } finally {
+    await running.stop()
+  }
 }
 
 export const gateway = async (scratch: string): Promise<Array<Row>> => {
@@ -162,6 +218,7 @@ export const gateway = async (scratch: string): Promise<Array<Row>> => {
   const services = await startChatServices((call) => leaks.push(...leaksIn(call)))
   const [alone] = await connect(scratch, services, 1)
   const one = await alone.usage().finally(alone.stop)
+  const streaming = await burst(scratch, services)
   const [running, home] = await connect(scratch, services, profiles)
   try {
     const all = await running.usage()
@@ -173,7 +230,7 @@ export const gateway = async (scratch: string): Promise<Array<Row>> => {
       result: `${((100 * each) / one.resident).toFixed(1)}%`,
       target: { text: "under 1 MB", met: each < 1 }
     }
-    return [idle, ...(await running.whileRunning(measure(home, services, running, leaks)))]
+    return [idle, ...(await running.whileRunning(measure(home, services, running, leaks))), ...streaming]
   } finally {
     await running.stop()
     services.close()

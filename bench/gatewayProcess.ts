@@ -1,4 +1,4 @@
-/** The built gateway in a process of its own, with a way to read what it uses. */
+/** The built gateway or API server in a process of its own, with a way to read what it uses. */
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { readdirSync, writeFileSync } from "node:fs"
@@ -11,30 +11,41 @@ export interface Usage {
   readonly heap: number
   readonly resident: number
   readonly descriptors: number
+  /** The largest resident size so far, in MB. */
+  readonly peak: number
+  /** The event loop's delay since the last reading, in milliseconds: at the 99th percentile, and the longest. */
+  readonly delay: number
+  readonly longestDelay: number
 }
 
 export interface GatewayProcess {
   readonly usage: () => Promise<Usage>
   /** Rejects if the process ends first. */
   readonly whileRunning: <A>(work: Promise<A>) => Promise<A>
+  readonly lastWords: () => string
   readonly stop: () => Promise<unknown>
 }
 
 /** The time that the collection itself takes is left out. */
 const probe = `let own = 0
+const loop = require("node:perf_hooks").monitorEventLoopDelay({ resolution: 10 })
+loop.enable()
 const cpu = () => { const { user, system } = process.cpuUsage(); return (user + system) / 1000 }
 process.on("message", () => {
   const before = cpu()
+  const delays = { delay: loop.percentile(99) / 1e6, longestDelay: loop.max / 1e6 }
   gc(); gc()
   const { heapUsed, external, rss } = process.memoryUsage()
-  process.send({ cpuMillis: before - own, heap: (heapUsed + external) / 1e6, resident: rss / 1e6 })
+  const sizes = { heap: (heapUsed + external) / 1e6, resident: rss / 1e6, peak: process.resourceUsage().maxRSS * 1024 / 1e6 }
+  const usage = { cpuMillis: before - own, ...sizes, ...delays }
   own += cpu() - before
+  setTimeout(() => { loop.reset(); process.send(usage) }, 30)
 })`
 
-export const startGateway = (env: Environment): GatewayProcess => {
+export const startGateway = (env: Environment, command: ReadonlyArray<string> = ["gateway", "run"]): GatewayProcess => {
   writeFileSync(`${env.HOME}/probe.cjs`, probe)
   const flags = ["--expose-gc", "-r", `${env.HOME}/probe.cjs`]
-  const child = spawn(process.execPath, [...flags, `${binDirectory}/hermes.cjs`, "gateway", "run"], {
+  const child = spawn(process.execPath, [...flags, `${binDirectory}/hermes.cjs`, ...command], {
     env,
     stdio: ["ignore", "ignore", "pipe", "ipc"]
   })
@@ -49,6 +60,7 @@ export const startGateway = (env: Environment): GatewayProcess => {
       const [usage] = await once(child, "message")
       return { ...usage, descriptors: readdirSync(`/proc/${child.pid}/fd`).length }
     },
+    lastWords: () => lastWords,
     whileRunning: (work) =>
       Promise.race([work, closed.then(() => Promise.reject(new Error(`it ended: ${lastWords}`)))]),
     stop: () => {
