@@ -1,4 +1,5 @@
 /** Finds and reads the `.hermes/rules.yaml` of a directory and of every folder above it. */
+
 import type { Stats } from "node:fs"
 import { existsSync, lstatSync, realpathSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
@@ -7,6 +8,7 @@ import type { Projects, RulesFile } from "../../domain/approvals/OwnRule.js"
 import { projectRulesFormat } from "../../domain/config/projectRules.js"
 import { projectRulesFile } from "../../domain/host/agentFiles.js"
 import type { Host } from "../../domain/host/Host.js"
+import { attempt } from "../os/attempt.js"
 import { watchFile } from "./watchFile.js"
 
 const statOf = (path: string): Stats | undefined => {
@@ -17,13 +19,18 @@ const statOf = (path: string): Stats | undefined => {
   }
 }
 
-/** The same line may be about to create the directory, so only the part that exists is resolved. */
-const realPathOf = (path: string): string => {
-  try {
-    return realpathSync.native(path)
-  } catch {
-    return path === dirname(path) ? path : join(realPathOf(dirname(path)), basename(path))
+/** The same line may be about to create the directory, so only the part that exists is resolved. Each is looked at once. */
+const makeResolver = (): ((path: string) => string) => {
+  const known = new Map<string, string>()
+  const realPathOf = (path: string): string => {
+    const real =
+      known.get(path) ??
+      attempt(() => realpathSync.native(path)) ??
+      (path === dirname(path) ? path : join(realPathOf(dirname(path)), basename(path)))
+    known.set(path, real)
+    return real
   }
+  return realPathOf
 }
 
 const stickyBit = 0o1000
@@ -66,6 +73,7 @@ export const projectReader = (
   return (directories) =>
     Effect.suspend(() => {
       const aliases = new Map<string, Array<string>>()
+      const realPathOf = makeResolver()
       const visited = new Set<string>()
       for (const directory of directories) {
         const real = realPathOf(directory)

@@ -76,6 +76,8 @@ export const judgeFrom = (
       judge(action, hasRules(projects) ? { ...rules, approvals: { ...approvals, projects } } : rules, place, session)
     return (action) => {
       const judgement = judgeIn(action, here)
+      // No rule is stricter, and a text that is too complex may enter thousands of directories.
+      if (judgement.verdict === "block") return Effect.succeed(judgement)
       const [entered, unsure] = [enteredBy(judgement, cwd), unsurePaths(action, rules, judgement)]
       if (entered.size + unsure.length === 0) return Effect.succeed(judgement)
       const all = entered.size === 0 ? Effect.succeed(here) : projectsOf(rules, place, roots, [cwd, ...entered])

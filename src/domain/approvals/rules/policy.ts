@@ -10,6 +10,7 @@ import type { Rule } from "../Rule.js"
 
 const isPolicyFile = among(
   `config.yaml .env auth.json .anthropic_oauth.json active_profile gateway.pid gateway.lock state.db state.db-wal conversations.db
+  conversations.db-wal
   hooks agent-hooks shell-hooks-allowlist.json plugins sdks pairing
   platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml checkpoints runtime/pending
   logs/audit.jsonl logs/audit.head logs/audit-000001.jsonl.gz`,
