@@ -23,7 +23,8 @@ beforeAll(async () => {
     fs.mkdirSync(dirname(`${app}/node_modules/${name}`), { recursive: true })
     fs.symlinkSync(resolve(`node_modules/${name}`), `${app}/node_modules/${name}`)
   }
-  await run(tsc, ["-p", "tsconfig.build.json", "--noCheck", "--outDir", `${installed}/dist/lib`])
+  if (process.env.HERMES_TEST_BUILT) fs.cpSync("dist/lib", `${installed}/dist/lib`, { recursive: true })
+  else await run(tsc, ["-p", "tsconfig.build.json", "--noCheck", "--outDir", `${installed}/dist/lib`])
   fs.copyFileSync("package.json", `${installed}/package.json`)
   fs.cpSync(dirname(inject("cli")), `${installed}/dist/bin`, {
     recursive: true,
