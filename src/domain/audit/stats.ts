@@ -1,5 +1,7 @@
 /** Counts what interrupted the work: each question that a person saw, and each refusal. */
+
 import type { AuditEntry } from "./AuditEntry.js"
+import { destinationOf } from "./destinationOf.js"
 
 export interface Interruptions {
   /** A person was asked, and said yes. For a guarded agent, the question went to its own prompt. */
@@ -21,12 +23,8 @@ export interface Tally {
   readonly result: (top: number) => AuditStats
 }
 
-const hostOf = ({ rule, command }: AuditEntry): string | undefined => {
-  if (rule?.startsWith("network.")) return /^(?:CONNECT|LOOKUP) (\S+?)(?::\d+)?$/.exec(command)?.[1]
-  return rule?.startsWith("web.")
-    ? /^\w+ https?:\/\/(?:[^/@\s]*@)?(\[[^\]]+\]|[^/:?#\s]+)/.exec(command)?.[1]
-    : undefined
-}
+const webHostOf = ({ rule, command }: AuditEntry): string | undefined =>
+  rule?.startsWith("web.") ? /^\w+ https?:\/\/(?:[^/@\s]*@)?(\[[^\]]+\]|[^/:?#\s]+)/.exec(command)?.[1] : undefined
 
 const ranked = (counts: ReadonlyMap<string, Interruptions>, top: number): Array<Ranked> =>
   Array.from(counts, ([name, count]) => ({ name, ...count }))
@@ -39,10 +37,11 @@ export const makeTally = (): Tally => {
   return {
     add: (decision) => {
       const { allowed, decided_by, rule } = decision
-      const host = hostOf(decision)
+      const destination = destinationOf(decision)
+      const host = destination?.host ?? webHostOf(decision)
       const wasAsked = decided_by === "human" || decided_by === "agent"
       // An answer about a host is followed by the connection's own entry.
-      const isAnswer = rule?.startsWith("network.") === true && host !== undefined && decided_by !== "network"
+      const isAnswer = destination !== undefined && decided_by !== "network"
       if (!isAnswer) total.decisions++
       const result =
         decided_by === "agent" || (wasAsked && allowed) ? "asked" : allowed || isAnswer ? undefined : "refused"

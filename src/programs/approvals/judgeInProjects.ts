@@ -52,7 +52,7 @@ const enteredBy = ({ analysis }: Judgement, cwd: string): Set<string> => {
 
 /** Words such as `src` in `git checkout src`, which may be branches or paths. */
 const unsurePaths = (action: Action, { checkpoints }: Rules, { analysis }: Judgement): ReadonlyArray<string> =>
-  action.kind === "command" && action.present === undefined && checkpoints.isEnabled
+  action.kind === "command" && checkpoints.isEnabled
     ? (analysis?.calls.flatMap((call) => branchOrPath(call) ?? []) ?? [])
     : []
 

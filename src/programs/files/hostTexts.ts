@@ -1,4 +1,5 @@
 /** Text files of the host that go into a prompt, read under the path policy. */
+
 import * as Effect from "effect/Effect"
 import type { FileFailed } from "../../domain/files/errors.js"
 import { failedWith, unreadable } from "../../domain/files/errors.js"
@@ -9,11 +10,11 @@ import type { Found } from "../../domain/files/Survey.js"
 import { describeLoss, toTextFile } from "../../domain/files/TextFile.js"
 import { splitHome } from "../../domain/host/Profile.js"
 import { instructionFilesOf } from "../../domain/shell/Protection.js"
-import { joinChunks } from "../../domain/text/bytes.js"
 import { isInside } from "../../domain/text/paths.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { HostDisk } from "../../services/files/Disk.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { bytesOf } from "./bytesOf.js"
 
 export type HostTextServices = HostDisk | TerminalScope | ProfileConfig
 
@@ -63,9 +64,7 @@ export const hostTexts = Effect.fnUntraced(function* (
       if (!isInside(file.real, within)) return yield* failedWith(file.path, "leads out of its directory.")
       const fault = file.size > maxBytes ? failedWith(file.path, "is larger than 1 MiB.") : unreadable(file)
       if (fault !== undefined) return yield* fault
-      const chunks: Array<Uint8Array> = []
-      yield* disk.read(file)((chunk) => Effect.sync(() => void chunks.push(chunk)))
-      const found = toTextFile(joinChunks(chunks))
+      const found = toTextFile(yield* bytesOf(disk.read(file)))
       if (found?.isLossy === false) return found.text
       return yield* failedWith(file.path, found ? describeLoss(found) : "is not text.")
     })

@@ -14,7 +14,7 @@ import * as Scripts from "../../domain/files/scripts.js"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import { CommandRefused } from "../../domain/terminal/errors.js"
 import { OutputWindow } from "../../domain/terminal/OutputWindow.js"
-import { joinChunks, toLatin1 } from "../../domain/text/bytes.js"
+import { toLatin1 } from "../../domain/text/bytes.js"
 import { fromBytes } from "../../domain/text/shellWords.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import type { Content, Disk } from "../../services/files/Disk.js"
@@ -24,6 +24,7 @@ import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { CommandError, PoolServices } from "../terminal/runCommand.js"
 import { runAdmitted } from "../terminal/runCommand.js"
+import { bytesOf } from "./bytesOf.js"
 import * as Staged from "./stagedTransfer.js"
 
 export interface SandboxDisk extends Disk<CommandError> {
@@ -142,11 +143,7 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
             () => new FileFailed({ path, fault: "incomplete", detail: lostWrite })
           )
         }
-        if (size <= smallFileBytes) {
-          const chunks: Array<Uint8Array> = []
-          yield* pour((chunk) => Effect.sync(() => void chunks.push(chunk)))
-          return yield* place(Scripts.printing(joinChunks(chunks)))
-        }
+        if (size <= smallFileBytes) return yield* place(Scripts.printing(yield* bytesOf(pour)))
         // The input ends, and so the file is put in place, only once the source has said that it was whole.
         const queue = yield* Effect.acquireRelease(Queue.bounded<Uint8Array | undefined>(2), Queue.shutdown)
         const feed = pour((chunk) => Effect.asVoid(queue.offer(chunk))).pipe(

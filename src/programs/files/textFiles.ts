@@ -11,9 +11,9 @@ import type { Found } from "../../domain/files/Survey.js"
 import type { Excerpt, TextFile } from "../../domain/files/TextFile.js"
 import { excerpt, maxTextBytes, newFile, toBytes, toTextFile } from "../../domain/files/TextFile.js"
 import { headAndTail } from "../../domain/terminal/forModel.js"
-import { joinChunks } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Session } from "../../services/terminal/Session.js"
+import { bytesOf } from "./bytesOf.js"
 import type { FileEffect, FileSystem, Judged } from "./FileSystem.js"
 import { currentSandbox, judge, unwritable, whenAllowed } from "./FileSystem.js"
 import { noteMutation } from "./turn.js"
@@ -30,9 +30,7 @@ const load = ({ disk }: FileSystem, file: Found): FileEffect<TextFile | undefine
   Effect.gen(function* () {
     if (file.kind !== "file") return yield* new FileFailed({ path: file.path, fault: file.kind })
     if (file.size > maxTextBytes) return yield* tooLarge(file.path)
-    const chunks: Array<Uint8Array> = []
-    yield* disk.read(file)((chunk) => Effect.sync(() => void chunks.push(chunk)))
-    return toTextFile(joinChunks(chunks))
+    return toTextFile(yield* bytesOf(disk.read(file)))
   })
 
 const loadText = (side: FileSystem, file: Found): FileEffect<TextFile> =>

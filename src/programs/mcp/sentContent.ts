@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
-import { joinChunks, toLatin1 } from "../../domain/text/bytes.js"
+import { toLatin1 } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { bytesOf } from "../files/bytesOf.js"
 import type { FileServices } from "../files/FileSystem.js"
 import { hostFileSystem, judge } from "../files/FileSystem.js"
 
@@ -17,9 +18,7 @@ export const sentContent = (
     const host = yield* hostFileSystem(yield* (yield* TerminalScope).policy)
     const { found, verdict } = yield* judge(host, "deliver", path)
     if (verdict.verdict !== "allow" || found.kind !== "file" || found.size > maxBytes) return undefined
-    const chunks: Array<Uint8Array> = []
-    yield* host.disk.read(found)((chunk) => Effect.sync(() => void chunks.push(chunk)))
-    const bytes = joinChunks(chunks)
+    const bytes = yield* bytesOf(host.disk.read(found))
     const text = toLatin1(bytes)
     return (yield* (yield* SecretScope).redact(text)) === text ? bytes : undefined
   }).pipe(Effect.orElseSucceed(() => undefined))

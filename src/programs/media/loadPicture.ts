@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import { FileFailed } from "../../domain/files/errors.js"
 import type { Picture } from "../../domain/media/Picture.js"
 import { bytesOfDataUrl, maxPictureBytes, pictureTooLarge, toPicture } from "../../domain/media/Picture.js"
-import { joinChunks } from "../../domain/text/bytes.js"
+import { bytesOf } from "../files/bytesOf.js"
 import type { FileServices } from "../files/FileSystem.js"
 import { currentSandbox, judge, whenAllowed } from "../files/FileSystem.js"
 import type { WebServices } from "../web/guardedFetch.js"
@@ -28,15 +28,13 @@ const read = (path: string): Loaded<Uint8Array> =>
     const side = yield* currentSandbox
     const judged = yield* judge(side, "read", path)
     const { found } = judged
-    const chunks: Array<Uint8Array> = []
     const load =
       found.kind !== "file"
         ? new FileFailed({ path, fault: found.kind })
         : found.size > maxPictureBytes
           ? new FileFailed({ path, fault: "too large", detail: pictureTooLarge.replace("The image ", "") })
-          : side.disk.read(found)((chunk) => Effect.sync(() => void chunks.push(chunk)))
-    yield* whenAllowed(side, "vision_analyze", judged, load)
-    return joinChunks(chunks)
+          : bytesOf(side.disk.read(found))
+    return yield* whenAllowed(side, "vision_analyze", judged, load)
   })
 
 const bytesAt = (source: string): Loaded<Uint8Array> => {

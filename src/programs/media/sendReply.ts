@@ -5,13 +5,13 @@ import type { Target } from "../../domain/gateway/Platform.js"
 import { mayPass, PlatformFailed } from "../../domain/gateway/Platform.js"
 import type { ReplyPart } from "../../domain/gateway/ReplyPart.js"
 import { textParts } from "../../domain/gateway/ReplyPart.js"
-import { joinChunks } from "../../domain/text/bytes.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import type { SendOptions } from "../../services/gateway/Adapter.js"
 import type { Line } from "../../services/gateway/Outbox.js"
 import { Outbox } from "../../services/gateway/Outbox.js"
 import { ReplyQueue } from "../../services/gateway/ReplyQueue.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
+import { bytesOf } from "../files/bytesOf.js"
 import type { FileServices } from "../files/FileSystem.js"
 import { hostFileSystem, judge } from "../files/FileSystem.js"
 import { resolveMedia } from "./resolveMedia.js"
@@ -36,10 +36,9 @@ const sendDelivered = (line: Line, path: string, source: string): Sending =>
     const host = yield* hostFileSystem(yield* (yield* TerminalScope).policy)
     const { found, verdict } = yield* judge(host, "deliver", path)
     if (verdict.verdict !== "allow") return yield* Effect.fail({ message: "it changed after it was checked." })
-    const chunks: Array<Uint8Array> = []
-    yield* host.disk.read(found)((chunk) => Effect.sync(() => void chunks.push(chunk)))
+    const bytes = yield* bytesOf(host.disk.read(found))
     const name = source.slice(source.lastIndexOf("/") + 1)
-    yield* line.connection.sendFile(line.address, { name, bytes: joinChunks(chunks) })
+    yield* line.connection.sendFile(line.address, { name, bytes })
   }).pipe(
     Effect.catchAll((error) =>
       error instanceof PlatformFailed && mayPass(error)

@@ -1,6 +1,6 @@
 /** What the audit log says of the places that sandboxes connected to. */
 import * as Effect from "effect/Effect"
-import type { AuditEntry } from "../../domain/audit/AuditEntry.js"
+import { destinationOf } from "../../domain/audit/destinationOf.js"
 import type { AuditLogUnreadable } from "../../domain/audit/errors.js"
 import { AuditLog } from "../../services/audit/AuditLog.js"
 
@@ -17,12 +17,6 @@ export interface LoggedDestination {
   readonly declined: boolean
 }
 
-const subjectOf = ({ event, rule, command }: AuditEntry): Pick<LoggedDestination, "host" | "port"> | undefined => {
-  const [, host, port] = /^(?:CONNECT|LOOKUP) (\S+?)(?::(\d+))?$/.exec(command) ?? []
-  const isOurs = event === "decision" && rule?.startsWith("network.") === true
-  return isOurs && host !== undefined ? { host, port: port === undefined ? null : Number(port) } : undefined
-}
-
 /** One row for each destination and result, the latest last. `since` is in milliseconds since the epoch. */
 export const readDestinations = (
   since: number
@@ -32,7 +26,7 @@ export const readDestinations = (
     const answers = new Map<string, boolean>()
     for (const page of yield* (yield* AuditLog).read) {
       for (const entry of yield* page) {
-        const subject = subjectOf(entry)
+        const subject = entry.event === "decision" ? destinationOf(entry) : undefined
         const { allowed, rule, time, decided_by } = entry
         if (subject === undefined || Date.parse(time) < since) continue
         if (decided_by === "human") answers.set(subject.host, allowed)

@@ -2,8 +2,9 @@ import * as Effect from "effect/Effect"
 import { landmarksOf } from "../../../domain/files/protectedPlaces.js"
 import type { Found } from "../../../domain/files/Survey.js"
 import { candidatesScript } from "../../../domain/files/searchScripts.js"
-import { fromLatin1, joinChunks, toLatin1 } from "../../../domain/text/bytes.js"
+import { fromLatin1, toLatin1 } from "../../../domain/text/bytes.js"
 import { TerminalScope } from "../../../services/terminal/TerminalScope.js"
+import { bytesOf } from "../../files/bytesOf.js"
 import type { SandboxDisk } from "../../files/sandboxDisk.js"
 import { sandboxDisk } from "../../files/sandboxDisk.js"
 import type { ConformanceCheck, Probe } from "./probes.js"
@@ -18,14 +19,7 @@ const withDisk = (use: (disk: SandboxDisk, find: (path: string) => Probe<Found>)
     )
   })
 
-const contentOf = (disk: SandboxDisk, file: Found): Probe<string> =>
-  Effect.suspend(() => {
-    const chunks: Array<Uint8Array> = []
-    return Effect.map(
-      disk.read(file)((chunk) => Effect.sync(() => void chunks.push(chunk))),
-      () => toLatin1(joinChunks(chunks))
-    )
-  })
+const contentOf = (disk: SandboxDisk, file: Found): Probe<string> => Effect.map(bytesOf(disk.read(file)), toLatin1)
 
 export const fileChecks: ReadonlyArray<ConformanceCheck> = [
   {
