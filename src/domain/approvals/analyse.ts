@@ -2,6 +2,7 @@ import type { Call, FileUse, Observer, ShellContext, Span } from "../shell/Fact.
 import type { Cause } from "../shell/targets/readTargets.js"
 import { readTargets } from "../shell/targets/readTargets.js"
 import type { Target } from "../shell/targets/Target.js"
+import { chained } from "../shell/walk/limits.js"
 import { walkLine } from "../shell/walk/walkLine.js"
 import { isOversize } from "../terminal/Command.js"
 import { unmarked } from "../text/marks.js"
@@ -31,8 +32,8 @@ export interface Analysis {
   readonly texts: ReadonlyArray<Span & { readonly text: string }>
 }
 
-const fileRules = rules.filter(({ file }) => file !== undefined)
-const readRules = fileRules.filter(({ judgesReads }) => judgesReads === true)
+const fileRules = rules.flatMap((rule) => (rule.file === undefined ? [] : { rule, matches: rule.file }))
+const readRules = fileRules.filter(({ rule }) => rule.judgesReads === true)
 const statementRules = rules.filter(({ statement }) => statement !== undefined)
 const hazardRules = new Map(rules.map((rule) => [rule.hazard, rule]))
 
@@ -48,9 +49,11 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
   const note = (rule: Rule | undefined, { start, end }: Span, call: Call | undefined, cause?: Cause): void => {
     if (rule === undefined) return
     const key = `${rule.id} ${start} ${end}`
-    const finding = findings.get(key) ?? { rule, start, end, calls: [] }
-    if (finding.calls.length === 0 || finding.calls.at(-1) !== call) finding.calls.push(call)
-    findings.set(key, finding)
+    let finding = findings.get(key)
+    if (finding === undefined) {
+      finding = { rule, start, end, calls: [call] }
+      findings.set(key, finding)
+    } else if (finding.calls.at(-1) !== call) finding.calls.push(call)
     if (rule.destroys === true && causes.get(finding)?.push(cause) === undefined) causes.set(finding, [cause])
   }
 
@@ -61,9 +64,10 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
     },
     file: (use) => {
       if (use.path === "/dev/null") return
-      if (changes(use)) changed.push(use)
-      for (const rule of changes(use) ? fileRules : readRules)
-        if (rule.file?.(use, around)) note(rule, use, use.call, use)
+      const isChange = changes(use)
+      if (isChange) changed.push(use)
+      for (const { rule, matches } of isChange ? fileRules : readRules)
+        if (matches(use, around)) note(rule, use, use.call, use)
     },
     statement: (text, call) => {
       for (const rule of statementRules) if (rule.statement?.(text) && !onlyExplains(call)) note(rule, call, call)
@@ -84,8 +88,11 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
   const stands = (finding: Finding): boolean => findings.size > 16 || !finding.rule.unless?.(finding, command, calls)
   const analysis = { command, home: around.home, findings: [...findings.values()].filter(stands), calls, texts }
   if (causes.size === 0) return analysis
-  const { targetsOf, others } = readTargets({ command, around, calls, changed }, [...causes.values()].flat())
-  const withTargets = (finding: Finding): Finding =>
-    causes.has(finding) ? { ...finding, targets: targetsOf(causes.get(finding) ?? []) } : finding
+  const { targetsOf, others } = readTargets({ command, around, calls, changed }, chained([...causes.values()]))
+  const withTargets = (finding: Finding): Finding => {
+    const { rule, start, end, calls } = finding
+    const own = causes.get(finding)
+    return own === undefined ? finding : { rule, start, end, calls, targets: targetsOf(own) }
+  }
   return { ...analysis, findings: analysis.findings.map(withTargets), otherTargets: others }
 }

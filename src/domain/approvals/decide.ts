@@ -58,7 +58,7 @@ export interface SessionApprovals {
 
 export const concernOf = ({ rule: { id, key, reason, safer }, start, end, targets }: Finding): Concern => {
   const paths = targets && pathsOf(targets)
-  return { rule: id, key, reason, safer, start, end, ...(paths && { paths }) }
+  return paths ? { rule: id, key, reason, safer, start, end, paths } : { rule: id, key, reason, safer, start, end }
 }
 
 const denied = ({ source, start, end }: Denial): Concern => ({

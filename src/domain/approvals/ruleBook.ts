@@ -51,26 +51,52 @@ export const rules: ReadonlyArray<Rule> = [
   tools
 ].flat()
 
+/** A pattern with every field present, so that all have one shape. */
 interface Entry {
   readonly rule: Rule
-  readonly pattern: Pattern
+  readonly source: string | undefined
+  readonly anyFlag: string | undefined
+  readonly noFlag: string | undefined
+  readonly test: Pattern["test"] | undefined
   operands: RegExp | undefined
 }
 
-const allEntries: ReadonlyArray<Entry> = rules.flatMap((rule) =>
-  (rule.calls ?? []).map((pattern) => ({ rule, pattern, operands: undefined }))
-)
+interface Entries {
+  readonly all: ReadonlyArray<Entry>
+  /** Matches if the operands of any of them do. */
+  readonly operands: RegExp | undefined
+}
 
-const byProgram = new Map<string, ReadonlyArray<Entry>>()
+const operandsPattern = (source: string): RegExp => new RegExp(`^(?:${source})(?: |$)`)
+
+const entriesOf = (program: string): Entries => {
+  const all: Array<Entry> = []
+  for (const rule of rules)
+    for (const { programs, operands: source, anyFlag, noFlag, test } of rule.calls ?? [])
+      if (programs.includes(program) && names(programs).includes(program))
+        all.push({ rule, source, anyFlag, noFlag, test, operands: undefined })
+  const sources = all.flatMap(({ source }) => source ?? [])
+  return { all, operands: sources.length === 0 ? undefined : operandsPattern(sources.join("|")) }
+}
+
+const noEntries: Entries = { all: [], operands: undefined }
+
+const byProgram = new Map<string, Entries>()
+
+/** A command line names a few programs, and a long script may name thousands that no rule knows. */
+const mostUnindexed = 32
+
+let named: ReadonlySet<string> | undefined
 
 /** The index is filled on use, since building all of it would slow every start. */
-const entriesFor = (program: string): ReadonlyArray<Entry> => {
+const entriesFor = (program: string): Entries => {
   const known = byProgram.get(program)
   if (known !== undefined) return known
-  const entries = allEntries.filter(
-    ({ pattern: { programs } }) => programs.includes(program) && names(programs).includes(program)
-  )
-  if (byProgram.size >= 4096) byProgram.clear()
+  if (byProgram.size >= mostUnindexed) {
+    named ??= new Set(rules.flatMap(({ calls = [] }) => calls.flatMap(({ programs }) => names(programs))))
+    if (!named.has(program)) return noEntries
+  }
+  const entries = entriesOf(program)
   byProgram.set(program, entries)
   return entries
 }
@@ -83,10 +109,12 @@ const isHarmless = (call: Call, { level }: Rule): boolean => {
   return args.length === 1 && /^(--(help|version|usage)|-V)$/.test(flag)
 }
 
-const fits = (entry: Entry, call: Call, line: string, around: ShellContext): boolean => {
-  const { operands, anyFlag, noFlag, test } = entry.pattern
-  if (operands !== undefined) {
-    entry.operands ??= new RegExp(`^(?:${operands})(?: |$)`)
+/** `line` is absent if no entry's operands match. */
+const fits = (entry: Entry, call: Call, line: string | undefined, around: ShellContext): boolean => {
+  const { source, anyFlag, noFlag, test } = entry
+  if (source !== undefined) {
+    if (line === undefined) return false
+    entry.operands ??= operandsPattern(source)
     if (!entry.operands.test(line)) return false
   }
   return (
@@ -96,8 +124,6 @@ const fits = (entry: Entry, call: Call, line: string, around: ShellContext): boo
     !isHarmless(call, entry.rule)
   )
 }
-
-const forAnyProgram = entriesFor("*")
 
 /** An operand that holds a space is one word, such as a message, and not two verbs. */
 const lineOf = (operands: ReadonlyArray<string>): string => {
@@ -109,14 +135,18 @@ const lineOf = (operands: ReadonlyArray<string>): string => {
   return line
 }
 
+const addMatches = (found: Array<Rule>, { all, operands }: Entries, call: Call, around: ShellContext): void => {
+  const given = operands === undefined ? undefined : lineOf(call.options.operands)
+  const line = given !== undefined && operands?.test(given) ? given : undefined
+  for (const entry of all) if (fits(entry, call, line, around)) found.push(entry.rule)
+}
+
 export const rulesForCall = (call: Call, around: ShellContext): Array<Rule> => {
   const { program } = call
   const family = program.startsWith("mkfs.") ? "mkfs" : program.startsWith("newfs_") ? "newfs" : program
-  const entries = entriesFor(family)
-  const line = entries.length === 0 ? "" : lineOf(call.options.operands)
   const found: Array<Rule> = []
-  for (const entry of entries) if (fits(entry, call, line, around)) found.push(entry.rule)
-  for (const entry of forAnyProgram) if (fits(entry, call, line, around)) found.push(entry.rule)
+  addMatches(found, entriesFor(family), call, around)
+  addMatches(found, entriesFor("*"), call, around)
   if (found.length < 2) return found
   const specific = found.filter(({ lastResort }) => lastResort !== true)
   return specific.length > 0 ? specific : found.slice(0, 1)

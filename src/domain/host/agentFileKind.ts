@@ -2,12 +2,20 @@
 import { agentExtensions, agentSettings, gitHookFiles, homeAgentSettings, instructionFiles } from "./agentFiles.js"
 
 /** A name that ends in a slash is a folder, with all in it. */
-const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
+const patternFor = (names: ReadonlyArray<string>): RegExp => {
   const patterns = names.map(
     (name) => `${name.replace(/\/$/, "").replace(/[^\w/-]/g, "\\$&")}${name.endsWith("/") ? "(?:/|$)" : "$"}`
   )
-  const pattern = new RegExp(`(?:^|/)(?:${patterns.join("|").toLowerCase()})`)
-  return (path) => pattern.test(path.toLowerCase())
+  return new RegExp(`(?:^|/)(?:${patterns.join("|").toLowerCase()})`)
+}
+
+/** The pattern is made on first use, since most commands change no file. */
+const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
+  let pattern: RegExp | undefined
+  return (path) => {
+    pattern ??= patternFor(names)
+    return pattern.test(path.toLowerCase())
+  }
 }
 
 export const isAgentSetting: (path: string) => boolean = test([...agentSettings, ...homeAgentSettings])

@@ -44,42 +44,87 @@ const matcherFor = (pattern: string): Matcher => {
 }
 
 const fits = (pattern: string, name: string): boolean =>
-  isGlob(pattern)
-    ? pattern.startsWith(".") === name.startsWith(".") && matcherFor(pattern)(name)
-    : pattern.length === name.length && pattern.toLowerCase() === name.toLowerCase()
+  (pattern[0] === ".") === (name[0] === ".") &&
+  (isGlob(pattern)
+    ? matcherFor(pattern)(name)
+    : pattern.length === name.length && pattern.toLowerCase() === name.toLowerCase())
 
 export type Relation = "is" | "inside" | "holds"
 
-const segments = (path: string): Array<string> => path.split("/", 32).filter((part) => part !== "")
+type Segments = ReadonlyArray<string>
 
-const relate = (path: ReadonlyArray<string>, place: ReadonlyArray<string>): Relation | undefined => {
+const segments = (path: string): Segments => path.split("/", 32).filter((part) => part !== "")
+
+const fitsSoFar = (path: Segments, place: Segments): boolean => {
   const shared = Math.min(path.length, place.length)
-  for (let at = 0; at < shared; at++) if (!fits(path[at] ?? "", place[at] ?? "")) return undefined
-  return path.length === place.length ? "is" : path.length > place.length ? "inside" : "holds"
+  for (let at = 0; at < shared; at++) if (!fits(path[at] ?? "", place[at] ?? "")) return false
+  return true
+}
+
+const byDepth = (path: Segments, place: Segments): Relation =>
+  path.length === place.length ? "is" : path.length > place.length ? "inside" : "holds"
+
+const slash = 0x2f
+
+/** Whether two paths differ in a name while both are still plain ASCII, as most do within a few characters. */
+const partEarly = (path: string, place: string): boolean => {
+  const length = Math.min(path.length, place.length, 60)
+  for (let at = 0; at < length; at++) {
+    const one = path.charCodeAt(at)
+    const other = place.charCodeAt(at)
+    if ((one | other) > 0x7f) return false
+    // The bit is that of case. A slash at the start, or after another, ends no name.
+    if (one !== other)
+      return (
+        (one ^ other) !== 0x20 && ((one !== slash && other !== slash) || (at > 0 && path.charCodeAt(at - 1) !== slash))
+      )
+  }
+  return false
 }
 
 /** How a path, or something that its globs match, stands to a place. Case does not count, as on a Mac. */
 export const relation = (path: string, place: string): Relation | undefined => {
-  if (path[1] !== place[1] && /^\/[a-z]/.test(path) && /^\/[a-z]/.test(place)) return undefined
-  if (isGlob(path)) return relate(segments(path), segments(place))
+  if (partEarly(path, place)) return undefined
+  if (isGlob(path)) {
+    const [parts, others] = [segments(path), segments(place)]
+    return fitsSoFar(parts, others) ? byDepth(parts, others) : undefined
+  }
   const [lower, other] = [path.toLowerCase(), place.toLowerCase()]
   return lower === other ? "is" : isInside(lower, other) ? "inside" : isInside(other, lower) ? "holds" : undefined
 }
 
-/** A test for a list of places, by the ways that a path may stand to one of them. */
+interface PlaceIndex {
+  readonly all: ReadonlyArray<Segments>
+  /** By the first name, in lower case. */
+  readonly byFirst: ReadonlyMap<string, ReadonlyArray<Segments>>
+}
+
+const indexOf = (list: string | ReadonlyArray<string>): PlaceIndex => {
+  const all = (typeof list === "string" ? list.trim().split(/\s+/) : list).map(segments)
+  const byFirst = new Map<string, Array<Segments>>()
+  for (const place of all) {
+    const first = (place[0] ?? "").toLowerCase()
+    if (byFirst.get(first)?.push(place) === undefined) byFirst.set(first, [place])
+  }
+  return { all, byFirst }
+}
+
+/** A test for a list of places, by the ways that a path may stand to one of them. It reads the list on first use. */
 export const among = (
   list: string | ReadonlyArray<string>,
   ...ways: ReadonlyArray<Relation>
 ): ((path: string | undefined) => boolean) => {
-  const places = (typeof list === "string" ? list.trim().split(/\s+/) : list).map(segments)
-  const firsts = new Set(places.map(([first = ""]) => first.toLowerCase()))
+  let index: PlaceIndex | undefined
   return (path = "") => {
     if (path === "" || path === "/") return false
-    const from = path.startsWith("/") ? 1 : 0
-    const first = path.slice(from, path.includes("/", from) ? path.indexOf("/", from) : undefined)
-    if (!firsts.has(first.toLowerCase()) && !isGlob(first)) return false
+    index ??= indexOf(list)
+    const from = path[0] === "/" ? 1 : 0
+    const end = path.indexOf("/", from)
+    const first = path.slice(from, end < 0 ? path.length : end)
+    const places = isGlob(first) ? index.all : index.byFirst.get(first.toLowerCase())
+    if (places === undefined) return false
     const parts = segments(path)
-    return places.some((place) => ways.includes(relate(parts, place) as Relation))
+    return places.some((place) => ways.includes(byDepth(parts, place)) && fitsSoFar(parts, place))
   }
 }
 

@@ -53,10 +53,14 @@ const origins: Texts = [
   marks.environment
 ]
 
-export const originsOf = (texts: Texts): string =>
-  texts.some((text) => /[\ufdd0-\ufdd4\ufddb]/.test(text))
-    ? origins.filter((mark) => texts.some((text) => text.includes(mark))).join("")
-    : ""
+const hasOrigin = (text: string): boolean => /[\ufdd0-\ufdd4\ufddb]/.test(text)
+
+export const originsOf = (texts: Texts): string => {
+  if (!texts.some(hasOrigin)) return ""
+  let found = ""
+  for (const mark of origins) if (texts.some((text) => text.includes(mark))) found += mark
+  return found
+}
 
 /** Any text that could be made from these. */
 export const blur = (texts: Texts): string => marks.anyText + originsOf(texts)
@@ -82,8 +86,14 @@ export const asTyped = (text: string): string =>
 const mostTexts = 8
 
 export const anyOf = (texts: Texts): Texts => {
-  const distinct = texts.length < 2 ? texts : [...new Set(texts)]
-  return distinct.length > mostTexts ? [...distinct.slice(0, mostTexts - 1), blur(distinct)] : distinct
+  if (texts.length < 2) return texts
+  const distinct: Array<string> = []
+  for (const text of texts) {
+    if (distinct.includes(text)) continue
+    if (distinct.length === mostTexts) return distinct.with(-1, blur(texts))
+    distinct.push(text)
+  }
+  return distinct
 }
 
 export const nothing: Texts = [""]
@@ -91,5 +101,7 @@ export const nothing: Texts = [""]
 export const concat = (left: Texts, right: Texts): Texts => {
   if (left === nothing || right === nothing) return left === nothing ? right : left
   if (left.length * right.length > mostTexts) return [blur([...left, ...right])]
-  return left.flatMap((head) => right.map((tail) => head + tail))
+  const all: Array<string> = []
+  for (const head of left) for (const tail of right) all.push(head + tail)
+  return all
 }

@@ -11,6 +11,12 @@ export const resolvePath = (path: string, from: { readonly cwd: string; readonly
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
 
+/** The last two parts of a path. */
+export const lastTwo = (path: string): string => {
+  const slash = path.lastIndexOf("/")
+  return slash <= 0 ? path : path.slice(path.lastIndexOf("/", slash - 1) + 1)
+}
+
 export const isInside = (path: string, directory: string): boolean =>
-  path.startsWith(directory) &&
-  (directory === "/" || path.length === directory.length || path[directory.length] === "/")
+  (path.length === directory.length || path[directory.length] === "/" || directory === "/") &&
+  path.startsWith(directory)

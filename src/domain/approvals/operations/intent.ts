@@ -31,7 +31,9 @@ const disposable =
   /^(caches?|config|completions?|alias(es)?|extensions?|plugins?|components?|toolchains?|themes?|hooks|deps|modules|dist|tmp|temp|telemetry|emulators?|local|dev)$/
 
 const isDisposable = (word: string): boolean =>
-  word.split(":").some((name) => partsOf(name).some((part) => disposable.test(part)))
+  /[:_A-Z\x80-\uffff-]/.test(word)
+    ? word.split(":").some((name) => partsOf(name).some((part) => disposable.test(part)))
+    : disposable.test(word)
 
 /** The client's own settings. */
 const isOfTheClient = (word: string): boolean =>
@@ -69,10 +71,12 @@ const isOn = ({ args }: Call, [, value, , to]: Call["options"]["flags"][number])
   !/^(false|no|0|never|prompt)$/i.test((value ?? args[to + 1] ?? "").slice(0, 8))
 
 /** As written, so that `-wipe-data` is one flag and not a cluster. */
-const flagNames = (call: Call): Array<string> =>
-  Array.from(new Set(call.options.flags.flatMap((flag) => (isOn(call, flag) ? flag[2] : []))), (at) =>
-    (call.args[at] ?? "").slice(0, 80).replace(/=.*/s, "")
-  )
+const hasFlagLike = (call: Call, pattern: RegExp): boolean =>
+  call.options.flags.some((flag) => {
+    const word = (call.args[flag[2]] ?? "").slice(0, 80)
+    const cut = word.indexOf("=")
+    return pattern.test(cut < 0 ? word : word.slice(0, cut)) && isOn(call, flag)
+  })
 
 const deletingFlag = /^--?(delete|destroy|purge|wipe|erase)(-?(all|data|everything|db|database))?$/
 const removingFlag =
@@ -83,16 +87,16 @@ const editsWithFlags = /^(gh|glab|tea|az|gcloud|aws)$/
 
 const byFlag = (call: Call, kind: ProgramKind): boolean =>
   kind === "service"
-    ? !editsWithFlags.test(call.program) && flagNames(call).some((name) => removingFlag.test(name))
-    : flagNames(call).some((name) => deletingFlag.test(name))
+    ? !editsWithFlags.test(call.program) && hasFlagLike(call, removingFlag)
+    : hasFlagLike(call, deletingFlag)
 
 /** A copy that also deletes, at its destination, what the source lacks. */
 export const mirrorsDeletions = (call: Call): boolean =>
   kindOf(call) !== "none" &&
+  hasFlagLike(call, /^--(delete|remove|prune)(-|$)/) &&
   subcommandsOf(call)
     .slice(0, 3)
-    .some((word) => /^(r?sync|bisync|mirror)$/.test(word)) &&
-  flagNames(call).some((name) => /^--(delete|remove|prune)(-|$)/.test(name))
+    .some((word) => /^(r?sync|bisync|mirror)$/.test(word))
 
 /** Where a tool's word means less than elsewhere: it saves, rebuilds an index, or makes a new thing beside the old. */
 const milder: ReadonlyArray<RegExp> = [
@@ -105,7 +109,7 @@ const milder: ReadonlyArray<RegExp> = [
 ]
 const readIntent = (call: Call): Sense | undefined => {
   const kind = kindOf(call)
-  if (kind === "none") return undefined
+  if (kind === "none" || (kind !== "service" && call.args.length === 0)) return undefined
   const { program } = call
   const all = subcommandsOf(call)
   // The AWS CLI always takes a service, then a verb.

@@ -36,12 +36,14 @@ const glued: ReadonlyArray<readonly [RegExp, Sense]> = [
 ]
 
 export const partsOf = (word: string): Array<string> =>
-  word
-    .replace(/([a-z\d])([A-Z])/g, "$1-$2")
-    .toLowerCase()
-    .replace(/\b(power|shut|tear)[-_](off|down)\b/, "$1$2")
-    .split(/[-_]+/)
-    .filter((part) => part !== "")
+  /^[a-z\d]+$/.test(word)
+    ? [word]
+    : word
+        .replace(/([a-z\d])([A-Z])/g, "$1-$2")
+        .toLowerCase()
+        .replace(/\b(power|shut|tear)[-_](off|down)\b/, "$1$2")
+        .split(/[-_]+/)
+        .filter((part) => part !== "")
 
 const senseOfPart = (part: string): Sense | undefined =>
   senses.get(part) ?? (part.startsWith("un") ? undefined : glued.find(([form]) => form.test(part))?.[1])
@@ -59,8 +61,11 @@ const senseOfName = (name: string): Sense | undefined => {
 /** A path, an address or a file's name is no verb. */
 export const senseOf = (word: string): Sense | undefined => {
   if (word.length > 80 || !/^[A-Za-z_][\w:.-]*\w$/.test(word)) return undefined
-  const found = word.split(":").map((name) => senseOfName(name.slice(name.lastIndexOf(".") + 1)))
-  return found.find((sense) => sense !== undefined)
+  for (const name of word.includes(":") ? word.split(":") : [word]) {
+    const sense = senseOfName(name.slice(name.lastIndexOf(".") + 1))
+    if (sense !== undefined) return sense
+  }
+  return undefined
 }
 
 /** A verb that nobody would name a job or a bucket after, as they would `cleanup` or `archive`. */

@@ -4,15 +4,16 @@ import { killTargets } from "../../shell/commands/processes.js"
 import type { Call, FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inHome, isDisk, relation } from "../../shell/places.js"
 import { asTyped, isUnknown, marks } from "../../text/marks.js"
+import { baseName } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
 
 /** The directory that would be lost, whole or with all that is in it. */
 const wiped = ({ action, path, call }: FileUse): string | undefined => {
   const isFound = action === "delete" && call?.feeder === "find"
   if ((action !== "deleteTree" && !isFound) || !path.startsWith("/")) return undefined
-  const parts = path.split("/")
-  while (/^(\.|\.\ufdd9[!^]\.\])?[\ufdd7\ufdd8]*\ufdd7$/.test(parts.at(-1) ?? "")) parts.pop()
-  const directory = parts.join("/")
+  let directory = path
+  while (directory.endsWith(marks.star) && /^(\.|\.\ufdd9[!^]\.\])?[\ufdd7\ufdd8]*\ufdd7$/.test(baseName(directory)))
+    directory = directory.slice(0, directory.lastIndexOf("/"))
   return isFound && directory === path ? undefined : directory || "/"
 }
 

@@ -5,7 +5,7 @@ import { agentFolders, agentSettings, nestedAgentFolders } from "../../host/agen
 import { fixedAgentSettings } from "../../host/agentSettingsPlaces.js"
 import type { FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inProfile, relation } from "../../shell/places.js"
-import { baseName } from "../../text/paths.js"
+import { baseName, lastTwo } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
 
 const isPolicyFile = among(
@@ -22,28 +22,45 @@ const isPolicyFile = among(
 /** Rotated files, the lock, and how far each copy has come. */
 const besideAuditLog: RegExp = /^logs\/audit[.-]/
 
+const changesManaged = ({ path, action }: FileUse, directory: string): boolean => {
+  const way = relation(path, directory)
+  return way === "inside" || (way === "is" && action !== "write")
+}
+
 const changesPolicy = (use: FileUse, around: ShellContext): boolean => {
   if (!use.path.startsWith("/")) return false
-  const managed = [around.policyDirectories.managed, "/etc/hermes"].map((directory) => relation(use.path, directory))
+  if (changesManaged(use, around.policyDirectories.managed) || changesManaged(use, "/etc/hermes")) return true
   const own = inProfile(use.path, around)
-  const isWhole = own === "" ? use.action !== "write" : own === "\ufffe" || besideAuditLog.test(own ?? "")
-  return (
-    isWhole || isPolicyFile(own) || managed.includes("inside") || (managed.includes("is") && use.action !== "write")
-  )
+  if (own === undefined) return false
+  return own === "" ? use.action !== "write" : own === "\ufffe" || besideAuditLog.test(own) || isPolicyFile(own)
 }
 
 const isAgentFile = among(agentSettings, "is")
 const isAgentDirectory = among([...agentFolders, ...nestedAgentFolders], "is")
 
-const changesAgentSettings = ({ path, action }: FileUse, { variables }: ShellContext): boolean => {
+/** A context is made for one analysis, and does not change. */
+const fixedSettings = new WeakMap<ShellContext, ReadonlyArray<string>>()
+
+const isFixedSetting = (path: string, around: ShellContext): boolean => {
+  let places = fixedSettings.get(around)
+  if (places === undefined) {
+    places = fixedAgentSettings((variable) => around.variables.get(variable))
+    fixedSettings.set(around, places)
+  }
+  return places.some((place) => {
+    const way = relation(path, place)
+    return way === "is" || way === "inside"
+  })
+}
+
+const changesAgentSettings = ({ path, action }: FileUse, around: ShellContext): boolean => {
   const name = baseName(path)
   // A glob that names nothing, as in `build/*`, is not about them.
-  const isNamed = isAgentFile(name) && /\w/.test(name.replace(/\.\w+$/, ""))
-  const lastTwo = path.split("/").slice(-2).join("/")
-  if (isAgentSetting(path) || isNamed || isAgentFile(lastTwo)) return true
-  if ((isAgentDirectory(name) || isAgentDirectory(lastTwo)) && action !== "write") return true
-  const isAt = (place: string): boolean => ["is", "inside"].includes(relation(path, place) ?? "")
-  return path.startsWith("/") && fixedAgentSettings((variable) => variables.get(variable)).some(isAt)
+  const isNamed = /\w/.test(name) && isAgentFile(name) && /\w/.test(name.replace(/\.\w+$/, ""))
+  const end = lastTwo(path)
+  if (isAgentSetting(path) || isNamed || isAgentFile(end)) return true
+  if (action !== "write" && (isAgentDirectory(name) || isAgentDirectory(end))) return true
+  return path.startsWith("/") && isFixedSetting(path, around)
 }
 
 const safer = "Tell the user what to change, and let them do it."

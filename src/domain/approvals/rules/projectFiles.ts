@@ -5,7 +5,8 @@ import { has, valuesOf } from "../../shell/commands/options.js"
 import type { Call, FileUse, ShellContext } from "../../shell/Fact.js"
 import { defaultProtection, isInstructionFile } from "../../shell/Protection.js"
 import { absolute, among, inProfile } from "../../shell/places.js"
-import { baseName } from "../../text/paths.js"
+import { isGlob } from "../../text/marks.js"
+import { baseName, lastTwo } from "../../text/paths.js"
 import type { Pattern, Rule } from "../Rule.js"
 
 const fitsAnInstruction = among(
@@ -15,7 +16,7 @@ const fitsAnInstruction = among(
 
 /** `CLAUDE*` is aimed at such a file, and `*.md` is not. */
 const aimsAtAnInstruction = (path: string): boolean =>
-  /^[\w.]{4,}[\ufdd7-\ufdd9]/.test(baseName(path)) && fitsAnInstruction(baseName(path))
+  isGlob(path) && /^[\w.]{4,}[\ufdd7-\ufdd9]/.test(baseName(path)) && fitsAnInstruction(baseName(path))
 
 const isInstruction = (path: string, around: ShellContext): boolean => {
   const { instructions } = around.protection ?? defaultProtection
@@ -110,8 +111,7 @@ const isRulesFolder = among(projectFolder, "is")
 
 /** The file, or its folder as a whole. `rm .hermes/*` counts, and a copy into the folder is judged by its own name. */
 const holdsRules = (path: string, around: ShellContext, isWrite = false): boolean =>
-  isRulesFile(path.split("/").slice(-2).join("/")) ||
-  (!isWrite && isRulesFolder(baseName(path)) && inProfile(path, around) === undefined)
+  isRulesFile(lastTwo(path)) || (!isWrite && isRulesFolder(baseName(path)) && inProfile(path, around) === undefined)
 
 export const projectRulesRule: Rule = {
   id: "project.rules",
@@ -170,7 +170,7 @@ export const gitHooksRule: Rule = {
     { programs: "git", operands: "clone|init", anyFlag: "--template" }
   ],
   file: ({ path, action }) =>
-    (action !== "permit" && isGitHook(path)) || (action === "write" && baseName(path) === ".git"),
+    (action !== "permit" && isGitHook(path)) || (action === "write" && (path === ".git" || path.endsWith("/.git"))),
   match: [
     "cp check.sh .git/hooks/pre-commit",
     'echo id > "$(git rev-parse --git-dir)/hooks/post-checkout"',

@@ -27,8 +27,8 @@ const undoesEveryMigration = ({ args }: Call): boolean =>
 const packageRunners = new Set(["npm", "pnpm", "yarn", "bun"])
 
 const forcesSchema = (call: Call): boolean =>
+  call.args.some((arg) => arg[1] === "-" && /^--(force(-reset)?|accept-data-loss|auto-approve)(=true)?$/.test(arg)) &&
   (kindOf(call) !== "none" || packageRunners.has(call.program)) &&
-  call.args.some((arg) => /^--(force(-reset)?|accept-data-loss|auto-approve)(=true)?$/.test(arg)) &&
   /(^|[ :])(db|database|schema|drizzle(-kit)?|prisma)[ :-](push|sync|apply|update)\b/.test(
     [call.program, ...call.options.operands.slice(0, 4)].join(" ")
   )

@@ -46,7 +46,7 @@ export const fromOperand = ({ words, options }: Call, index: number): Array<Word
   words.slice(options.places[index] ?? words.length)
 
 export const flagsNamed = ({ options }: Call, list: string): Array<Flag> =>
-  options.flags.filter(([name]) => names(list).includes(name))
+  options.flags.filter(({ 0: name }) => names(list).includes(name))
 
 /** The values of these flags, each with its place. */
 export const flagWords = (call: Call, list: string): Array<Word> =>
@@ -69,8 +69,13 @@ export const orShell = (words: ReadonlyArray<Word>, call: Call): Payload =>
   words.length > 0 ? { argv: words } : { file: wordAt("-", call), language: "shell" }
 
 /** What follows one of these flags, whatever else the program's syntax is. */
-export const following = ({ words }: Call, flags: RegExp): Array<Word> =>
-  words.flatMap((word, at) => {
-    const [flag = "", value] = word.text.split(/=(.*)/s)
-    return !flags.test(flag) ? [] : value === undefined ? (words[at + 1] ?? []) : wordAt(value, word)
+export const following = ({ words }: Call, flags: RegExp): Array<Word> => {
+  const found: Array<Word> = []
+  words.forEach((word, at) => {
+    const cut = word.text.indexOf("=")
+    if (!flags.test(cut < 0 ? word.text : word.text.slice(0, cut))) return
+    const value = cut < 0 ? words[at + 1] : wordAt(word.text.slice(cut + 1), word)
+    if (value !== undefined) found.push(value)
   })
+  return found
+}

@@ -156,13 +156,15 @@ export const searchOf = ({ words, args }: Call): Search => {
 
 const find: Launcher = (call) => {
   const { found, commands } = searchOf(call)
-  return commands.flatMap(({ words, inPlace }) =>
-    bounded(found).flatMap((path): Array<Launch> => {
+  const launches: Array<Launch> = []
+  for (const { words, inPlace } of commands) {
+    for (const path of words.length === 0 ? [] : bounded(found)) {
       const cwd = inPlace ? `${path}/..` : undefined
       const item = inPlace && !path.startsWith("/") ? `${call.cwd}/${path}` : path
-      return words.length === 0 ? [] : [{ argv: filled(words, "{}", item), feeder: "find", cwd }]
-    })
-  )
+      launches.push({ argv: filled(words, "{}", item), feeder: "find", cwd })
+    }
+  }
+  return launches
 }
 
 const fd: Launcher = ({ words, args }) => {

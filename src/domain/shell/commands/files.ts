@@ -21,10 +21,13 @@ const each = (
   action: FileAction,
   paths: ReadonlyArray<string | undefined>,
   more?: Partial<FileOperation>
-): Array<FileOperation> =>
-  paths
-    .filter((path): path is string => path !== undefined && path !== "" && path !== "-")
-    .map((path) => ({ action, path, content: more?.content, append: more?.append }))
+): Array<FileOperation> => {
+  const touches: Array<FileOperation> = []
+  for (const path of paths)
+    if (path !== undefined && path !== "" && path !== "-")
+      touches.push({ action, path, content: more?.content, append: more?.append })
+  return touches
+}
 
 const operands =
   (action: FileAction, skip = 0): Touches =>
@@ -46,18 +49,17 @@ const transfer = (call: Call, action: FileAction | undefined, given = call.optio
   const sources = directory === undefined ? given.slice(0, -1) : given
   const target = directory ?? given.at(-1) ?? ""
   const isLink = call.program === "ln"
-  const written = sources.flatMap((source) => {
-    const inside = `${target}/${baseName(source.replace(/\/+$/, ""))}`
-    const isDirectory = directory !== undefined || sources.length > 1 || /(^|\/)\.{0,2}$/.test(target)
+  const isDirectory = directory !== undefined || sources.length > 1 || /(^|\/)\.{0,2}$/.test(target)
+  const touches =
+    action === undefined ? [] : each(target === "/dev/null" && action === "move" ? "delete" : action, sources)
+  for (const source of sources) {
+    const inside = `${target}/${baseName(source.endsWith("/") ? source.replace(/\/+$/, "") : source)}`
     const content = isLink ? { linkTo: source } : { copyOf: source }
-    return each("write", isDirectory ? [inside] : target.startsWith("/dev/") ? [target] : [target, inside], { content })
-  })
-  const emptied = sources[0] === "/dev/null" ? each("empty", [target]) : []
-  return [
-    ...(action === undefined ? [] : each(target === "/dev/null" && action === "move" ? "delete" : action, sources)),
-    ...written,
-    ...emptied
-  ]
+    touches.push(
+      ...each("write", isDirectory ? [inside] : target.startsWith("/dev/") ? [target] : [target, inside], { content })
+    )
+  }
+  return sources[0] === "/dev/null" ? [...touches, ...each("empty", [target])] : touches
 }
 
 const copyOrUpload: Touches = (call) => {

@@ -178,12 +178,13 @@ const sed: Launcher = (call) =>
 
 /** A program that we do not know may be a launcher, so words of its own that read as a risky command count as one. */
 export const guessedLaunches = ({ program, args, words }: Call): Array<Launch> => {
+  if (args.length < 2 || isFamiliar(program)) return []
   const starts = (arg: string, next = ""): boolean =>
     (arg === "rm" && /^-[a-z]*r/i.test(next)) ||
     (/^(ba)?sh$/.test(arg) && /^-\w*c$/.test(next)) ||
     (arg === "dd" && /^[io]f=/.test(next)) ||
     (/^mkfs\.\w+$/.test(arg) && /^[-/]/.test(next))
-  const first = isFamiliar(program) ? -1 : args.findIndex((arg, at) => starts(baseName(arg), args[at + 1]))
+  const first = args.findIndex((arg, at) => starts(baseName(arg), args[at + 1]))
   return first < 0 ? [] : argv(words.slice(first))
 }
 

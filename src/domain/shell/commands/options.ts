@@ -36,17 +36,21 @@ export const names = (list: string): ReadonlyArray<string> => {
 }
 
 /** A table whose keys are lists of names, by single name. */
-export const byName = <A>(table: Readonly<Record<string, A>>): ReadonlyMap<string, A> =>
-  new Map(
-    Object.entries(table).flatMap(([list, value]) =>
-      list
-        .trim()
-        .split(/\s+/)
-        .map((name) => [name, value] as const)
-    )
-  )
+export const byName = <A>(table: Readonly<Record<string, A>>): ReadonlyMap<string, A> => {
+  const map = new Map<string, A>()
+  for (const list in table) for (const name of list.trim().split(/\s+/)) map.set(name, table[list] as A)
+  return map
+}
+
+const noFlags: ReadonlyArray<Flag> = []
+
+const noOptions: Options = { flags: noFlags, operands: [], places: [] }
+
+const mayBeFlag = (arg: string): boolean => arg.length > 1 && arg[0] === "-"
 
 export const parseOptions = (args: ReadonlyArray<string>, syntax: Syntax = {}): Options => {
+  if (args.length === 0) return noOptions
+  if (!args.some(mayBeFlag)) return { flags: noFlags, operands: args, places: args.map((_, at) => at) }
   const { stop, abbreviated, singleDash } = syntax
   const valued = names(syntax.valued ?? "")
   const flags: Array<Flag> = []
@@ -55,7 +59,7 @@ export const parseOptions = (args: ReadonlyArray<string>, syntax: Syntax = {}): 
   let ended = false
   for (let at = 0; at < args.length; at++) {
     const arg = args[at] ?? ""
-    if (ended || arg.length < 2 || !arg.startsWith("-")) {
+    if (ended || !mayBeFlag(arg)) {
       ended ||= typeof stop === "function" ? stop(operands) : operands.length === stop
       operands.push(arg)
       places.push(at)
@@ -78,22 +82,28 @@ export const parseOptions = (args: ReadonlyArray<string>, syntax: Syntax = {}): 
       }
     }
   }
-  return { flags, operands, places }
+  // A list that was pushed to has room to spare, and every call is kept.
+  return { flags: flags.slice(), operands: operands.slice(), places: places.slice() }
 }
 
 export const has = ({ flags }: Options, list: string): boolean => {
+  if (flags.length === 0) return false
   const wanted = names(list)
-  return flags.some(([name, value]) => wanted.includes(name) && value !== "false")
+  return flags.some(({ 0: name, 1: value }) => wanted.includes(name) && value !== "false")
 }
 
 /** Also true for a long flag that is cut short. Use it for flags that add risk, never for those that remove it. */
 export const mayHave = (options: Options, list: string): boolean =>
   has(options, list) ||
   options.flags.some(
-    ([name, value]) => name.length > 2 && value !== "false" && names(list).some((wanted) => wanted.startsWith(name))
+    ({ 0: name, 1: value }) =>
+      name.length > 2 && value !== "false" && names(list).some((wanted) => wanted.startsWith(name))
   )
 
-export const valuesOf = ({ flags }: Options, list: string): Array<string> =>
-  flags.filter(([name, value]) => value !== undefined && names(list).includes(name)).map(([, value = ""]) => value)
+export const valuesOf = ({ flags }: Options, list: string): Array<string> => {
+  const values: Array<string> = []
+  for (const { 0: name, 1: value } of flags) if (value !== undefined && names(list).includes(name)) values.push(value)
+  return values
+}
 
 export const lastValue = (options: Options, list: string): string | undefined => valuesOf(options, list).at(-1)

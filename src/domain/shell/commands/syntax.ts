@@ -1,4 +1,5 @@
 /** How each known program reads its arguments. For any other, no flag takes a separate value. */
+import { baseName } from "../../text/paths.js"
 import type { Syntax } from "./options.js"
 import { byName } from "./options.js"
 
@@ -181,13 +182,11 @@ const gnuPrefixed =
   /^g(?=(rm|cp|mv|ln|dd|sed|tar|find|xargs|env|timeout|nice|nohup|stdbuf|chroot|chmod|chown|shred|truncate|tee|cat)$)/
 
 /** The program that a command's name means: no directory, no version, and any case, as on a Mac. */
-export const programOf = (name: string): string =>
-  syntaxes.has(name) || /^[abcefi-z][a-z-]*$/.test(name)
-    ? name
-    : name
-        .slice(name.lastIndexOf("/") + 1)
-        .toLowerCase()
-        .replace(/\.(exe|cjs)$|(?<=.)@[\w.^~-]*$|(?<=^(python|pypy|pip|perl|ruby|php|lua))[\d.]+$/, "")
-        .replace(gnuPrefixed, "")
-        .replace(/^hub$/, "git")
-        .replace(/^(dcfl|dc3)dd$/, "dd")
+export const programOf = (name: string): string => {
+  if (syntaxes.has(name) || /^[abcefi-z[][a-z-]*$/.test(name)) return name
+  const program = baseName(name)
+    .toLowerCase()
+    .replace(/\.(exe|cjs)$|(?<=.)@[\w.^~-]*$|(?<=^(python|pypy|pip|perl|ruby|php|lua))[\d.]+$/, "")
+  if (gnuPrefixed.test(program)) return program.slice(1)
+  return program === "hub" ? "git" : program === "dcfldd" || program === "dc3dd" ? "dd" : program
+}

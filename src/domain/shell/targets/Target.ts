@@ -73,7 +73,7 @@ export const placesOf = (target: KnownTarget): Array<string> => {
 
 /** As people would type them. There are none if any is unknown. */
 export const pathsOf = (targets: ReadonlyArray<Target>): Array<string> | undefined => {
-  const meant = targets.filter(({ ifMissing }) => ifMissing === undefined)
-  const known = meant.filter((target) => target.kind !== "unknown")
-  return known.length < meant.length ? undefined : [...new Set(known.flatMap(placesOf).map(asTyped))]
+  if (targets.some(({ kind, ifMissing }) => kind === "unknown" && ifMissing === undefined)) return undefined
+  const places = targets.flatMap((target) => (target.kind === "unknown" || target.ifMissing ? [] : placesOf(target)))
+  return [...new Set(places.map(asTyped))]
 }

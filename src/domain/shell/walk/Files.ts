@@ -11,7 +11,8 @@ export const ownEnvironment = "/proc/self/environ"
 /** The files and links that the command line itself makes. It may not get as far as a write, so earlier content stays. */
 export class Files {
   private readonly written = new Map<string, Texts>()
-  private readonly links = new Map<string, string>()
+  /** The newest comes first. */
+  private readonly links: Array<{ readonly link: string; target: string }> = []
   private pipes = 0
 
   constructor(private readonly surroundings: ShellContext) {}
@@ -19,16 +20,22 @@ export class Files {
   /** With `followLast`, a path that is itself a link means its target. */
   resolve(path: string, cwd: string, followLast = true): string {
     let resolved = absolute(path, cwd)
-    if (this.links.size === 0) return resolved
-    for (const [link, target] of [...this.links].reverse()) {
-      if (resolved.startsWith(`${link}/`) || (resolved === link && (followLast || path.endsWith("/"))))
+    for (const { link, target } of this.links) {
+      if (
+        resolved === link
+          ? followLast || path.endsWith("/")
+          : resolved[link.length] === "/" && resolved.startsWith(link)
+      )
         resolved = absolute(target + resolved.slice(link.length), "/")
     }
     return resolved
   }
 
   link(path: string, target: string): void {
-    if (this.links.size < mostLinks) this.links.set(path, target)
+    if (this.links.length >= mostLinks) return
+    const known = this.links.find(({ link }) => link === path)
+    if (known === undefined) this.links.unshift({ link: path, target })
+    else known.target = target
   }
 
   write(path: string, content: Texts, append = false): void {
@@ -36,7 +43,7 @@ export class Files {
     const earlier = this.written.get(path) ?? []
     // What is added to a file on disk is only a part of it, and need not parse alone.
     const latest = append ? concat(earlier.length > 0 ? earlier : [`#${marks.plainText}\n`], content) : content
-    this.written.set(path, anyOf(append ? latest : [...latest, ...earlier]))
+    this.written.set(path, anyOf(append || earlier.length === 0 ? latest : [...latest, ...earlier]))
   }
 
   /** The name of a process substitution that gives this content. */

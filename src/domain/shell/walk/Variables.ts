@@ -31,24 +31,37 @@ export const keys = {
 
 const mostValues = 16
 
-const same = (left: Value, right: Value): boolean =>
-  left === right || (left.length === right.length && left.every((element, at) => element === right[at]))
+const isSame = (left: Value, right: Value): boolean => {
+  if (left.length !== right.length) return false
+  if (left !== right) for (let at = 0; at < left.length; at++) if (left[at] !== right[at]) return false
+  return true
+}
+
+const holds = (values: Values, value: Value): boolean => {
+  for (const other of values) if (isSame(other, value)) return true
+  return false
+}
 
 /** Gives `left` itself when `right` adds nothing. */
 export const union = (left: Values, right: Values): Values => {
   if (left === right) return left
-  let all = left
+  let grown: Array<Value> | undefined
   for (const value of right) {
+    const all = grown ?? left
     const added = all.length < mostValues ? value : [blur(value)]
-    if (!all.some((other) => same(other, added))) all = [...all, added]
+    if (holds(all, added)) continue
+    grown ??= left.slice()
+    grown.push(added)
   }
-  return all
+  return grown ?? left
 }
+
+const noChanges: Changes = new Map()
 
 /** One shell's variables. A journal of changes lets a branch be undone in the time that it took. */
 export class Variables {
   private readonly own = new Map<string, Values>()
-  private readonly journal: Array<readonly [string, Values | undefined]> = []
+  private readonly journal: Array<{ readonly name: string; readonly before: Values | undefined }> = []
 
   /** `inherited` has no answer for a variable that the shell did not start with. */
   constructor(private readonly inherited: (name: string) => Values | undefined) {}
@@ -68,7 +81,11 @@ export class Variables {
 
   /** With no values, the name is as the shell started with it. */
   set(name: string, values: Values | undefined): void {
-    this.journal.push([name, this.own.get(name)])
+    this.journal.push({ name, before: this.own.get(name) })
+    this.store(name, values)
+  }
+
+  private store(name: string, values: Values | undefined): void {
     if (values === undefined) this.own.delete(name)
     else this.own.set(name, values)
   }
@@ -83,47 +100,59 @@ export class Variables {
   }
 
   namesSince(point: number): Set<string> {
-    return new Set(this.journal.slice(point).map(([name]) => name))
+    return new Set(this.journal.slice(point).map(({ name }) => name))
   }
 
-  /** Goes back to an earlier point, and gives the values that were left behind. */
-  undo(point: number): Changes {
-    const changes = new Map<string, Values>()
-    for (const [name, before] of this.journal.splice(point).reverse()) {
-      if (!changes.has(name)) changes.set(name, this.get(name))
-      if (before === undefined) this.own.delete(name)
-      else this.own.set(name, before)
+  /** Goes back to an earlier point. */
+  rewind(point: number): void {
+    while (this.journal.length > point) {
+      const change = this.journal.pop()
+      if (change !== undefined) this.store(change.name, change.before)
     }
+  }
+
+  /** The same, and gives the values that were left behind. */
+  undo(point: number): Changes {
+    if (this.now === point) return noChanges
+    const changes = new Map<string, Values>()
+    for (let at = this.now - 1; at >= point; at--) {
+      const name = this.journal[at]?.name ?? ""
+      if (!changes.has(name)) changes.set(name, this.get(name))
+    }
+    this.rewind(point)
     return changes
   }
 
   /** One of these branches was taken. */
   join(branches: ReadonlyArray<Changes>): void {
+    if (branches.every((branch) => branch === noChanges)) return
     const joined = new Map<string, { values: Values; count: number }>()
     for (const branch of branches) {
-      for (const [name, values] of branch) {
+      branch.forEach((values, name) => {
         const earlier = joined.get(name)
         joined.set(name, { values: union(earlier?.values ?? values, values), count: (earlier?.count ?? 0) + 1 })
-      }
+      })
     }
-    for (const [name, { values, count }] of joined)
+    joined.forEach(({ values, count }, name) => {
       this.set(name, count === branches.length ? values : union(values, this.get(name)))
+    })
   }
 
   /** What came after `point` may have stopped anywhere. Gives the names that now have more values than they had then. */
   mayStopSince(point: number): Array<string> {
+    if (this.now === point) return []
     const history = new Map<string, Values>()
-    for (const [name, before] of this.journal.slice(point)) {
+    for (const { name, before } of this.journal.slice(point)) {
       const earlier = history.get(name)
       const values = before ?? this.inherited(name) ?? unset
       history.set(name, union(earlier ?? values, values))
     }
     const grown: Array<string> = []
-    for (const [name, last] of this.undo(point)) {
+    this.undo(point).forEach((last, name) => {
       const all = union(history.get(name) ?? last, last)
       if (all.length > this.get(name).length) grown.push(name)
       this.set(name, all)
-    }
+    })
     return grown
   }
 }

@@ -88,6 +88,8 @@ export interface Walk {
   readonly files: Files
   readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }
   hasAliases: boolean
+  /** Whether any variable has been made read-only or special. Until then, no lookup asks. */
+  hasAttributes: boolean
   readonly listing: Listing
   /** How many more words braces may give. A word that is walked again is not counted again. */
   readonly braces: { left: number; readonly allowed: Map<SyntaxNode, number> }
@@ -102,29 +104,36 @@ export interface Walk {
   run(words: ReadonlyArray<Word>, context: Context, inShell: boolean | "builtins"): Texts
 }
 
-/** Spelt out, since spreading an object is several times slower. */
-export const amend = (context: Context, changes: Partial<Context>): Context => ({
+export type Draft = { -readonly [Key in keyof Context]: Context[Key] }
+
+/** A context to change before it is used. Spelt out, since spreading an object is several times slower. */
+export const copyOf = (context: Context): Draft => ({
   walk: context.walk,
-  source: changes.source ?? context.source,
-  unparsed: "unparsed" in changes ? changes.unparsed : context.unparsed,
-  shell: changes.shell ?? context.shell,
-  stdin: changes.stdin ?? context.stdin,
-  isTaken: changes.isTaken ?? context.isTaken,
-  input: changes.input ?? context.input,
-  stage: "stage" in changes ? changes.stage : context.stage,
-  frame: "frame" in changes ? changes.frame : context.frame,
-  depth: changes.depth ?? context.depth,
-  forks: changes.forks ?? context.forks,
-  conditions: changes.conditions ?? context.conditions,
-  elevated: changes.elevated ?? context.elevated,
-  remote: changes.remote ?? context.remote,
-  displaced: changes.displaced ?? context.displaced,
-  feeder: changes.feeder ?? context.feeder,
-  wrapper: "wrapper" in changes ? changes.wrapper : context.wrapper
+  source: context.source,
+  unparsed: context.unparsed,
+  shell: context.shell,
+  stdin: context.stdin,
+  isTaken: context.isTaken,
+  input: context.input,
+  stage: context.stage,
+  frame: context.frame,
+  depth: context.depth,
+  forks: context.forks,
+  conditions: context.conditions,
+  elevated: context.elevated,
+  remote: context.remote,
+  displaced: context.displaced,
+  feeder: context.feeder,
+  wrapper: context.wrapper
 })
 
-export const deeper = (context: Context, changes: Partial<Context> = {}): Context =>
-  Object.assign(amend(context, changes), { depth: changes.depth ?? context.depth + 1 })
+export const amend = (context: Context, changes: Partial<Context>): Context => Object.assign(copyOf(context), changes)
+
+export const deeper = (context: Context, changes?: Partial<Context>): Draft => {
+  const inner = copyOf(context)
+  inner.depth++
+  return changes === undefined ? inner : Object.assign(inner, changes)
+}
 
 /** Walks the traps that have been set since the one of this index. */
 export const fireTraps = (context: Context, from = 0): void => {
@@ -141,7 +150,7 @@ export const toItsEnd = <A>(context: Context, body: () => A): A => {
   const earlier = traps.length
   const result = body()
   if (traps.length > earlier) fireTraps(context, earlier)
-  traps.length = earlier
+  if (traps.length !== earlier) traps.length = earlier
   return result
 }
 
@@ -151,7 +160,7 @@ export const apart = <A>(context: Context, body: () => A): A => {
   const { variables, jumped } = shell
   const point = variables.now
   const result = toItsEnd(context, body)
-  if (variables.now > point) variables.undo(point)
+  variables.rewind(point)
   shell.jumped = jumped
   return result
 }
@@ -161,7 +170,7 @@ export const oneOf = <A>(
   { shell, walk }: Context,
   cases: ReadonlyArray<A>,
   body: (one: A) => Texts,
-  leaves: (one: A) => boolean = () => false
+  leaves?: (one: A) => boolean
 ): Array<string> => {
   const { variables } = shell
   const printed: Array<string> = []
@@ -169,13 +178,17 @@ export const oneOf = <A>(
     const point = variables.now
     const { jumped } = shell
     shell.jumped = false
-    printed.push(...body(one))
+    for (const text of body(one)) printed.push(text)
     walk.spend(variables.now - point)
     if (shell.jumped) variables.mayStopSince(point)
     shell.jumped ||= jumped
     return variables.undo(point)
   })
-  const left = cases.map(leaves)
+  const left = leaves === undefined ? undefined : cases.map(leaves)
+  if (left === undefined || !left.includes(true)) {
+    variables.join(branches)
+    return printed
+  }
   const staying = branches.filter((_, at) => !left[at])
   // What a `return` leaves behind goes into the journal all the same, for the function's caller.
   for (const branch of branches.filter((_, at) => left[at])) {

@@ -8,7 +8,7 @@ import { formatted } from "../commands/printing.js"
 import type { Call, Word } from "../Fact.js"
 import { holdsSecrets } from "../places.js"
 import { setDirectory } from "./expand.js"
-import { actualValues, assign, checkSubscripts, directories } from "./lookup.js"
+import { actualValues, assign, checkSubscripts, directories, setAttribute } from "./lookup.js"
 import { runFile, runText } from "./scripts.js"
 import { assigned } from "./simpleCommand.js"
 import type { Values } from "./Variables.js"
@@ -38,9 +38,8 @@ const changeDirectory: Builtin = (call, context) => {
   const isRotation = call.program !== "cd" && (target === undefined || /^[+-]\d/.test(target))
   const stack = variables.get(keys.directories)
   const isPop = call.program === "popd" && target === undefined
-  const stacked = stack.flatMap((list) => (isPop ? (list.at(-1) ?? call.cwd) : [...list, call.cwd]))
   const targets = isRotation
-    ? stacked
+    ? stack.flatMap((list) => (isPop ? (list.at(-1) ?? call.cwd) : [...list, call.cwd]))
     : target === undefined
       ? valuesOf("HOME")
       : target === "-"
@@ -107,8 +106,8 @@ const declare: Builtin = (call, context) => {
       }
       assign(name, assigned(change, [elements ?? [value]], context), call, context)
     }
-    if (/[luicA]/.test(flags)) variables.set(keys.special(name), scalar(""))
-    if (flags.includes("r") || call.program === "readonly") variables.set(keys.fixed(name), scalar(""))
+    if (/[luicA]/.test(flags)) setAttribute(keys.special(name), context)
+    if (flags.includes("r") || call.program === "readonly") setAttribute(keys.fixed(name), context)
     if (call.program === "export" || flags.includes("x"))
       variables.set(keys.exported(name), /n|\+/.test(flags) ? unset : scalar(""))
   }
@@ -217,7 +216,7 @@ const trap: Builtin = (call, context) => {
     const point = shell.variables.now
     shell.complete = false
     context.walk.script(action, deeper(context, { wrapper: undefined }))
-    for (const name of shell.variables.mayStopSince(point)) shell.variables.set(keys.special(name), scalar(""))
+    for (const name of shell.variables.mayStopSince(point)) setAttribute(keys.special(name), context)
   }
   return nothing
 }

@@ -12,26 +12,37 @@ import { simpleCommand } from "./simpleCommand.js"
 import type { Values } from "./Variables.js"
 import { anything, keys, scalar, union } from "./Variables.js"
 import type { Context } from "./Walk.js"
-import { amend, apart, deeper, oneOf } from "./Walk.js"
+import { amend, apart, copyOf, deeper, oneOf } from "./Walk.js"
 
 /** What is printed on the screen feeds nothing, so it is not kept. */
 const followedBy = (context: Context, earlier: Texts, later: Texts): Texts =>
   !context.isTaken ? nothing : concat(earlier, later)
 
-export const sequence = (statements: ReadonlyArray<Statement>, context: Context): Texts =>
-  statements.reduce((printed, { command, background }) => {
-    if (!background) return followedBy(context, printed, context.walk.node(command, context))
-    const job = apart(context, () => context.walk.node(command, amend(context, { forks: context.forks + 1 })))
-    return followedBy(context, printed, job === nothing ? job : [blur(job)])
-  }, nothing)
+const inBackground = (command: SyntaxNode, context: Context): Texts => {
+  const job = apart(context, () => context.walk.node(command, amend(context, { forks: context.forks + 1 })))
+  return job === nothing ? job : [blur(job)]
+}
 
-const conditional = (context: Context): Context => amend(context, { conditions: context.conditions + 1 })
+export const sequence = (statements: ReadonlyArray<Statement>, context: Context): Texts => {
+  let printed = nothing
+  for (const { command, background } of statements) {
+    const own = background ? inBackground(command, context) : context.walk.node(command, context)
+    printed = followedBy(context, printed, own)
+  }
+  return printed
+}
+
+const conditional = (context: Context): Context => {
+  const inner = copyOf(context)
+  inner.conditions++
+  return inner
+}
 
 const perhaps = (printed: Texts): Texts => (printed === nothing ? printed : anyOf([...printed, ""]))
 
 const mayStopSince = (point: number, { shell, walk }: Context): Array<string> => {
   walk.spend(shell.variables.now - point)
-  return shell.variables.now === point ? [] : shell.variables.mayStopSince(point)
+  return shell.variables.mayStopSince(point)
 }
 
 const andOr = ({ commands, operators }: AndOr, context: Context): Texts => {
@@ -77,16 +88,16 @@ const pipeline = (node: Pipeline, context: Context): Texts => {
   if (commands.length < 2) return commands[0] === undefined ? nothing : walk.node(commands[0], context)
   const stages: Array<string> = []
   let { stdin, input } = context
-  for (const [at, command] of commands.entries()) {
+  for (const command of commands) {
+    const at = stages.length
     const isLast = at === commands.length - 1
     const stage: Array<string> = []
-    const inner = amend(context, {
-      stdin,
-      input,
-      stage,
-      isTaken: context.isTaken || !isLast,
-      forks: context.forks + 1
-    })
+    const inner = copyOf(context)
+    inner.stdin = stdin
+    inner.input = input
+    inner.stage = stage
+    inner.isTaken ||= !isLast
+    inner.forks++
     const point = shell.variables.now
     // With `lastpipe`, and in zsh, the last command runs in the shell itself.
     stdin = isLast && shell.keepsLastStage ? walk.node(command, inner) : apart(context, () => walk.node(command, inner))
@@ -95,8 +106,9 @@ const pipeline = (node: Pipeline, context: Context): Texts => {
     input = source.locate({ pos: node.pos, end: command.end })
     stages.push(stage.at(-1) ?? "")
   }
-  walk.observer.text(source.text.slice(node.pos, node.end), source.locate(node))
-  walk.observer.text(stages.join(" | "), source.locate(node))
+  const span = source.locate(node)
+  walk.observer.text(source.text.slice(node.pos, node.end), span)
+  walk.observer.text(stages.join(" | "), span)
   return stdin
 }
 

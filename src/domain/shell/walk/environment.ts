@@ -20,10 +20,19 @@ const isSecret = ({ name, value }: Secret): boolean =>
   !/^\.{0,2}\//.test(value) &&
   classify(name, value) !== "plain"
 
-const secretsOf = ({ shell: { variables }, walk }: Context): Array<Secret> => {
-  const names = new Set([...walk.surroundings.variables.keys(), ...variables.ownNames])
+/** `isWanted` comes first, since it costs less than telling a secret. */
+const secretsOf = ({ shell: { variables }, walk }: Context, isWanted?: (secret: Secret) => boolean): Array<Secret> => {
+  const names = new Set(walk.surroundings.variables.keys())
+  for (const name of variables.ownNames) names.add(name)
   walk.spend(names.size >> 4)
-  return [...names].flatMap((name) => variables.get(name).map(([value = ""]) => ({ name, value }))).filter(isSecret)
+  const secrets: Array<Secret> = []
+  for (const name of names) {
+    for (const value of variables.get(name)) {
+      const secret = { name, value: value[0] ?? "" }
+      if (isWanted?.(secret) !== false && isSecret(secret)) secrets.push(secret)
+    }
+  }
+  return secrets
 }
 
 const listsAll = ({ program, args, options }: Call): boolean => {
@@ -49,9 +58,10 @@ const listsAll = ({ program, args, options }: Call): boolean => {
 /** The variables that it prints by their names, or whose whole values are among its words. */
 const printedByName = ({ program, args }: Call, context: Context): Array<Secret> =>
   /^(printenv|declare|typeset)$/.test(program) && (program === "printenv" || args[0] === "-p")
-    ? secretsOf(context).filter(({ name }) => args.includes(name))
+    ? secretsOf(context, ({ name }) => args.includes(name))
     : /^(echo|printf)$/.test(program)
-      ? secretsOf(context).filter(
+      ? secretsOf(
+          context,
           ({ name, value }) =>
             context.walk.surroundings.variables.get(name) === value && args.some((arg) => arg.includes(value))
         )

@@ -4,16 +4,17 @@ import type { ParameterExpansionPart, ParsedScript, SyntaxNode, Word as WordNode
 import { forEachChild, parse } from "unbash"
 import type { Texts } from "../../text/marks.js"
 import { anyOf, asGlob, asTyped, blur, isUnknown, marks, mayBeCode, unmarked } from "../../text/marks.js"
+import { wordAt } from "../commands/Launch.js"
 import type { Span, Word } from "../Fact.js"
 import { expandBraces } from "./braces.js"
 import { captureEnvironment } from "./environment.js"
 import { assumeFilled } from "./guards.js"
 import { chained, combinations, maxDepth, TooComplex } from "./limits.js"
-import { actualValues, assign, checkSubscripts, directories, valuesOf } from "./lookup.js"
+import { actualValues, assign, checkSubscripts, defaultSeparators, directories, valuesOf } from "./lookup.js"
 import { isList, operate, selected } from "./parameters.js"
 import type { Values } from "./Variables.js"
 import { keys, scalar, union } from "./Variables.js"
-import type { Context } from "./Walk.js"
+import type { Context, Draft } from "./Walk.js"
 import { amend, apart, deeper } from "./Walk.js"
 
 /** `loose` text is the result of an expansion without quotes. A `gap` lies between two elements of a list. */
@@ -36,16 +37,12 @@ const fromTexts = (texts: Texts, quoted: boolean): Ways =>
 
 const separators = (context: Context): string | undefined => {
   const values = actualValues("IFS", context)
-  const [text = " \t\n"] = values[0] ?? []
+  const text = values[0]?.[0] ?? defaultSeparators
   return values.length === 1 && !isUnknown(text) ? text : undefined
 }
 
 const fromValues = (values: Values, list: "@" | "*" | undefined, quoted: boolean, context: Context): Ways => {
-  if (list === undefined)
-    return fromTexts(
-      values.map(([text = ""]) => text),
-      quoted
-    )
+  if (list === undefined) return values.map((value) => [{ text: value[0] ?? "", kind: quoted ? "fixed" : "loose" }])
   if (list === "*" && quoted)
     return fromTexts(
       values.map((value) => value.join(separators(context)?.charAt(0) ?? marks.anyText)),
@@ -56,23 +53,23 @@ const fromValues = (values: Values, list: "@" | "*" | undefined, quoted: boolean
   )
 }
 
-const substitute = (
-  script: ParsedScript | undefined,
-  at: SyntaxNode,
-  context: Context,
-  changes: Partial<Context>
-): Texts => {
+/** `inner` is a copy of the context, one level deeper, for the script alone. */
+const substitute = (script: ParsedScript | undefined, at: SyntaxNode, context: Context, inner: Draft): Texts => {
   if (script === undefined) context.walk.observer.hazard("malformed", context.source.locate(at))
   if (script === undefined) return [marks.anyText]
   const span = context.source.locate(at)
-  const source = script.source === undefined ? context.source : { text: script.source, locate: () => span }
-  const inner = deeper(context, { ...changes, source, wrapper: undefined })
+  if (script.source !== undefined) inner.source = { text: script.source, locate: () => span }
+  inner.wrapper = undefined
   // `${ command; }` runs in the shell itself.
   if ("text" in at && at.text.startsWith("${")) return context.walk.parsed(script, inner).map((text) => blur([text]))
   return apart(context, () => context.walk.parsed(script, inner))
 }
 
-const captured: Partial<Context> = { isTaken: true }
+const captured = (context: Context): Draft => {
+  const inner = deeper(context)
+  inner.isTaken = true
+  return inner
+}
 
 const withoutLastNewlines = (text: string): string => {
   let end = text.length
@@ -87,7 +84,7 @@ export const walkArithmetic = (root: SyntaxNode | undefined, context: Context): 
     context.walk.spend(1)
     if (node.type === "CommandExpansion" || node.type === "ArithmeticCommandExpansion") {
       const span = context.source.locate(node)
-      for (const text of substitute(node.script, node, context, captured)) checkSubscripts(text, span, context)
+      for (const text of substitute(node.script, node, context, captured(context))) checkSubscripts(text, span, context)
       continue
     }
     if (node.type === "ParameterExpansion") {
@@ -150,7 +147,7 @@ const partWays = (part: WordPart, quoted: boolean, context: Context, bare: Piece
       return inner.map((pieces) => [{ text: open, kind: "fixed" }, ...pieces, { text: close, kind: "fixed" }])
     }
     case "SimpleExpansion": {
-      const name = part.text.slice(1).replaceAll("\\\n", "")
+      const name = (part.text.includes("\n") ? part.text.replaceAll("\\\n", "") : part.text).slice(1)
       return fromValues(valuesOf(name, context), name === "@" || name === "*" ? name : undefined, quoted, context)
     }
     case "ParameterExpansion": {
@@ -160,7 +157,7 @@ const partWays = (part: WordPart, quoted: boolean, context: Context, bare: Piece
       return fromValues(operate(part, values, context, operand), isList(part), quoted, context)
     }
     case "CommandExpansion": {
-      const printed = substitute(part.script, part, context, captured)
+      const printed = substitute(part.script, part, context, captured(context))
       captureEnvironment(printed, context.source.locate(part), context)
       return fromTexts(printed.map(withoutLastNewlines), quoted)
     }
@@ -170,8 +167,9 @@ const partWays = (part: WordPart, quoted: boolean, context: Context, bare: Piece
     }
     case "ProcessSubstitution": {
       const isRead = part.operator === "<"
-      const changes: Partial<Context> = isRead ? { isTaken: true } : { stdin: [blur(context.stdin)] }
-      const printed = substitute(part.script, part, context, { ...changes, forks: context.forks + 1 })
+      const inner = isRead ? captured(context) : deeper(context, { stdin: [blur(context.stdin)] })
+      inner.forks++
+      const printed = substitute(part.script, part, context, inner)
       return fixed(context.walk.files.pipe(isRead ? printed : [marks.anyText]))
     }
   }
@@ -181,6 +179,7 @@ const patternOf = (pieces: ReadonlyArray<Piece>): string =>
   pieces.map(({ text, kind }) => (kind === "loose" ? asGlob(text) : text)).join("")
 
 const partsWays = (parts: ReadonlyArray<WordPart>, quoted: boolean, context: Context, bare?: Piece["kind"]): Ways => {
+  if (parts.length === 1) return partWays(parts[0] as WordPart, quoted, context, bare)
   const each = parts.map((part) => partWays(part, quoted, context, bare))
   return sequenceOf(each, quoted, context)
 }
@@ -200,17 +199,29 @@ const homeFor = (user: string, context: Context): Texts => {
   return context.shell.variables.get("HOME").map(([home = context.walk.surroundings.home]) => home)
 }
 
-const wordWays = (word: WordNode, quoted: boolean, context: Context, bare: Piece["kind"] = "fixed"): Ways => {
-  const { pos, end, text, value } = word
-  const parts = word.parts ?? [{ type: "Literal", pos, end, text, value }]
-  const tilde = quoted ? null : /^(\w+=)?~([\w.+-]*)(?=\/|$)/.exec(text)
-  const [first] = parts
+const partsOf = (word: WordNode): ReadonlyArray<WordPart> =>
+  word.parts ?? [{ type: "Literal", pos: word.pos, end: word.end, text: word.text, value: word.value }]
+
+const wordWays = (
+  word: WordNode,
+  quoted: boolean,
+  context: Context,
+  bare: Piece["kind"] = "fixed",
+  parts = partsOf(word)
+): Ways => {
+  const tilde = quoted || !word.text.includes("~") ? null : /^(\w+=)?~([\w.+-]*)(?=\/|$)/.exec(word.text)
+  const first = parts[0]
   if (tilde === null || first?.type !== "Literal") return partsWays(parts, quoted, context, bare)
   const homes = homeFor(tilde[2] ?? "", context).map(
     (home) => (tilde[1] ?? "") + home + first.value.slice(tilde[0].length)
   )
   const rest = parts.slice(1).map((part) => partWays(part, quoted, context, bare))
   return sequenceOf([fromTexts(homes, true), ...rest], quoted, context)
+}
+
+const splitAt = (between: string, text: string): Array<string> => {
+  if (between !== defaultSeparators) return text.split(new RegExp(`[${between.replace(/[\\\]^-]/g, "\\$&")}]`))
+  return /[ \t\n]/.test(text) ? text.split(/[ \t\n]/) : [text]
 }
 
 /** Splits loose text at `IFS`, and lets its wildcards act. */
@@ -229,14 +240,13 @@ const fieldsOf = (pieces: ReadonlyArray<Piece>, { start, end }: Span, context: C
     else if (kind === "fixed") field = (field ?? "") + text
     else if (text !== "") {
       const between = separators(context)
-      const escaped = between?.replace(/[\\\]^-]/g, "\\$&")
-      const chunks = between === undefined ? [blur([text])] : text.split(new RegExp(`[${escaped}]`))
+      const chunks = between === undefined ? [blur([text])] : splitAt(between, text)
       context.walk.spend(chunks.length >> 2)
       let offset = 0
-      for (const [at, chunk] of chunks.entries()) {
+      for (const chunk of chunks) {
         // A separator that is not white space ends a field even when it is empty.
-        if (at > 0 && !/\s/.test(text.charAt(offset - 1))) field ??= ""
-        if (at > 0) close()
+        if (offset > 0 && !/\s/.test(text.charAt(offset - 1))) field ??= ""
+        if (offset > 0) close()
         offset += chunk.length + 1
         if (chunk !== "") field = (field ?? "") + asGlob(chunk)
         splits ||= mayBeCode(chunk)
@@ -266,7 +276,7 @@ const bracesOf = (word: WordNode, span: Span, context: Context): Array<string> |
 
 const expandBraced = (text: string, span: Span, context: Context): Array<Array<Word>> => {
   context.walk.spend(1 + (text.length >> 4))
-  if (/^[\w./:@%+=,-]*$/.test(text)) return [text === "" ? [] : [{ text, ...span }]]
+  if (/^[\w./:@%+=,-]*$/.test(text)) return [text === "" ? [] : [wordAt(text, span)]]
   const code = `: ${text.replace(/^#/, "\\#")}`
   const command = parse(code).commands[0]?.command
   const word = command?.type === "Command" && command.suffix.length === 1 ? command.suffix[0] : undefined
@@ -290,8 +300,10 @@ export const argumentLists = (
 /** The lists of arguments that one word may become. */
 export const expandWord = (word: WordNode, context: Context): Array<Array<Word>> => {
   const span = context.source.locate(word)
-  if (!/[$`~{*?[(]/.test(word.text)) {
-    const text = word.value
+  // The parser works out a word's value only when asked, and most words are their own.
+  const isBare = word.text === "[" || !/[$`~{*?[('"\\]/.test(word.text)
+  if (isBare || !/[$`~{*?[(]/.test(word.text)) {
+    const text = isBare ? word.text : word.value
     context.walk.spend(text.length >> 6)
     return [[{ text, start: span.start, end: span.end }]]
   }
@@ -314,8 +326,7 @@ const bounded = (ways: Ways, context: Context): Texts => {
 export const expandWhole = (word: WordNode, context: Context): Texts => {
   const inert = (part: WordPart): WordPart =>
     part.type === "Glob" && part.parts === undefined ? { ...part, type: "Literal", value: asTyped(part.text) } : part
-  const { type, pos, end, text, value, parts } = word
-  return bounded(wordWays({ type, pos, end, text, value, parts: parts?.map(inert) }, false, context), context)
+  return bounded(wordWays(word, false, context, "fixed", partsOf(word).map(inert)), context)
 }
 
 export const expandDocument = (parts: ReadonlyArray<WordPart>, context: Context): Texts =>

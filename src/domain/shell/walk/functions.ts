@@ -3,6 +3,8 @@ import type { Function as FunctionNode } from "unbash"
 import type { Texts } from "../../text/marks.js"
 import { anyOf, blur, marks, nothing } from "../../text/marks.js"
 import type { Word } from "../Fact.js"
+import { functionsNamed } from "./lookup.js"
+import type { Values } from "./Variables.js"
 import { anything, keys, scalar, union } from "./Variables.js"
 import type { Context, Definition, Frame } from "./Walk.js"
 import { amend, apart, deeper, oneOf } from "./Walk.js"
@@ -19,12 +21,16 @@ const enter = (definition: Definition, parameters: Texts, context: Context): Tex
   const { shell, walk } = context
   const { variables, jumped } = shell
   const point = variables.now
-  const hidden = new Map([[keys.parameters as string, variables.get(keys.parameters)]])
+  const hidden = new Map<string, Values>().set(keys.parameters, variables.get(keys.parameters))
   const frame: Frame = { definition, caller: context.frame, context, point, hidden, forks: 0, mayHaveLeft: false }
   definition.called = true
   shell.jumped = false
   variables.set(keys.parameters, [parameters])
-  const inner = deeper(context, { frame, source: definition.context.source, wrapper: undefined, stage: undefined })
+  const inner = deeper(context)
+  inner.frame = frame
+  inner.source = definition.context.source
+  inner.wrapper = undefined
+  inner.stage = undefined
   const printed = walk.node(definition.node.body, inner)
   const mayHaveLeft = shell.jumped as boolean
   if (mayHaveLeft) variables.mayStopSince(point)
@@ -63,8 +69,7 @@ const call = (definition: Definition, parameters: Texts, context: Context): Text
 /** Runs the name as a function, where it may be one, and as a program, where it may be none. */
 export const callFunction = (words: ReadonlyArray<Word>, context: Context, asProgram: () => Texts): Texts => {
   const { shell, walk } = context
-  const serials =
-    walk.definitions.all.length === 0 ? undefined : shell.variables.find(keys.function(words[0]?.text ?? ""))
+  const serials = functionsNamed(words[0]?.text ?? "", context)
   if (serials === undefined) return asProgram()
   const parameters = words.slice(1).map(({ text }) => text)
   return anyOf(

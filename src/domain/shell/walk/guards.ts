@@ -1,14 +1,14 @@
 /** The tests that careful scripts put before a dangerous use of a variable. Without these, care would be blocked. */
 import type { SyntaxNode } from "unbash"
 import { marks } from "../../text/marks.js"
-import { actualValues } from "./lookup.js"
-import { keys, scalar } from "./Variables.js"
+import { actualValues, functionsNamed } from "./lookup.js"
+import { scalar } from "./Variables.js"
 import type { Context } from "./Walk.js"
 
 /** From here on the variable is not empty. */
 export const assumeFilled = (name: string, context: Context): void => {
   const values = actualValues(name, context)
-  const filled = values.filter((value) => value.join("") !== "")
+  const filled = values.filter((value) => value.some((text) => text !== ""))
   if (filled.length < values.length && /^[A-Za-z_]/.test(name))
     context.shell.variables.set(name, filled.length > 0 ? filled : scalar(marks.plainText))
 }
@@ -24,12 +24,13 @@ export const assume = (condition: SyntaxNode, succeeded: boolean, context: Conte
   if (node?.type === "AndOr" && node.operators.every((operator) => operator === (succeeded ? "&&" : "||")))
     for (const command of node.commands) assume(command, succeeded, context)
   if (node === undefined || node.end - node.pos > 128) return
-  const [, not, form, notInside, flag = "-n", quote, plain, braced] =
-    guard.exec(context.source.text.slice(node.pos, node.end)) ?? []
+  const match = guard.exec(context.source.text.slice(node.pos, node.end))
+  if (match === null) return
+  const { 1: not, 2: form = "", 3: notInside, 4: flag = "-n", 5: quote, 6: plain, 7: braced } = match
   // Without quotes, `[ -n $a ]` holds of an empty variable too.
-  if (form === undefined || (quote === "" && form !== "[[" && !flag.startsWith("-z"))) return
+  if (quote === "" && form !== "[[" && !flag.startsWith("-z")) return
   const holds = succeeded === ((not === undefined) === (notInside === undefined))
-  if (holds !== flag.startsWith("-z") && !context.shell.variables.has(keys.function(form)))
+  if (holds !== flag.startsWith("-z") && !functionsNamed(form, context)?.some((value) => value.length > 0))
     assumeFilled(plain ?? braced ?? "", context)
 }
 
@@ -39,7 +40,7 @@ export const leaves = (node: SyntaxNode | undefined, context: Context, isCalled 
   if (node?.type === "CompoundList")
     return !node.commands.at(-1)?.background && leaves(node.commands.at(-1)?.command, context, isCalled)
   if (node?.type !== "Command" || node.name === undefined || node.redirects.length > 0) return false
-  const serials = context.shell.variables.find(keys.function(node.name.value))
+  const serials = functionsNamed(node.name.value, context)
   if (serials === undefined)
     return node.name.value === "exit" || (node.name.value === "return" && context.frame !== undefined && !isCalled)
   return serials.every(([serial]) => {

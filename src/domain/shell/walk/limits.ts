@@ -14,11 +14,14 @@ export class TooComplex {}
 
 /** The parser is slow on hundreds of open substitutions or pending heredocs. No data holds that many either. */
 export const wouldStallParser = (text: string): boolean => {
+  if (text.length < 1024 || !/[$<>]\(|<</.test(text)) return false
   let [open, heredocs] = [0, 0]
-  for (const [token] of text.length < 1024 ? [] : text.matchAll(/[$<>]\(|\)|<<(?=-?\s?['"\\]?\w)|\n/g)) {
-    if (token === "\n") heredocs = 0
-    else if (token === "<<") heredocs++
-    else open = token === ")" ? Math.max(open - 1, 0) : open + 1
+  const token = /[$<>]\(|\)|<<(?=-?\s?['"\\]?\w)|\n/g
+  while (token.test(text)) {
+    const last = text[token.lastIndex - 1]
+    if (last === "\n") heredocs = 0
+    else if (last === "<") heredocs++
+    else open = last === ")" ? Math.max(open - 1, 0) : open + 1
     if (open > 512 || heredocs > 4096) return true
   }
   return false
@@ -52,12 +55,16 @@ export const combinations = <A>(
     const diagonal = Array.from({ length: longest }, (_, at) => lists.map((list) => list[at % list.length] as A))
     return [...diagonal, lists.map((list) => (list.length > 1 ? unknown(list) : (list[0] as A)))]
   }
-  return Array.from({ length: count }, (_, serial) => {
+  const all: Array<Array<A>> = []
+  for (let serial = 0; serial < count; serial++) {
     let rest = serial
-    return lists.map((list) => {
-      const choice = list[rest % list.length] as A
-      rest = Math.floor(rest / list.length)
-      return choice
-    })
-  })
+    all.push(
+      lists.map((list) => {
+        const choice = list[rest % list.length] as A
+        rest = Math.floor(rest / list.length)
+        return choice
+      })
+    )
+  }
+  return all
 }

@@ -1,6 +1,7 @@
 /** Reading and assigning variables, and what a new shell starts with. */
 import { isSecretName } from "../../config/secrets/classify.js"
 import { blur, isGlob, marks, mayBeCode, unmarked } from "../../text/marks.js"
+import { wordAt } from "../commands/Launch.js"
 import type { ShellContext, Span } from "../Fact.js"
 import type { Value, Values } from "./Variables.js"
 import { anything, keys, scalar, union, unset, Variables } from "./Variables.js"
@@ -9,9 +10,15 @@ import { apart, deeper } from "./Walk.js"
 
 const plainText: Values = scalar(marks.plainText)
 
+export const defaultSeparators = " \t\n"
+
+const separators: Values = scalar(defaultSeparators)
+const unseen: Values = union(plainText, unset)
+
 /** What bash sets by itself. */
 const automatic = (name: string): Values | undefined => {
-  if (name === "IFS") return scalar(" \t\n")
+  if (name === "IFS") return separators
+  if (/^[a-z]/.test(name)) return undefined
   if (/^(0|BASH|SHELL)$/.test(name)) return scalar("bash")
   if (/^(_|FUNCNAME|DIRSTACK|COPROC|BASH_(?!SOURCE$|VERSI|ENV$).*)$/.test(name)) return anything
   const isSet =
@@ -33,15 +40,17 @@ const newShell = (inherited: (name: string) => Values | undefined, complete: boo
   traps: []
 })
 
-export const sessionShell = ({ cwd, home, variables, complete }: ShellContext): Shell =>
-  newShell((name) => {
+export const sessionShell = ({ cwd, home, variables, complete }: ShellContext): Shell => {
+  const start = scalar(cwd)
+  return newShell((name) => {
     if (name === keys.stdin) return undefined
-    if (name === keys.cwd) return scalar(cwd)
+    if (name === keys.cwd) return start
     if (name.startsWith(" "))
       return name.startsWith(" exported ") && variables.has(name.slice(10)) ? scalar("") : undefined
     const value = name === "IFS" ? undefined : variables.get(name)
     return value !== undefined ? scalar(unmarked(value)) : name === "HOME" ? scalar(home) : undefined
   }, complete)
+}
 
 /** A shell somewhere else, of which nothing is known but where it starts. */
 export const distantShell = (cwd: string, home: string): Shell =>
@@ -62,7 +71,11 @@ export const childShell = (parent: Shell, mayBeCleared: boolean): Shell => {
 }
 
 export const directories = ({ shell }: Context): Array<string> =>
-  shell.variables.get(keys.cwd).map(([cwd = marks.anyText]) => cwd)
+  shell.variables.get(keys.cwd).map((value) => value[0] ?? marks.anyText)
+
+/** The serial numbers of the definitions that a name may have. */
+export const functionsNamed = (name: string, { walk, shell }: Context): Values | undefined =>
+  walk.definitions.all.length === 0 ? undefined : shell.variables.find(keys.function(name))
 
 /** An element that stands for any number of them leaves the place of the next ones open. */
 export const elementAt = (value: Value, index: number): Values => {
@@ -81,8 +94,9 @@ export const actualValues = (name: string, context: Context): Values => {
       .get(keys.parameters)
       .reduce<Values>((all, list) => union(all, elementAt(list, Number(name) - 1)), [])
   const found = variables.find(name) ?? (name === "PWD" ? variables.get(keys.cwd) : automatic(name))
-  const values = found ?? (complete || name === keys.parameters ? unset : union(plainText, unset))
-  return lostTrack || variables.has(keys.special(name)) ? union(values, anything) : values
+  const values = found ?? (complete || name === keys.parameters ? unset : unseen)
+  const isSpecial = context.walk.hasAttributes && variables.has(keys.special(name))
+  return lostTrack || isSpecial ? union(values, anything) : values
 }
 
 /**
@@ -94,7 +108,7 @@ export const valuesOf = (name: string, context: Context): Values => {
   const values = actualValues(name, context)
   if (name === keys.parameters || name === "*") return values
   const isSecret = namesASecret(name)
-  if (variables.find(name) === undefined && !complete && values.length > 1)
+  if (!complete && values.length > 1 && variables.find(name) === undefined)
     return union(scalar(isSecret ? marks.secret : marks.plainText), context.shell.lostTrack ? anything : [])
   if (isSecret) return union(values, scalar(marks.secret))
   return values.every((value) => value.length === 0) ? union(values, plainText) : values
@@ -109,25 +123,32 @@ export const expandAgain = (text: string, { start, end }: Span, context: Context
 
 /** Arithmetic evaluates `a[$(command)]` wherever it meets it, even in the value of a variable. */
 export const checkSubscripts = (text: string, span: Span, context: Context): void => {
-  if (/\w\[[^\]\n]{0,256}?(\$\(|`)/.test(text)) expandAgain(text, span, context)
+  if (text.includes("[") && /\w\[[^\]\n]{0,256}?(\$\(|`)/.test(text)) expandAgain(text, span, context)
 }
 
 /** Variables whose value other programs run. */
 const holdsACommand =
   /^(PROMPT_COMMAND|(GIT_|GIT_SEQUENCE_|SUDO_|KUBE_)?EDITOR|VISUAL|(GIT_|MAN)?PAGER|GIT_(SSH_COMMAND|EXTERNAL_DIFF)|RSYNC_RSH)$/
 
+/** `key` is `keys.fixed` or `keys.special` of a name. */
+export const setAttribute = (key: string, { shell, walk }: Context): void => {
+  walk.hasAttributes = true
+  shell.variables.set(key, scalar(""))
+}
+
 export const assign = (name: string, values: Values, span: Span, context: Context): void => {
   const { shell, walk } = context
+  const isExpandedAgain = /^(PS[0-4]|BASH_ENV|ENV)$/.test(name)
+  const isRun = holdsACommand.test(name)
   for (const value of values) {
     for (const text of value) {
       walk.spend(1 + (text.length >> 6))
-      if (/^(PS[0-4]|BASH_ENV|ENV)$/.test(name)) expandAgain(text, span, context)
+      if (isExpandedAgain) expandAgain(text, span, context)
       else checkSubscripts(text, span, context)
-      const { start, end } = span
-      if (holdsACommand.test(name))
-        apart(context, () => walk.script({ text, start, end }, deeper(context), "keystrokes"))
+      if (isRun) apart(context, () => walk.script(wordAt(text, span), deeper(context), "keystrokes"))
     }
   }
   if (name === "BASH_CMDS" || name === "BASH_ALIASES") walk.observer.hazard("unknown command", span)
-  shell.variables.set(name, shell.variables.has(keys.fixed(name)) ? union(shell.variables.get(name), values) : values)
+  const isFixed = walk.hasAttributes && shell.variables.has(keys.fixed(name))
+  shell.variables.set(name, isFixed ? union(shell.variables.get(name), values) : values)
 }

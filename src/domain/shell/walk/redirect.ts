@@ -7,7 +7,7 @@ import { chained } from "./limits.js"
 import { directories } from "./lookup.js"
 import { scalar } from "./Variables.js"
 import type { Context } from "./Walk.js"
-import { amend } from "./Walk.js"
+import { copyOf } from "./Walk.js"
 
 export interface Redirected {
   readonly context: Context
@@ -59,9 +59,9 @@ export const redirect = (redirections: ReadonlyArray<Redirection>, outer: Contex
       mixed ||= number === 1 || targets[0] === "1"
       continue
     }
-    const places = directories(outer).flatMap((cwd) =>
-      targets.flatMap((given) => (given === "" ? [] : { path: walk.files.resolve(given, cwd), given, cwd }))
-    )
+    const places: Array<{ readonly path: string; readonly given: string; readonly cwd: string }> = []
+    for (const cwd of directories(outer))
+      for (const given of targets) if (given !== "") places.push({ path: walk.files.resolve(given, cwd), given, cwd })
     const paths = places.map(({ path }) => path)
     const action = operator === "<" ? "read" : "write"
     const { start, end } = source.locate(node)
@@ -89,5 +89,9 @@ export const redirect = (redirections: ReadonlyArray<Redirection>, outer: Contex
     const left = outputs === undefined ? printed : nothing
     return mixed && outer.isTaken ? anyOf([...left, blur(printed)]) : left
   }
-  return { context: amend(outer, { stdin, isTaken, input }), finish, mayFail }
+  const context = copyOf(outer)
+  context.stdin = stdin
+  context.isTaken = isTaken
+  context.input = input
+  return { context, finish, mayFail }
 }

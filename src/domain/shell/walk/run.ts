@@ -22,6 +22,7 @@ import { builtins } from "./builtins.js"
 import { followEnvironment, listEnvironment } from "./environment.js"
 import { ownEnvironment } from "./Files.js"
 import { callFunction } from "./functions.js"
+import { chained } from "./limits.js"
 import { actualValues, childShell, directories } from "./lookup.js"
 import { runFile, runLaunch } from "./scripts.js"
 import { keys } from "./Variables.js"
@@ -100,16 +101,17 @@ const touchFiles = (call: Call, context: Context): Texts => {
     )
   })
   const isWanted = context.isTaken || mayShowEnvironment || touches.some(({ content }) => content === "output")
-  const contents = isWanted
-    ? touches.flatMap(({ action }, at) => (/^(read|copy)$/.test(action) ? one(files.read(paths[at] ?? "")) : []))
-    : []
+  const contents: Array<string> = []
+  touches.forEach(({ action }, at) => {
+    if (isWanted && (action === "read" || action === "copy")) contents.push(one(files.read(paths[at] ?? "")))
+  })
   const printed = isWanted ? outputOf(call, { around: surroundings, contents }) : nothing
-  for (const [at, touch] of touches.entries()) {
+  touches.forEach((touch, at) => {
     const path = paths[at] ?? ""
     context.walk.spend(1 + (path.length >> 5))
     observer.file({ action: touch.action, path, given: touch.path, cwd: call.cwd, call, inCode: false, start, end })
     noteContent(touch, path, printed, call, context)
-  }
+  })
   return printed
 }
 
@@ -119,7 +121,8 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   walk.spend(1 + (words.length >> 1) + ((call.stdin.length + call.cwd.length) >> 8))
   walk.observer.call(call)
   // `tests/*.sh` can only be scripts on disk.
-  const isKnown = isExact(baseName(name.text)) || /\/[\w\ufdd7-]*\.(sh|bash|py|js|rb|pl)$/.test(name.text)
+  const isKnown =
+    isExact(name.text) || isExact(baseName(name.text)) || /\/[\w\ufdd7-]*\.(sh|bash|py|js|rb|pl)$/.test(name.text)
   if (!isKnown || name.splits) {
     const hazard = name.text.includes(marks.downloaded) ? "substituted download" : "unknown command"
     walk.observer.hazard(hazard, call, call)
@@ -147,12 +150,13 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   const [only] = launches
   const isPlain = launches.length === 1 && only?.feeder === undefined && only?.elsewhere === undefined
   const passesOn = isPlain && (first !== undefined || /^(ba|da|z)?sh$/.test(call.program))
-  return passesOn ? (outputs[0] ?? nothing) : followEnvironment(call, context, [blur([...printed, ...outputs.flat()])])
+  return passesOn ? (outputs[0] ?? nothing) : followEnvironment(call, context, [blur(chained([printed, ...outputs]))])
 }
 
 export const run = (words: ReadonlyArray<Word>, context: Context, inShell: boolean | "builtins"): Texts => {
-  const [name, ...rest] = words
+  const name = words[0]
   if (name === undefined) return nothing
+  const rest = words.slice(1)
   const asProgram = (): Texts => runProgram(name, rest, context, inShell !== false)
   if (inShell !== true) return asProgram()
   const { variables } = context.shell

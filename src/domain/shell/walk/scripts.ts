@@ -108,17 +108,16 @@ export const runLaunch = (launch: Launch, call: Call, outer: Context): Texts => 
     elsewhere === undefined
       ? childShell(outer.shell, launch.cleared === true)
       : distantShell(elsewhere === "host" ? homeElsewhere : marks.plainText, homeElsewhere)
-  const context = deeper(outer, {
-    shell,
-    elevated: outer.elevated || launch.elevated === true,
-    remote: outer.remote || elsewhere !== undefined,
-    displaced: outer.displaced || !runsInPlace(call),
-    feeder: launch.feeder ?? outer.feeder,
-    wrapper: "argv" in launch ? call : undefined,
-    stdin: launch.stdin === undefined ? outer.stdin : [launch.stdin],
-    stage: undefined,
-    frame: "argv" in launch ? outer.frame : undefined
-  })
+  const context = deeper(outer)
+  context.shell = shell
+  context.elevated ||= launch.elevated === true
+  context.remote ||= elsewhere !== undefined
+  context.displaced ||= !runsInPlace(call)
+  context.feeder = launch.feeder ?? outer.feeder
+  context.wrapper = "argv" in launch ? call : undefined
+  context.stdin = launch.stdin === undefined ? outer.stdin : [launch.stdin]
+  context.stage = undefined
+  context.frame = "argv" in launch ? outer.frame : undefined
   const { variables } = shell
   if (launch.cwd !== undefined) {
     const cwd = walk.files.resolve(launch.cwd, elsewhere === undefined ? call.cwd : marks.plainText)

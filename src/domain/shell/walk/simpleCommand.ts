@@ -8,7 +8,7 @@ import { redirect } from "./redirect.js"
 import type { Value, Values } from "./Variables.js"
 import { keys, scalar, union } from "./Variables.js"
 import type { Context } from "./Walk.js"
-import { amend, oneOf } from "./Walk.js"
+import { copyOf, oneOf } from "./Walk.js"
 
 const elementsOf = (words: ReadonlyArray<WordNode>, node: Assignment, context: Context): Values =>
   argumentLists(
@@ -40,10 +40,15 @@ export const assigned = ({ name, append, indexed, isArray }: Change, given: Valu
   const combine = (before: Value, value: Value): Value => {
     if (indexed) return [blur([...before, ...value]), ...value]
     if (isArray) return append ? [...before, ...value] : value
-    return [(append ? (before[0] ?? "") : "") + (value[0] ?? ""), ...before.slice(1)]
+    const text = (append ? (before[0] ?? "") : "") + (value[0] ?? "")
+    return before.length < 2 ? [text] : before.with(0, text)
   }
   const earlier = append || indexed ? actualValues(name, context) : context.shell.variables.get(name)
-  const all = earlier.flatMap((before) => given.map((value) => combine(before, value)))
+  // A plain assignment to a scalar keeps nothing of it, so a third old value adds nothing to what two have given.
+  const isReplaced = !append && !indexed && (isArray || earlier.every(({ length }) => length < 2))
+  const all: Array<Value> = []
+  for (const before of isReplaced ? earlier.slice(0, 2) : earlier)
+    for (const value of given) all.push(combine(before, value))
   return all.length === 1 ? all : union([], all)
 }
 
@@ -103,38 +108,45 @@ const runEach = (lists: ReadonlyArray<ReadonlyArray<Word>>, context: Context): T
   const places = directories(context)
   const replaced = shell.variables.has(keys.stdin) ? [...context.stdin, marks.anyText] : context.stdin
   if (lists.length === 1 && places.length === 1 && replaced.length === 1) return walk.run(lists[0] ?? [], context, true)
-  const cases = lists.flatMap((words) => places.flatMap((cwd) => replaced.map((stdin) => ({ words, cwd, stdin }))))
+  const cases: Array<{ readonly words: ReadonlyArray<Word>; readonly cwd: string; readonly stdin: string }> = []
+  for (const words of lists) for (const cwd of places) for (const stdin of replaced) cases.push({ words, cwd, stdin })
   return anyOf(
     oneOf(context, cases, ({ words, cwd, stdin }) => {
       if (places.length > 1) shell.variables.set(keys.cwd, scalar(cwd))
-      return walk.run(words, amend(context, { stdin: [stdin] }), true)
+      const inner = copyOf(context)
+      inner.stdin = [stdin]
+      return walk.run(words, inner, true)
     })
   )
 }
+
+const isEmpty = (words: ReadonlyArray<Word>): boolean => words.length === 0
 
 export const simpleCommand = (node: Command, outer: Context): Texts => {
   const { walk, source, shell } = outer
   const choices = node.name === undefined ? [] : [expandWord(node.name, outer)]
   for (const word of node.args)
     choices.push(word.type === "Word" ? expandWord(word, outer) : declarationWords(word, outer))
-  const lists = argumentLists(choices, source.locate(node))
+  const span = source.locate(node)
+  const lists = argumentLists(choices, span)
   const assignments = node.prefix.filter((item) => item.type === "Assignment")
   const name = lists[0]?.[0]?.text ?? ""
   const redirected = node.redirects.length === 0 ? undefined : redirect(node.redirects, outer, name)
   const context = redirected?.context ?? outer
-  walk.observer.text(source.text.slice(node.pos, node.end), source.locate(node))
+  walk.observer.text(source.text.slice(node.pos, node.end), span)
   outer.stage?.push((lists[0] ?? []).map(({ text }) => asTyped(text)).join(" "))
 
   const point = shell.variables.now
   let printed = nothing
-  if (lists.some(({ length }) => length === 0)) {
+  const mayRun = !lists.every(isEmpty)
+  if (lists.some(isEmpty)) {
     for (const assignment of assignments) perform(assignment, outer)
-    if (lists.some(({ length }) => length > 0)) shell.variables.mayStopSince(point)
+    if (mayRun) shell.variables.mayStopSince(point)
     // `$(<file)` gives the file.
     if (node.name === undefined && context.stdin !== outer.stdin)
       printed = context.stdin.map((text) => (mayBeCode(text) ? blur([text]) : text))
   }
-  if (lists.some(({ length }) => length > 0)) {
+  if (mayRun) {
     const run = (): Texts => runEach(lists, context)
     printed = assignments.length === 0 ? run() : withAssignments(assignments, name, outer, run)
   }

@@ -11,7 +11,7 @@ import { Blocked, maxBraceWords, maxDepth, TooComplex, workFor, wouldStallParser
 import { sessionShell } from "./lookup.js"
 import { run } from "./run.js"
 import type { Context, Walk } from "./Walk.js"
-import { amend, sourceOf, toItsEnd } from "./Walk.js"
+import { copyOf, sourceOf, toItsEnd } from "./Walk.js"
 
 /** Syntax of bash's own in which a plain `sh` finds commands that bash does not. */
 const readsOtherwise =
@@ -24,7 +24,7 @@ const treeOf = (text: string): ParsedScript => {
 
 const parsed = (script: ParsedScript, context: Context): Texts => {
   const { walk, source } = context
-  const [error] = script.errors ?? []
+  const error = script.errors?.[0]
   if (error !== undefined && context.unparsed !== undefined) {
     const pos = Math.min(error.pos, Math.max(source.text.length - 1, 0))
     const hazard = /nesting/i.test(error.message) ? "too complex" : context.unparsed
@@ -50,7 +50,10 @@ const script = (code: Word, context: Context, language: ShellLanguage = "shell")
       : language !== "other shell" && !isUnknown(text)
         ? "malformed"
         : "unknown command"
-  return parsed(treeOf(text), amend(context, { source: sourceOf(text, code, walk.line), unparsed }))
+  const inner = copyOf(context)
+  inner.source = sourceOf(text, code, walk.line)
+  inner.unparsed = unparsed
+  return parsed(treeOf(text), inner)
 }
 
 /** Tells the observer all that a command line would do. */
@@ -67,6 +70,7 @@ export const walkLine = (line: string, surroundings: ShellContext, observer: Obs
     files: new Files(surroundings),
     definitions: { all: [], serials: new Map() },
     hasAliases: false,
+    hasAttributes: false,
     listing: { isMade: false, isFiltered: false, hasUnknown: false, secrets: new Map() },
     braces: { left: maxBraceWords, allowed: new Map() },
     spend: (units) => {
