@@ -9,8 +9,8 @@ export interface Group {
 export const groups: Readonly<Record<string, Group>> = {
   merge: {
     sources: `config/resolve config/ConfigLayer config/Managed config/pins config/closedKeys config/backendNames config/spellings config/references config/plugins
-      config/dockerFlagLeaves config/secrets/variables config/settings#shorthands config/settings#sections
-      config/settings#variableOf config/settings#keysByVariable config/settings#canonicalKey config/settings#owningKey
+      config/dockerFlagLeaves config/secrets/variables config/settings#shorthands config/settings#firstPart
+      config/settings#variableOf config/settings#canonicalKey config/settings#owningKey
       config/settings#isWithin`,
     tests:
       "domain/config/layers domain/config/resolve domain/config/closedKeys domain/sandbox/extraArgs laws/2-pins-win"

@@ -10,7 +10,7 @@ import type { Problem } from "./files/Problem.js"
 import { parseYamlValue } from "./files/parseYaml.js"
 import { withImpliedMode } from "./impliedMode.js"
 import { decode } from "./kinds.js"
-import { makeExpander } from "./references.js"
+import { makeExpander, mayRefer } from "./references.js"
 import type { ManagerSource, Variables } from "./secrets/variables.js"
 import { platformSections } from "./sections/platforms.js"
 import type { Setting } from "./sections/Setting.js"
@@ -114,44 +114,55 @@ export const nodeFromText = (key: string, text: string): ConfigNode => {
   return structured ? Either.getOrElse(parseYamlValue("", text), () => scalar) : scalar
 }
 
+const undeclaredLeaves = (key: string, node: ConfigNode, origin: Origin): Array<Leaf> =>
+  isNull(node) ? [] : [Object.assign({ key, value: guessValue(node) }, origin)]
+
 /** The leaves for `key`, which may be a setting, an entry of a map setting, or nothing that we declare. */
 export const leavesOf = (key: string, node: ConfigNode, origin: Origin): Array<Leaf> => {
   const owner = settingFor(key) === undefined ? owningKey(key) : key
   const setting = owner === undefined ? undefined : settingFor(owner)
-  if (owner === undefined || setting === undefined)
-    return isNull(node) ? [] : [{ ...origin, key, value: guessValue(node) }]
+  if (owner === undefined || setting === undefined) return undeclaredLeaves(key, node, origin)
   const entry: MapNode = { kind: "map", line: node.line, entries: new Map([[key.slice(owner.length + 1), node]]) }
   return settingLeaves(owner, setting, key === owner ? node : entry, origin)
 }
 
-export const misspelling = (key: string): string | undefined => {
-  const meant = owningKey(standardKey(key)) === undefined ? suggestKey(key) : undefined
-  return meant === undefined ? undefined : `'${key}' is not a setting.${didYouMean(meant)}`
+/** What is wrong with a key that we do not declare. `isSlip` means that it was meant to restrict something. */
+const complaintAbout = (key: string): { readonly message: string; readonly isSlip: boolean } | undefined => {
+  const meant = suggestKey(key)
+  if (meant !== undefined)
+    return { message: `'${key}' is not a setting.${didYouMean(meant)}`, isSlip: guardsSomething(meant) }
+  return isStrayKey(key)
+    ? { message: `'${key}' is not a setting. \`hermes config schema\` has the keys.`, isSlip: true }
+    : undefined
 }
+
+const isDeclared = (key: string): boolean => owningKey(standardKey(key)) !== undefined
+
+/** Why a key has no effect, if it seems meant for one of ours. */
+export const misspelling = (key: string): string | undefined =>
+  isDeclared(key) ? undefined : complaintAbout(key)?.message
 
 /** Why a key that was meant to restrict something has no effect. */
 export const policySlip = (key: string): string | undefined => {
-  if (owningKey(standardKey(key)) !== undefined) return undefined
-  const meant = suggestKey(key)
-  if (meant !== undefined) return guardsSomething(meant) ? misspelling(key) : undefined
-  return isStrayKey(key) ? `'${key}' is not a setting. \`hermes config schema\` has the keys.` : undefined
+  const complaint = isDeclared(key) ? undefined : complaintAbout(key)
+  return complaint?.isSlip ? complaint.message : undefined
 }
 
 /** Each leaf under its setting's own key, with the spelling that counts last. */
 const withStandardKeys = (leaves: ReadonlyArray<Leaf>): Array<Leaf> =>
   leaves
-    .map((leaf) => ({ leaf, ...spellingOf(leaf.key) }))
-    .sort((left, right) => right.rank - left.rank)
-    .map(({ leaf, key }) => (key === leaf.key ? leaf : { via: leaf.key, ...leaf, key }))
+    .map((leaf) => ({ leaf, spelling: spellingOf(leaf.key) }))
+    .sort((left, right) => right.spelling.rank - left.spelling.rank)
+    .map(({ leaf, spelling: { key } }) => (key === leaf.key ? leaf : { via: leaf.key, ...leaf, key }))
 
-/** A deny list also gets the entries that were meant: one that blocks nothing must not be the result of a slip. */
-const withMeantEntries = (leaf: Leaf): { readonly leaf: Leaf; readonly slips: ReadonlyArray<Problem> } => {
+/** A deny list also gets the entries that were meant: one that blocks nothing must not be the result of a slip. It adds to `slips`. */
+const withMeantEntries = (leaf: Leaf, slips: Array<Problem>): Leaf => {
   const setting = settingsByKey.get(leaf.key)
   const narrows = setting?.grows === true || leaf.key === "user_may_not_set"
-  if (setting?.kind.shape !== "list" || !narrows || !Array.isArray(leaf.value)) return { leaf, slips: [] }
+  if (setting?.kind.shape !== "list" || !narrows || !Array.isArray(leaf.value)) return leaf
+  const before = slips.length
   const entryLines = new Map(leaf.entryLines)
   const writtenAs = new Map<string, string>()
-  const slips: Array<Problem> = []
   const value = leaf.value.flatMap((entry: string) => {
     const slip = slipIn(setting, entry)
     if (slip === undefined) return [entry]
@@ -163,7 +174,7 @@ const withMeantEntries = (leaf: Leaf): { readonly leaf: Leaf; readonly slips: Re
     }
     return [entry, ...slip.meant]
   })
-  return { leaf: slips.length === 0 ? leaf : { ...leaf, value, entryLines, writtenAs }, slips }
+  return slips.length === before ? leaf : { ...leaf, value, entryLines, writtenAs }
 }
 
 const whyNotHere = ({ key, source }: Leaf): string | undefined => {
@@ -174,17 +185,14 @@ const whyNotHere = ({ key, source }: Leaf): string | undefined => {
 
 /** A layer of keys, from what it says to what that means. */
 const asMeant = (layer: ConfigLayer): ConfigLayer => {
-  const read = withStandardKeys(layer.leaves).map(withMeantEntries)
-  const misplaced = read.flatMap(({ leaf }) => {
+  const [warnings, slips] = [[...layer.warnings], [...layer.slips]]
+  const isInPlace = (leaf: Leaf): boolean => {
     const message = whyNotHere(leaf)
-    return message === undefined || leaf.value === false ? [] : [{ ...placeOf(leaf), message }]
-  })
-  return {
-    ...layer,
-    leaves: withImpliedMode(read.map(({ leaf }) => leaf).filter((leaf) => whyNotHere(leaf) === undefined)),
-    warnings: [...layer.warnings, ...misplaced],
-    slips: [...layer.slips, ...read.flatMap(({ slips }) => slips)]
+    if (message !== undefined && leaf.value !== false) warnings.push({ ...placeOf(leaf), message })
+    return message === undefined
   }
+  const leaves = withStandardKeys(layer.leaves).map((leaf) => withMeantEntries(leaf, slips))
+  return { leaves: withImpliedMode(leaves.filter(isInPlace)), problems: layer.problems, warnings, slips }
 }
 
 export interface References {
@@ -224,42 +232,53 @@ export const writtenLayer = (source: Source, file: string, root: MapNode, refere
   const seen = new Map<string, number>()
   const expand = makeExpander()
 
-  const addValue = (key: string, written: ConfigNode): void => {
-    const { line } = written
-    const declared = owningKey(standardKey(key)) !== undefined
+  /** `used` gets the names of the variables that are filled in. */
+  const filledIn = (key: string, written: ConfigNode, used: Array<string>): ConfigNode =>
+    written.kind === "scalar" && !mayRefer(written.text ?? "")
+      ? written
+      : mapText(written, (text) =>
+          expand(text, (name) => {
+            const variable = (isPolicy(key) ? references.policy : references.harmless).get(name)
+            if (variable !== undefined) used.push(name)
+            else if (isDeclared(key) && isPolicy(key) && !text.includes(":-")) {
+              const where = source === "managed" ? "the managed .env" : "the profile's .env"
+              const message = `${key} refers to ${name}, which is not set. Set it in ${where}.`
+              warnings.push({ file, line: written.line, message })
+            }
+            return variable && Redacted.value(variable.value)
+          })
+        )
+
+  const addDeclared = (key: string, node: ConfigNode, origin: Origin): void => {
+    const { line } = node
     const setting = settingFor(key)
     const first = seen.get(key)
-    if (declared && first !== undefined) {
+    if (first !== undefined)
       problems.push({ file, line, message: `duplicate key '${key}' (first on line ${first}). Keep one of them.` })
-    }
     seen.set(key, line)
-    const used: Array<string> = []
-    const node = mapText(written, (text) =>
-      expand(text, (name) => {
-        const variable = (isPolicy(key) ? references.policy : references.harmless).get(name)
-        if (variable !== undefined) used.push(name)
-        else if (declared && isPolicy(key) && !text.includes(":-")) {
-          const where = source === "managed" ? "the managed .env" : "the profile's .env"
-          warnings.push({ file, line, message: `${key} refers to ${name}, which is not set. Set it in ${where}.` })
-        }
-        return variable && Redacted.value(variable.value)
-      })
-    )
     if (isPlaceholder(setting, node)) return
     // Older versions of Hermes Agent saved a list given on the command line as the text of its JSON.
-    const meant = declared && node.kind === "scalar" && node.text !== null ? nodeFromText(key, node.text) : node
+    const meant = node.kind === "scalar" && node.text !== null ? nodeFromText(key, node.text) : node
     if (meant.kind === "list" && node.kind === "scalar" && setting?.lenient === true && !setting.variableWins)
       warnings.push({
         file,
         line,
         message: `${key} is a list inside a string. Write it as a list with \`hermes config edit\`.`
       })
-    const origin = { source, file, line, references: used, ...linesOfEntries(setting, node) }
-    for (const leaf of leavesOf(key, meant, origin)) leaves.push(leaf)
-    if (declared || (suggestKey(key) === undefined && !isStrayKey(key))) return
-    const slip = policySlip(key)
-    const message = slip ?? misspelling(key)
-    if (message !== undefined) (slip === undefined ? warnings : slips).push({ file, line, message })
+    for (const leaf of leavesOf(key, meant, { ...origin, ...linesOfEntries(setting, node) })) leaves.push(leaf)
+  }
+
+  const addUndeclared = (key: string, node: ConfigNode, origin: Origin): void => {
+    leaves.push(...undeclaredLeaves(key, node, origin))
+    const complaint = complaintAbout(key)
+    if (complaint !== undefined)
+      (complaint.isSlip ? slips : warnings).push({ file, line: node.line, message: complaint.message })
+  }
+
+  const addValue = (key: string, written: ConfigNode): void => {
+    const used: Array<string> = []
+    const add = isDeclared(key) ? addDeclared : addUndeclared
+    add(key, filledIn(key, written, used), { source, file, line: written.line, references: used })
   }
 
   const visit = (key: string, node: ConfigNode): void => {
@@ -309,13 +328,8 @@ export const variableLayer = (source: Source, variables: Variables): ConfigLayer
   }
   const isMainName = ({ key, via }: Leaf): number =>
     Number(!settingsByKey.get(key)?.otherVariables?.includes(via ?? ""))
-  const read = leaves.sort((left, right) => isMainName(left) - isMainName(right)).map(withMeantEntries)
-  return {
-    leaves: read.map(({ leaf }) => leaf),
-    problems: [],
-    warnings,
-    slips: [...slips, ...read.flatMap((each) => each.slips)]
-  }
+  leaves.sort((left, right) => isMainName(left) - isMainName(right))
+  return { leaves: leaves.map((leaf) => withMeantEntries(leaf, slips)), problems: [], warnings, slips }
 }
 
 export const overrideLayer = (overrides: ReadonlyArray<Override>): ConfigLayer => {
@@ -326,20 +340,15 @@ export const overrideLayer = (overrides: ReadonlyArray<Override>): ConfigLayer =
     slips: [],
     warnings: named.flatMap(({ key, via }) => {
       const asSection = sections.has(key) ? `'${key}' is a section. Name one of its keys.` : undefined
-      const message = policySlip(key) ?? misspelling(key) ?? asSection
+      const message = misspelling(key) ?? asSection
       return message === undefined ? [] : [{ file: via, message }]
     })
   })
 }
 
-export const defaultLayer: ConfigLayer = {
-  leaves: Array.from(settingsByKey).flatMap(
-    ([key, setting]): Array<Leaf> =>
-      setting.default === undefined || setting.kind.shape === "map"
-        ? []
-        : [{ key, source: "default", value: setting.default }]
-  ),
-  problems: [],
-  warnings: [],
-  slips: []
-}
+const defaults: Array<Leaf> = []
+settingsByKey.forEach(({ default: value, kind }, key) => {
+  if (value !== undefined && kind.shape !== "map") defaults.push({ key, source: "default", value })
+})
+
+export const defaultLeaves: ReadonlyArray<Leaf> = defaults

@@ -1,6 +1,6 @@
 import { didYouMean } from "../text/closest.js"
 import type { ConfigLayer, Leaf } from "./ConfigLayer.js"
-import { misspelling, placeOf, policySlip, variableLayer, yamlLayer } from "./ConfigLayer.js"
+import { misspelling, placeOf, variableLayer, yamlLayer } from "./ConfigLayer.js"
 import type { ClosedKeys } from "./closedKeys.js"
 import { closedKeysOf, keyNamed } from "./closedKeys.js"
 import type { Problem } from "./files/Problem.js"
@@ -47,9 +47,7 @@ const whyNoKey = (entry: string): string | undefined => {
   const key = keyNamed(entry)
   if (sections.has(key) || owningKey(key) !== undefined) return undefined
   const variable = isVariableKey(key) ? suggestVariable(key) : undefined
-  return variable === undefined
-    ? (policySlip(key) ?? misspelling(key))
-    : `${key} is not a setting.${didYouMean(variable)}`
+  return variable === undefined ? misspelling(key) : `${key} is not a setting.${didYouMean(variable)}`
 }
 
 const whyIdle = ({ key, value }: Leaf): string | undefined => {

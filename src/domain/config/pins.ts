@@ -1,6 +1,6 @@
 import * as Data from "effect/Data"
 import type { Leaf } from "./ConfigLayer.js"
-import { misspelling, placeOf, policySlip } from "./ConfigLayer.js"
+import { misspelling, placeOf } from "./ConfigLayer.js"
 import { closureOf, describeClosure, keyNamed } from "./closedKeys.js"
 import { dockerFlagLeaves } from "./dockerFlagLeaves.js"
 import type { Problem } from "./files/Problem.js"
@@ -61,7 +61,7 @@ export const pinnedKeys = (managed: Managed): Array<string> => {
 /** The managed keys that read like policy and are none. One that resembles a setting has a warning of its own. */
 export const idlePins = (managed: Managed): Array<Problem> =>
   managed.config.layer.leaves
-    .filter(({ key }) => isUnknown(key) && (policySlip(key) ?? misspelling(key)) === undefined)
+    .filter(({ key }) => isUnknown(key) && misspelling(key) === undefined)
     .map((leaf) => ({
       ...placeOf(leaf),
       message: `'${leaf.key}' is not a setting, so it pins nothing. \`hermes config schema\` has the keys.`

@@ -20,5 +20,7 @@ export const makeExpander = (): ((text: string, lookup: Lookup) => string) => {
     })
 }
 
+export const mayRefer = (text: string): boolean => text.includes("${")
+
 export const referencesIn = (text: string): Array<string> =>
-  Array.from(text.matchAll(reference), (match) => match[1] ?? "")
+  mayRefer(text) ? Array.from(text.matchAll(reference), (match) => match[1] ?? "") : []

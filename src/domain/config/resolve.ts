@@ -2,7 +2,7 @@ import * as Redacted from "effect/Redacted"
 import type { Credential, JsonObject } from "./AuthStore.js"
 import { credentialsOf, tokensIn } from "./AuthStore.js"
 import type { Leaf, Override } from "./ConfigLayer.js"
-import { defaultLayer, overrideLayer, variableLayer, yamlLayer } from "./ConfigLayer.js"
+import { defaultLeaves, overrideLayer, variableLayer, yamlLayer } from "./ConfigLayer.js"
 import type { Closure } from "./closedKeys.js"
 import { closureOf } from "./closedKeys.js"
 import { isDockerFlag, withDockerFlags } from "./dockerFlagLeaves.js"
@@ -15,13 +15,14 @@ import type { Managed } from "./Managed.js"
 import { enabledPlugins, namesPluginBackend, withoutPluginBackend } from "./plugins.js"
 import type { FetchedSecrets, ManagerReport } from "./secrets/fetched.js"
 import { managerWarnings, reportsOf, unlockingVariables } from "./secrets/fetched.js"
-import { keepHome, knownSecrets, markProviderKeys, providerKeyFinder } from "./secrets/known.js"
+import { keepHome, knownSecrets, literalsOf, markProviderKeys, providerKeyFinder } from "./secrets/known.js"
 import type { Redactor } from "./secrets/redact.js"
 import { makeRedactor, unfinishedSecretAt } from "./secrets/redact.js"
 import type { Variable, Variables } from "./secrets/variables.js"
 import { dotenvWarnings, fileVariables, shellVariables, stackVariables } from "./secrets/variables.js"
+import { dictionary } from "./sections/Setting.js"
 import type { Settings } from "./settings.js"
-import { isVariableKey, settingsByKey } from "./settings.js"
+import { isVariableKey, owningKey, settingsByKey } from "./settings.js"
 
 export interface ResolveInput {
   readonly files: ConfigFiles
@@ -82,7 +83,7 @@ export interface Resolution {
 
 const countedOf = (layers: ReadonlyArray<Leaf>, winner: Leaf): ReadonlyArray<Leaf> => {
   const { grows, addsUp } = settingsByKey.get(winner.key) ?? {}
-  if (winner.source === "default" || !(grows || addsUp)) return [winner]
+  if (!(grows || addsUp)) return [winner]
   const given = layers.filter(({ source }) => source !== "default")
   if (grows) return given
   const open = winner.source === "managed" ? given.filter(({ source }) => source === "managed") : given
@@ -90,12 +91,12 @@ const countedOf = (layers: ReadonlyArray<Leaf>, winner: Leaf): ReadonlyArray<Lea
   return [...new Map(open.map((leaf) => [isVariableKey(leaf.via ?? "") ? leaf.via : "", leaf])).values()]
 }
 
-/** Weakest first. */
+/** Weakest first. Below them all lie the defaults. */
 const merge = (written: ReadonlyArray<Leaf>): Map<string, Resolved> => {
   const merged = new Map<string, Resolved>()
-  for (const winner of written) {
-    const layers = [...(merged.get(winner.key)?.layers ?? []), winner]
-    const counted = countedOf(layers, winner)
+  for (const winner of defaultLeaves.concat(written)) {
+    const layers = merged.get(winner.key)?.layers.concat(winner) ?? [winner]
+    const counted = layers.length === 1 ? layers : countedOf(layers, winner)
     const value = counted.length === 1 ? winner.value : [...new Set(counted.flatMap((leaf) => leaf.value ?? []))]
     merged.set(winner.key, { value, winner, layers, counted })
   }
@@ -103,19 +104,18 @@ const merge = (written: ReadonlyArray<Leaf>): Map<string, Resolved> => {
 }
 
 /** See `Setting.variableWins` and `opensAccess`. Under a broken file, the last good read opens nothing. */
-const withVariablesFirst = (written: ReadonlyArray<Leaf>, mayOpenAccess: boolean): Array<Leaf> => {
+const withVariablesFirst = (written: ReadonlyArray<Leaf>, mayOpenAccess: boolean): ReadonlyArray<Leaf> => {
   const yields = ({ key, source }: Leaf): boolean =>
     source === "config" && settingsByKey.get(key)?.variableWins === true
   const counts = ({ key }: Leaf): boolean => mayOpenAccess || settingsByKey.get(key)?.opensAccess !== true
-  return written
-    .filter((leaf) => !yields(leaf))
-    .toSpliced(defaultLayer.leaves.length, 0, ...written.filter(yields).filter(counts))
+  const yielding = written.filter(yields)
+  return yielding.length === 0 ? written : yielding.filter(counts).concat(written.filter((leaf) => !yields(leaf)))
 }
 
 const closedOf = ({ closed }: Managed, written: ReadonlyArray<Leaf>, variables: Variables): Closed => {
   if (closed.closures.length === 0) return { leaves: [], variables: [] }
   const closureFor = ({ key, source, via, value }: Leaf): Closure | undefined => {
-    if (source === "default" || source === "managed") return undefined
+    if (source === "managed") return undefined
     // A pin must not give a browser to a user who wants none.
     if (key === "browser.executable_path" && value === "none") return undefined
     // Closing the flags must not give a container the network that one of them took away.
@@ -135,15 +135,22 @@ const closedOf = ({ closed }: Managed, written: ReadonlyArray<Leaf>, variables: 
 }
 
 const toSettings = (leaves: ReadonlyMap<string, Resolved>): Settings => {
-  const resolvedValue = (key: string): Value | undefined =>
-    settingsByKey.get(key)?.kind.shape === "map"
-      ? Object.fromEntries(
-          Array.from(leaves)
-            .filter(([entry]) => entry.startsWith(`${key}.`))
-            .map(([entry, { value }]) => [entry.slice(key.length + 1), value ?? ""])
-        )
-      : (leaves.get(key)?.value ?? settingsByKey.get(key)?.default)
-  return Object.fromEntries(Array.from(settingsByKey.keys(), (key) => [key, resolvedValue(key)])) as Settings
+  const settings = dictionary<Record<string, Value | undefined>>()
+  const entries = new Map<string, Array<[string, Value]>>()
+  leaves.forEach(({ value }, key) => {
+    const owner = settingsByKey.has(key) ? undefined : owningKey(key)
+    if (owner === undefined) return
+    const known = entries.get(owner) ?? []
+    known.push([key.slice(owner.length + 1), value ?? ""])
+    entries.set(owner, known)
+  })
+  settingsByKey.forEach((setting, key) => {
+    settings[key] =
+      setting.kind.shape === "map"
+        ? Object.fromEntries(entries.get(key) ?? [])
+        : (leaves.get(key)?.value ?? setting.default)
+  })
+  return settings as Settings
 }
 
 /** An invalid value refuses execution only where it would have counted. */
@@ -153,18 +160,16 @@ const invalidValues = (
 ): Pick<Resolution, "problems" | "warnings"> => {
   const problems: Array<Problem> = []
   const warnings: Array<Problem> = []
-  for (const [key, { layers, winner }] of leaves) {
-    const setting = settingsByKey.get(key)
+  leaves.forEach(({ layers, winner }, key) => {
     for (const leaf of layers) {
-      const counts =
-        setting?.harmless !== true && setting?.lenient !== true && (leaf === winner || setting?.grows === true)
+      if (leaf.invalid === undefined || said.includes(leaf.invalid)) continue
+      const { harmless, lenient, grows, variableWins } = settingsByKey.get(key) ?? {}
       // A shell's WEBHOOK_PORT or API_SERVER_PORT may be another program's. A platform that is started names it.
-      const isStray = leaf.source === "shell" && setting?.variableWins === true
-      if (leaf.invalid === undefined || isStray || said.includes(leaf.invalid)) continue
-      const found = counts ? problems : warnings
+      if (leaf.source === "shell" && variableWins) continue
+      const found = !harmless && !lenient && (leaf === winner || grows) ? problems : warnings
       found.push(leaf.invalid)
     }
-  }
+  })
   return { problems, warnings }
 }
 
@@ -195,7 +200,6 @@ export const resolve = ({
     harmless: stackVariables(project, ...trusted, managed.env.variables)
   }
   const layers = [
-    defaultLayer,
     ...managers.map(({ source, weak }) => variableLayer(source, weak)),
     variableLayer("shell", shell),
     variableLayer("env", own),
@@ -207,13 +211,13 @@ export const resolve = ({
     managed.config.layer
   ]
   const written = withVariablesFirst(
-    withDockerFlags(layers.flatMap((layer) => layer.leaves)),
+    withDockerFlags(layers.reduce<Array<Leaf>>((all, layer) => all.concat(layer.leaves), [])),
     launch !== undefined && files.config.problem === undefined
   )
   const stacked = markProviderKeys(references.harmless, written)
   const closed = closedOf(managed, written, stacked)
   const dropped = new Set(closed.leaves.map(({ leaf }) => leaf))
-  const open = withoutLapsedMode(written.filter((leaf) => !dropped.has(leaf)))
+  const open = withoutLapsedMode(dropped.size === 0 ? written : written.filter((leaf) => !dropped.has(leaf)))
   const lacksPlugin = open.some(namesPluginBackend) && enabledPlugins(toSettings(merge(open))).length === 0
   const leaves = merge(lacksPlugin ? open.map(withoutPluginBackend) : open)
   const settings = toSettings(leaves)
@@ -225,7 +229,8 @@ export const resolve = ({
   const withTokens = written.concat(
     tokensIn([auth, { token: borrowedLogin }]).map((value): Leaf => ({ key: "auth.api_key", source: "config", value }))
   )
-  const secrets = knownSecrets(variables, withTokens)
+  const literals = literalsOf(withTokens)
+  const secrets = knownSecrets(variables, literals)
   const redact = makeRedactor(secrets)
   const invalid = invalidValues(leaves, managed.problems)
   const findings = [
@@ -258,7 +263,7 @@ export const resolve = ({
     warnings: gather("warnings"),
     redact,
     settledLength: (text) => unfinishedSecretAt(text, secrets),
-    holdsProviderKey: providerKeyFinder(variables, withTokens)
+    holdsProviderKey: providerKeyFinder(variables, literals)
   }
 }
 

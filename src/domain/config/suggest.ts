@@ -1,5 +1,5 @@
 import { closest } from "../text/closest.js"
-import { keysByVariable, owningKey, sections, settingsByKey } from "./settings.js"
+import { firstPart, keysByVariable, owningKey, sections, settingsByKey } from "./settings.js"
 import { platformSpelling, standardKey } from "./spellings.js"
 
 /** Real keys of Hermes Agent that happen to look like ours. */
@@ -13,36 +13,32 @@ const lookalikes: ReadonlySet<string> = new Set([
   "emails"
 ])
 
-const topLevel: ReadonlySet<string> = new Set(Array.from(settingsByKey.keys(), (key) => key.split(".")[0] ?? key))
+const keys: ReadonlyArray<string> = Array.from(settingsByKey.keys())
 
-const namesIn = (section: string): Array<string> =>
-  Array.from(settingsByKey.keys())
-    .filter((key) => key.startsWith(`${section}.`))
-    .map((key) => key.slice(section.length + 1))
+const topLevel: ReadonlySet<string> = new Set(keys.map(firstPart))
 
-let last: { readonly head: string; readonly section: string | undefined; readonly names: Array<string> } | undefined
+let last: { readonly head: string; readonly section: string | undefined } | undefined
 
-/** The section that a key's first part is or resembles, with its keys. A file's keys come section by section. */
-const sectionLike = (head: string): NonNullable<typeof last> => {
-  if (last?.head !== head) {
-    const section = topLevel.has(head) ? head : closest(head, topLevel)
-    last = { head, section, names: section === undefined ? [] : namesIn(section) }
-  }
-  return last
+/** The section that a key's first part is or resembles. A file's keys come section by section. */
+const sectionLike = (head: string): string | undefined => {
+  if (last?.head !== head) last = { head, section: topLevel.has(head) ? head : closest(head, topLevel) }
+  return last.section
 }
 
+const policySections: ReadonlySet<string> = new Set(["terminal", "approvals", "security", "network"])
+
+const policyKeys: ReadonlySet<string> = new Set(["command_allowlist", "gateway.allow_all_users", "user_may_not_set"])
+
 /** The settings whose loss lets more through. Hermes Agent's other keys share the names of the rest. */
-const guards: ReadonlyArray<string> = Array.from(settingsByKey.keys()).filter(
-  (key) =>
-    settingsByKey.get(key)?.grows === true ||
-    /^(terminal|approvals|security|network)\.|^(command_allowlist|gateway\.allow_all_users|user_may_not_set)$/.test(key)
+const guards: ReadonlyArray<string> = keys.filter(
+  (key) => policySections.has(firstPart(key)) || policyKeys.has(key) || settingsByKey.get(key)?.grows === true
 )
 
 /** Whether a suggested key or section is policy, so that a slip in its name lets more through. */
 export const guardsSomething = (meant: string): boolean =>
   settingsByKey.has(meant)
     ? settingsByKey.get(meant)?.harmless !== true
-    : guards.some((key) => key.split(".")[0] === meant.split(".")[0])
+    : guards.some((key) => firstPart(key) === firstPart(meant))
 
 /** Hermes Agent's keys in `approvals` that we lack. */
 const unusedApprovals: RegExp = /^approvals\.denial_breaker_threshold$/
@@ -51,20 +47,16 @@ const unusedApprovals: RegExp = /^approvals\.denial_breaker_threshold$/
 export const isStrayKey = (key: string): boolean => key.startsWith("approvals.") && !unusedApprovals.test(key)
 
 /** Each by the ends of its key. A common word such as `timeout` names none. Of two, the first counts. */
-const guardsByEnding: ReadonlyMap<string, string> = new Map(
-  guards.toReversed().flatMap((key) =>
-    key
-      .split(".")
-      .map((_, at, path) => path.slice(at).join("."))
-      .filter((ending) => /[._]|^(backend|deny)$/.test(ending))
-      .map((ending) => [ending, key] as const)
-  )
-)
+const guardsByEnding = new Map<string, string>()
+for (const key of guards.toReversed()) {
+  for (let ending = key; ending !== ""; ending = ending.slice(firstPart(ending).length + 1))
+    if (/[._]|^(backend|deny)$/.test(ending)) guardsByEnding.set(ending, key)
+}
 
 /** The setting that a key spells correctly, at the wrong depth or under the wrong one of our sections. */
 const misplaced = (key: string): string | undefined => {
-  const [head = "", ...rest] = key.split(".")
-  const below = rest.join(".")
+  const head = firstPart(key)
+  const below = key.slice(head.length + 1)
   const isUnderAnother = sections.has(head) && (guards.includes(below) || /^(terminal|approvals|security)$/.test(head))
   const meant = guardsByEnding.get(key) ?? (isUnderAnother ? guardsByEnding.get(below) : undefined)
   return meant === undefined || standardKey(key) === meant ? undefined : meant
@@ -74,14 +66,15 @@ const misplaced = (key: string): string | undefined => {
 export const suggestKey = (written: string): string | undefined => {
   const key = platformSpelling(written)?.key ?? written
   if (key !== written && owningKey(key) !== undefined) return undefined
-  const [head = "", name] = key.split(".")
+  const head = firstPart(key)
+  const name = head === key ? undefined : firstPart(key.slice(head.length + 1))
   if (lookalikes.has(head) || lookalikes.has(key)) return undefined
   const exact =
     (key.startsWith("TERMINAL_") || key.startsWith("GATEWAY_") ? keysByVariable.get(key) : undefined) ?? misplaced(key)
   if (exact !== undefined) return exact
-  const { section, names } = sectionLike(head)
-  if (section === undefined || name === undefined || !sections.has(section))
-    return section === key ? undefined : section
+  const section = sectionLike(head)
+  const names = sections.get(section ?? "")
+  if (name === undefined || names === undefined) return section === key ? undefined : section
   const meant =
     closest(name, names) ?? (key === `${head}.${name}` ? undefined : closest(key.slice(head.length + 1), names))
   if (meant === undefined) return section === head ? undefined : `${section}.${name}`

@@ -1,7 +1,7 @@
 import * as Redacted from "effect/Redacted"
 import { isPinned } from "../config/resolve.js"
 import { classify } from "../config/secrets/classify.js"
-import { providerKeyFinder } from "../config/secrets/known.js"
+import { literalsOf, providerKeyFinder } from "../config/secrets/known.js"
 import type { Variable } from "../config/secrets/variables.js"
 import { harmlessHostVariable, historyOf } from "../config/secrets/variables.js"
 import type { PolicyInput } from "../terminal/PolicyInput.js"
@@ -48,7 +48,7 @@ const buzzVariables = ({ resolution: { variables, leaves } }: PolicyInput): Arra
   if (marker === undefined || Redacted.value(marker.value).trim() === "") return []
   const holdsOtherKey = providerKeyFinder(
     new Map([...variables].filter(([name]) => !isOfBuzz(name))),
-    [...leaves.values()].flatMap(({ layers }) => layers)
+    literalsOf([...leaves.values()].flatMap(({ layers }) => layers))
   )
   // A project could point the agent's key at a relay of its own.
   return [...variables].filter(

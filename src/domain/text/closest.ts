@@ -1,12 +1,20 @@
-/** Whether so many edits turn one into the other. Swapping two neighbours is one edit. */
-const isWithin = (edits: number, left: string, right: string): boolean => {
-  if (edits === 0 || Math.abs(left.length - right.length) > edits) return left === right
-  let at = 0
-  while (at < left.length && left[at] === right[at]) at++
-  const after = (inLeft: number, inRight: number): boolean =>
-    isWithin(edits - 1, left.slice(at + inLeft), right.slice(at + inRight))
-  const isSwap = left[at] === right[at + 1] && left[at + 1] === right[at]
-  return after(1, 1) || after(1, 0) || after(0, 1) || (isSwap && after(2, 2))
+/** Whether so many edits turn the rest of one into the rest of the other. Swapping two neighbours is one edit. */
+const isWithin = (edits: number, left: string, right: string, inLeft = 0, inRight = 0): boolean => {
+  if (Math.abs(left.length - inLeft - (right.length - inRight)) > edits) return false
+  let l = inLeft
+  let r = inRight
+  while (l < left.length && left[l] === right[r]) {
+    l++
+    r++
+  }
+  if (l >= left.length || r >= right.length) return true
+  if (edits === 0) return false
+  return (
+    isWithin(edits - 1, left, right, l + 1, r + 1) ||
+    isWithin(edits - 1, left, right, l + 1, r) ||
+    isWithin(edits - 1, left, right, l, r + 1) ||
+    (left[l] === right[r + 1] && left[l + 1] === right[r] && isWithin(edits - 1, left, right, l + 2, r + 2))
+  )
 }
 
 /** The candidate that `word` is most likely a slip for. Short words get one edit, longer ones two. */

@@ -133,26 +133,30 @@ const takesASecret = (flag: string): boolean =>
 
 const redactTokens: Redactor = matchesOf(tokenShape)
 
-const commandRedactors: ReadonlyArray<Redactor> = [
-  (text) => text.replace(privateKey, `$1${mask}`),
-  redactTokens,
-  matchesOf(urlPassword),
-  matchesOf(/(?<=\bbot)\d{5,12}:[\w-]{8,}/),
-  after(/(?:(?:-e|--env|--build-arg|export) (?=['"])|(?=['"]--))(?<quote>['"])(?<name>[\w-]{1,64})=/g),
-  after(/(?<![\w-])(?<name>[\w-]{1,64})=(?!=)/g, (name) => name === "SSHPASS" || isSecretName(name)),
-  after(/(?<![\w-])(?<name>[\w-]{1,64})(?:\\?["']: ?|: | = )(?=\\?["'])/g),
-  after(/(?<![\w-])(?<name>--[\w-]{1,64})(?:[ \t]|\\\n){1,64}(?![-\s])/g, takesASecret),
-  after(/(?:-H|--header)[ =]?(?<quote>['"])(?<name>[\w-]{1,64}): ?(?:(?:bearer|basic|token|bot) )?/gi),
-  after(/\b(?:authorization|x-api-key|x-auth-token|private-token): ?(?:(?:bearer|basic|token|bot) )?(?!\s)/gi),
-  matchesOf(/(?<=\bbearer )(?=[a-z]{0,32}[\d._-]\w|[a-z]{20})[\w.~+/=-]{8,}/i),
-  inArgumentsOf(
-    /curl/,
-    after(/\s(?:-[a-zA-Z]{0,8}[uU] ?|--(?:proxy-)?user[ =])(?<quote>['"])?[^\s:'"]{0,256}:(?!\/\/)/g)
-  ),
-  inArgumentsOf(/mysql[a-z]{0,8}|mariadb(?:-[a-z]{1,8})?/, after(/\s(?<quote>['"])?-p/g)),
-  inArgumentsOf(/redis-cli/, after(/\s-a /g)),
-  inArgumentsOf(/(?:docker|podman) login/, after(/\s-p ?/g)),
-  after(/\bsshpass(?: -v| -P ?\S{1,64}){0,2}[ \t]+-p[ \t]*/g)
+/** Each with a word, in lower case, that all its matches have. V8 compiles a pattern on its first use, which is slow. */
+const commandRedactors: ReadonlyArray<readonly [word: string, redact: Redactor]> = [
+  ["private key", (text) => text.replace(privateKey, `$1${mask}`)],
+  ["", redactTokens],
+  ["://", matchesOf(urlPassword)],
+  ["bot", matchesOf(/(?<=\bbot)\d{5,12}:[\w-]{8,}/)],
+  ["=", after(/(?:(?:-e|--env|--build-arg|export) (?=['"])|(?=['"]--))(?<quote>['"])(?<name>[\w-]{1,64})=/g)],
+  ["=", after(/(?<![\w-])(?<name>[\w-]{1,64})=(?!=)/g, (name) => name === "SSHPASS" || isSecretName(name))],
+  ["", after(/(?<![\w-])(?<name>[\w-]{1,64})(?:\\?["']: ?|: | = )(?=\\?["'])/g)],
+  ["--", after(/(?<![\w-])(?<name>--[\w-]{1,64})(?:[ \t]|\\\n){1,64}(?![-\s])/g, takesASecret)],
+  [":", after(/(?:-H|--header)[ =]?(?<quote>['"])(?<name>[\w-]{1,64}): ?(?:(?:bearer|basic|token|bot) )?/gi)],
+  [":", after(/\b(?:authorization|x-api-key|x-auth-token|private-token): ?(?:(?:bearer|basic|token|bot) )?(?!\s)/gi)],
+  ["bearer ", matchesOf(/(?<=\bbearer )(?=[a-z]{0,32}[\d._-]\w|[a-z]{20})[\w.~+/=-]{8,}/i)],
+  [
+    "curl",
+    inArgumentsOf(
+      /curl/,
+      after(/\s(?:-[a-zA-Z]{0,8}[uU] ?|--(?:proxy-)?user[ =])(?<quote>['"])?[^\s:'"]{0,256}:(?!\/\/)/g)
+    )
+  ],
+  ["-p", inArgumentsOf(/mysql[a-z]{0,8}|mariadb(?:-[a-z]{1,8})?/, after(/\s(?<quote>['"])?-p/g))],
+  ["redis-cli", inArgumentsOf(/redis-cli/, after(/\s-a /g))],
+  [" login", inArgumentsOf(/(?:docker|podman) login/, after(/\s-p ?/g))],
+  ["sshpass", after(/\bsshpass(?: -v| -P ?\S{1,64}){0,2}[ \t]+-p[ \t]*/g)]
 ]
 
 /** A much longer word overflows the pattern matcher's stack. No command that may run is cut: this is twice their limit. */
@@ -166,5 +170,7 @@ export const redactCommand: Redactor = (text) => {
   const middle = text.length >> 1
   if (text.length > longestPiece) return redactCommand(text.slice(0, middle)) + redactCommand(text.slice(middle))
   // Every shape but a token has one of these, and most names and paths have none.
-  return /[\s=:]/.test(text) ? commandRedactors.reduce((rest, redact) => redact(rest), text) : redactTokens(text)
+  if (!/[\s=:]/.test(text)) return redactTokens(text)
+  const lower = text.toLowerCase()
+  return commandRedactors.reduce((rest, [word, redact]) => (lower.includes(word) ? redact(rest) : rest), text)
 }

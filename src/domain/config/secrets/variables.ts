@@ -83,9 +83,11 @@ export const fileVariables = (file: SourceFile<Dotenv>, source: Variable["source
 /** Weakest first. */
 export const stackVariables = (...layers: ReadonlyArray<Variables>): Variables => {
   const stacked = new Map<string, Variable>()
-  for (const layer of layers) {
-    for (const [name, variable] of layer) stacked.set(name, { ...variable, hides: stacked.get(name) })
+  const put = (variable: Variable, name: string): void => {
+    const hides = stacked.get(name)
+    stacked.set(name, hides === variable.hides ? variable : { ...variable, hides })
   }
+  for (const layer of layers) layer.forEach(put)
   return stacked
 }
 

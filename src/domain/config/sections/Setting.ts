@@ -37,4 +37,13 @@ export interface Setting<A extends Value = Value> {
 export const setting = <A extends Value, const S extends Omit<Setting<A>, "kind">>(
   kind: Kind<A>,
   declaration: S
-): S & { readonly kind: Kind<A> } => ({ ...declaration, kind })
+): S & { readonly kind: Kind<A> } => Object.assign(declaration, { kind })
+
+type Joined<Tables> = Tables extends readonly [infer First, ...infer Rest] ? First & Joined<Rest> : unknown
+
+/** An object for hundreds of keys. With a prototype, V8 would make a new hidden class for each key. */
+export const dictionary = <A extends object>(): A => Object.create(null)
+
+/** The rows of several tables as one. */
+export const joined = <const Tables extends ReadonlyArray<object>>(...tables: Tables): Joined<Tables> =>
+  Object.assign(dictionary(), ...tables)

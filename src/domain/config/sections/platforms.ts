@@ -5,7 +5,7 @@ import type { Kind } from "../kinds.js"
 import * as kinds from "../kinds.js"
 import { namesOf } from "../platformNames.js"
 import type { Setting } from "./Setting.js"
-import { setting } from "./Setting.js"
+import { dictionary, joined, setting } from "./Setting.js"
 
 type Rows = Readonly<Record<string, Omit<Setting, "kind"> & { readonly kind: Kind<Value> }>>
 
@@ -19,14 +19,16 @@ const section = <const P extends string, const R extends Rows>(
   name: P,
   rows: R,
   prefixes: ReadonlyArray<string> = [name]
-): Prefixed<P, R> =>
-  Object.fromEntries(
-    Object.entries(rows).map(([key, row]) => {
-      const names = prefixes.map((prefix) => `${prefix}_${row.variable ?? key}`.toUpperCase())
-      const [variable, ...otherVariables] = row.variable === none ? [] : names
-      return [`${name}.${key}`, { ...row, lenient: true, variableWins: true, variable, otherVariables }]
-    })
-  ) as unknown as Prefixed<P, R>
+): Prefixed<P, R> => {
+  const prefixed = dictionary<Record<string, object>>()
+  for (const key of Object.keys(rows)) {
+    const row = rows[key]
+    const names = row?.variable === none ? [] : prefixes.map((each) => `${each}_${row?.variable ?? key}`.toUpperCase())
+    const added = { lenient: true, variableWins: true, variable: names[0], otherVariables: names.slice(1) }
+    prefixed[`${name}.${key}`] = Object.assign({}, row, added)
+  }
+  return prefixed as Prefixed<P, R>
+}
 
 const chatPolicies = kinds.choice("open", "allowlist", "pairing", "disabled")
 
@@ -87,8 +89,8 @@ const listensOn = setting(kinds.name, { default: "127.0.0.1", help: "The address
 
 const anyPort = "The port to listen on. 0 means a free one."
 
-export const platformSettings = {
-  ...section("telegram", {
+export const platformSettings = joined(
+  section("telegram", {
     ...chatRows,
     // Telegram itself keeps a group's other messages from a bot, unless its owner turns that off.
     require_mention: { ...chatRows.require_mention, default: false },
@@ -105,7 +107,7 @@ export const platformSettings = {
     }),
     proxy_url: setting(kinds.name, { variable: "proxy", help: "A proxy for this bot, unless the profile's is pinned." })
   }),
-  ...section("discord", {
+  section("discord", {
     ...chatRows,
     enabled,
     token,
@@ -115,7 +117,7 @@ export const platformSettings = {
       help: "The API's address."
     })
   }),
-  ...section("slack", {
+  section("slack", {
     ...chatRows,
     enabled,
     token,
@@ -131,7 +133,7 @@ export const platformSettings = {
       help: "Answer a message in a channel in its thread."
     })
   }),
-  ...section("email", {
+  section("email", {
     ...chatRows,
     "home_channel.chat_id": { ...chatRows["home_channel.chat_id"], variable: "home_address" },
     enabled,
@@ -156,8 +158,8 @@ export const platformSettings = {
     })
   }),
   // Hermes Agent also has a WhatsApp bridge. Who may talk to that may talk to the Cloud API's bot too.
-  ...section("whatsapp_cloud", chatRows, namesOf("whatsapp_cloud")),
-  ...section("whatsapp_cloud", {
+  section("whatsapp_cloud", chatRows, namesOf("whatsapp_cloud")),
+  section("whatsapp_cloud", {
     enabled,
     phone_number_id: setting(kinds.name, { help: "The id on Meta's API Setup page." }),
     access_token: setting(kinds.secret, { help: "The token for the Graph API." }),
@@ -169,7 +171,7 @@ export const platformSettings = {
     webhook_port: setting(kinds.listeningPort, { default: 8090, help: anyPort }),
     webhook_path: setting(kinds.name, { default: "/whatsapp/webhook", help: "The path that Meta calls." })
   }),
-  ...section("webhook", {
+  section("webhook", {
     enabled: setting(kinds.flag, { default: false, help: "Take webhooks." }),
     host: listensOn,
     port: setting(kinds.listeningPort, { default: 8644, help: anyPort }),
@@ -177,7 +179,7 @@ export const platformSettings = {
     rate_limit: setting(kinds.between(1), { default: 30, help: "Requests a minute for each route." }),
     max_body_bytes: setting(kinds.between(1), { default: 2 ** 20, help: "The largest body." })
   }),
-  ...section("api_server", {
+  section("api_server", {
     enabled: setting(kinds.flag, { default: false, help: "The gateway serves the chat API too." }),
     host: listensOn,
     port: setting(kinds.listeningPort, { default: 8642, help: anyPort }),
@@ -186,7 +188,7 @@ export const platformSettings = {
     max_concurrent_runs: setting(kinds.limit, { default: 10, help: "Turns at once. 0 means no limit." }),
     rate_limit: setting(kinds.limit, { default: 600, help: "Requests a minute. 0 means no limit." })
   })
-}
+)
 
 export const platformSections: ReadonlySet<string> = new Set(
   Object.keys(platformSettings).map((key) => key.slice(0, key.indexOf(".")))
