@@ -13,7 +13,7 @@ import { applyEdit, fileFor } from "../../domain/config/edit.js"
 import { describeProblem } from "../../domain/config/files/Problem.js"
 import type { Dotenv } from "../../domain/config/files/parseDotenv.js"
 import type { ConfigFiles, SourceFile } from "../../domain/config/files/SourceFile.js"
-import { dotenvFormat } from "../../domain/config/files/SourceFile.js"
+import { dotenvFormat, yamlFormat } from "../../domain/config/files/SourceFile.js"
 import type { Managed } from "../../domain/config/Managed.js"
 import { misnamedConfig } from "../../domain/config/misnamed.js"
 import type { Resolution } from "../../domain/config/resolve.js"
@@ -40,7 +40,7 @@ import * as AuditLogFile from "../audit/AuditLogFile.js"
 import * as SessionHistorySqlite from "../audit/SessionHistorySqlite.js"
 import * as CheckpointsFiles from "../checkpoints/CheckpointsFiles.js"
 import { projectReader } from "../config/projectRules.js"
-import { watchConfigFiles, watchFile, whileUnchanged } from "../config/watchFile.js"
+import { fileReader, whileUnchanged } from "../config/watchFile.js"
 import * as CronStoreFiles from "../cron/CronStoreFiles.js"
 import { withLock } from "../os/lock.js"
 import { readFile } from "../os/readFile.js"
@@ -86,14 +86,15 @@ export const profileServices = (
   { launch, managedScope, notices, secretReader }: ProcessServices
 ): Context.Context<ProfileServices> => {
   const { host, environment, overlay, flags, startedAt } = launch
-  const files = watchConfigFiles(profile.directory, startedAt)
-  const project =
+  const readConfig = fileReader(yamlFormat, filesOf(profile.directory).config, startedAt)
+  const readEnv = fileReader(dotenvFormat, filesOf(profile.directory).env, startedAt)
+  const readProject =
     isLaunchProfile && host.isService !== true && !startedInAProfile(launch)
-      ? watchFile(dotenvFormat, `${host.cwd}/.env`, startedAt)
-      : Effect.succeed(undefined)
+      ? fileReader(dotenvFormat, `${host.cwd}/.env`, startedAt)
+      : undefined
   const misnamed = misnamedConfig(profile.directory)
-  const auth = watchFile(jsonFormat, `${profile.directory}/auth.json`, startedAt)
-  const claudeLogin = watchFile(jsonFormat, `${host.home}/${claudeLoginFile}`, startedAt)
+  const readAuth = fileReader(jsonFormat, `${profile.directory}/auth.json`, startedAt)
+  const readLogin = fileReader(jsonFormat, `${host.home}/${claudeLoginFile}`, startedAt)
 
   const resolveFiles = (
     managed: Managed,
@@ -120,18 +121,18 @@ export const profileServices = (
   let announced: Resolution | undefined
   const resolution = Effect.gen(function* () {
     const managed = yield* managedScope.read
-    const { config, env } = yield* files
+    const config = yield* readConfig()
     const sources = [
       managed,
       config.state === "absent" && existsSync(misnamed.path) ? misnamed : config,
-      env,
-      yield* project,
-      yield* auth
+      yield* readEnv(),
+      readProject && (yield* readProject()),
+      yield* readAuth()
     ] as const
     const fromFiles = resolveOwn(...sources)
     const fetched = readSecrets && (yield* readSecrets(fromFiles))
     const own = fetched === undefined ? fromFiles : resolveFetched(...sources, fetched)
-    const token = borrowsLogin(own) ? liveToken((yield* claudeLogin).content, Date.now()) : undefined
+    const token = borrowsLogin(own) ? liveToken((yield* readLogin()).content, Date.now()) : undefined
     const resolved = token === undefined ? own : resolveBorrowing(...sources, fetched, token)
     if (resolved === announced) return resolved
     announced = resolved

@@ -71,8 +71,11 @@ export const secretReader = (profile: Profile, { environment }: Launch["Type"]):
       return last.fetched
     }).pipe(lock.withPermits(1))
 
-  return (own) =>
+  let withoutManagers: Resolution | undefined
+  const none = Effect.succeed(undefined)
+  const read: ReadSecrets = (own) =>
     Effect.suspend(() => {
+      withoutManagers = undefined
       // A policy that cannot be read starts no process. What is known stays redacted.
       if (own.problems.length > 0) return Effect.succeed(last?.fetched)
       if (last?.own === own && [...kept.values()].every((each) => isFresh(each, own)))
@@ -81,6 +84,8 @@ export const secretReader = (profile: Profile, { environment }: Launch["Type"]):
       if (sources.length > 0) return refresh(own, sources)
       kept.clear()
       last = undefined
-      return Effect.succeed(undefined)
+      withoutManagers = own
+      return none
     })
+  return (own) => (own === withoutManagers ? none : read(own))
 }

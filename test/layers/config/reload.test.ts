@@ -135,6 +135,13 @@ describe("the managed directory", () => {
     ])
   })
 
+  it("counts as soon as it is made", async () => {
+    const { backend, write } = open({}, { HERMES_MANAGED_DIR: "" })
+    expect([await backend(), await backend()]).toEqual(["local", "local"])
+    write("etc/config.yaml", "terminal: {backend: docker}")
+    expect(await backend()).toBe("docker")
+  })
+
   it("cannot be moved once the system's has the enforce marker", async () => {
     const { backend, warnings } = open({ ...system, "etc/enforce": "" })
     expect([await backend(), warnings]).toEqual([
