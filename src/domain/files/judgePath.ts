@@ -4,6 +4,7 @@ import { isAgentExtension, isAgentSetting, isGitHook, isInHermesFolder } from ".
 import { projectRulesFile } from "../host/agentFiles.js"
 import { isDotenv, isKeyFile } from "../host/secretFiles.js"
 import { isInstructionFile } from "../shell/Protection.js"
+import { keptWith } from "../text/keptWith.js"
 import { isInside, resolvePath } from "../text/paths.js"
 import type { FilePolicy } from "./FilePolicy.js"
 import { inHome, inProfile, inSystem, notSystem } from "./protectedPlaces.js"
@@ -52,16 +53,7 @@ const normal = (path: string): string =>
     ""
   )
 
-/** A folder's files are judged against the same lists, policy and site, so what is made of those is kept with them. */
-const keptWith = <K extends object, V>(make: (key: K) => V): ((key: K) => V) => {
-  const kept = new WeakMap<K, V>()
-  return (key) => {
-    const value = kept.get(key) ?? make(key)
-    kept.set(key, value)
-    return value
-  }
-}
-
+// A folder's files are judged against the same lists, policy and site, so what is made of those is kept with them.
 const folded = keptWith((places: ReadonlyArray<string>) => places.map(fold))
 
 const under = (path: string, places: ReadonlyArray<string>): boolean =>

@@ -1,4 +1,5 @@
 /** The places that file tools and delivery keep away from. Each name covers all that lies below it. */
+
 import {
   agentExtensions,
   agentSettings,
@@ -7,6 +8,7 @@ import {
   startupFiles
 } from "../host/agentFiles.js"
 import { homeSecrets, profileSecrets, skillSecrets, systemSecrets } from "../host/secretFiles.js"
+import { keptWith } from "../text/keptWith.js"
 import type { FilePolicy } from "./FilePolicy.js"
 import type { KnownPlaces } from "./Survey.js"
 
@@ -73,7 +75,7 @@ const inProfiles: ReadonlyArray<string> = withParents([
   "mcp-tokens/*"
 ])
 
-export const landmarksOf = (policy: FilePolicy): KnownPlaces => ({
+export const landmarksOf: (policy: FilePolicy) => KnownPlaces = keptWith((policy) => ({
   absolute: [
     ...new Set([
       ...Object.values(inSystem).flat(),
@@ -90,4 +92,4 @@ export const landmarksOf = (policy: FilePolicy): KnownPlaces => ({
   inHomes,
   root: policy.root,
   inProfiles: [...new Set([...inProfiles, ...withParents(policy.credentialFiles)])]
-})
+}))

@@ -1,17 +1,15 @@
 import type { BigIntStats } from "node:fs"
-import { accessSync, constants, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs"
+import { accessSync, constants, lstatSync, readFileSync, readlinkSync } from "node:fs"
 import type { FileKind, FileSystemLayout, Found, KnownPlaces, Survey } from "../../domain/files/Survey.js"
 import type { Host } from "../../domain/host/Host.js"
 import { attempt, mayExist } from "../os/attempt.js"
 import { codeOf } from "../os/systemError.js"
+import { expand, isLink, linksAmong, listingOf } from "./listLinks.js"
 
 const mostLinks = 40
 
 const statOf = (path: string): BigIntStats | undefined =>
   attempt(() => lstatSync(path, { bigint: true, throwIfNoEntry: false }))
-
-const isLink = (path: string): boolean =>
-  attempt(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink() === true
 
 type ReadLink = (path: string) => string | undefined
 
@@ -62,40 +60,23 @@ const accounts = (): Map<string, string> =>
     })
   )
 
-const expand = (base: string, name: string): Array<string> =>
-  name.endsWith("*")
-    ? (attempt(() => readdirSync(`${base}/${name.slice(0, -1)}`)) ?? []).map(
-        (entry) => `${base}/${name.slice(0, -1)}${entry}`
-      )
-    : [`${base}/${name}`]
-
-/**
- * Those of `names` below a directory that are links. One listing rules most of them out, which counts with a hundred profiles.
- * It ignores case, as the disk may.
- */
-const linksAmong = (names: ReadonlyArray<string>): ((base: string) => Array<string>) => {
-  const tops = names.map((name) => name.split("/", 1)[0]?.toLowerCase() ?? "")
-  return (base) => {
-    const entries = attempt(() => readdirSync(base, { withFileTypes: true }))
-    if (entries === undefined && statOf(base) === undefined) return []
-    const notFiles =
-      entries && new Set(entries.filter((entry) => !entry.isFile()).map(({ name }) => name.toLowerCase()))
-    const directories = new Set(entries?.filter((entry) => entry.isDirectory()).map(({ name }) => name))
-    return names
-      .filter((name, at) => (notFiles?.has(tops[at] ?? "") ?? true) && !directories.has(name))
-      .flatMap((name) => expand(base, name))
-      .filter(isLink)
-  }
-}
-
 const siteOf = (host: Host, landmarks: KnownPlaces, hardLinked: ReadonlyMap<string, BigIntStats>): FileSystemLayout => {
   const readLink = makeReadLink()
   const homes = [...new Set([host.home, host.accountHome, ...landmarks.homes])]
   const roots = [...new Set([landmarks.root, ...homes.map((home) => `${home}/.hermes`)])]
   const profiles = roots.flatMap((root) => [root, ...expand(root, "profiles/*")])
+  // A profile that is listed as a directory, in a folder that is where it seems, is no link and lies behind none.
+  const plain = new Set(
+    roots
+      .map((root) => `${root}/profiles`)
+      .filter((folder) => resolve(folder, readLink) === folder)
+      .flatMap(
+        (folder) => listingOf(folder)?.flatMap((each) => (each.isDirectory() ? `${folder}/${each.name}` : [])) ?? []
+      )
+  )
   const below = (among: typeof linksAmong): Array<string> => [
     ...homes,
-    ...profiles,
+    ...profiles.filter((profile) => !plain.has(profile)),
     ...landmarks.absolute,
     ...homes.flatMap(among(landmarks.inHomes)),
     ...profiles.flatMap(among(landmarks.inProfiles))
