@@ -4,7 +4,7 @@
  * This build of SQLite locks with a directory that a killed process leaves behind, and would then not roll back its
  * journal. So each use holds a lock of ours, which does lapse, and the file is in write-ahead mode, which needs no rollback.
  * The lock and the sync cost far more than a statement, so the uses that wait share one transaction.
- * A gateway uses the file eight times in a turn, so it keeps the file and the lock for a second each time.
+ * A gateway uses the file eight times in a turn, so it keeps the file and the lock until another process wants them.
  */
 
 import { closeSync, existsSync, fsyncSync, openSync, rmSync } from "node:fs"
@@ -43,8 +43,8 @@ interface Use {
 /** A transaction holds up the event loop, so after this long the other uses wait for the next one. */
 const longestBatchMillis = 20
 const longestRestMillis = 50
-/** Other processes wait while the file is open. */
-const longestOpenMillis = 1000
+/** A file that is kept open is looked at this often. It is closed when idle, and well before its lock would lapse. */
+const [lookMillis, longestIdleMillis, longestOpenMillis] = [500, 4000, 15_000]
 
 let keepers = 0
 const isKeptOpen = (): boolean => keepers > 0
@@ -88,7 +88,10 @@ const setUp = (path: string, database: sqlite.Database, staysOpen: boolean): voi
   database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${synchronous}; PRAGMA secure_delete = ON`)
   for (const [from, steps] of migrations.entries())
     if (from >= version) database.exec(`BEGIN; ${steps}; PRAGMA user_version = ${from + 1}; COMMIT`)
-  if (staysOpen) syncFolderOf(path)
+  if (!staysOpen) return
+  // In kB. A hundred files may be open, and this memory is never given back.
+  database.exec("PRAGMA cache_size = -256")
+  syncFolderOf(path)
 }
 
 const transact = (database: sqlite.Database, uses: ReadonlySet<Use>): Map<Use, Outcome> => {
@@ -119,36 +122,48 @@ const settle = ({ uses }: Waiting, outcomes: ReadonlyMap<Use, Outcome>): void =>
 
 const attempt = <A>(run: () => A): Effect.Effect<A, unknown> => Effect.try({ try: run, catch: (error) => error })
 
-/** Only one file is worked on in a round of the event loop, so that many busy profiles do not stall it together. */
-const nextRound: Effect.Effect<void> = Effect.unsafeMakeSemaphore(1).withPermits(1)(
-  Effect.async((resume) => void setImmediate(() => resume(Effect.void)))
-)
+const inLine: Array<() => void> = []
 
-/** Commits uses as they come, for `longestOpenMillis`. */
+const callNext = (): void => {
+  const next = inLine.shift()
+  if (inLine.length > 0) setImmediate(callNext)
+  next?.()
+}
+
+/** Only one file is worked on in a round of the event loop, so that many busy profiles do not stall it together. */
+const nextRound: Effect.Effect<void> = Effect.async((resume) => {
+  if (inLine.push(() => resume(Effect.void)) === 1) setImmediate(callNext)
+})
+
+/** Commits uses as they come. */
 const serve = Effect.fnUntraced(function* (
   database: sqlite.Database,
   queue: Waiting,
-  isHeld: () => boolean
+  isHeld: () => boolean,
+  isWanted: () => boolean
 ): Effect.fn.Return<void, unknown> {
-  let isOver = false
-  const timer = setTimeout(() => {
-    isOver = true
-    queue.changed.unsafeOpen()
-  }, longestOpenMillis)
+  const openedAt = performance.now()
+  let [isOver, usedAt] = [false, openedAt]
+  const timer = setInterval(() => {
+    const now = performance.now()
+    isOver ||= now - openedAt > longestOpenMillis || now - usedAt > longestIdleMillis || isWanted() || !isHeld()
+    if (isOver) queue.changed.unsafeOpen()
+  }, lookMillis)
   yield* Effect.gen(function* () {
     while (isHeld()) {
       if (queue.uses.size > 0) settle(queue, yield* attempt(() => transact(database, queue.uses)))
       if (isOver || !isKeptOpen()) return
+      usedAt = performance.now()
       queue.changed.unsafeClose()
       if (queue.uses.size === 0) yield* queue.changed.await
       yield* nextRound
     }
-  }).pipe(Effect.ensuring(Effect.sync(() => clearTimeout(timer))))
+  }).pipe(Effect.ensuring(Effect.sync(() => clearInterval(timer))))
 })
 
 /** Gives the outcomes that count only now that the file is closed. */
 const openOnce = (path: string, queue: Waiting): Effect.Effect<ReadonlyMap<Use, Outcome>, unknown> =>
-  withCheckedLock(path, (isHeld) =>
+  withCheckedLock(path, (isHeld, isWanted) =>
     Effect.acquireUseRelease(
       attempt(() => open(path)),
       (database) => {
@@ -156,7 +171,7 @@ const openOnce = (path: string, queue: Waiting): Effect.Effect<ReadonlyMap<Use, 
         return Effect.zipRight(
           attempt(() => setUp(path, database, staysOpen)),
           staysOpen
-            ? Effect.as(serve(database, queue, isHeld), new Map())
+            ? Effect.as(serve(database, queue, isHeld, isWanted), new Map())
             : attempt(() => transact(database, queue.uses))
         )
       },

@@ -3,9 +3,11 @@
  * holder. Renaming a directory onto it succeeds only while it is missing or empty, and a dead holder's entry is removed
  * by its unique name, so two processes that both find it dead cannot both get in.
  */
+
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import { WriteFailed } from "../../domain/config/errors.js"
+import { attempt } from "./attempt.js"
 import { isRunning, processSpace } from "./processes.js"
 import { randomHex } from "./random.js"
 import { causeOf, codeOf } from "./systemError.js"
@@ -14,6 +16,9 @@ import { pause } from "./within.js"
 /** Locks are held for milliseconds, or renewed. Age decides where the holder cannot be seen: on another machine, say. */
 const abandonedMillis = 30_000
 const patienceMillis = 45_000
+
+/** A process that waits gives the lock's directory this time. */
+const wanted = new Date(0)
 
 const ignoring = (codes: ReadonlyArray<string>, action: () => void): boolean => {
   try {
@@ -44,6 +49,7 @@ const tryAcquire = (lock: string, holder: string): boolean => {
     mkdirSync(`${claim}/${holder}`)
     taken = ignoring(["ENOTEMPTY", "EEXIST"], () => renameSync(claim, lock))
     if (!taken) evictDead(lock)
+    if (!taken) attempt(() => utimesSync(lock, wanted, wanted))
     return taken
   } finally {
     if (!taken) rmSync(claim, { recursive: true, force: true })
@@ -61,11 +67,11 @@ const locked = <A, E, R>(
       const lock = `${path}.hermes-lock`
       const holder = `${process.pid}@${processSpace()}@${randomHex(12)}`
       const deadline = Date.now() + patience
-      const attempt = Effect.try({
+      const take = Effect.try({
         try: () => tryAcquire(lock, holder),
         catch: (error) => new WriteFailed({ path, reason: causeOf(error) })
       })
-      for (let isFirst = true; !(yield* attempt); isFirst = false) {
+      for (let isFirst = true; !(yield* take); isFirst = false) {
         // The first attempt may only have evicted a dead holder.
         if (Date.now() > deadline && !isFirst)
           return yield* whenBusy ?? new WriteFailed({ path, reason: `another process holds ${lock}` })
@@ -87,16 +93,21 @@ export const withLock = <A, E>(path: string, effect: Effect.Effect<A, E>): Effec
 /** The same for a holder that waits in between. One that is suspended meanwhile loses the lock, which `isHeld` tells. */
 export const withCheckedLock = <A, E>(
   path: string,
-  use: (isHeld: () => boolean) => Effect.Effect<A, E>
-): Effect.Effect<A, E | WriteFailed> => locked(path, patienceMillis, (entry) => use(() => existsSync(entry)))
-
-const renewing = <A, E, R>(entry: string, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => {
-  const renew = Effect.ignore(Effect.try(() => utimesSync(entry, new Date(), new Date())))
-  return Effect.raceFirst(
-    effect,
-    Effect.interruptible(Effect.forever(Effect.andThen(pause(abandonedMillis / 6), renew)))
+  use: (isHeld: () => boolean, isWanted: () => boolean) => Effect.Effect<A, E>
+): Effect.Effect<A, E | WriteFailed> =>
+  locked(path, patienceMillis, (entry) =>
+    use(
+      () => existsSync(entry),
+      () => attempt(() => statSync(`${entry}/..`).mtimeMs) === wanted.getTime()
+    )
   )
-}
+
+const renewing = <A, E, R>(entry: string, effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.acquireUseRelease(
+    Effect.sync(() => setInterval(() => attempt(() => utimesSync(entry, new Date(), new Date())), abandonedMillis / 6)),
+    () => effect,
+    (timer) => Effect.sync(() => clearInterval(timer))
+  )
 
 /** The same for work that takes minutes. Its holder renews the lock, and the others wait for as long as it does. */
 export const withLongLock = <A, E>(path: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E | WriteFailed> =>

@@ -59,7 +59,8 @@ it("a file that is kept open and busy still lets another holder in", async () =>
     const database = yield* add(path, "a")
     const busy = Effect.forever(inDatabase(path, () => {}))
     const isOpen = Effect.sync(() => database.isOpen)
-    expect(yield* Effect.raceFirst(busy, withLock(path, isOpen))).toBe(false)
+    // Unasked, it would stay open for 15 s.
+    expect(yield* Effect.timeout(Effect.raceFirst(busy, withLock(path, isOpen)), "10 seconds")).toBe(false)
   })
 })
 
