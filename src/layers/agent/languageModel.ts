@@ -9,10 +9,6 @@ import * as LanguageModel from "@effect/ai/LanguageModel"
 import type { Part } from "@effect/ai/Prompt"
 import type * as Response from "@effect/ai/Response"
 import * as Tool from "@effect/ai/Tool"
-import * as HttpClient from "@effect/platform/HttpClient"
-import type { HttpClientError } from "@effect/platform/HttpClientError"
-import * as HttpClientRequest from "@effect/platform/HttpClientRequest"
-import type { HttpClientResponse } from "@effect/platform/HttpClientResponse"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
@@ -20,19 +16,14 @@ import * as Stream from "effect/Stream"
 import type { ToolCall } from "../../domain/agent/Message.js"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import type { Model, ReplyEnd, ToolSpec } from "../../services/agent/Models.js"
+import type { ModelResponse, ModelServer } from "./ModelServer.js"
+import { origin } from "./ModelServer.js"
 import type { Assembler, Json, ModelRequest, Protocol, RequestPatch, WholeCall } from "./Protocol.js"
 
 type AnyPiece = { readonly error?: unknown }
 
-const origin = { module: "Model", method: "request" }
-
 const malformed = (description: string): AiError.MalformedOutput =>
   new AiError.MalformedOutput({ ...origin, description })
-
-const failHttp = (error: HttpClientError): Effect.Effect<never, AiError.AiError> =>
-  error._tag === "RequestError"
-    ? Effect.fail(AiError.HttpRequestError.fromRequestError({ ...origin, error }))
-    : AiError.HttpResponseError.fromResponseError({ ...origin, error })
 
 const decode = <P extends AnyPiece, I>({ Piece }: Protocol<P, I>, text: string): Either.Either<P, AiError.AiError> =>
   Either.try(() => Schema.decodeUnknownSync(Piece)(JSON.parse(text))).pipe(
@@ -59,10 +50,9 @@ const endOf = <P>({ calls, thoughts, finish }: Assembler<P>): Effect.Effect<Repl
 
 const readWhole = <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
-  response: HttpClientResponse
+  response: ModelResponse
 ): Effect.Effect<P, AiError.AiError> =>
   response.text.pipe(
-    Effect.catchAll(failHttp),
     Effect.flatMap((text) => decode(protocol, text)),
     Effect.filterOrFail(protocol.isWhole, () => malformed("The reply holds no message."))
   )
@@ -72,14 +62,13 @@ type OnText = (text: string) => Effect.Effect<void>
 /** A stream that just stops may have lost the end of a tool call, so it fails. */
 const readEvents = Effect.fnUntraced(function* <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
-  response: HttpClientResponse,
+  response: ModelResponse,
   reply: Assembler<P>,
   onText: OnText
 ): Effect.fn.Return<void, AiError.AiError> {
   const decoder = new TextDecoder()
   let [unfinished, isDone] = ["", false]
-  /** False once the server has said that it is done. */
-  const take = (arrived: string): Effect.Effect<boolean, AiError.AiError> => {
+  const take = (arrived: string): Effect.Effect<void, AiError.AiError> => {
     const lines = arrived.split(/[\r\n]/)
     lines[0] = unfinished + lines[0]
     unfinished = lines.pop() ?? ""
@@ -94,23 +83,25 @@ const readEvents = Effect.fnUntraced(function* <P extends AnyPiece, I>(
       if (Either.isLeft(piece)) return Effect.zipRight(pass, Effect.fail(piece.left))
       text += reply.add(piece.right)
     }
-    return Effect.as(pass, !isDone)
+    return pass
   }
-  yield* Stream.runForEachWhile(response.stream, (bytes) => take(decoder.decode(bytes, { stream: true }))).pipe(
-    Effect.catchTag("ResponseError", failHttp)
-  )
+  while (!isDone) {
+    const bytes = yield* response.nextChunk
+    if (bytes === undefined) break
+    yield* take(decoder.decode(bytes, { stream: true }))
+  }
   if (!isDone) yield* take("\n")
   if (!isDone && !reply.hasEnded) return yield* malformed("The reply ended early.")
 })
 
 const readStreamed = Effect.fnUntraced(function* <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
-  response: HttpClientResponse,
+  response: ModelResponse,
   onText: OnText
 ): Effect.fn.Return<ReplyEnd, AiError.AiError> {
   const reply = protocol.assembler()
   // A server that cannot stream answers with the whole reply.
-  if (response.headers["content-type"]?.includes("application/json") === true) {
+  if (response.isJson) {
     const text = reply.add(yield* readWhole(protocol, response))
     if (text !== "") yield* onText(text)
   } else yield* readEvents(protocol, response, reply, onText)
@@ -119,7 +110,7 @@ const readStreamed = Effect.fnUntraced(function* <P extends AnyPiece, I>(
 
 const wholeParts = <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
-  response: HttpClientResponse
+  response: ModelResponse
 ): Effect.Effect<Array<Response.PartEncoded>, AiError.AiError> =>
   Effect.gen(function* () {
     const reply = protocol.assembler()
@@ -149,45 +140,43 @@ const hasOtherFile = ({ prompt }: ModelRequest): boolean => {
 
 const mostAmendmentsAtOnce = 3
 
-/** The HTTP client adds the key. */
 export const languageModel = <P extends AnyPiece, I>(
   protocol: Protocol<P, I>,
-  spec: ModelSpec
-): Effect.Effect<Model, never, HttpClient.HttpClient> =>
-  Effect.flatMap(HttpClient.HttpClient, (client) => {
-    // What the server has asked for holds for this model's later requests too.
-    const amendments: Array<RequestPatch> = []
-    const post = (asked: Json, triesLeft: number): Effect.Effect<HttpClientResponse, AiError.AiError> => {
-      const body = amendments.reduce((each, amend) => amend(each), asked)
-      return HttpClientRequest.post(spec.baseUrl + protocol.path, { headers: protocol.headers }).pipe(
-        HttpClientRequest.bodyUnsafeJson(body),
-        HttpClient.filterStatusOk(client).execute,
-        Effect.catchAll(failHttp),
-        Effect.catchTag("HttpResponseError", (error) => {
-          const isRefusal = triesLeft > 0 && [400, 422].includes(error.response.status)
-          const amend = isRefusal ? protocol.amendmentFor(error.body ?? "", body) : undefined
-          if (amend === undefined || amendments.includes(amend)) return Effect.fail(error)
-          amendments.push(amend)
-          return post(asked, triesLeft - 1)
-        })
-      )
-    }
-    const send = (request: ModelRequest, streams: boolean): Effect.Effect<HttpClientResponse, AiError.AiError> =>
-      hasOtherFile(request)
-        ? cannotSend("a file that is not a picture's bytes")
-        : post(protocol.toRequest(spec.model, request, streams), mostAmendmentsAtOnce)
-    const streamReply: Model["streamReply"] = (prompt, tools, onText) =>
-      Effect.flatMap(send({ prompt, tools, toolChoice: "auto", responseFormat: { type: "text" } }, true), (response) =>
+  spec: ModelSpec,
+  server: ModelServer
+): Model => {
+  type Read<A> = (response: ModelResponse) => Effect.Effect<A, AiError.AiError>
+  // What the server has asked for holds for this model's later requests too.
+  const amendments: Array<RequestPatch> = []
+  const post = <A>(asked: Json, read: Read<A>, triesLeft: number): Effect.Effect<A, AiError.AiError> => {
+    const body = amendments.reduce((each, amend) => amend(each), asked)
+    return Effect.catchTag(server(protocol.path, protocol.headers, body, read), "HttpResponseError", (error) => {
+      const isRefusal = triesLeft > 0 && [400, 422].includes(error.response.status)
+      const amend = isRefusal ? protocol.amendmentFor(error.body ?? "", body) : undefined
+      if (amend === undefined || amendments.includes(amend)) return Effect.fail(error)
+      amendments.push(amend)
+      return post(asked, read, triesLeft - 1)
+    })
+  }
+  const send = <A>(request: ModelRequest, streams: boolean, read: Read<A>): Effect.Effect<A, AiError.AiError> =>
+    hasOtherFile(request)
+      ? cannotSend("a file that is not a picture's bytes")
+      : post(protocol.toRequest(spec.model, request, streams), read, mostAmendmentsAtOnce)
+  const unstreamed = LanguageModel.make({
+    generateText: (options) =>
+      options.tools.some(Tool.isProviderDefined)
+        ? cannotSend("a provider's own tool")
+        : send({ ...options, tools: options.tools.map(toToolSpec) }, false, (response) =>
+            wholeParts(protocol, response)
+          ),
+    streamText: () => Stream.empty
+  })
+  return {
+    generateText: (options) => Effect.flatMap(unstreamed, (model) => model.generateText(options)),
+    generateObject: (options) => Effect.flatMap(unstreamed, (model) => model.generateObject(options)),
+    streamReply: (prompt, tools, onText) =>
+      send({ prompt, tools, toolChoice: "auto", responseFormat: { type: "text" } }, true, (response) =>
         readStreamed(protocol, response, onText)
       )
-    const unstreamed = LanguageModel.make({
-      generateText: (options) =>
-        options.tools.some(Tool.isProviderDefined)
-          ? cannotSend("a provider's own tool")
-          : Effect.flatMap(send({ ...options, tools: options.tools.map(toToolSpec) }, false), (response) =>
-              wholeParts(protocol, response)
-            ),
-      streamText: () => Stream.empty
-    })
-    return Effect.map(unstreamed, ({ generateText, generateObject }) => ({ generateText, generateObject, streamReply }))
-  })
+  }
+}

@@ -54,7 +54,11 @@ export const openPlain = async (route: Route): Promise<Socket> => {
 
 let undici: typeof import("undici") | undefined
 
-export const clientOn = async (dial: () => Promise<Socket>, url: URL, maxBytes = -1): Promise<Client> => {
+export const clientOn = async (
+  dial: () => Promise<Socket>,
+  url: URL,
+  options: Client.Options = {}
+): Promise<Client> => {
   undici ??= await import("undici")
   return new undici.Client(url.origin, {
     connect: (_, done) =>
@@ -66,7 +70,7 @@ export const clientOn = async (dial: () => Promise<Socket>, url: URL, maxBytes =
     headersTimeout: 0,
     bodyTimeout: 0,
     maxHeaderSize: 64 * 1024,
-    maxResponseSize: maxBytes
+    ...options
   })
 }
 

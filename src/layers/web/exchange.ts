@@ -1,5 +1,5 @@
 /**
- * One HTTP request on a connection of its own, direct or through a proxy. It has no timer and follows no redirect.
+ * One HTTP request, direct or through a proxy. It has no timer and follows no redirect.
  * `undici` speaks HTTP, but only on sockets that are opened here, so it never looks up or dials a host.
  * Its `ProxyAgent` is not used: it tunnels plain HTTP through a TLS proxy, and most proxies tunnel only to port 443.
  * Nor is its `fetch`, which acts as a browser: it repeats a request after a 421, hides a 407, and accepts cut-off gzip.
@@ -8,16 +8,33 @@ import type { Socket } from "node:net"
 import type { Readable, Transform } from "node:stream"
 import { pipeline } from "node:stream"
 import { createBrotliDecompress, createInflateRaw, createUnzip } from "node:zlib"
+import type { Client } from "undici"
 import type { ProxySetting } from "../../domain/web/Outbound.js"
 import { proxyFor } from "../../domain/web/proxyFor.js"
 import { codeOf, messageOf } from "../os/systemError.js"
 import type { Route } from "./connections.js"
 import { clientOn, openPlain, openProxy, proxyLogin, secure, tunnelThrough } from "./connections.js"
 
-export interface Exchange extends Route {
+export interface Sent {
   readonly method: string
   readonly headers: Readonly<Record<string, string>>
   readonly body: string | Uint8Array | undefined
+  readonly signal?: AbortSignal
+}
+
+/** A reply without the web's streams and headers, which cost more than the request. */
+export interface Answer {
+  readonly status: number
+  /** Names are in lower case. */
+  readonly headers: Readonly<Record<string, string>>
+  /** The body, decompressed. */
+  readonly chunks: AsyncGenerator<Uint8Array, undefined>
+  readonly isRead: () => boolean
+  /** Closes the connection, unless the body has arrived. */
+  readonly cancel: () => void
+}
+
+export interface Exchange extends Route, Omit<Sent, "signal"> {
   /** Limits the body before decompression. Absent means no limit. */
   readonly maxBytes?: number
 }
@@ -29,7 +46,7 @@ export interface Reply {
   readonly body: ReadableStream<Uint8Array>
 }
 
-const open = async (route: Route, proxy: ProxySetting | undefined): Promise<Socket> => {
+export const openFor = async (route: Route, proxy: ProxySetting | undefined): Promise<Socket> => {
   if (proxy !== undefined && route.url.protocol === "http:") return openProxy(proxy, route)
   return secure(await (proxy === undefined ? openPlain(route) : tunnelThrough(proxy, route)), route)
 }
@@ -58,37 +75,72 @@ async function* decompressed(body: Readable, encoding: string): AsyncGenerator<U
   yield* pipeline(rest, inflater, () => {})
 }
 
-const streamOf = (body: Readable, encoding: string): Reply["body"] => {
-  const chunks = decompressed(
-    body.on("error", () => {}),
-    encoding.toLowerCase()
-  )
-  return new ReadableStream({
-    pull: async (controller) => {
-      const { done, value } = await chunks.next().catch((error) => Promise.reject(faultIn(error)))
-      if (done === true) controller.close()
-      else controller.enqueue(value)
-    },
-    cancel: () => void body.destroy()
-  })
+async function* chunksOf(body: Readable, encoding: string): Answer["chunks"] {
+  try {
+    yield* decompressed(body, encoding.toLowerCase())
+  } catch (error) {
+    throw faultIn(error)
+  }
+  return undefined
 }
 
 /** These are no lists, so of a repeated one the first counts. */
 const singleValued = /^(location|content-type|retry-after)$/
 
 /** Resolves when the headers are in. */
-export const exchange = async (asked: Exchange): Promise<Reply> => {
-  const { outbound, url, method, body = null, signal } = asked
-  const proxy = proxyFor(outbound, url)
+export const requestOn = async (
+  client: Client,
+  url: URL,
+  { method, body: content, headers: given, signal }: Sent,
+  proxy: ProxySetting | undefined
+): Promise<Answer> => {
   const [origin, login] = proxy !== undefined && url.protocol === "http:" ? [url.origin, proxyLogin(proxy)] : [""]
-  const client = await clientOn(() => open(asked, proxy), url, asked.maxBytes)
-  const given = Object.fromEntries(Object.entries(asked.headers).map(([name, value]) => [name.toLowerCase(), value]))
-  const sent = { accept: "*/*", "user-agent": "hermes", ...given, ...login, host: url.host }
+  const sent: Record<string, string> = { accept: "*/*", "user-agent": "hermes" }
+  for (const [name, value] of Object.entries({ ...given, ...login })) sent[name.toLowerCase()] = value
+  sent.host = url.host
   const reply = await client
-    .request({ path: origin + url.pathname + url.search, method, headers: sent, body, signal })
+    .request({ path: origin + url.pathname + url.search, method, headers: sent, body: content ?? null, signal })
     .catch((error) => Promise.reject(faultIn(error)))
-  const headers = new Headers()
-  for (const [name, values = []] of Object.entries(reply.headers))
-    for (const value of [values].flat().slice(0, singleValued.test(name) ? 1 : undefined)) headers.append(name, value)
-  return { status: reply.statusCode, headers, body: streamOf(reply.body, headers.get("content-encoding") ?? "") }
+  const headers: Record<string, string> = {}
+  for (const [name, values = ""] of Object.entries(reply.headers))
+    headers[name] =
+      typeof values === "string" ? values : values.slice(0, singleValued.test(name) ? 1 : undefined).join(", ")
+  const body = reply.body.on("error", () => {})
+  return {
+    status: reply.statusCode,
+    headers,
+    chunks: chunksOf(body, headers["content-encoding"] ?? ""),
+    isRead: () => body.readableEnded,
+    cancel: () => void body.destroy()
+  }
+}
+
+export const textOf = async ({ chunks }: Answer): Promise<string> => {
+  const all: Array<Uint8Array> = []
+  for await (const chunk of chunks) all.push(chunk)
+  return new TextDecoder().decode(Buffer.concat(all))
+}
+
+export const toReply = ({ status, headers, chunks, cancel }: Answer): Reply => ({
+  status,
+  headers: new Headers(headers),
+  body: new ReadableStream({
+    pull: async (controller) => {
+      const { done, value } = await chunks.next()
+      if (done === true) controller.close()
+      else controller.enqueue(value)
+    },
+    cancel
+  })
+})
+
+export const toResponse = (reply: Reply): Response =>
+  new Response([204, 205, 304].includes(reply.status) ? null : reply.body, reply)
+
+/** On a connection of its own. */
+export const exchange = async (asked: Exchange): Promise<Reply> => {
+  const { outbound, url, maxBytes = -1 } = asked
+  const proxy = proxyFor(outbound, url)
+  const client = await clientOn(() => openFor(asked, proxy), url, { maxResponseSize: maxBytes })
+  return toReply(await requestOn(client, url, asked, proxy))
 }

@@ -1,5 +1,5 @@
 import type { Outbound } from "../../domain/web/Outbound.js"
-import { exchange } from "./exchange.js"
+import { exchange, toResponse } from "./exchange.js"
 import type { Network } from "./Network.js"
 
 /**
@@ -22,5 +22,5 @@ export const fetchWith =
       body: body ?? undefined,
       signal: init.signal ?? new AbortController().signal
     })
-    return new Response([204, 205, 304].includes(reply.status) ? null : reply.body, reply)
+    return toResponse(reply)
   }

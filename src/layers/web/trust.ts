@@ -1,7 +1,10 @@
 /** Which certificates a connection trusts. */
+
 import { X509Certificate } from "node:crypto"
+import { statSync } from "node:fs"
 import tls from "node:tls"
 import type { Outbound } from "../../domain/web/Outbound.js"
+import { attempt } from "../os/attempt.js"
 import { readFile } from "../os/readFile.js"
 import type { Network } from "./Network.js"
 
@@ -54,6 +57,15 @@ export const tlsOptions = (network: Network, outbound: Outbound): tls.Connection
     own.length > 0 ? own : [...systemCertificates(network), ...keychain(), ...certificatesIn(outbound.extraCaFile)]
   return { secureContext: contextOf(trusted), rejectUnauthorized: outbound.unverifiedBy === undefined }
 }
+
+/** It changes when a file that `tlsOptions` reads does, so that no connection outlasts the trust that it was made under. */
+export const trustStamp = ({ caStores }: Network, { caFile, extraCaFile }: Outbound): string =>
+  [...caStores, caFile?.path, extraCaFile]
+    .map((path) => {
+      const stats = path === undefined ? undefined : attempt(() => statSync(path, { throwIfNoEntry: false }))
+      return stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`
+    })
+    .join()
 
 export const trustWarnings = ({ caFile, unverifiedBy }: Outbound, host: string): Array<string> => {
   if (unverifiedBy !== undefined) {

@@ -3,6 +3,7 @@
 import type { AiError } from "@effect/ai/AiError"
 import * as Prompt from "@effect/ai/Prompt"
 import * as Clock from "effect/Clock"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Usage } from "../../domain/agent/budget.js"
 import { charactersPerToken, fitHistory } from "../../domain/agent/history.js"
@@ -13,6 +14,7 @@ import { isOverflow } from "../../domain/agent/overflow.js"
 import { refusesPictures } from "../../domain/agent/vision.js"
 import type { Redactor } from "../../domain/config/secrets/redact.js"
 import type { Picture } from "../../domain/media/Picture.js"
+import { keptWith } from "../../domain/text/keptWith.js"
 import type { Model, ReplyEnd } from "../../services/agent/Models.js"
 import { describeModelError } from "../approvals/describeModelError.js"
 import type { OfferedTool } from "../tools/Tool.js"
@@ -51,9 +53,18 @@ interface Fault {
   readonly seconds?: number | undefined
 }
 
+const lengthOfTool = keptWith((tool: OfferedTool) => JSON.stringify(tool).length + 1)
+
+/** In characters of JSON. */
+export const lengthOfTools = (tools: ReadonlyArray<OfferedTool>): number =>
+  tools.reduce((sum, tool) => sum + lengthOfTool(tool), 1)
+
 const mostAttempts = 6
 const longestWaitSeconds = 120
 const silenceSeconds = 600
+
+/** The server runs on real time, whatever clock the caller has. */
+const clock: Clock.Clock = Clock.make()
 
 const retryAfter = (headers: Readonly<Record<string, unknown>>, now: number): number | undefined => {
   const [millis, text] = [Number(headers["retry-after-ms"]), String(headers["retry-after"] ?? "")]
@@ -121,7 +132,7 @@ const watchSilence = (): Silence => {
       })
     },
     tooLong: Effect.gen(function* () {
-      while (millisLeft() > 0) yield* Effect.sleep(millisLeft())
+      while (millisLeft() > 0) yield* clock.sleep(Duration.millis(millisLeft()))
       return yield* Effect.fail<Fault>({ reason: `The model said nothing for ${silenceSeconds} s.`, remedy: "none" })
     })
   }
@@ -145,11 +156,12 @@ const attempt = Effect.fnUntraced(function* (
   // Where the server gives no count, a budget must still hold.
   const count = Effect.sync(() => {
     if (text === "" && end === undefined) return
-    const estimate = (...sent: Array<unknown>): number => Math.ceil(JSON.stringify(sent).length / charactersPerToken)
+    const estimate = (sent: Array<unknown>, more = 0): number =>
+      Math.ceil((JSON.stringify(sent).length + more) / charactersPerToken)
     const { inputTokens = 0, outputTokens = 0 } = end?.finish.usage ?? {}
     question.onUsage({
-      inputTokens: inputTokens > 0 ? Math.ceil(inputTokens) : estimate(system, messages, tools),
-      outputTokens: outputTokens > 0 ? Math.ceil(outputTokens) : estimate(text, end?.calls ?? [], end?.thoughts ?? [])
+      inputTokens: inputTokens > 0 ? Math.ceil(inputTokens) : estimate([system, messages], 1 + lengthOfTools(tools)),
+      outputTokens: outputTokens > 0 ? Math.ceil(outputTokens) : estimate([text, end?.calls ?? [], end?.thoughts ?? []])
     })
   })
   const silence = watchSilence()
@@ -198,7 +210,6 @@ export const askModel = (question: Question): Effect.Effect<Reply, ModelFailed> 
       if (remedy === "shorten")
         question.budget.characters = Math.min(question.budget.characters, JSON.stringify(question.messages).length) / 2
       yield* question.onRetry(reason, seconds)
-      yield* Effect.sleep(seconds * 1000)
+      yield* clock.sleep(Duration.seconds(seconds))
     }
-    // The server runs on real time, whatever clock the caller has.
-  }).pipe(Effect.withClock(Clock.make()))
+  })

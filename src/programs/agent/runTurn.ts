@@ -14,6 +14,7 @@ import { describeProblem } from "../../domain/config/files/Problem.js"
 import { commandFor } from "../../domain/host/Profile.js"
 import type { Picture } from "../../domain/media/Picture.js"
 import { headAndTail, maxModelCharacters } from "../../domain/terminal/forModel.js"
+import { keptWith } from "../../domain/text/keptWith.js"
 import { Conversations } from "../../services/agent/Conversations.js"
 import { Models } from "../../services/agent/Models.js"
 import { Browsers } from "../../services/browser/Browsers.js"
@@ -29,7 +30,7 @@ import { traced } from "../telemetry/metrics.js"
 import type { OfferedTool, ToolResult } from "../tools/Tool.js"
 import { describePictures, seesPictures } from "./askAboutPictures.js"
 import type { Reply } from "./askModel.js"
-import { askModel } from "./askModel.js"
+import { askModel, lengthOfTools } from "./askModel.js"
 import { systemPrompt } from "./systemPrompt.js"
 import { makeTokenMeter, TurnMeter } from "./TokenMeter.js"
 import { offeredTools } from "./tools.js"
@@ -72,14 +73,14 @@ export const agentTools: Effect.Effect<ReadonlyArray<OfferedTool>, never, Remote
 
 const defaultContextTokens = 128_000
 
-/** Uses of the store that start together share one transaction. */
-const together = { concurrency: 2 } as const
+/** One spec for as long as the files stay as they are, so that its connections serve the next turn too. */
+const modelOf = keptWith(resolveModel)
 
 /** The profile's model, or what to do for want of one. A broken profile keeps the model of its last good read. */
 export const currentModel: Effect.Effect<ModelSpec, ModelFailed, ProfileConfig> = Effect.gen(function* () {
   const config = yield* ProfileConfig
   const resolution = yield* config.resolution
-  const choice = resolveModel(resolution)
+  const choice = modelOf(resolution)
   if (choice._tag === "Right" && choice.right !== undefined) return choice.right
   const [problem] = resolution.problems
   if (problem !== undefined)
@@ -159,12 +160,12 @@ export const runTurn = (
     const { settings } = yield* config.resolution
     const meter = yield* TurnMeter
     yield* Effect.addFinalizer(() => Effect.ignore(meter.save))
-    const [history, refusal] = yield* Effect.all([store.messages(conversation), meter.refusal], together)
+    const refusal = yield* meter.refusal
     if (refusal !== undefined)
       return { reply: "", ending: "budget", notice: refusal, usage: meter.usage(), footer: undefined } as const
     // The model, a command or a person's answer may take longer than a browser may be idle.
     yield* (yield* Browsers).hold((yield* Session).id, config.profile.name)
-    const messages = [...history]
+    const messages = [...(yield* store.messages(conversation))]
     const mutations: Array<Mutation> = []
     const saved: Array<string> = []
     const saveProject = yield* Effect.once(turnCheckpoint(text))
@@ -187,7 +188,7 @@ export const runTurn = (
     // A fifth of the window is left for the reply.
     const window = 0.8 * charactersPerToken * (settings["model.context_length"] || defaultContextTokens)
     const budget = {
-      characters: Math.max(2000, window - system.length - JSON.stringify(tools).length),
+      characters: Math.max(2000, window - system.length - lengthOfTools(tools)),
       withThoughts: true
     }
     const finish = (reply: string, ending: Turn["ending"], notice = notices[ending]): Effect.Effect<Turn> =>
@@ -214,10 +215,8 @@ export const runTurn = (
         () => Effect.zipRight(describe, ask)
       )
       const said: Message = { role: "assistant", text: reply.text, calls: reply.calls, reasoning: reply.reasoning }
-      yield* Effect.all(
-        [reply.text.trim() !== "" || reply.calls.length > 0 ? add(said) : Effect.void, meter.save],
-        together
-      )
+      if (reply.text.trim() !== "" || reply.calls.length > 0) yield* add(said)
+      yield* meter.save
       if (reply.calls.length === 0) return yield* finish(reply.text, reply.ending)
       for (const call of reply.calls) {
         yield* onEvent({ type: "call", call })

@@ -2,7 +2,6 @@
 
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Schedule from "effect/Schedule"
 import { maxTransferBytes } from "../../domain/files/Survey.js"
 import type { ReplyPart } from "../../domain/gateway/ReplyPart.js"
 import { textParts } from "../../domain/gateway/ReplyPart.js"
@@ -78,7 +77,7 @@ export const answerMessage = (
     const { emit } = yield* GatewayHooks
     const services = yield* Effect.context<TurnServices | InProfile>()
     const typing = Effect.suspend(() => routed.line.connection.typing?.(routed.line.address) ?? Effect.void)
-    yield* Effect.forkScoped(Effect.repeat(typing, Schedule.spaced("5 seconds")))
+    yield* Effect.forkScoped(Effect.forever(Effect.zipRight(typing, Effect.sleep(5000))))
 
     const taken = yield* takeFiles(routed.line, message.files)
     const speaker = routed.origin.isDirect ? "" : `[${JSON.stringify(routed.origin.userName.slice(0, 80))} writes] `

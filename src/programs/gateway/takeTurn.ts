@@ -110,8 +110,9 @@ const takeMessage = (
     const routed: RoutedMessage = { profile, bot, chat, origin, receivedAt, line: connections.lineTo(sender) }
     // The sender may have lost their access while this waited.
     if (!(yield* admit(origin))) return []
-    const [was, state] = yield* Effect.all([(yield* MessageStore).start(entry.id), stateOf(routed)], { concurrency: 2 })
+    const was = yield* (yield* MessageStore).start(entry.id)
     if (was === "gone") return []
+    const state = yield* stateOf(routed)
     if (was === "started") {
       yield* Effect.all([(yield* Conversations).unlock(state.id), removeDraft(routed.line, entry.draft)])
       return yield* cutNotice(entry)

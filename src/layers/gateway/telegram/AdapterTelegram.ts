@@ -7,7 +7,7 @@ import { isPhoto, questionPosts, replyPosts, telegramFormat } from "../../../dom
 import type { TelegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
 import { telegramApi, telegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
 import type { Adapter, Button, Connection } from "../../../services/gateway/Adapter.js"
-import { askInParts, briefly } from "../bot/askInParts.js"
+import { askInParts } from "../bot/askInParts.js"
 import type { BotHttp } from "../bot/BotHttp.js"
 import { openBotHttp, transferSeconds } from "../bot/BotHttp.js"
 import { download } from "../bot/download.js"
@@ -103,7 +103,7 @@ const connect = (grammy: Grammy, spec: TelegramSpec, http: BotHttp): Connection 
         ({ message_id }) =>
           call((api) => api.editMessageReplyMarkup(to.chat, message_id, { reply_markup: { inline_keyboard: [] } }))
       ),
-    typing: (to) => briefly(call((api) => api.sendChatAction(to.chat, "typing", topicOf(to))))
+    typing: (to) => Effect.ignore(call((api) => api.sendChatAction(to.chat, "typing", topicOf(to)), 5))
   }
 }
 

@@ -2,7 +2,8 @@ import type * as Effect from "effect/Effect"
 import type { Api, ApiClientOptions } from "grammy"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { TelegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
-import type { BotHttp } from "../bot/BotHttp.js"
+import { textOf } from "../../web/exchange.js"
+import type { BotHttp, Send } from "../bot/BotHttp.js"
 import { Throttled, transferSeconds } from "../bot/BotHttp.js"
 
 export type Grammy = typeof import("grammy")
@@ -39,7 +40,13 @@ export const openApi = (grammy: Grammy, { token, apiUrl }: TelegramSpec, http: B
     buildUrl: (_root, _token, method) => `${apiUrl}${token}/${method}`,
     timeoutSeconds: transferSeconds
   }
-  // grammY only calls it, but declares all of node-fetch's exports.
-  const apiOn = (fetch: unknown): Api => new grammy.Api(token, Object.assign({ fetch }, options))
-  return (use, seconds) => http.attempt({ run: (fetch) => use(apiOn(fetch)), explain, seconds })
+  const apiOn = (send: Send): Api => {
+    // grammY declares all of node-fetch's exports, and uses no more than this.
+    const fetch: unknown = async (...request: Parameters<Send>) => {
+      const text = await textOf(await send(...request))
+      return { json: (): unknown => JSON.parse(text) }
+    }
+    return new grammy.Api(token, Object.assign({ fetch }, options))
+  }
+  return (use, seconds) => http.attempt({ run: (_, send) => use(apiOn(send)), explain, seconds })
 }
