@@ -18,10 +18,10 @@ export const emptyHead: Head = { first: 1, seq: 0, hash: "0".repeat(64) }
 export const hashOf = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)))
 
 /** `json` is an object. */
-export const chained = (json: string, last: Link): Link & { readonly line: string } => {
+export const chained = (json: string, last: Link, digest: typeof hashOf = hashOf): Link & { readonly line: string } => {
   const seq = last.seq + 1
   const covered = `${json.slice(0, -1)},"seq":${seq},"prev":"${last.hash}"`
-  const hash = hashOf(covered)
+  const hash = digest(covered)
   return { seq, hash, line: `${covered},"hash":"${hash}"}` }
 }
 
@@ -40,6 +40,8 @@ export const linkOf = (line: string): (Link & { readonly prev: string; isIntact(
 
 export const withoutLink = (line: string): string =>
   line.slice(0, -endingBytes) + line.slice(-endingBytes).replace(ending, "}")
+
+export const endsAt = (text: string, { hash }: Link): boolean => text.endsWith(`,"hash":"${hash}"}\n`)
 
 export const lastLinkIn = (text: string): Link | undefined => {
   for (const line of text.split("\n").reverse()) {

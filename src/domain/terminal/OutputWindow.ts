@@ -32,6 +32,7 @@ export class OutputWindow {
 
   /** The output as UTF-8 text. A character or a terminal escape that a cut goes through is never shown in halves. */
   text(): string {
+    if (this.total === 0) return ""
     const decode = (chunks: ReadonlyArray<Uint8Array>, complete: boolean): string => {
       const decoder = new TextDecoder("utf-8", { ignoreBOM: true })
       return (

@@ -97,10 +97,14 @@ export const make = (
       isFull: appendEntry(place, json),
       needsSender: copies.length > 0 && claimSending(place)
     }))
-    const startSender = Effect.promise(async () => (await import("./startSender.js")).startSender({ place, copies }))
-    return Effect.flatMap(Effect.mapError(write, inFile), ({ isFull, needsSender }) =>
-      Effect.zipRight(needsSender ? startSender : Effect.void, isFull ? rotateOrWarn(resolved) : Effect.void)
-    )
+    const startSender = async (): Promise<void> => (await import("./startSender.js")).startSender({ place, copies })
+    return Effect.matchEffect(write, {
+      onFailure: (error) => Effect.fail(inFile(error)),
+      onSuccess: ({ isFull, needsSender }) => {
+        const rotated = isFull ? rotateOrWarn(resolved) : Effect.void
+        return needsSender ? Effect.zipRight(Effect.promise(startSender), rotated) : rotated
+      }
+    })
   }
 
   const write = (entry: AuditEntry, resolved: Resolution): Effect.Effect<void, Unrecorded> => {

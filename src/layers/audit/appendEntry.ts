@@ -1,7 +1,7 @@
 /** Adds one line to the chain. The caller holds the lock. */
 import * as fs from "node:fs"
 import type { Head } from "../../domain/audit/chain.js"
-import { chained, emptyHead, endingBytes, isHead, lastLinkIn } from "../../domain/audit/chain.js"
+import { chained, emptyHead, endingBytes, endsAt, hashOf, isHead, lastLinkIn } from "../../domain/audit/chain.js"
 import type { LogPlace } from "./logFiles.js"
 import { besideLog, changing, logOf, nextArchive, putRecord, recordIn } from "./logFiles.js"
 
@@ -34,20 +34,26 @@ export const withOpenLog = <A>(place: LogPlace, use: (log: OpenLog) => A): A =>
     if (!stats.isFile()) throw new Error("it is not a regular file")
     const { size } = stats
     const end = endOf(descriptor, size, endingBytes)
-    const last = lastLinkIn(end) ?? lastLinkIn(endOf(descriptor, size, searchedBytes))
     return changing(place, besideLog(place, "head"), 0, (headFile) => {
       const record = recordIn(headFile)
       const known = isHead(record) ? record : emptyHead
+      const last = endsAt(end, known) ? known : (lastLinkIn(end) ?? lastLinkIn(endOf(descriptor, size, searchedBytes)))
       const head = last !== undefined && last.seq > known.seq ? { ...known, ...last } : known
       const isTorn = size > 0 && !end.endsWith("\n")
       return use({ descriptor, size, isTorn, head, setHead: (next) => putRecord(headFile, next) })
     })
   })
 
+let linesHashed = 0
+
+/** `node:crypto` is ten times as fast, but loading it costs more than a process with few entries would gain. */
+const hashOfLine = (text: string): string =>
+  ++linesHashed > 16 ? process.getBuiltinModule("node:crypto").hash("sha256", text) : hashOf(text)
+
 /** Says whether the file is now due for rotation. */
 export const appendEntry = (place: LogPlace, json: string): boolean =>
   withOpenLog(place, ({ descriptor, size, isTorn, head, setHead }) => {
-    const { line, seq, hash } = chained(json, head)
+    const { line, seq, hash } = chained(json, head, hashOfLine)
     const bytes = Buffer.from(`${isTorn ? "\n" : ""}${line}\n`)
     if (fs.writeSync(descriptor, bytes) < bytes.length) throw new Error("there is no room for a whole line")
     setHead({ first: head.first, seq, hash })

@@ -4,13 +4,13 @@
  */
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
-import type { WriteFailed } from "../../domain/config/errors.js"
+import { WriteFailed } from "../../domain/config/errors.js"
 import { attempt } from "../os/attempt.js"
 import { withLock } from "../os/lock.js"
 import { makeDirectory } from "../os/makeDirectory.js"
 import { isRunning, processSpace } from "../os/processes.js"
 import { writing } from "../os/replaceFile.js"
-import { codeOf } from "../os/systemError.js"
+import { causeOf, codeOf } from "../os/systemError.js"
 import { pause } from "../os/within.js"
 import type { LogPlace } from "./logFiles.js"
 import { besideLog, logOf } from "./logFiles.js"
@@ -59,22 +59,25 @@ const awaitRelease = (log: string, lock: string, patience: number): Effect.Effec
   return Effect.flatMap(abandoned, (isSo) => (isSo ? withLock(log, evict) : pause(Math.random() * patience)))
 }
 
+const releasing = <A>(lock: string, action: () => A): A => {
+  try {
+    return action()
+  } finally {
+    attempt(() => fs.unlinkSync(lock))
+  }
+}
+
 /** Runs `action` while no other writer of the log runs its own. */
 export const whileLocked = <A>(place: LogPlace, action: () => A): Effect.Effect<A, WriteFailed> => {
   const [log, lock] = [logOf(place), besideLog(place, "lock")]
-  const once = writing(log, () => {
-    if (!acquire(place, lock)) return undefined
-    try {
-      return { result: action() }
-    } finally {
-      attempt(() => fs.unlinkSync(lock))
-    }
-  })
   const run = (patience: number): Effect.Effect<A, WriteFailed> =>
-    Effect.flatMap(once, (done) =>
-      done === undefined
-        ? Effect.flatMap(awaitRelease(log, lock, patience), () => run(Math.min(2 * patience, longestPauseMillis)))
-        : Effect.succeed(done.result)
-    )
+    Effect.suspend(() => {
+      try {
+        if (acquire(place, lock)) return Effect.succeed(releasing(lock, action))
+      } catch (error) {
+        return new WriteFailed({ path: log, reason: causeOf(error) })
+      }
+      return Effect.flatMap(awaitRelease(log, lock, patience), () => run(Math.min(2 * patience, longestPauseMillis)))
+    })
   return run(2)
 }

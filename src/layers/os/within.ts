@@ -5,7 +5,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 
-const longestTimer: number = 2 ** 31 - 1
+export const longestTimer: number = 2 ** 31 - 1
 
 /** The promise's value, unless `millis` pass first. */
 export const within = <A>(promise: Promise<A>, millis: number): Effect.Effect<Option.Option<A>> =>

@@ -47,11 +47,12 @@ export class Channel {
 
   run<E>(policy: TerminalPolicy, request: CommandRequest<E>): Effect.Effect<CommandOutcome | undefined, RunError | E> {
     const { backend, graceSeconds } = policy
+    const { command, stdin } = request
     const timeoutSeconds = timeLimit(policy, request.timeoutSeconds)
     return this.admitted(policy, request, "foreground", (prepared) =>
       Effect.flatMap(
-        explained(this.explainers, request, (streams) =>
-          execute(this.shells, { ...request, ...streams, setup: prepared.setup, timeoutSeconds, graceSeconds })
+        explained(this.explainers, request, ({ stdout, stderr }) =>
+          execute(this.shells, { command, stdin, stdout, stderr, setup: prepared.setup, timeoutSeconds, graceSeconds })
         ),
         (finish): Effect.Effect<CommandOutcome, RunError> => {
           if (finish === undefined) return Effect.succeed({ status: "timeout", exitCode: timedOutStatus, backend })
@@ -101,26 +102,33 @@ export class Channel {
     ground: "foreground" | "background",
     use: (prepared: Prepared) => Effect.Effect<A, RunError | E>
   ): Effect.Effect<A | undefined, RunError | E> {
-    return Effect.gen(this, function* () {
-      this.shells.busy = true
-      const { project } = this.shellHost.sandbox
-      const generation = project === undefined ? 0 : yield* project.prepare
-      if (generation !== this.generation) yield* this.shells.dismiss()
-      this.generation = generation
-      const prepared = this.state.prepare(yield* this.baseFor(policy), request.directory)
-      if ((yield* request.checks.beforeRun(policy, prepared)) === "judge again") return undefined
-      yield* this.setup.provide(policy, prepared.base.fresh)
-      this.egress?.begin(request.connections, policy.network, ground === "foreground")
-      const run = inSpan("execute")(use(prepared))
-      return yield* project === undefined ? run : project.around(run)
-    }).pipe(
-      Effect.ensuring(
-        Effect.sync(() => {
-          this.shells.busy = false
-          this.egress?.end()
-        })
-      )
+    return Effect.onExit(
+      Effect.gen(() => this.turn(policy, request, ground, use)),
+      () => {
+        this.shells.busy = false
+        this.egress?.end()
+        return Effect.void
+      }
     )
+  }
+
+  private *turn<A, E>(
+    policy: TerminalPolicy,
+    request: Request<E>,
+    ground: "foreground" | "background",
+    use: (prepared: Prepared) => Effect.Effect<A, RunError | E>
+  ): Effect.fn.Return<A | undefined, RunError | E> {
+    this.shells.busy = true
+    const { project } = this.shellHost.sandbox
+    const generation = project === undefined ? 0 : yield* project.prepare
+    if (generation !== this.generation) yield* this.shells.dismiss()
+    this.generation = generation
+    const prepared = this.state.prepare(yield* this.baseFor(policy), request.directory)
+    if ((yield* request.checks.beforeRun(policy, prepared)) === "judge again") return undefined
+    yield* this.setup.provide(policy, prepared.base.fresh)
+    this.egress?.begin(request.connections, policy.network, ground === "foreground")
+    const run = inSpan("execute")(use(prepared))
+    return yield* project === undefined ? run : project.around(run)
   }
 
   private directoryGone(prepared: Prepared): DirectoryGone {
@@ -144,28 +152,26 @@ export class Channel {
     )
   }
 
-  private baseFor(policy: TerminalPolicy): Effect.Effect<BaseState, RunError> {
-    return Effect.gen(this, function* () {
-      const { egress } = this
-      const environment =
-        egress === undefined
-          ? policy.environment
-          : (egress.environmentNow(policy) ?? (yield* this.environmentFor(policy, egress)))
-      const { fresh } = yield* this.shells.warm(policy.graceSeconds)
-      const isDiscreet = this.shellHost.sandbox.keepsOutput === true
-      const base: BaseState = {
-        fresh,
-        environment,
-        startDirectory: policy.cwd,
-        pathEntries: [],
-        isDiscreet
-      }
-      const files = policy.startupFiles.join("\0")
-      if (files !== this.startup.files) {
-        this.startup = { files, entries: files === "" ? [] : yield* this.readStartupPath(base, policy) }
-      }
-      return { ...base, pathEntries: this.startup.entries }
-    })
+  private *baseFor(policy: TerminalPolicy): Effect.fn.Return<BaseState, RunError> {
+    const { egress } = this
+    const environment =
+      egress === undefined
+        ? policy.environment
+        : (egress.environmentNow(policy) ?? (yield* this.environmentFor(policy, egress)))
+    const { fresh } = yield* this.shells.warm(policy.graceSeconds)
+    const isDiscreet = this.shellHost.sandbox.keepsOutput === true
+    const base: BaseState = {
+      fresh,
+      environment,
+      startDirectory: policy.cwd,
+      pathEntries: [],
+      isDiscreet
+    }
+    const files = policy.startupFiles.join("\0")
+    if (files !== this.startup.files) {
+      this.startup = { files, entries: files === "" ? [] : yield* this.readStartupPath(base, policy) }
+    }
+    return { ...base, pathEntries: this.startup.entries }
   }
 
   private readStartupPath(

@@ -21,11 +21,6 @@ export class OutputQueue {
     return !this.dropped && (this.waitingBytes > 0 || this.held !== undefined)
   }
 
-  /** Whether nothing was ever put. */
-  get isUnused(): boolean {
-    return !this.started
-  }
-
   /** Resolves when there is room for more. */
   async put(chunk: Uint8Array): Promise<void> {
     // A relay sends the first byte ahead of the rest. Passed on alone, it could be parted from its word.

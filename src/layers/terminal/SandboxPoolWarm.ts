@@ -24,7 +24,8 @@ import { ShellSlots } from "./ShellSlots.js"
 
 /** One session of one profile. */
 interface PooledSession {
-  readonly lock: Effect.Semaphore
+  /** Resolves when all commands so far have ended. */
+  queue: Promise<void>
   /** Stands for the session in the key of a sandbox that is its alone. */
   readonly serial: number
   /** Those that run or wait for their turn. */
@@ -135,50 +136,59 @@ export const layerOn = (network?: Network): Layer.Layer<SandboxPool, never, Back
           return channel
         })
 
-      const inTurn = <A, E, F>(
+      const inTurn = Effect.fnUntraced(function* <A, E, F>(
         entry: PooledSession,
         request: Request<E>,
         act: Action<A, F>
-      ): Effect.Effect<A, RunError | E | F> =>
-        Effect.gen(function* () {
-          for (;;) {
-            const policy = yield* request.policy
-            const key = poolKey(policy, entry.serial)
-            entry.wants = key
-            const open = entry.attachment?.key === key ? entry.attachment.channel : undefined
-            // A session that comes back to a sandbox is not in the state that a new one is expected to have.
-            const isNew = open === undefined && !(entry.last?.key === key && entry.last.state.isKnown)
-            if (isNew && (yield* request.checks.beforeSandbox(policy)) === "judge again") continue
-            const result = yield* act(open ?? (yield* attach(entry, policy, key)), policy, entry)
-            if (result !== undefined) return result
-          }
-        }).pipe(entry.lock.withPermits(1), Effect.interruptible)
+      ): Effect.fn.Return<A, RunError | E | F> {
+        for (;;) {
+          const policy = yield* request.policy
+          const key = poolKey(policy, entry.serial)
+          entry.wants = key
+          const open = entry.attachment?.key === key ? entry.attachment.channel : undefined
+          // A session that comes back to a sandbox is not in the state that a new one is expected to have.
+          const isNew = open === undefined && !(entry.last?.key === key && entry.last.state.isKnown)
+          if (isNew && (yield* request.checks.beforeSandbox(policy)) === "judge again") continue
+          const result = yield* act(open ?? (yield* attach(entry, policy, key)), policy, entry)
+          if (result !== undefined) return result
+        }
+      })
 
       const touch = ({ wants = "" }: PooledSession): void => sandboxes.touch(wants)
 
+      const entryOf = ({ session, profile }: Request<unknown>): PooledSession =>
+        getOrAdd(
+          getOrAdd(sessions, session, () => new Map<string, PooledSession>()),
+          profile,
+          (): PooledSession => ({ queue: Promise.resolve(), serial: ++serial, commands: new Set(), jobs: new Set() })
+        )
+
       /** Each command has a fiber of its own, which the end of its session interrupts. */
       const submit = <A, E, F>(request: Request<E>, act: Action<A, F>): Effect.Effect<A, RunError | E | F> =>
-        Effect.uninterruptibleMask((restore) =>
-          Effect.gen(function* () {
-            if (closed) return yield* new SessionEnded()
-            const entry = getOrAdd(
-              getOrAdd(sessions, request.session, () => new Map<string, PooledSession>()),
-              request.profile,
-              (): PooledSession => ({
-                lock: Effect.unsafeMakeSemaphore(1),
-                serial: ++serial,
-                commands: new Set(),
-                jobs: new Set()
+        Effect.flatMap(Effect.runtime<never>(), (runtime) =>
+          Effect.async<A, RunError | E | F>((resume) => {
+            if (closed) return resume(Effect.fail(new SessionEnded()))
+            const entry = entryOf(request)
+            const { queue, commands } = entry
+            const turn = inTurn(entry, request, act)
+            const queued =
+              commands.size === 0
+                ? turn
+                : Effect.zipRight(
+                    Effect.promise(() => queue),
+                    turn
+                  )
+            const fiber = Runtime.runFork(runtime, Effect.interruptible(queued), { immediate: false })
+            commands.add(fiber)
+            entry.queue = new Promise((resolve) =>
+              fiber.addObserver((exit) => {
+                commands.delete(fiber)
+                touch(entry)
+                resolve(queue)
+                resume(Exit.isInterrupted(exit) ? Effect.fail(new SessionEnded()) : exit)
               })
             )
-            const fiber = yield* Effect.fork(inTurn(entry, request, act))
-            entry.commands.add(fiber)
-            fiber.addObserver(() => {
-              entry.commands.delete(fiber)
-              touch(entry)
-            })
-            const exit = yield* restore(Fiber.await(fiber)).pipe(Effect.onInterrupt(() => Fiber.interrupt(fiber)))
-            return yield* Exit.isInterrupted(exit) ? new SessionEnded() : exit
+            return Effect.asVoid(Fiber.interrupt(fiber))
           })
         )
 

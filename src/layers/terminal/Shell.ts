@@ -174,7 +174,7 @@ export class Shell {
   }
 
   private accepts({ kind, payload }: Frame): boolean {
-    if (kind === "E" || kind === "C") return payload.startsWith(this.key)
+    if (kind === "E" || kind === "C" || kind === "D") return payload.startsWith(this.key)
     if (kind === "K") return this.counts.length > 0
     return kind === "R" ? this.noise !== undefined : "STGP".includes(kind)
   }
@@ -187,13 +187,14 @@ export class Shell {
     if (kind === "R") this.greet(Number(payload))
     if (run === undefined) return
     if (kind === "G") run.noDirectory = true
-    const status = kind === "E" || kind === "C" ? payload.slice(keyLength) : ""
-    if (status !== "" && run.ended.set(index, Number(status)).size === 2) {
-      run.straggle = setTimeout(() => this.finish(run), straggleMillis)
+    if (kind !== "E" && kind !== "C" && kind !== "D") return
+    const status = payload.slice(keyLength)
+    for (const stream of kind === "D" ? [0, 1] : [index]) {
+      if (status !== "") run.ended.set(stream, Number(status))
+      if (kind !== "E") run.open.delete(stream)
     }
-    if (kind !== "C") return
-    run.open.delete(index)
     if (run.open.size === 0 || !run.ended.has(index)) this.finish(run)
+    else if (run.ended.size === 2) run.straggle ??= setTimeout(() => this.finish(run), straggleMillis)
     if (run.open.size === 0) run.quiet.open()
   }
 

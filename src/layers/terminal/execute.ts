@@ -2,18 +2,16 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
-import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import { InputFailed } from "../../domain/terminal/errors.js"
 import type { CommandStreams } from "../../services/sandbox/SandboxPool.js"
-import { latch } from "../os/latch.js"
 import { randomHex } from "../os/random.js"
 import { causeOf } from "../os/systemError.js"
-import { within } from "../os/within.js"
+import { longestTimer } from "../os/within.js"
 import { endCommand } from "./endCommand.js"
 import { OutputQueue } from "./OutputQueue.js"
-import type { SessionShells } from "./SessionShells.js"
+import type { OpenShell, SessionShells } from "./SessionShells.js"
 import type { Finish, Invocation } from "./Shell.js"
 import { flushLine, runnerPid } from "./shellScript.js"
 
@@ -29,87 +27,129 @@ const catchUpMillis = 300
 /** How long a reader gets to take the last output of a command that timed out. */
 const lastWordsMillis = 2000
 
-/** `undefined` means that the time ran out. However it ends, short of finishing, the command's processes end too. */
-export const execute = <E>(
-  shells: SessionShells,
-  step: Step<E>
-): Effect.Effect<Finish | undefined, BackendFailed | InputFailed | E> =>
-  Effect.gen(function* () {
-    const { command, setup, stdin, graceSeconds } = step
-    const warm = yield* shells.quiet(graceSeconds)
-    const runner = stdin === undefined ? warm : yield* shells.open()
-    const tag = randomHex(16)
-    const failure = latch<Exit.Exit<never, E | InputFailed>>()
-    const runFork = Runtime.runFork(yield* Effect.runtime<never>())
-    const writing = new Set<Fiber.RuntimeFiber<void, E>>()
+type Ended<E> = Effect.Effect<Finish | undefined, InputFailed | E>
 
-    const outletFor = (write: CommandStreams<E>["stdout"]): OutputQueue =>
-      new OutputQueue(
-        (chunk) =>
-          new Promise((resolve) => {
-            const fiber = runFork(Effect.interruptible(Effect.suspend(() => write(chunk))))
-            writing.add(fiber)
-            fiber.addObserver((exit) => {
-              writing.delete(fiber)
-              if (Exit.isFailure(exit)) failure.open(Exit.failCause(exit.cause))
-              resolve()
-            })
-          })
-      )
-    const outputQueues = [outletFor(step.stdout), outletFor(step.stderr ?? step.stdout)] as const
+class Execution<E> {
+  private readonly tag: string = randomHex(16)
+  private readonly outputQueues: Invocation["outputQueues"]
+  private readonly writing = new Set<Fiber.RuntimeFiber<void, E>>()
+  private finished: Promise<Finish> | undefined
+  /** The first failure of a stream. */
+  private failure: Effect.Effect<never, E | InputFailed> | undefined
+  private onFailure: (failure: Effect.Effect<never, E | InputFailed>) => void = () => {}
 
-    /** The promise's value, unless the time passes or a stream fails first. */
-    const wait = <A>(promise: Promise<A>, millis: number): Effect.Effect<Option.Option<A>, E | InputFailed> =>
-      within(Promise.race([failure.promise, promise.then(Exit.succeed)]), millis).pipe(
-        Effect.flatMap(Effect.transposeOption)
-      )
+  /** `runner` is the warm shell, unless the command has input. */
+  constructor(
+    private readonly shells: SessionShells,
+    private readonly step: Step<E>,
+    private readonly warm: OpenShell,
+    private readonly runner: OpenShell,
+    private readonly runtime: Runtime.Runtime<never>
+  ) {
+    this.outputQueues = [this.outletFor(step.stdout), this.outletFor(step.stderr ?? step.stdout)]
+  }
 
-    const drain = (millis: number): Effect.Effect<unknown, E | InputFailed> =>
-      Effect.suspend(() => wait(Promise.all(outputQueues.map((outputQueue) => outputQueue.drain())), millis))
-
-    const stop = (finished: Promise<Finish>): Effect.Effect<void> =>
-      Effect.gen(function* () {
-        const guardian = (yield* shells.warm(graceSeconds)).shell
-        const supervisor = runner !== warm ? String(runner.pid) : guardian === warm.shell ? runnerPid : ""
-        const ended = yield* endCommand({
-          mute: () => runner.shell.mute(),
-          guardian,
-          supervisor,
-          tag,
-          finished,
-          graceSeconds
-        })
-        if (!ended) yield* shells.dismiss()
-      }).pipe(Effect.ignore)
-
-    const follow = (finished: Promise<Finish>): Effect.Effect<Finish | undefined, E | InputFailed> =>
-      Effect.gen(function* () {
-        let finish = yield* wait(finished, step.timeoutSeconds * 1000)
-        if (Option.isNone(finish)) {
-          const wasBehind = outputQueues.some((outputQueue) => outputQueue.isBehind)
-          for (const outputQueue of outputQueues) outputQueue.loosen()
-          if (wasBehind) finish = yield* wait(finished, catchUpMillis)
-        }
-        if (Option.isNone(finish) || (finish.value.kind === "lost" && warm.shell.alive)) yield* stop(finished)
-        const hasStreams = stdin !== undefined || outputQueues.some(({ isUnused }) => !isUnused)
-        if (hasStreams) yield* drain(Option.isNone(finish) ? lastWordsMillis : Infinity)
-        return Option.getOrUndefined(finish)
-      })
-
-    const onInputError = (error: unknown): void =>
-      failure.open(Exit.fail(new InputFailed({ cause: error, reason: causeOf(error) })))
-    const input = stdin === undefined ? undefined : { chunks: stdin, onError: onInputError }
-    const flush: Invocation["flush"] = (stream, mark) =>
-      warm.shell.send(flushLine(runner === warm ? runnerPid : String(runner.pid), stream, mark))
-    return yield* Effect.acquireUseRelease(
-      Effect.sync(() =>
-        runner.shell.start({ command, tag, setup, input, outputQueues, flush, merged: step.stderr === undefined })
-      ),
-      follow,
-      (finished, exit) => {
-        for (const outputQueue of outputQueues) outputQueue.drop()
-        for (const fiber of writing) fiber.unsafeInterruptAsFork(fiber.id())
-        return Exit.isFailure(exit) ? stop(finished) : Effect.void
+  run(): Ended<E> {
+    return Effect.onExit(
+      Effect.suspend(() => this.follow(this.start())),
+      (exit) => {
+        for (const outputQueue of this.outputQueues) outputQueue.drop()
+        for (const fiber of this.writing) fiber.unsafeInterruptAsFork(fiber.id())
+        return Exit.isFailure(exit) && this.finished !== undefined ? this.stop(this.finished) : Effect.void
       }
     )
-  })
+  }
+
+  private start(): Promise<Finish> {
+    const { step, tag, outputQueues, warm, runner } = this
+    const onError = (error: unknown): void =>
+      this.fail(Effect.fail(new InputFailed({ cause: error, reason: causeOf(error) })))
+    this.finished = runner.shell.start({
+      command: step.command,
+      tag,
+      setup: step.setup,
+      input: step.stdin === undefined ? undefined : { chunks: step.stdin, onError },
+      outputQueues,
+      flush: (stream, mark) =>
+        warm.shell.send(flushLine(runner === warm ? runnerPid : String(runner.pid), stream, mark)),
+      merged: step.stderr === undefined
+    })
+    return this.finished
+  }
+
+  private follow(finished: Promise<Finish>): Ended<E> {
+    return Effect.flatMap(this.wait(finished, this.step.timeoutSeconds * 1000), (finish) => {
+      if (finish !== undefined) return this.conclude(finished, finish)
+      const wasBehind = this.outputQueues.some((outputQueue) => outputQueue.isBehind)
+      for (const outputQueue of this.outputQueues) outputQueue.loosen()
+      if (!wasBehind) return this.conclude(finished, undefined)
+      return Effect.flatMap(this.wait(finished, catchUpMillis), (late) => this.conclude(finished, late))
+    })
+  }
+
+  private conclude(finished: Promise<Finish>, finish: Finish | undefined): Ended<E> {
+    const drain = (): Ended<E> => {
+      if (!this.outputQueues.some((outputQueue) => outputQueue.isBehind)) return this.failure ?? Effect.succeed(finish)
+      const drained = Promise.all(this.outputQueues.map((outputQueue) => outputQueue.drain()))
+      return Effect.as(this.wait(drained, finish === undefined ? lastWordsMillis : Infinity), finish)
+    }
+    const mayStillRun = finish === undefined || (finish.kind === "lost" && this.warm.shell.alive)
+    return mayStillRun ? Effect.flatMap(this.stop(finished), drain) : drain()
+  }
+
+  /** The promise's value, unless the time passes or a stream fails first. */
+  private wait<A>(promise: Promise<A>, millis: number): Effect.Effect<A | undefined, E | InputFailed> {
+    return Effect.async((resume) => {
+      if (this.failure !== undefined) return resume(this.failure)
+      const timer = setTimeout(() => resume(Effect.succeed(undefined)), Math.min(millis, longestTimer))
+      const end = (result: Effect.Effect<A, E | InputFailed>): void => {
+        clearTimeout(timer)
+        resume(result)
+      }
+      this.onFailure = end
+      void promise.then((value) => end(Effect.succeed(value)))
+      return Effect.sync(() => clearTimeout(timer))
+    })
+  }
+
+  private fail(failure: Effect.Effect<never, E | InputFailed>): void {
+    this.failure ??= failure
+    this.onFailure(this.failure)
+  }
+
+  private outletFor(write: CommandStreams<E>["stdout"]): OutputQueue {
+    return new OutputQueue(
+      (chunk) =>
+        new Promise((resolve) => {
+          const fiber = Runtime.runFork(this.runtime, Effect.interruptible(Effect.suspend(() => write(chunk))))
+          this.writing.add(fiber)
+          fiber.addObserver((exit) => {
+            this.writing.delete(fiber)
+            if (Exit.isFailure(exit)) this.fail(Exit.failCause(exit.cause))
+            resolve()
+          })
+        })
+    )
+  }
+
+  private stop(finished: Promise<Finish>): Effect.Effect<void> {
+    const { shells, warm, runner, tag } = this
+    const { graceSeconds } = this.step
+    return Effect.gen(function* () {
+      const guardian = (yield* shells.warm(graceSeconds)).shell
+      const supervisor = runner !== warm ? String(runner.pid) : guardian === warm.shell ? runnerPid : ""
+      const mute = (): void => runner.shell.mute()
+      if (!(yield* endCommand({ mute, guardian, supervisor, tag, finished, graceSeconds }))) yield* shells.dismiss()
+    }).pipe(Effect.ignore)
+  }
+}
+
+/** `undefined` means that the time ran out. However it ends, short of finishing, the command's processes end too. */
+export const execute = Effect.fnUntraced(function* <E>(
+  shells: SessionShells,
+  step: Step<E>
+): Effect.fn.Return<Finish | undefined, BackendFailed | InputFailed | E> {
+  const warm = yield* shells.quiet(step.graceSeconds)
+  const runner = step.stdin === undefined ? warm : yield* shells.open()
+  return yield* new Execution(shells, step, warm, runner, yield* Effect.runtime<never>()).run()
+})

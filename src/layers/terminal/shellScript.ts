@@ -2,10 +2,10 @@
  * The sandbox side of the channel. It needs bash 3.2, `cat` and `sleep`, and writes no file.
  *
  *     shell               reads one request a line and ends processes; when its input ends, it ends the session's
- *     └─ runner           starts each command, waits for it and writes the end frames
+ *     └─ runner           starts each command, waits for it and reports its end
  *        ├─ relay         copies the command's stdout pipe to the channel
  *        ├─ relay         the same for stderr
- *        └─ command       a subshell in a process group of its own
+ *        └─ command       a subshell in a process group of its own, which may be forked before its request comes
  *
  * Each command writes to pipes that no other process holds, so a child that outlives it can be cut off without being
  * killed. A frame is the byte 0xF8, the shell's random mark, a kind, a payload and a newline, written at once and short
@@ -17,9 +17,6 @@ import { commandTagName, replyWith, sessionTagName, sweepScript } from "./sweepS
 
 export const markLength = 16
 export const keyLength = 16
-
-/** What follows the first byte of an end frame: mark, kind, key, three digits of status and the newline. */
-const endFrameRest: number = markLength + 1 + keyLength + 4
 
 /** Stands in a report for a value that is still the one that `givenLine` named. */
 export const asGiven = "__hermes_as_given"
@@ -70,42 +67,38 @@ __hermes_copy() {
   trap '' USR1
   [[ -n $copier ]]
 }
-__hermes_drain() {
+__hermes_closed() {
   printf '\\370%sC%s%s\\n' "$__hermes_mark" "$__hermes_key" "$1"
+}
+__hermes_drain() {
   exec >/dev/null
   read -r -d '' -n 1 && exec cat
 }
 __hermes_relay() {
   exec 2>/dev/null 3>&- 4>&- 5>&- 6>&- 8<&-
-  __hermes_copy; __hermes_drain
+  __hermes_copy; __hermes_closed; __hermes_drain
 }`
 
+/** The runner's descriptor of the pipe on which a command says `+` as it starts, and then each lasting relay a digit. */
+const answers = 251
+
 /**
- * Serves one command after another, until a background child keeps its pipe. On descriptor 7 the runner sends a newline
- * when a command starts, and a dot before its end frame: only then is it safe to wait for a frame's length. Most
- * streams carry nothing but that frame, and need no `cat`.
+ * Serves one command after another. When the pipe has closed, it answers with its stream's number, or with 0 if
+ * nothing came: such a stream needs no `cat`. On descriptor 7 the runner sends an empty line before each command, a
+ * status to report before leaving, or `-` to leave in silence.
  */
 const lastingRelay: string = `
 __hermes_lasting_relay() {
-  exec 2>/dev/null 3>&- 4>&- 5>&- 6>&- 8<&- 9>&-
-  local LC_ALL=C lead=$'\\370' first rest end nul status empty
+  exec 2>/dev/null 3>&- 4>&- 5>&- 6>&- 8<&- 9>&- ${answers}<>/proc/self/fd/${answers}
+  local LC_ALL=C order first nul
   trap '' USR1
-  while rest= end= nul= status= empty=; read -r -u 7; do
-    IFS= read -r -d '' -n 1 first || break
-    if [[ $first == "$lead" ]] && read -t 0 -u 7; then
-      IFS= read -r -d '' -n ${endFrameRest} rest && [[ \${#rest} -lt ${endFrameRest} ]] && nul=1
-      if [[ $rest == "\${__hermes_mark}E$__hermes_key"* ]]; then
-        end=$lead$rest status=\${rest: -4:3} rest=
-        IFS= read -r -d '' -n 1 -t 0.1 first
-        case $? in 0) ;; 1) empty=1 ;; *) break ;; esac
-      fi
-    fi
-    [[ -n $first ]] || nul=1
-    [[ -n $empty ]] || { status=; __hermes_copy "$end$first$rest" $nul || break; }
-    printf '\\370%sC%s%s\\n' "$__hermes_mark" "$__hermes_key" "$status"
+  while read -r -u 7 order && [[ -z $order ]]; do
+    IFS= read -r -d '' -n 1 first || { printf 0 >&${answers}; continue; }
+    [[ -n $first ]] && nul= || nul=1
+    __hermes_copy "$first" $nul || { __hermes_closed; read -r -u 7; __hermes_drain; return; }
+    printf $1 >&${answers}
   done
-  exec 7<&-
-  __hermes_drain "$status"
+  [[ $order == - ]] || __hermes_closed "$order"
 }`
 
 // What follows runs outside any function and on line 1, so that a command sees what it would under `bash -c`.
@@ -115,6 +108,7 @@ const quietly = "</dev/null >/dev/null 2>&1"
 
 const command: string = oneLine(`
   eval "$__hermes_restore" 2>/dev/null || { printf '\\370%sG\\n' "$__hermes_mark" >&253; exit 125; };
+  [[ -z $__hermes_reported ]] || { eval "$__hermes_command"; exit; };
   trap '{ __hermes_report; } ${quietly}' EXIT;
   eval "$__hermes_command";
   { __hermes_status=$?; __hermes_report; } ${quietly};
@@ -140,34 +134,25 @@ const startRelays: string = forStreams(
   ({ index, channel, pipe }) => `exec ${pipe}> >(__hermes_relay >&${channel}); __hermes_next[${index}]=$!`
 )
 
-/** Between commands the runner keeps only a reading end of each pipe. A relay that no longer listens is replaced. */
-const wakeRelays: string = forStreams(({ index, channel, pipe, control }) => {
-  const wake = `exec ${pipe}>/proc/self/fd/${pipe} && echo >&${control}`
-  return `[[ -n \${__hermes_next[${index}]} ]] && ${wake} || {
-    exec ${pipe}< <(:); exec ${control}> >(exec 7<&0 <&${pipe} >&${channel}; __hermes_lasting_relay);
-    __hermes_next[${index}]=$!; ${wake}; }`
-})
-
-/** Stands in for a relay that was killed. */
-const closed = (descriptor: number): string => `printf '\\370%sC%s\\n' "$__hermes_mark" "$__hermes_key" >&${descriptor}`
-
-/** The command never learns the key, so nothing that it prints can pass for its end. */
-const supervise = (relays: "lasting" | "new"): string =>
-  oneLine(`
+/** The command never learns the key, so nothing that it prints can pass for its end. `take` gives it its request and input. */
+const startCommand = (take: string): string => `
   set -m;
   (
-    exec 253>&2; [[ -z $__hermes_merged ]] || exec 2>&1;
-    set +m; unset __hermes_key __hermes_line; export ${commandTagName}=$__hermes_tag;
+    exec 253>&2; set +m; unset __hermes_key; ${take};
+    [[ -z $__hermes_merged ]] || exec 2>&1;
+    unset __hermes_line; export ${commandTagName}=$__hermes_tag;
     case $__hermes_command in *'$'['$!']* | *'\${'['$!']*) eval "$__hermes_own" ;; esac;
     ${command}
-  ) <&8 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 7>&- 8<&- 9>&- &
-  set +m; wait $!; __hermes_status=$?; trap : PIPE;
-  ${forStreams(({ channel, pipe, control }) => {
-    const end = `printf '\\370%sE%s%03d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status >&${pipe} || ${closed(channel)}`
-    return relays === "lasting"
-      ? `printf . >&${control}; ${end}; exec ${pipe}</proc/self/fd/${pipe} || exec ${pipe}>&-`
-      : `${end}; exec ${pipe}>&-`
-  })};
+  ) <&0 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 7>&- 9>&- &
+  set +m`
+
+const endFrame = (kind: string): string =>
+  `printf '\\370%s${kind}%s%d\\n' "$__hermes_mark" "$__hermes_key" $__hermes_status`
+
+/** Runs a command on relays of its own. A frame with no status stands in for a relay that was killed. */
+const supervise: string = oneLine(`
+  ${startCommand("exec <&8 8<&-")}; wait $!; __hermes_status=$?; trap : PIPE;
+  ${forStreams(({ channel, pipe }) => `${endFrame("E")} >&${pipe} || __hermes_closed >&${channel}; exec ${pipe}>&-`)};
   __hermes_relays=(\${__hermes_next[@]})`)
 
 /** bash reads a line a byte at a time, but from version 4.1 a known length at once. So `#LENGTH` may announce the next. */
@@ -178,21 +163,65 @@ const eachLine = (action: string): string => `while IFS= read -r __hermes_line; 
 /** `line` is ASCII. The length includes its newline. */
 const announced = (line: string): string => `#${line.length + 1}\n${line}`
 
-const eachCommand = (script: string): string =>
-  eachLine(`__hermes_tag=; eval "$__hermes_line"; [[ -z $__hermes_tag ]] || { ${script}; }`)
+/** The runner's requests come as a length, a space and the text: bash would write each line on its own. */
+const readRequest: string = oneLine(`
+  IFS= read -r -d ' ' __hermes_line &&
+  { read -r -N $__hermes_line __hermes_line || IFS= read -r -n $__hermes_line __hermes_line; }`)
+
+const wakeRelays: string = `exec 5>/proc/self/fd/5 6>/proc/self/fd/6 && echo >&7 && echo >&9`
+
+const replaceRelays: string = `echo - >&7; echo - >&9; exec ${answers}< <(:); ${forStreams(
+  ({ index, channel, pipe, control }) => `
+    exec ${pipe}< <(:); exec ${control}> >(exec 7<&0 <&${pipe} >&${channel}; __hermes_lasting_relay ${index + 1});
+    __hermes_relays[${index}]=$!`
+)}; __hermes_lasting=1`
+
+/** A subshell that was forked ahead reads its own request, and leaves if that is no command. */
+const takeRequest: string = `
+  exec ${answers}>/proc/self/fd/${answers};
+  [[ -n $__hermes_tag ]] || { ${readRequest} && eval "$__hermes_line"; [[ -n $__hermes_tag ]] || exit; };
+  printf + >&${answers}; exec <&8 8<&- ${answers}>&-`
+
+/** It only decides whether the pipes serve again. */
+const awaitAnswers = (count: number): string => `read -r -N ${count} -t 0.025 -u ${answers} __hermes_line`
 
 /**
- * Relays last where a pipe that has closed can be opened again, as on Linux. Elsewhere each command gets new ones,
- * which start ahead of it. An old bash would put the first job after a process substitution in the shell's own group,
- * so `(:)` goes first.
+ * The runner keeps only a reading end of each pipe, and opens it again for the next command. Once both have closed, all
+ * output is in the channel, and the runner reports the end there. Otherwise a background child or a slow reader holds
+ * them up: the end then goes through the pipes, and the next command gets new ones.
  */
+const onLastingRelays: string = `
+  trap : PIPE;
+  while __hermes_tag=; [[ -n $__hermes_ahead ]] || { ${readRequest}; }; do
+    [[ -n $__hermes_ahead ]] || { eval "$__hermes_line"; [[ -n $__hermes_tag ]] || continue; };
+    [[ -n $__hermes_lasting ]] && ${wakeRelays} || { ${replaceRelays}; ${wakeRelays}; };
+    ${startCommand(takeRequest)}; exec 5</proc/self/fd/5 6</proc/self/fd/6;
+    wait $!; __hermes_status=$?;
+    read -r -N 1 -u ${answers} __hermes_line;
+    if [[ $__hermes_line != + ]]; then
+      __hermes_ahead=; ${awaitAnswers(1)} || __hermes_lasting=;
+    elif ! ${awaitAnswers(2)}; then
+      __hermes_ahead= __hermes_lasting=;
+      ${forStreams(
+        ({ channel, pipe, control }) =>
+          `echo $__hermes_status >&${control} && ${endFrame("E")} >/proc/self/fd/${pipe} || __hermes_closed >&${channel}`
+      )};
+    elif [[ $__hermes_line == *2* ]]; then
+      ${forStreams(({ channel }) => `__hermes_closed $__hermes_status >&${channel}`)};
+    else ${endFrame("D")} >&3; fi;
+  done`
+
+/** An old bash would put the first job after a process substitution in the shell's own group, so `(:)` goes first. */
+const onNewRelays: string = `
+  ((BASH_VERSINFO > 4)) || (:); ${startRelays};
+  while ${readRequest}; do
+    __hermes_tag=; eval "$__hermes_line"; [[ -z $__hermes_tag ]] || { eval "$__hermes_supervise"; ${startRelays}; };
+  done`
+
+/** Relays last where a pipe that has closed can be opened again, as on Linux. Elsewhere new ones start ahead of each command. */
 const runner: string = oneLine(`
   exec 8</dev/null 9<&-;
-  if [[ $BASH_VERSINFO -gt 4 && $OSTYPE == linux* && -p /proc/self/fd/0 ]]; then
-    ${eachCommand(`${wakeRelays}; ${supervise("lasting")}`)};
-  else
-    ((BASH_VERSINFO > 4)) || (:); ${startRelays}; ${eachCommand(`eval "$__hermes_supervise"; ${startRelays}`)};
-  fi`)
+  if [[ $BASH_VERSINFO -gt 4 && $OSTYPE == linux* && -p /proc/self/fd/0 ]]; then ${onLastingRelays}; else ${onNewRelays}; fi`)
 
 /** A line that starts with `>` is for the runner, which the first such line starts. */
 const serve: string = oneLine(`
@@ -204,7 +233,7 @@ const serve: string = oneLine(`
   ${eachLine(`case $__hermes_line in
     '>'*)
       [[ -n $__hermes_runner ]] || { exec 7> >(eval "$__hermes_loop"); __hermes_runner=$!; };
-      printf '#%s\\n%s\\n' \${#__hermes_line} "\${__hermes_line:1}" >&7 ;;
+      printf '%d %s' \${#__hermes_line} " \${__hermes_line:1}" >&7 ;;
     *) eval "$__hermes_line" ;;
   esac`)}`)
 
@@ -214,7 +243,7 @@ const library: string = quote([report, relay, lastingRelay, sweepScript].join("\
 const parts: string = Object.entries({
   body: command,
   own: commandInOwnShell,
-  supervise: supervise("new"),
+  supervise,
   loop: runner
 })
   .map(([name, script]) => `__hermes_${name}=${quote(script)}`)
@@ -253,8 +282,14 @@ const assignments = ({ command: text, tag, merged, setup }: RunRequest): string 
   `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${mayChangeState(text) ? "" : 1}` +
   (setup === undefined ? "" : ` __hermes_restore=${quote(setup.restore)} __hermes_known=${quote(setup.known)}`)
 
-/** Runs a command with no input, and keeps the shell listening. */
-export const runLine = (request: RunRequest): string => announced(`>${assignments(request)}`)
+/**
+ * Runs a command with no input, and keeps the shell listening. While the setup stays, each command's subshell is forked
+ * ahead. A new setup must reach the runner itself, so an empty request first sends that subshell away.
+ */
+export const runLine = (request: RunRequest): string =>
+  request.setup === undefined
+    ? announced(`>__hermes_ahead=1 ${assignments(request)}`)
+    : `>\n${announced(`>${assignments(request)}`)}`
 
 /** Podman drops the output that is still on its way when a process exits, or when input arrives after that. */
 const linger = `wait \${__hermes_relays[@]}; read -r -d '' -n 1 <&8 && exec cat <&8; exit 0`

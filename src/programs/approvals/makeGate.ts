@@ -23,7 +23,7 @@ import { AuditLog } from "../../services/audit/AuditLog.js"
 import type { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
-import type { Checks } from "../../services/sandbox/SandboxPool.js"
+import type { Admission, Checks } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import { announce } from "../checkpoints/announce.js"
@@ -94,46 +94,43 @@ export const outcomeOf = (exit: Exit.Exit<unknown, unknown>): Outcome => ({
   exit_code: null
 })
 
+type Step<A> = Effect.fn.Return<A, CommandRefused | PolicyUnavailable>
+
 /** Every command comes this way, so one that no rule matches takes few steps. */
-const gateFor = (action: Action, on: Place["on"], services: Context.Context<GateServices>): Gate => {
-  const session = Context.get(services, Session)
-  const { ask } = Context.get(services, Approver)
-  const fallbackMode = ask === undefined ? fallbackBySurface[session.surface] : undefined
-  let phase: Phase = { _tag: "Undecided" }
-  let approval: Approval | undefined
-  let checkpoint: Checkpoint | undefined
-  const inServices = <A, E>(effect: Effect.Effect<A, E, GateServices>): Effect.Effect<A, E> =>
-    Effect.mapInputContext(effect, () => services)
-  const record = (judgement: Judgement, answer?: ApprovalOutcome): Effect.Effect<RecordOutcome, CommandRefused> =>
-    inServices(recordJudgement(judgement, answer))
+class ActionGate implements Gate {
+  private readonly session: Session["Type"]
+  private readonly hasApprover: boolean
+  private readonly fallbackMode: FallbackMode | undefined
+  private phase: Phase = { _tag: "Undecided" }
+  private approval: Approval | undefined
+  private saved: Checkpoint | undefined
 
-  const refuse = Effect.fnUntraced(function* (judgement: Judgement, answer?: ApprovalOutcome) {
-    yield* record(judgement, answer)
-    const { reason, by, rules } = refusalFor(judgement, answer)
-    const redacted = yield* Context.get(services, SecretScope).redact(refusalOf(action.command)?.reason ?? reason)
-    return yield* new CommandRefused({ reason: redacted, backend: judgement.backend, by, rules })
-  })
-
-  const seek = Effect.fnUntraced(function* (
-    policy: TerminalPolicy,
-    judgement: Judgement,
-    state: ShellState | undefined
+  constructor(
+    private readonly action: Action,
+    private readonly on: Place["on"],
+    private readonly services: Context.Context<GateServices>
   ) {
-    const unanswered: ApprovalOutcome = { allowed: false, by: ask === undefined ? "nobody" : "human" }
-    const pending =
-      on === "sandbox" && action.kind === "command" ? { state, hasInput: action.hasInput === true } : undefined
-    const answer = yield* seekApproval(judgement, policy, fallbackMode, pending).pipe(
-      Effect.provide(services),
-      traced("approval"),
-      Effect.onInterrupt(() => Effect.ignore(record(judgement, unanswered)))
-    )
-    if (!answer.allowed) return yield* refuse(judgement, answer)
-    approval = { answer, terms: new Set(termsOf(policy, judgement)) }
-    phase = { _tag: "Cleared", judgement, answer }
-    return "judge again" as const
-  })
+    this.session = Context.get(services, Session)
+    this.hasApprover = Context.get(services, Approver).ask !== undefined
+    this.fallbackMode = this.hasApprover ? undefined : fallbackBySurface[this.session.surface]
+  }
 
-  const check = Effect.fnUntraced(function* (policy: TerminalPolicy, state: ShellState | undefined) {
+  readonly beforeSandbox: Gate["beforeSandbox"] = (policy) => Effect.gen(() => this.check(policy, undefined))
+
+  readonly beforeRun: Gate["beforeRun"] = (policy, state) => Effect.gen(() => this.check(policy, state))
+
+  readonly checkpoint: Gate["checkpoint"] = () => this.saved
+
+  readonly close: RecordOutcome = (outcome) =>
+    Effect.suspend(() => {
+      const { phase } = this
+      if (phase._tag === "Undecided") return Effect.void
+      if (phase._tag === "Recorded") return phase.close(outcome)
+      return Effect.ignore(Effect.flatMap(this.record(phase.judgement, phase.answer), (close) => close(outcome)))
+    })
+
+  private *check(policy: TerminalPolicy, state: ShellState | undefined): Step<Admission> {
+    const { action, on, services, session, fallbackMode, approval } = this
     const { yolo, mode } = policy.approvals
     if (mode !== "off" && (yolo === "refused" || (session.yolo && yolo === "forbidden")))
       yield* Context.get(services, Notices).warn("YOLO has no effect: approvals are managed by your administrator.")
@@ -141,13 +138,13 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
     const { of, startOf } = Context.get(services, Grants)
     const grants = yield* of(session.id, policy.profile)
     if (policy.checkpoints.isEnabled && startOf(session.id, policy.profile) === undefined)
-      yield* inServices(beginSession(policy))
+      yield* this.inServices(beginSession(policy))
     const place = { on, state, gatewayPids }
     const judged = yield* traced("judge")(
-      inServices(judgeInProjects(action, policy, place, { yolo: session.yolo, grants, fallbackMode }))
+      this.inServices(judgeInProjects(action, policy, place, { yolo: session.yolo, grants, fallbackMode }))
     )
-    phase = { _tag: "Undecided" }
-    if (judged.verdict === "block") return yield* refuse(judged)
+    this.phase = { _tag: "Undecided" }
+    if (judged.verdict === "block") return yield* this.refuse(judged)
     const answer = approval?.answer
     const isApproved = (judgement: Judgement): boolean =>
       termsOf(policy, judgement).every((each) => approval?.terms.has(each))
@@ -155,41 +152,68 @@ const gateFor = (action: Action, on: Place["on"], services: Context.Context<Gate
 
     if (needsSurvey(judged, policy)) {
       // With no sandbox to start, one survey will do: the one just before the run.
-      if (state === undefined && runsOnHost(policy.backend)) return "go ahead" as const
+      if (state === undefined && runsOnHost(policy.backend)) return "go ahead"
       const start = startOf(session.id, policy.profile)?.start
-      const assessment = yield* traced("survey")(inServices(assess(judged, policy, place, start)))
+      const assessment = yield* traced("survey")(this.inServices(assess(judged, policy, place, start)))
       const isDue = state !== undefined && isApproved(assessment.judgement)
-      const saving: Saving = isDue ? yield* traced("checkpoint")(inServices(assessment.save(session.id))) : assessment
+      const saving: Saving = isDue
+        ? yield* traced("checkpoint")(this.inServices(assessment.save(session.id)))
+        : assessment
       judgement = saving.judgement
-      checkpoint = saving.checkpoint
-      if (checkpoint !== undefined) yield* inServices(announce(checkpoint, policy.profile))
+      this.saved = saving.checkpoint
+      if (this.saved !== undefined) yield* this.inServices(announce(this.saved, policy.profile))
       if (saving.fault !== undefined && isApproved(judgement))
         yield* Context.get(services, Notices).warn(`The command runs with no checkpoint. ${saving.fault}`)
     }
 
-    if (!isApproved(judgement)) return yield* seek(policy, judgement, state)
-    phase =
+    if (!isApproved(judgement)) return yield* this.seek(policy, judgement, state)
+    this.phase =
       state === undefined
         ? { _tag: "Cleared", judgement, answer }
-        : { _tag: "Recorded", close: yield* record(judgement, answer) }
-    return "go ahead" as const
-  })
+        : { _tag: "Recorded", close: yield* this.record(judgement, answer) }
+    return "go ahead"
+  }
 
-  return {
-    beforeSandbox: (policy) => check(policy, undefined),
-    beforeRun: check,
-    checkpoint: () => checkpoint,
-    close: (outcome) =>
-      Effect.suspend(() => {
-        if (phase._tag === "Undecided") return Effect.void
-        if (phase._tag === "Recorded") return phase.close(outcome)
-        return Effect.ignore(Effect.flatMap(record(phase.judgement, phase.answer), (close) => close(outcome)))
-      })
+  private *seek(policy: TerminalPolicy, judgement: Judgement, state: ShellState | undefined): Step<Admission> {
+    const { action, on } = this
+    const unanswered: ApprovalOutcome = { allowed: false, by: this.hasApprover ? "human" : "nobody" }
+    const pending =
+      on === "sandbox" && action.kind === "command" ? { state, hasInput: action.hasInput === true } : undefined
+    const answer = yield* seekApproval(judgement, policy, this.fallbackMode, pending).pipe(
+      Effect.provide(this.services),
+      traced("approval"),
+      Effect.onInterrupt(() => Effect.ignore(this.record(judgement, unanswered)))
+    )
+    if (!answer.allowed) return yield* this.refuse(judgement, answer)
+    this.approval = { answer, terms: new Set(termsOf(policy, judgement)) }
+    this.phase = { _tag: "Cleared", judgement, answer }
+    return "judge again"
+  }
+
+  private *refuse(judgement: Judgement, answer?: ApprovalOutcome): Step<never> {
+    yield* this.record(judgement, answer)
+    const { reason, by, rules } = refusalFor(judgement, answer)
+    const { redact } = Context.get(this.services, SecretScope)
+    const redacted = yield* redact(refusalOf(this.action.command)?.reason ?? reason)
+    return yield* new CommandRefused({ reason: redacted, backend: judgement.backend, by, rules })
+  }
+
+  private record(judgement: Judgement, answer?: ApprovalOutcome): Effect.Effect<RecordOutcome, CommandRefused> {
+    return this.inServices(recordJudgement(judgement, answer))
+  }
+
+  /** Most checks already run in the context that the gate was made in. */
+  private inServices<A, E>(effect: Effect.Effect<A, E, GateServices>): Effect.Effect<A, E> {
+    return Effect.withFiberRuntime(({ currentContext }) =>
+      currentContext === this.services
+        ? (effect as Effect.Effect<A, E>)
+        : Effect.mapInputContext(effect, () => this.services)
+    )
   }
 }
 
 export const makeGate = (action: Action, on: Place["on"] = "sandbox"): Effect.Effect<Gate, never, GateServices> =>
-  Effect.contextWith((services: Context.Context<GateServices>) => gateFor(action, on, services))
+  Effect.contextWith((services: Context.Context<GateServices>) => new ActionGate(action, on, services))
 
 /** For an action that needs no turn in a shell: returns once it may go ahead. */
 export const admit = <E, R>(

@@ -1,7 +1,10 @@
 /** What an embedding program's metrics show. Labels come from small sets, and never from a command or a path. */
+
 import * as Effect from "effect/Effect"
 import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
+import * as MetricKey from "effect/MetricKey"
+import type { MetricKeyType } from "effect/MetricKeyType"
 import * as MetricLabel from "effect/MetricLabel"
 import * as Option from "effect/Option"
 import { shorten } from "../../domain/audit/shorten.js"
@@ -12,18 +15,20 @@ import { SpanText } from "../../services/SpanText.js"
 
 type Labels = Readonly<Record<string, string>>
 
-/** Updates a metric, and annotates the current span. Each set of labels is looked up once. */
-const labelled = <Type, In, Out>(
-  metric: Metric.Metric<Type, In, Out>
-): ((labels: Labels, value: In) => Effect.Effect<void>) => {
-  const series = new Map<string, Metric.Metric<Type, In, Out>>()
+/** Updates a metric, and annotates the current span. Labels that are in a metric's key are looked up only once. */
+const labelled = <Type extends MetricKeyType.Untyped>(
+  metricKey: MetricKey.MetricKey<Type>
+): ((labels: Labels, value: MetricKeyType.InType<Type>) => Effect.Effect<void>) => {
+  const series = new Map<string, Metric.Metric<Type, MetricKeyType.InType<Type>, MetricKeyType.OutType<Type>>>()
   return (labels, value) => {
     const key = JSON.stringify(labels)
     const tagged =
       series.get(key) ??
-      Metric.taggedWithLabels(
-        metric,
-        Object.entries(labels).map(([name, text]) => MetricLabel.make(name, text))
+      Metric.fromMetricKey(
+        MetricKey.taggedWithLabels(
+          metricKey,
+          Object.entries(labels).map(([name, text]) => MetricLabel.make(name, text))
+        )
       )
     series.set(key, tagged)
     const update = Metric.update(tagged, value)
@@ -32,13 +37,15 @@ const labelled = <Type, In, Out>(
 }
 
 const decisions = labelled(
-  Metric.counter("hermes_decisions", { description: "Decisions on commands and files.", incremental: true })
+  MetricKey.counter("hermes_decisions", { description: "Decisions on commands and files.", incremental: true })
 )
 
-const toolCalls = labelled(Metric.counter("hermes_tool_calls", { description: "Calls of tools.", incremental: true }))
+const toolCalls = labelled(
+  MetricKey.counter("hermes_tool_calls", { description: "Calls of tools.", incremental: true })
+)
 
 const commandSeconds = labelled(
-  Metric.histogram(
+  MetricKey.histogram(
     "hermes_command_seconds",
     MetricBoundaries.exponential({ start: 0.005, factor: 4, count: 10 }),
     "How long commands took, with any wait for approval."
@@ -61,11 +68,15 @@ export const timeCommand = (
 
 /** Gives the current span a text, if that was asked for, as the audit log would have it. Outside a profile it has none. */
 export const noteText = (key: string, text: string): Effect.Effect<void> =>
-  Effect.gen(function* () {
-    const secrets = (yield* SpanText) ? yield* Effect.serviceOption(SecretScope) : Option.none()
-    if (Option.isSome(secrets))
-      yield* Effect.annotateCurrentSpan(key, shorten(redactCommand(yield* secrets.value.redact(text))))
-  })
+  ifTraced(
+    () =>
+      Effect.gen(function* () {
+        const secrets = (yield* SpanText) ? yield* Effect.serviceOption(SecretScope) : Option.none()
+        if (Option.isSome(secrets))
+          yield* Effect.annotateCurrentSpan(key, shorten(redactCommand(yield* secrets.value.redact(text))))
+      }),
+    Effect.void
+  )
 
 const noteError = (error: unknown): Effect.Effect<void> =>
   error instanceof Error ? noteText("error.message", error.message) : Effect.void

@@ -1,8 +1,7 @@
-import * as Duration from "effect/Duration"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Outcome } from "../../domain/audit/AuditEntry.js"
-import type { Checkpoint } from "../../domain/checkpoints/Checkpoint.js"
 import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { CommandOutcome } from "../../domain/terminal/Command.js"
 import type { CommandRefused } from "../../domain/terminal/errors.js"
@@ -17,11 +16,11 @@ import type { Checks, CommandOptions, CommandStreams, Request, RunError } from "
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
-import type { GateServices } from "../approvals/makeGate.js"
+import type { Gate, GateServices } from "../approvals/makeGate.js"
 import { makeGate, outcomeOf } from "../approvals/makeGate.js"
 import type { ConnectionServices } from "../network/connectionGate.js"
 import { noteText, timeCommand, traced } from "../telemetry/metrics.js"
-import { sessionPolicy } from "./sessionPolicy.js"
+import { sessionPolicyIn } from "./sessionPolicy.js"
 
 export type CommandError = PolicyUnavailable | CommandRefused | RunError
 
@@ -56,15 +55,16 @@ export const submit = <A, E>(
   checks: Checks<CommandRefused | PolicyUnavailable>,
   send: (pool: SandboxPool["Type"], request: Request<PolicyUnavailable | CommandRefused>) => Effect.Effect<A, E>
 ): Effect.Effect<A, CommandError | E, PoolServices> =>
-  Effect.gen(function* () {
-    const { warn } = yield* Notices
-    const terminal = yield* TerminalScope
-    const policy = Effect.tap(traced("policy")(yield* sessionPolicy), ({ warnings }) => Effect.forEach(warnings, warn))
-    const services = yield* Effect.context<ConnectionServices>()
+  Effect.contextWithEffect((services: Context.Context<PoolServices>) => {
+    const { warn } = Context.get(services, Notices)
+    const policy = Effect.flatMap(traced("policy")(sessionPolicyIn(services)), (now) =>
+      now.warnings.length === 0 ? Effect.succeed(now) : Effect.as(Effect.forEach(now.warnings, warn), now)
+    )
     const connections: OpenGate = (lookups) =>
       Effect.flatMap(gateModule, ({ connectionGate }) => Effect.provide(connectionGate(lookups), services))
-    const request = { command, policy, checks, connections, profile: terminal.profile, session: (yield* Session).id }
-    return yield* Effect.catchAll(send(yield* SandboxPool, request), redactError)
+    const { profile } = Context.get(services, TerminalScope)
+    const request = { command, policy, checks, connections, profile, session: Context.get(services, Session).id }
+    return Effect.catchAll(send(Context.get(services, SandboxPool), request), redactError)
   })
 
 /** Runs what passes `checks`. */
@@ -77,9 +77,32 @@ export const runAdmitted = <E = never>(
     pool.run<E | PolicyUnavailable | CommandRefused>({ ...streams, ...request })
   )
 
-/** A job has no such end, since people go on working beside it. */
-const finish = (checkpoint: Checkpoint | undefined): Effect.Effect<void, never, Checkpoints> =>
-  checkpoint === undefined ? Effect.void : Effect.flatMap(Checkpoints, (store) => store.finish(checkpoint))
+/** A job's checkpoint has no such end, since people go on working beside it. */
+const close = (gate: Gate, exit: Exit.Exit<CommandOutcome, unknown>): Effect.Effect<void, never, Checkpoints> => {
+  const [recorded, checkpoint] = [gate.close(commandOutcome(exit)), gate.checkpoint()]
+  if (checkpoint === undefined) return recorded
+  return Effect.zipRight(
+    recorded,
+    Effect.flatMap(Checkpoints, (store) => store.finish(checkpoint))
+  )
+}
+
+const runThroughGate = Effect.fnUntraced(function* <E>(
+  judged: string,
+  command: string,
+  streams: CommandStreams<E> & CommandOptions
+): Effect.fn.Return<CommandOutcome, CommandError | E, CommandServices> {
+  const clock = yield* Effect.clock
+  const start = clock.unsafeCurrentTimeNanos()
+  yield* noteText("command", judged)
+  const { stdin, directory } = streams
+  const gate = yield* makeGate({ kind: "command", command: judged, hasInput: stdin !== undefined, directory })
+  const outcome = yield* Effect.onExit(runAdmitted(command, streams, gate), (exit) => close(gate, exit))
+  const seconds = Number(clock.unsafeCurrentTimeNanos() - start) / 1e9
+  yield* timeCommand({ backend: outcome.backend, status: outcome.status }, seconds)
+  const checkpoint = gate.checkpoint()?.id
+  return checkpoint === undefined ? outcome : { ...outcome, checkpoint }
+})
 
 /** Runs `command` if `judged`, which stands for it, passes the gate. */
 export const runGated = <E = never>(
@@ -87,28 +110,7 @@ export const runGated = <E = never>(
   command: string,
   streams: CommandStreams<E> & CommandOptions
 ): Effect.Effect<CommandOutcome, CommandError | E, CommandServices> =>
-  makeGate({
-    kind: "command",
-    command: judged,
-    hasInput: streams.stdin !== undefined,
-    directory: streams.directory
-  }).pipe(
-    Effect.flatMap((gate) =>
-      runAdmitted(command, streams, gate).pipe(
-        Effect.onExit((exit) => Effect.zipRight(gate.close(commandOutcome(exit)), finish(gate.checkpoint()))),
-        Effect.map((outcome): CommandOutcome => {
-          const checkpoint = gate.checkpoint()?.id
-          return checkpoint === undefined ? outcome : { ...outcome, checkpoint }
-        })
-      )
-    ),
-    (run) => Effect.zipRight(noteText("command", judged), run),
-    Effect.timed,
-    Effect.flatMap(([time, outcome]) =>
-      Effect.as(timeCommand({ backend: outcome.backend, status: outcome.status }, Duration.toSeconds(time)), outcome)
-    ),
-    traced("command")
-  )
+  traced("command")(runThroughGate(judged, command, streams))
 
 /** Runs shell text if and where the profile's policy says, and passes its output on byte for byte. */
 export const pipeCommand = <E = never>(
@@ -142,15 +144,20 @@ export const runCommand = (
   command: string,
   { stdin, maxOutputBytes = 16 * 1024 * 1024, timeoutSeconds, directory }: RunOptions = {}
 ): Effect.Effect<CommandResult, CommandError, CommandServices> =>
-  Effect.gen(function* () {
+  Effect.suspend(() => {
     const stdout = new OutputWindow(maxOutputBytes)
     const stderr = new OutputWindow(maxOutputBytes)
-    const outcome = yield* pipeCommand(command, {
+    const run = pipeCommand(command, {
       timeoutSeconds,
       directory,
       stdin: inputOf(stdin),
       stdout: (chunk) => Effect.sync(() => stdout.add(chunk)),
       stderr: (chunk) => Effect.sync(() => stderr.add(chunk))
     })
-    return { ...outcome, stdout: stdout.text(), stderr: stderr.text(), truncated: stdout.truncated || stderr.truncated }
+    return Effect.map(run, (outcome) => ({
+      ...outcome,
+      stdout: stdout.text(),
+      stderr: stderr.text(),
+      truncated: stdout.truncated || stderr.truncated
+    }))
   })

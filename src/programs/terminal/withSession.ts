@@ -1,3 +1,4 @@
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { ToolLimits } from "../../domain/agent/toolsets.js"
 import type { Surface } from "../../domain/approvals/Approval.js"
@@ -45,10 +46,12 @@ export const withSession =
     Effect.suspend(() => {
       const { approver, surface = "library", user, yolo = false, limits } = options
       const id = options.id ?? Symbol()
-      const inSession = effect.pipe(
-        Effect.provideService(Session, { id, surface, user, yolo, limits }),
-        Effect.provideService(Approver, { ask: approver })
-      )
+      const services = Context.make(Session, { id, surface, user, yolo, limits })
+      const inSession = Effect.provide(effect, Context.add(services, Approver, { ask: approver })) as Effect.Effect<
+        A,
+        E,
+        Exclude<Exclude<R, Session>, Approver>
+      >
       return options.id === undefined ? Effect.ensuring(inSession, end(id)) : inSession
     })
 

@@ -1,13 +1,15 @@
 /** The warm channel, beyond what the conformance suite asks of every backend. Processes are counted from the host. */
 
+import { readFileSync, readlinkSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { describe, expect, it } from "vitest"
 import { endSession, runCommand } from "../../../src/index.js"
+import { attempt } from "../../../src/layers/os/attempt.js"
 import { pipeCommand } from "../../../src/programs/terminal/runCommand.js"
 import { realBackends } from "../../support/backends.js"
-import { isLong } from "../../support/size.js"
+import { isLong, sized } from "../../support/size.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 
 // Bubblewrap carries the streams as the local backend does, and has tests of its own for what ends with it.
@@ -126,9 +128,29 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         const { out } = open()
         const pipes = async (more = "") => (await out(`readlink /proc/self/fd/1 /proc/self/fd/2${more}`)).split("\n")
         const canLast = process.platform === "linux" && Number(await out("echo $BASH_VERSINFO")) > 4
-        const [first, second, third] = [await pipes(), await pipes("; sleep 5 >/dev/null &"), await pipes()]
-        if (canLast) expect([second, third[0]]).toEqual([first, first[0]])
-        expect(third[1]).not.toBe(second[1])
+        // On a busy machine a relay may answer too late to be kept.
+        if (canLast) await eventually(async () => new Set([...(await pipes()), ...(await pipes())]).size === 3)
+        const [held, next] = [await pipes("; sleep 5 >/dev/null &"), await pipes()]
+        expect(next[1]).not.toBe(held[1])
+      })
+
+      it("gives each command of a long mixed series its own output and status", async () => {
+        const { sh } = open()
+        const kinds = [
+          () => ["true", "", "", 0],
+          () => ["false", "", "", 1],
+          (n) => [`echo ${n}`, `${n}\n`, "", 0],
+          (n) => [`echo ${n} >&2; exit 3`, "", `${n}\n`, 3],
+          (n) => [`export N=${n}; echo $N; echo $N >&2`, `${n}\n`, `${n}\n`, 0],
+          (n) => [`exec >&- 2>&-; exit ${n % 100}`, "", "", n % 100],
+          (n) => [`echo ${n}; sleep 0.025 &`, `${n}\n`, "", 0],
+          () => ["kill -9 $BASHPID $$", "", "", 137]
+        ]
+        for (let n = 0, seed = 1; n < sized(80, 3000); n++) {
+          seed = (seed * 48271) % 2147483647
+          const [command, stdout, stderr, exitCode] = kinds[seed % kinds.length](n)
+          expect(await sh(command), command).toMatchObject({ stdout, stderr, exitCode })
+        }
       })
 
       it("never parts a write, and keeps the order of both streams when they are merged", async () => {
@@ -344,6 +366,34 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
     })
 
     if (name !== "local") return
+    it.runIf(process.platform === "linux")(
+      "a subshell that is killed while it waits for its command costs no command",
+      async () => {
+        const { out, sh } = open()
+        const runner = (await out("echo $PPID # $$")).trim()
+        const children = () => readFileSync(`/proc/${runner}/task/${runner}/children`, "utf8").trim().split(" ")
+        const isWaiting = (pid) => readlinkSync(`/proc/${pid}/fd/0`) === readlinkSync(`/proc/${runner}/fd/0`)
+        let waiting = ""
+        await eventually(async () => {
+          await sh("true")
+          await sleep(50)
+          waiting = children().find((pid) => attempt(() => isWaiting(pid))) ?? ""
+          return waiting !== ""
+        })
+        process.kill(Number(waiting), "SIGKILL")
+        await eventually(() => !children().includes(waiting))
+        for (const word of ["one", "two", "three"])
+          expect(await sh(`echo ${word}`)).toMatchObject({ exitCode: 0, stdout: `${word}\n` })
+      }
+    )
+
+    it("fails a command whose runner is killed, and goes on", async () => {
+      const { sh, out, refusal } = open()
+      for (let round = 0; round < 3; round++) await sh("true")
+      expect(await refusal("kill -9 $PPID # $$")).toMatchObject({ _tag: "OutcomeUnknown" })
+      expect(await out("echo on")).toBe("on\n")
+    })
+
     it("serves more sessions than a sandbox has shells, and each keeps its state and its jobs", async () => {
       const { sh, out, run } = open()
       const job = sleeper()

@@ -8,13 +8,17 @@ import { callTool } from "../../../src/programs/agent/tools.js"
 import { Backends } from "../../../src/services/sandbox/Backends.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 
+/** bash 3.2 keeps no relays, and cannot read a known length at once. */
+const asOldBash = (script) =>
+  script.replace("$BASH_VERSINFO -gt 4", "$BASH_VERSINFO -lt 0").replaceAll("read -r -N", "read -r -Z")
+
 /** A library whose shells find no /proc. Each change keeps the length of the script, which the shell knows. */
 const withoutProc = (psOptions) => {
   let hidden = 0
   const hideProc = (data) => {
     const pieces = Buffer.from(data).toString().split("-r /proc/$$/stat")
     hidden += pieces.length - 1
-    return Buffer.from(pieces.join("-r /proc/$$/none").replace("ps axeww", psOptions))
+    return Buffer.from(asOldBash(pieces.join("-r /proc/$$/none").replace("ps axeww", psOptions)))
   }
   const open = (spec) =>
     Effect.map(openLocal(spec), (local) => ({
@@ -36,6 +40,15 @@ it("where `ps` shows no environment, as for macOS's own programs, orphans are fo
   expect([orphan.count(), ofJob.count(), killed.count()]).toEqual([1, 2, 0])
   await run(endSession("main"))
   expect([orphan.count(), ofJob.count(), wasHidden()]).toEqual([0, 0, true])
+})
+
+it("an old bash runs one command after another", async () => {
+  const { sh } = withoutProc("ps axeww")
+  for (const word of ["one", "two", "three"]) {
+    expect(await sh(`echo ${word}; echo "$LAST" >&2; exit 3`)).toMatchObject({ stdout: `${word}\n`, exitCode: 3 })
+    expect(await sh(`export LAST=${word}`)).toMatchObject({ stdout: "", stderr: "", exitCode: 0 })
+    expect((await sh("echo $LAST; sleep 5 &")).stdout).toBe(`${word}\n`)
+  }
 })
 
 it("where there is no /proc, as on macOS, `ps` finds the processes to end", async () => {

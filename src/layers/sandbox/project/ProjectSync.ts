@@ -86,19 +86,21 @@ export class ProjectSync {
   }
 
   sync(isPatient: boolean): Effect.Effect<ReadonlyArray<string>> {
-    return Effect.gen(this, function* () {
-      const notes: Array<string> = []
-      let isWaiting = false
-      for (const each of this.copies.filter(({ check, paths }) => check.hasChanged(paths))) {
-        const synced = yield* (isPatient ? syncPatiently : syncOnce)(each.copy, "next")
-        each.paths = pathsOf(each.copy)
-        if (!synced.isComplete) each.check.forget()
-        isWaiting ||= !synced.isComplete
-        notes.push(...synced.notes)
-      }
-      this.isWaiting = isWaiting
-      return notes
-    })
+    return Effect.gen(() => this.syncChanged(isPatient))
+  }
+
+  private *syncChanged(isPatient: boolean): Effect.fn.Return<ReadonlyArray<string>> {
+    const notes: Array<string> = []
+    let isWaiting = false
+    for (const each of this.copies.filter(({ check, paths }) => check.hasChanged(paths))) {
+      const synced = yield* (isPatient ? syncPatiently : syncOnce)(each.copy, "next")
+      each.paths = pathsOf(each.copy)
+      if (!synced.isComplete) each.check.forget()
+      isWaiting ||= !synced.isComplete
+      notes.push(...synced.notes)
+    }
+    this.isWaiting = isWaiting
+    return notes
   }
 
   /** Calls `onChange` soon after git has written on either side, so that a long command or a job is kept up too. */

@@ -33,7 +33,7 @@ export const renewing = <A extends Started>(
     const notices = yield* Notices
     const lock = yield* Effect.makeSemaphore(1)
     const tell = (notes: ReadonlyArray<string>): Effect.Effect<void> =>
-      Effect.forEach(notes, notices.warn, { discard: true })
+      notes.length === 0 ? Effect.void : Effect.forEach(notes, notices.warn, { discard: true })
     const open = Effect.gen(function* () {
       const own = yield* Scope.fork(scope, ExecutionStrategy.sequential)
       const started = yield* start.pipe(
@@ -47,31 +47,31 @@ export const renewing = <A extends Started>(
     let current = yield* open
     let generation = 0
     let commands = 0
-    const renewIf = (isDue: (started: A) => boolean): Effect.Effect<A, BackendFailed> =>
-      Effect.gen(function* () {
-        if (current.isOpen && !isDue(current.started)) return current.started
-        if (current.isOpen && current.started.isAlive()) yield* notices.warn(restarted)
-        current.isOpen = false
-        generation++
-        yield* Effect.uninterruptible(
-          Effect.andThen(current.started.stop ?? Effect.void, Scope.close(current.own, Exit.void))
-        )
-        current = yield* open
-        return current.started
-      }).pipe(lock.withPermits(1))
+    const renewIf = Effect.fnUntraced(function* (isDue: (started: A) => boolean): Effect.fn.Return<A, BackendFailed> {
+      if (current.isOpen && !isDue(current.started)) return current.started
+      if (current.isOpen && current.started.isAlive()) yield* notices.warn(restarted)
+      current.isOpen = false
+      generation++
+      yield* Effect.uninterruptible(
+        Effect.andThen(current.started.stop ?? Effect.void, Scope.close(current.own, Exit.void))
+      )
+      current = yield* open
+      return current.started
+    }, lock.withPermits(1))
 
+    const isStale = (started: A): boolean => started.projectSync.isStale(commands === 0)
     const prepare = Effect.gen(function* () {
-      const { projectSync } = yield* renewIf((started) => started.projectSync.isStale(commands === 0))
+      const { projectSync } = current.isOpen && !isStale(current.started) ? current.started : yield* renewIf(isStale)
       yield* tell(yield* projectSync.sync(true))
       return generation
     })
-    const leave = Effect.suspend(() => {
+    const leave = (): Effect.Effect<void> => {
       commands--
       const { projectSync } = current.started
       return current.isOpen
         ? Effect.flatMap(projectSync.sync(true), (notes) => tell([...notes, ...projectSync.review()]))
         : Effect.void
-    })
+    }
     return {
       living: renewIf((started) => !started.isAlive()),
       latest: () => current.started,
@@ -81,7 +81,7 @@ export const renewing = <A extends Started>(
           Effect.acquireUseRelease(
             Effect.sync(() => commands++),
             () => command,
-            () => leave
+            leave
           ),
         explain: (output) => explainDenial(output, current.started.restrictions)
       }
