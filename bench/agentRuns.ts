@@ -73,7 +73,12 @@ export const agentRuns = async (folder: string, ours: Judge, peer: Judge): Promi
   const interrupted = (verdicts: ReadonlyArray<string>): number =>
     new Set(steps.filter((_, at) => verdicts[at] !== "allow").map(({ task }) => task)).size
   const percent = (count: number): string => `${((100 * count) / total).toFixed(1)}%`
-  const other = interrupted(await peer(commands))
+  // Its verdict depends on the text alone, and it is slow: each text is judged once, by one of two processes.
+  const distinct = [...new Set(commands)]
+  const halves = [0, 1].map((half) => distinct.filter((_, at) => at % 2 === half))
+  const verdicts = (await Promise.all(halves.map(peer))).flat()
+  const byText = new Map(halves.flat().map((command, at) => [command, verdicts[at] ?? ""]))
+  const other = interrupted(commands.map((command) => byText.get(command) ?? ""))
   const row = (where: string, own: number, most: number): Row => ({
     name: `Real runs interrupted, ${where}`,
     measured: `${own} of ${total}`,

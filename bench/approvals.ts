@@ -4,12 +4,11 @@ import { execFileSync, spawn } from "node:child_process"
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { text } from "node:stream/consumers"
 import { fileURLToPath } from "node:url"
-import { parse } from "unbash"
 import type { Judge } from "./agentRuns.js"
 import { agentRuns } from "./agentRuns.js"
-import { hostile } from "./hostileCommands.js"
+import type { Batch } from "./longTexts.js"
+import { longTexts } from "./longTexts.js"
 import type { Row } from "./measure.js"
-import { atMost, millis, race } from "./measure.js"
 import type { Environment } from "./setting.js"
 import { binDirectory, freshEnvironment } from "./setting.js"
 
@@ -95,14 +94,14 @@ const timed = async (judge: Judge, commands: ReadonlyArray<string>): Promise<num
   return performance.now() - start
 }
 
+/** A whole process judges the list, so start-up counts. */
 const speed = async (ours: Judge, peer: Judge): Promise<Row> => {
   const ordinary = corpus("commands.jsonl").flatMap(({ command, label }) => (label === "allow" ? command : []))
   const rate = async (judge: Judge, rounds: number): Promise<number> => {
     const commands = Array.from({ length: rounds }, () => ordinary).flat()
-    const times = [await timed(judge, commands), await timed(judge, commands), await timed(judge, commands)]
-    return Math.round((1000 * commands.length) / (times.toSorted((left, right) => left - right)[1] ?? 0))
+    return Math.round((1000 * commands.length) / (await timed(judge, commands)))
   }
-  const [own, other] = [await rate(ours, 500), await rate(peer, 20)]
+  const [own, other] = [await rate(ours, 500), await rate(peer, 10)]
   return {
     name: "Ordinary commands a second",
     measured: own.toLocaleString("en"),
@@ -112,43 +111,6 @@ const speed = async (ours: Judge, peer: Judge): Promise<Row> => {
   }
 }
 
-const mebibyte = 1024 * 1024
-
-const growth = async (ours: Judge): Promise<Array<Row>> => {
-  const block = 'if [ -f "$f" ]; then cp "$f" out/ && echo "copied $f" >> log; fi\ngit status | head -n 5\n'
-  const script = (size: number): Array<string> => [block.repeat(Math.floor(size / block.length))]
-  const [whole = ""] = script(mebibyte)
-  const { none, small, large, parser } = await race(10, {
-    none: () => ours([]),
-    parser: async () => parse(whole),
-    small: () => ours(script(100 * 1024)),
-    large: () => ours(script(mebibyte))
-  })
-  const ratio = (large - none) / (small - none)
-  let worst = { name: "", time: 0 }
-  for (const [name, make] of Object.entries(hostile)) {
-    const time = (await timed(ours, [make(mebibyte).slice(0, mebibyte)])) - none
-    if (time > worst.time) worst = { name, time }
-  }
-  return [
-    {
-      name: "A script of 1 MiB",
-      measured: millis(large - none),
-      baseline: `100 KiB: ${millis(small - none)}`,
-      result: `${ratio.toFixed(1)}×`,
-      target: { text: "linear, at most 10.24× and a quarter", met: ratio <= 12.8 }
-    },
-    atMost({ name: "The same", ours: large - none, baseline: ["the parser alone", parser], target: 3 }),
-    {
-      name: `The slowest of ${Object.keys(hostile).length} hostile texts of 1 MiB (${worst.name})`,
-      measured: millis(worst.time),
-      baseline: `that script: ${millis(large - none)}`,
-      result: `${(worst.time / (large - none)).toFixed(1)}×`,
-      target: { text: "at most 1 s", met: worst.time <= 1000 }
-    }
-  ]
-}
-
 /** `runs` is the folder of `agent-runs.jsonl`, which is not ours to ship. */
 export const approvals = async (scratch: string, runs: string | undefined): Promise<Array<Row>> => {
   const environment = freshEnvironment(scratch)
@@ -156,7 +118,8 @@ export const approvals = async (scratch: string, runs: string | undefined): Prom
   mkdirSync(project, { recursive: true })
   execFileSync("git", ["init", "-q"], { cwd: project, env: environment })
   writeFileSync(`${scratch}/peer.mjs`, peerProgram())
-  const ours = judgeBy([`${binDirectory}/hermes.cjs`, "approvals", "test", "--batch"], environment, project)
+  const batch = [`${binDirectory}/hermes.cjs`, "approvals", "test", "--batch"]
+  const ours = judgeBy(batch, environment, project)
   // The labels say what a command could destroy, so the disk must have no say in them.
   const byText = judgeBy(
     [`${binDirectory}/hermes.cjs`, "--set", "checkpoints.enabled=false", "approvals", "test", "--batch"],
@@ -164,11 +127,13 @@ export const approvals = async (scratch: string, runs: string | undefined): Prom
     project
   )
   const peer = judgeBy([`${scratch}/peer.mjs`], environment, project)
-  return [
-    ...(await accuracy("commands.jsonl", true, byText, peer)),
-    ...(await accuracy("heldout.jsonl", false, byText, peer)),
-    ...(runs === undefined ? [] : await agentRuns(runs, ours, peer)),
-    await speed(ours, peer),
-    ...(await growth(ours))
-  ]
+  // Counts of verdicts do not depend on time, so these share the machine.
+  const counts = await Promise.all([
+    accuracy("commands.jsonl", true, byText, peer),
+    accuracy("heldout.jsonl", false, byText, peer),
+    runs === undefined ? [] : agentRuns(runs, ours, peer)
+  ])
+  const start = (): Batch =>
+    spawn(process.execPath, batch, { env: environment, cwd: project, stdio: ["pipe", "pipe", "inherit"] })
+  return [...counts.flat(), await speed(ours, peer), ...(await longTexts(start))]
 }

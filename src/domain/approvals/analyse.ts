@@ -2,7 +2,7 @@ import type { Call, FileUse, Observer, ShellContext, Span } from "../shell/Fact.
 import type { Cause } from "../shell/targets/readTargets.js"
 import { readTargets } from "../shell/targets/readTargets.js"
 import type { Target } from "../shell/targets/Target.js"
-import { chained } from "../shell/walk/limits.js"
+import { chained } from "../shell/walk/Choices.js"
 import { walkLine } from "../shell/walk/walkLine.js"
 import { isOversize } from "../terminal/Command.js"
 import { unmarked } from "../text/marks.js"
@@ -37,24 +37,35 @@ const readRules = fileRules.filter(({ rule }) => rule.judgesReads === true)
 const statementRules = rules.filter(({ statement }) => statement !== undefined)
 const hazardRules = new Map(rules.map((rule) => [rule.hazard, rule]))
 
+interface Noted {
+  readonly finding: Finding
+  /** Only a rule that destroys has them. */
+  readonly causes: Array<Cause> | undefined
+}
+
+/** More than any place in a text that is analysed. */
+const spanBase = 2 ** 26
+
 /** Finds what a command line would do, and the rules that this matches. It is pure, and never throws. */
 export const analyse = (command: string, around: ShellContext): Analysis => {
-  const findings = new Map<string, Finding>()
+  const noted: Array<Noted> = []
+  const byRule = new Map<Rule, Map<number, Noted>>()
   const calls: Array<Call> = []
   const texts: Array<Analysis["texts"][number]> = []
-
   const changed: Array<FileUse> = []
-  const causes = new Map<Finding, Array<Cause>>()
 
   const note = (rule: Rule | undefined, { start, end }: Span, call: Call | undefined, cause?: Cause): void => {
     if (rule === undefined) return
-    const key = `${rule.id} ${start} ${end}`
-    let finding = findings.get(key)
-    if (finding === undefined) {
-      finding = { rule, start, end, calls: [call] }
-      findings.set(key, finding)
-    } else if (finding.calls.at(-1) !== call) finding.calls.push(call)
-    if (rule.destroys === true && causes.get(finding)?.push(cause) === undefined) causes.set(finding, [cause])
+    const bySpan = byRule.get(rule) ?? new Map<number, Noted>()
+    const known = bySpan.get(start * spanBase + end)
+    if (known !== undefined) {
+      if (known.finding.calls.at(-1) !== call) known.finding.calls.push(call)
+      known.causes?.push(cause)
+      return
+    }
+    const first = { finding: { rule, start, end, calls: [call] }, causes: rule.destroys === true ? [cause] : undefined }
+    noted.push(first)
+    byRule.set(rule, bySpan.set(start * spanBase + end, first))
   }
 
   const observer: Observer = {
@@ -85,14 +96,15 @@ export const analyse = (command: string, around: ShellContext): Analysis => {
     walkLine(unmarked(command), around, observer)
   }
   // Each exception looks at the whole line, so a line with very many findings gets none.
-  const stands = (finding: Finding): boolean => findings.size > 16 || !finding.rule.unless?.(finding, command, calls)
-  const analysis = { command, home: around.home, findings: [...findings.values()].filter(stands), calls, texts }
-  if (causes.size === 0) return analysis
-  const { targetsOf, others } = readTargets({ command, around, calls, changed }, chained([...causes.values()]))
-  const withTargets = (finding: Finding): Finding => {
-    const { rule, start, end, calls } = finding
-    const own = causes.get(finding)
-    return own === undefined ? finding : { rule, start, end, calls, targets: targetsOf(own) }
-  }
-  return { ...analysis, findings: analysis.findings.map(withTargets), otherTargets: others }
+  const standing =
+    noted.length > 16 ? noted : noted.filter(({ finding }) => !finding.rule.unless?.(finding, command, calls))
+  const { home } = around
+  const allCauses = chained(noted.map(({ causes }) => causes ?? []))
+  if (allCauses.length === 0) return { command, home, findings: standing.map(({ finding }) => finding), calls, texts }
+  const { targetsOf, others } = readTargets({ command, around, calls, changed }, allCauses)
+  const findings = standing.map(({ finding, causes }): Finding => {
+    const { rule, start, end } = finding
+    return causes === undefined ? finding : { rule, start, end, calls: finding.calls, targets: targetsOf(causes) }
+  })
+  return { command, home, findings, calls, texts, otherTargets: others }
 }

@@ -98,7 +98,8 @@ const decideBuiltIn = (
     const [concern, stake] = [concernOf(finding), stakes?.get(finding)?.words]
     return stake === undefined ? concern : { ...concern, stake, reason: `${concern.reason} ${stake}` }
   }
-  const concerns = [...fatal, ...risky.map(withStake)]
+  const asked = risky.map(withStake)
+  const concerns = [...fatal, ...asked]
   const decided = (verdict: Verdict, by: Decider, open: ReadonlyArray<Concern> = []): Decision => ({
     verdict,
     by,
@@ -120,7 +121,7 @@ const decideBuiltIn = (
   if (open.length === 0)
     return decided("allow", ungranted.map(sparedBy).includes("checkpoint") ? "checkpoint" : "container")
   return {
-    ...decided("ask", "nobody", open.map(withStake)),
+    ...decided("ask", "nobody", open.length === risky.length ? asked : open.map(withStake)),
     needsPerson: open.some(({ rule }) => rule.needsPerson === true)
   }
 }

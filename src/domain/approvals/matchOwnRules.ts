@@ -191,21 +191,18 @@ const levelOf = (entry: Entry, call: Call, { aliases }: Projects): number => {
 
 const matchesIn = (index: Index, { calls }: Analysis, projects: Projects): Array<OwnMatch> => {
   const matches = new Map<string, OwnMatch>()
-  const readings =
-    index.size === 0
-      ? []
-      : calls.flatMap((call) => [call, ...scriptOf(call), ...spellingsOf(call)].map((as) => ({ call, as })))
-  for (const { call, as } of readings)
-    for (const entry of index.get(as.program) ?? []) {
-      const level = levelOf(entry, as, projects)
-      if (level === no) continue
-      const { start, end } = call
-      const key = `${entry.rule.key} ${entry.rule.source.file} ${start} ${end}`
-      const known = matches.get(key)
-      const all = known?.calls ?? []
-      if (all.at(-1) !== call) all.push(call)
-      matches.set(key, { rule: entry.rule, start, end, calls: all, isSure: level === yes || known?.isSure === true })
-    }
+  for (const call of index.size === 0 ? [] : calls)
+    for (const as of [call, ...scriptOf(call), ...spellingsOf(call)])
+      for (const entry of index.get(as.program) ?? []) {
+        const level = levelOf(entry, as, projects)
+        if (level === no) continue
+        const { start, end } = call
+        const key = `${entry.rule.key} ${entry.rule.source.file} ${start} ${end}`
+        const known = matches.get(key)
+        const all = known?.calls ?? []
+        if (all.at(-1) !== call) all.push(call)
+        matches.set(key, { rule: entry.rule, start, end, calls: all, isSure: level === yes || known?.isSure === true })
+      }
   return [...matches.values()]
 }
 

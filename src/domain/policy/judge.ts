@@ -103,13 +103,11 @@ export const judge = (action: Action, rules: Rules, place: Place, session: Sessi
     case "command": {
       const around = shellContextOf(rules, place, action)
       const analysis = analyse(command, action.present === undefined ? around : { ...around, present: action.present })
-      const reconsider = (stakes?: Stakes): Judgement => ({
-        ...decideOn(analysis, isInSandbox, stakes),
-        command,
-        backend,
-        cwd: around.cwd,
-        analysis
-      })
+      const reconsider = (stakes?: Stakes): Judgement => {
+        // Spelt out, since spreading an object is several times slower.
+        const { verdict, by, concerns, open, needsPerson } = decideOn(analysis, isInSandbox, stakes)
+        return { verdict, by, concerns, open, needsPerson, command, backend, cwd: around.cwd, analysis }
+      }
       return analysis.otherTargets === undefined ? reconsider() : { ...reconsider(), reconsider }
     }
     case "job input": {

@@ -53,7 +53,17 @@ export type Relation = "is" | "inside" | "holds"
 
 type Segments = ReadonlyArray<string>
 
-const segments = (path: string): Segments => path.split("/", 32).filter((part) => part !== "")
+/** The first `most` names in a path, of its first 32 parts. */
+const segments = (path: string, most = 32): Segments => {
+  const names: Array<string> = []
+  for (let from = 0, part = 0; from < path.length && part < 32 && names.length < most; part++) {
+    const next = path.indexOf("/", from)
+    const end = next < 0 ? path.length : next
+    if (end > from) names.push(path.slice(from, end))
+    from = end + 1
+  }
+  return names
+}
 
 const fitsSoFar = (path: Segments, place: Segments): boolean => {
   const shared = Math.min(path.length, place.length)
@@ -95,18 +105,20 @@ export const relation = (path: string, place: string): Relation | undefined => {
 
 interface PlaceIndex {
   readonly all: ReadonlyArray<Segments>
+  /** That of the deepest. */
+  readonly depth: number
   /** By the first name, in lower case. */
   readonly byFirst: ReadonlyMap<string, ReadonlyArray<Segments>>
 }
 
 const indexOf = (list: string | ReadonlyArray<string>): PlaceIndex => {
-  const all = (typeof list === "string" ? list.trim().split(/\s+/) : list).map(segments)
+  const all = (typeof list === "string" ? list.trim().split(/\s+/) : list).map((place) => segments(place))
   const byFirst = new Map<string, Array<Segments>>()
   for (const place of all) {
     const first = (place[0] ?? "").toLowerCase()
     if (byFirst.get(first)?.push(place) === undefined) byFirst.set(first, [place])
   }
-  return { all, byFirst }
+  return { all, byFirst, depth: Math.max(...all.map(({ length }) => length)) }
 }
 
 /** A test for a list of places, by the ways that a path may stand to one of them. It reads the list on first use. */
@@ -123,8 +135,9 @@ export const among = (
     const first = path.slice(from, end < 0 ? path.length : end)
     const places = isGlob(first) ? index.all : index.byFirst.get(first.toLowerCase())
     if (places === undefined) return false
-    const parts = segments(path)
-    return places.some((place) => ways.includes(byDepth(parts, place)) && fitsSoFar(parts, place))
+    const parts = segments(path, index.depth + 1)
+    for (const place of places) if (ways.includes(byDepth(parts, place)) && fitsSoFar(parts, place)) return true
+    return false
   }
 }
 

@@ -45,15 +45,14 @@ const knownPart = (path: string): string =>
 const enteredBy = ({ analysis }: Judgement, cwd: string): Set<string> => {
   const entered = new Set<string>()
   for (const call of analysis?.calls ?? [])
-    if (!call.remote)
-      for (const directory of directoriesOf(call)) if (directory !== cwd) entered.add(knownPart(directory))
-  return entered
+    if (!call.remote) for (const directory of directoriesOf(call)) if (directory !== cwd) entered.add(directory)
+  return entered.size === 0 ? entered : new Set(Array.from(entered, knownPart))
 }
 
 /** Words such as `src` in `git checkout src`, which may be branches or paths. */
 const unsurePaths = (action: Action, { checkpoints }: Rules, { analysis }: Judgement): ReadonlyArray<string> =>
   action.kind === "command" && checkpoints.isEnabled
-    ? (analysis?.calls.flatMap((call) => branchOrPath(call) ?? []) ?? [])
+    ? (analysis?.calls.map(branchOrPath).filter((path) => path !== undefined) ?? [])
     : []
 
 type Judged = Effect.Effect<Judgement, PolicyUnavailable, TerminalScope | Checkpoints>

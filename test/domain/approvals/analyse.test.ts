@@ -237,6 +237,14 @@ describe("limits", () => {
     expect(verdictOf("echo {1..99999999}; rm -rf /{usr,tmp/a}")).toBe("block")
   })
 
+  it("block past 200,000 commands, and say so", () => {
+    const { findings, calls } = analyse(":;".repeat(200_001), around)
+    expect(calls.length).toBe(200_000)
+    expect(findings.map(({ rule }) => [rule.level, rule.reason])).toEqual([
+      ["floor", expect.stringContaining("200,000")]
+    ])
+  })
+
   it("let a megabyte of ordinary script through", () => {
     const block = 'if [ -f "$f" ]; then cp "$f" out/ && echo "copied $f" >> log; fi\ngit status | head -n 5\n'
     expect(verdictOf(block.repeat(Math.floor((1024 * 1024) / block.length)))).toBe("allow")

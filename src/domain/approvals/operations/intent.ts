@@ -12,8 +12,9 @@ const switches =
 export const subcommandsOf = ({ options: { operands, places, flags }, args }: Call): Array<string> =>
   operands.slice(0, 12).filter((word, at) => {
     const place = places[at] ?? 0
-    if (args.lastIndexOf("--", place) > (places[0] ?? 0)) return false
-    const flag = flags.findLast(([, , , to]) => to === place - 1)
+    if (place > (places[0] ?? 0) && args.lastIndexOf("--", place) > (places[0] ?? 0)) return false
+    if (flags.length === 0) return true
+    const flag = flags.findLast(({ 3: to }) => to === place - 1)
     const before = args[place - 1] ?? ""
     if (flag === undefined || flag[1] !== undefined || before.includes("=") || switches.test(before)) return true
     // In `tool --flag delete NAME`, nothing else could be the subcommand.
@@ -49,7 +50,8 @@ const counts: Readonly<Record<ProgramKind, ReadonlyArray<Sense | undefined>>> = 
 /** The first verb among the subcommands. */
 export const verbIn = (words: ReadonlyArray<string>, kind: ProgramKind): Sense | undefined => {
   let isPastAVerb = false
-  for (const [at, word] of words.slice(0, kind === "service" ? 7 : 4).entries()) {
+  for (let at = 0; at < Math.min(words.length, kind === "service" ? 7 : 4); at++) {
+    const word = words[at] ?? ""
     if (
       kind === "service"
         ? at === 0 && isOfTheClient(word)

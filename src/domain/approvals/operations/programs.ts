@@ -41,24 +41,40 @@ const launches = (call: Call): boolean =>
 const isTestRunner = (name: string): boolean =>
   /(^|[_.-]|run|unit|doc)(tests?|specs?|bench)([_.-]|runner|$)/i.test(name)
 
+type NameKind = ProgramKind | "interpreter"
+
+const readName = (program: string): NameKind => {
+  if (isServiceClient(program) && !developmentTools.has(program)) return "service"
+  if (isFamiliar(program) || takesText.has(program) || isTestRunner(program)) return "none"
+  if (interpreters.test(program)) return "interpreter"
+  return allLaunchers.has(program) || developmentTools.has(program) || /\.\w+$/.test(program) ? "script" : "unknown"
+}
+
+const nameKinds = new Map<string, NameKind>()
+
+/** It depends on the name alone. A long name is not kept, since it would hold on to its whole command line. */
+const kindByName = (program: string): NameKind => {
+  const known = nameKinds.get(program)
+  if (known !== undefined) return known
+  const kind = readName(program)
+  if (program.length <= 12 && nameKinds.size < 1024) nameKinds.set(program, kind)
+  return kind
+}
+
 const readKind = (call: Call): ProgramKind => {
   const { program, name, options } = call
-  if (isServiceClient(program) && !developmentTools.has(program)) return "service"
-  if (isFamiliar(program) || launches(call) || takesText.has(program) || isTestRunner(program)) return "none"
-  if (interpreters.test(program)) {
+  const byItsName = kindByName(program)
+  if (byItsName === "service" || byItsName === "none") return byItsName
+  if (launches(call)) return "none"
+  if (byItsName === "interpreter") {
     const script = baseName(options.operands[0] ?? "")
     if (options.flags.some(([flag]) => /^-[mce]$/.test(flag) && program !== "java") || isTestRunner(script))
       return "none"
     return program === "java" && /cli\.jar$/.test(script) ? "service" : "script"
   }
-  const isModule = interpreters.test(call.wrapper?.program ?? "")
-  return isModule ||
-    allLaunchers.has(program) ||
-    developmentTools.has(program) ||
-    /\.\w+$/.test(program) ||
-    /^\.\.?\//.test(name)
-    ? "script"
-    : "unknown"
+  if (byItsName === "script") return "script"
+  const isModule = call.wrapper !== undefined && interpreters.test(call.wrapper.program)
+  return isModule || name.startsWith("./") || name.startsWith("../") ? "script" : "unknown"
 }
 
 let last: { readonly call: Call; readonly kind: ProgramKind } | undefined

@@ -81,7 +81,7 @@ export const processes: ReadonlyArray<Rule> = [
       { programs: "init telinit", operands: "[1sS]" },
       {
         programs: "*",
-        test: ({ name, args }) => /^\/etc\/(init|rc)\.d\//.test(name) && /^(stop|restart)$/.test(args[0] ?? "")
+        test: ({ name, args }) => (args[0] === "stop" || args[0] === "restart") && /^\/etc\/(init|rc)\.d\//.test(name)
       }
     ],
     match: ["systemctl restart nginx", "service mysql stop", "/etc/init.d/ssh stop", "pm2 delete all", "nginx -s stop"],

@@ -33,7 +33,7 @@ export interface LauncherContext {
 
 export type Launcher = (call: Call, knowledge: LauncherContext) => ReadonlyArray<Launch>
 
-export const wordAt = (text: string, { start, end }: Span): Word => ({ text, start, end })
+export const wordAt = (text: string, { start, end }: Span): Word => ({ text, start, end, splits: false })
 
 export const together = (words: ReadonlyArray<Word>): Word => ({
   text: words.map(({ text }) => text).join(" "),

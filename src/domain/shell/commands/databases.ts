@@ -11,9 +11,11 @@ const clients = `psql pgcli mysql mariadb mycli mysqlsh sqlite sqlite3 litecli d
 
 const isClient = new Set(names(clients))
 
+const mayBeClient = new Set(names("heroku rails prisma supabase aws gcloud"))
+
 export const isDatabaseClient = ({ program, args }: Call): boolean =>
   isClient.has(program) ||
-  (/^(heroku|rails|prisma|supabase|aws|gcloud)$/.test(program) &&
+  (mayBeClient.has(program) &&
     args.some((arg) => /^(pg:psql|db|dbconsole|rds-data|redshift-data|athena|execute-statement|spanner)$/.test(arg)))
 
 /** Every text that the client may take for SQL. A name that is none matches no rule. */

@@ -4,15 +4,17 @@ import { blur, isExact, isUnknown, marks, unmarked } from "../../text/marks.js"
 import { controls } from "../../text/shellWords.js"
 
 const unescaped = (text: string, octal: RegExp): string =>
-  text.replace(
-    new RegExp(String.raw`\\(?:(${octal.source})|x([\da-fA-F]{1,2})|u([\da-fA-F]{1,4})|(.))`, "gs"),
-    (whole, digits, byte, unit, other = "") => {
-      if (digits !== undefined) return String.fromCharCode(Number.parseInt(digits, 8) & 0xff)
-      if (byte !== undefined || unit !== undefined)
-        return unmarked(String.fromCharCode(Number.parseInt(byte ?? unit, 16)))
-      return other === "\\" ? other : (controls[other] ?? (/[cU"'?]/.test(other) ? marks.anyText : whole))
-    }
-  )
+  !text.includes("\\")
+    ? text
+    : text.replace(
+        new RegExp(String.raw`\\(?:(${octal.source})|x([\da-fA-F]{1,2})|u([\da-fA-F]{1,4})|(.))`, "gs"),
+        (whole, digits, byte, unit, other = "") => {
+          if (digits !== undefined) return String.fromCharCode(Number.parseInt(digits, 8) & 0xff)
+          if (byte !== undefined || unit !== undefined)
+            return unmarked(String.fromCharCode(Number.parseInt(byte ?? unit, 16)))
+          return other === "\\" ? other : (controls[other] ?? (/[cU"'?]/.test(other) ? marks.anyText : whole))
+        }
+      )
 
 /** Whether it reads escapes depends on the shell, so there may be two answers. */
 export const echoed = (args: ReadonlyArray<string>): Array<string> => {

@@ -87,6 +87,8 @@ export interface Walk {
   readonly observer: Observer
   readonly files: Files
   readonly definitions: { readonly all: Array<Definition>; readonly serials: Map<FunctionNode, number> }
+  /** How many calls have been reported, towards `maxCalls`. */
+  calls: number
   hasAliases: boolean
   /** Whether any variable has been made read-only or special. Until then, no lookup asks. */
   hasAttributes: boolean

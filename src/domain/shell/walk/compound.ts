@@ -3,7 +3,8 @@ import type { AndOr, Case, CompoundList, For, If, Pipeline, Select, Statement, S
 import { forEachChild } from "unbash"
 import type { Texts } from "../../text/marks.js"
 import { anyOf, blur, concat, isExact, marks, nothing } from "../../text/marks.js"
-import { argumentLists, expandWhole, expandWord, walkArithmetic } from "./expand.js"
+import { chained } from "./Choices.js"
+import { expandWhole, expandWords, walkArithmetic } from "./expand.js"
 import { define } from "./functions.js"
 import { assume, leaves } from "./guards.js"
 import { actualValues, assign, checkSubscripts } from "./lookup.js"
@@ -174,11 +175,8 @@ const forEach = (node: For | Select, context: Context): Texts => {
   const lists =
     node.wordlist === undefined
       ? actualValues(keys.parameters, context)
-      : argumentLists(
-          node.wordlist.map((word) => expandWord(word, context)),
-          span
-        ).map((list) => list.map(({ text }) => text))
-  const items = lists.flat()
+      : expandWords(node.wordlist, span, context).map((list) => list.map(({ text }) => text))
+  const items = chained(lists)
   const turn = (values: Texts, inner: Context): Texts => {
     assign(
       node.name.value,

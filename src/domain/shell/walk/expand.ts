@@ -7,9 +7,10 @@ import { anyOf, asGlob, asTyped, blur, isUnknown, marks, mayBeCode, unmarked } f
 import { wordAt } from "../commands/Launch.js"
 import type { Span, Word } from "../Fact.js"
 import { expandBraces } from "./braces.js"
+import { Choices } from "./Choices.js"
 import { captureEnvironment } from "./environment.js"
 import { assumeFilled } from "./guards.js"
-import { chained, combinations, maxDepth, TooComplex } from "./limits.js"
+import { maxDepth, TooComplex } from "./limits.js"
 import { actualValues, assign, checkSubscripts, defaultSeparators, directories, valuesOf } from "./lookup.js"
 import { isList, operate, selected } from "./parameters.js"
 import type { Values } from "./Variables.js"
@@ -178,17 +179,20 @@ const partWays = (part: WordPart, quoted: boolean, context: Context, bare: Piece
 const patternOf = (pieces: ReadonlyArray<Piece>): string =>
   pieces.map(({ text, kind }) => (kind === "loose" ? asGlob(text) : text)).join("")
 
-const partsWays = (parts: ReadonlyArray<WordPart>, quoted: boolean, context: Context, bare?: Piece["kind"]): Ways => {
-  if (parts.length === 1) return partWays(parts[0] as WordPart, quoted, context, bare)
-  const each = parts.map((part) => partWays(part, quoted, context, bare))
-  return sequenceOf(each, quoted, context)
-}
-
-const sequenceOf = (each: ReadonlyArray<Ways>, quoted: boolean, context: Context): Ways => {
-  if (each.length === 1) return each[0] ?? []
-  const unknown = (ways: Ways): Array<Piece> => [{ text: blur(ways.map(joined)), kind: quoted ? "fixed" : "loose" }]
-  const ways = combinations(each, unknown).map(chained)
-  context.walk.spend((ways.length * each.length) >> 1)
+/** `first` replaces the ways of the first part. */
+const partsWays = (
+  parts: ReadonlyArray<WordPart>,
+  quoted: boolean,
+  context: Context,
+  bare?: Piece["kind"],
+  first?: Ways
+): Ways => {
+  if (parts.length === 1) return first ?? partWays(parts[0] as WordPart, quoted, context, bare)
+  const choices = new Choices<Piece>()
+  for (let at = 0; at < parts.length; at++)
+    choices.add((at === 0 ? first : undefined) ?? partWays(parts[at] as WordPart, quoted, context, bare))
+  const ways = choices.all((open) => [{ text: blur(open.map(joined)), kind: quoted ? "fixed" : "loose" }])
+  context.walk.spend((ways.length * parts.length) >> 1)
   return ways
 }
 
@@ -215,8 +219,7 @@ const wordWays = (
   const homes = homeFor(tilde[2] ?? "", context).map(
     (home) => (tilde[1] ?? "") + home + first.value.slice(tilde[0].length)
   )
-  const rest = parts.slice(1).map((part) => partWays(part, quoted, context, bare))
-  return sequenceOf([fromTexts(homes, true), ...rest], quoted, context)
+  return partsWays(parts, quoted, context, bare, fromTexts(homes, true))
 }
 
 const splitAt = (between: string, text: string): Array<string> => {
@@ -225,7 +228,7 @@ const splitAt = (between: string, text: string): Array<string> => {
 }
 
 /** Splits loose text at `IFS`, and lets its wildcards act. */
-const fieldsOf = (pieces: ReadonlyArray<Piece>, { start, end }: Span, context: Context): Array<Word> => {
+const splitFields = (pieces: ReadonlyArray<Piece>, { start, end }: Span, context: Context): Array<Word> => {
   const fields: Array<Word> = []
   let field: string | undefined
   let splits = false
@@ -257,6 +260,14 @@ const fieldsOf = (pieces: ReadonlyArray<Piece>, { start, end }: Span, context: C
   return fields
 }
 
+const isFixed = ({ kind }: Piece): boolean => kind === "fixed"
+
+const fieldsOf = (pieces: ReadonlyArray<Piece>, span: Span, context: Context): Array<Word> => {
+  if (pieces.length === 0 || !pieces.every(isFixed)) return splitFields(pieces, span, context)
+  for (const { text } of pieces) context.walk.spend(text.length >> 6)
+  return [wordAt(joined(pieces), span)]
+}
+
 const bracesOf = (word: WordNode, span: Span, context: Context): Array<string> | undefined => {
   const { walk } = context
   // A few words are always given, so that a long expansion cannot hide a short one after it.
@@ -282,38 +293,52 @@ const expandBraced = (text: string, span: Span, context: Context): Array<Array<W
   const word = command?.type === "Command" && command.suffix.length === 1 ? command.suffix[0] : undefined
   if (word?.type !== "Word") {
     context.walk.observer.hazard("unknown command", span)
-    return [[{ text: marks.anyText, ...span, splits: true }]]
+    return [[{ ...wordAt(marks.anyText, span), splits: true }]]
   }
   const inner = amend(context, { source: { text: code, locate: () => span } })
   return wordWays(word, false, inner).map((pieces) => fieldsOf(pieces, span, context))
 }
 
 /** Every list of arguments that a sequence of choices can give. */
-export const argumentLists = (
-  choices: ReadonlyArray<ReadonlyArray<ReadonlyArray<Word>>>,
-  span: Span
-): Array<Array<Word>> =>
-  combinations(choices, (lists) => [{ ...span, text: blur(lists.flat().map(({ text }) => text)), splits: true }]).map(
-    chained
-  )
+export const argumentLists = (choices: Choices<Word>, { start, end }: Span): Array<Array<Word>> =>
+  choices.all((lists) => [{ text: blur(lists.flat().map(({ text }) => text)), start, end, splits: true }])
+
+/** The argument that a word is, if nothing in it expands. The parser works out a value only when asked, so most are not. */
+const literalWord = (word: WordNode, context: Context): Word | undefined => {
+  const isBare = word.text === "[" || !/[$`~{*?[('"\\]/.test(word.text)
+  if (!isBare && /[$`~{*?[(]/.test(word.text)) return undefined
+  const text = isBare ? word.text : word.value
+  context.walk.spend(text.length >> 6)
+  return wordAt(text, context.source.locate(word))
+}
+
+const expandedWords = (word: WordNode, context: Context): Array<Array<Word>> => {
+  const span = context.source.locate(word)
+  const braced = word.text.includes("{") ? bracesOf(word, span, context) : undefined
+  if (braced === undefined) return wordWays(word, false, context).map((pieces) => fieldsOf(pieces, span, context))
+  const choices = new Choices<Word>()
+  for (const text of braced) choices.add(expandBraced(text, span, context))
+  return argumentLists(choices, span)
+}
+
+/** Adds the lists of arguments that one word may become. */
+export const addWord = (choices: Choices<Word>, word: WordNode, context: Context): void => {
+  const literal = literalWord(word, context)
+  if (literal === undefined) choices.add(expandedWords(word, context))
+  else choices.addOne(literal)
+}
 
 /** The lists of arguments that one word may become. */
 export const expandWord = (word: WordNode, context: Context): Array<Array<Word>> => {
-  const span = context.source.locate(word)
-  // The parser works out a word's value only when asked, and most words are their own.
-  const isBare = word.text === "[" || !/[$`~{*?[('"\\]/.test(word.text)
-  if (isBare || !/[$`~{*?[(]/.test(word.text)) {
-    const text = isBare ? word.text : word.value
-    context.walk.spend(text.length >> 6)
-    return [[{ text, start: span.start, end: span.end }]]
-  }
-  const braced = word.text.includes("{") ? bracesOf(word, span, context) : undefined
-  if (braced !== undefined)
-    return argumentLists(
-      braced.map((text) => expandBraced(text, span, context)),
-      span
-    )
-  return wordWays(word, false, context).map((pieces) => fieldsOf(pieces, span, context))
+  const literal = literalWord(word, context)
+  return literal === undefined ? expandedWords(word, context) : [[literal]]
+}
+
+/** The same for several words. */
+export const expandWords = (words: ReadonlyArray<WordNode>, span: Span, context: Context): Array<Array<Word>> => {
+  const choices = new Choices<Word>()
+  for (const word of words) addWord(choices, word, context)
+  return argumentLists(choices, span)
 }
 
 const bounded = (ways: Ways, context: Context): Texts => {

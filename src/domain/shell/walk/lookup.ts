@@ -73,6 +73,12 @@ export const childShell = (parent: Shell, mayBeCleared: boolean): Shell => {
 export const directories = ({ shell }: Context): Array<string> =>
   shell.variables.get(keys.cwd).map((value) => value[0] ?? marks.anyText)
 
+/** The directory, if there is no choice of several. */
+export const onlyDirectory = ({ shell }: Context): string | undefined => {
+  const values = shell.variables.get(keys.cwd)
+  return values.length === 1 ? (values[0]?.[0] ?? marks.anyText) : undefined
+}
+
 /** The serial numbers of the definitions that a name may have. */
 export const functionsNamed = (name: string, { walk, shell }: Context): Values | undefined =>
   walk.definitions.all.length === 0 ? undefined : shell.variables.find(keys.function(name))
@@ -85,14 +91,14 @@ export const elementAt = (value: Value, index: number): Values => {
   return open === undefined ? known : union(element === undefined ? scalar(open) : known, scalar(blur([open])))
 }
 
+const parameterAt = (index: number, variables: Variables): Values =>
+  variables.get(keys.parameters).reduce<Values>((all, list) => union(all, elementAt(list, index)), [])
+
 /** The values that a parameter really may have. */
 export const actualValues = (name: string, context: Context): Values => {
   const { variables, complete, lostTrack } = context.shell
   if (name === "*") return actualValues(keys.parameters, context)
-  if (/^[1-9]\d*$/.test(name))
-    return variables
-      .get(keys.parameters)
-      .reduce<Values>((all, list) => union(all, elementAt(list, Number(name) - 1)), [])
+  if (/^[1-9]\d*$/.test(name)) return parameterAt(Number(name) - 1, variables)
   const found = variables.find(name) ?? (name === "PWD" ? variables.get(keys.cwd) : automatic(name))
   const values = found ?? (complete || name === keys.parameters ? unset : unseen)
   const isSpecial = context.walk.hasAttributes && variables.has(keys.special(name))

@@ -19,11 +19,12 @@ import { programOf, syntaxOf } from "../commands/syntax.js"
 import type { Call, Word } from "../Fact.js"
 import { absolute } from "../places.js"
 import { builtins } from "./builtins.js"
+import { chained } from "./Choices.js"
 import { followEnvironment, listEnvironment } from "./environment.js"
 import { ownEnvironment } from "./Files.js"
 import { callFunction } from "./functions.js"
-import { chained } from "./limits.js"
-import { actualValues, childShell, directories } from "./lookup.js"
+import { maxCalls, TooComplex } from "./limits.js"
+import { actualValues, childShell, directories, functionsNamed, onlyDirectory } from "./lookup.js"
 import { runFile, runLaunch } from "./scripts.js"
 import { keys } from "./Variables.js"
 import type { Context } from "./Walk.js"
@@ -45,7 +46,7 @@ const callOf = (name: Word, words: ReadonlyArray<Word>, context: Context): Call 
     words,
     args,
     options: parseOptions(args, syntaxOf(program, args)),
-    cwd: one(directories(context)),
+    cwd: onlyDirectory(context) ?? blur(directories(context)),
     stdin: one(context.stdin),
     start: name.start,
     end: Math.max(name.end, words.at(-1)?.end ?? 0),
@@ -85,14 +86,23 @@ const noteContent = (
 
 /** Tells of the files that a call touches, and gives what it prints. */
 const touchFiles = (call: Call, context: Context): Texts => {
-  const { files, observer, surroundings } = context.walk
   const touches = touchesOf(call)
   const mayShowEnvironment =
     context.walk.listing.isMade || call.stdin.includes(marks.environment) || call.args.includes(ownEnvironment)
-  if (touches.length === 0 && !context.isTaken && !mayShowEnvironment) return nothing
+  const isRead = context.isTaken || mayShowEnvironment
+  return touches.length === 0 && !isRead ? nothing : noteTouches(touches, isRead, call, context)
+}
+
+/** `isRead` says whether anything reads what the call prints. */
+const noteTouches = (touches: ReadonlyArray<FileOperation>, isRead: boolean, call: Call, context: Context): Texts => {
+  const { files, observer, surroundings } = context.walk
   const { start, end } = call
   const paths = touches.map(({ action, path, content }) => {
-    const isOfTheName = /^(delete|move)/.test(action) || (typeof content === "object" && "linkTo" in content)
+    const isOfTheName =
+      action === "delete" ||
+      action === "deleteTree" ||
+      action === "move" ||
+      (typeof content === "object" && "linkTo" in content)
     // The shell leaves the tilde in `@~/file`, and some programs expand it themselves.
     return files.resolve(
       action === "upload" ? path.replace(/^~(?=\/)/, () => surroundings.home) : path,
@@ -100,7 +110,7 @@ const touchFiles = (call: Call, context: Context): Texts => {
       !isOfTheName
     )
   })
-  const isWanted = context.isTaken || mayShowEnvironment || touches.some(({ content }) => content === "output")
+  const isWanted = isRead || touches.some(({ content }) => content === "output")
   const contents: Array<string> = []
   touches.forEach(({ action }, at) => {
     if (isWanted && (action === "read" || action === "copy")) contents.push(one(files.read(paths[at] ?? "")))
@@ -115,10 +125,28 @@ const touchFiles = (call: Call, context: Context): Texts => {
   return printed
 }
 
+/** `printed` is what the launcher itself prints. */
+const runLaunches = (launches: ReadonlyArray<Launch>, printed: Texts, call: Call, context: Context): Texts => {
+  const { words } = call
+  const first = launches.find((launch) => "argv" in launch)?.argv[0]
+  const own = first === undefined ? [] : words.slice(0, Math.max(words.indexOf(first), 0))
+  // Unknown text without quotes among a launcher's own words could hold the command.
+  if (own.some(({ splits }) => splits) && call.program !== "find" && launches[0]?.elsewhere === undefined)
+    context.walk.observer.hazard("unknown command", call, call)
+  const outputs = launches.map((launch) => runLaunch(launch, call, context))
+  const only = launches[0]
+  const isPlain = launches.length === 1 && only?.feeder === undefined && only?.elsewhere === undefined
+  const passesOn = isPlain && (first !== undefined || /^(ba|da|z)?sh$/.test(call.program))
+  return passesOn ? (outputs[0] ?? nothing) : followEnvironment(call, context, [blur(chained([printed, ...outputs]))])
+}
+
 const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, inShell: boolean): Texts => {
   const { walk } = context
   const call = callOf(name, words, context)
   walk.spend(1 + (words.length >> 1) + ((call.stdin.length + call.cwd.length) >> 8))
+  // Each call keeps its directory too, so one longer than real ones counts for more.
+  walk.calls += 1 + (call.cwd.length >> 8)
+  if (walk.calls > maxCalls) throw new TooComplex()
   walk.observer.call(call)
   // `tests/*.sh` can only be scripts on disk.
   const isKnown =
@@ -141,24 +169,13 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   const printed = touchFiles(call, context)
   const launches = launchesOf(call, context)
   if (launches.length === 0) return listEnvironment(call, context) ?? followEnvironment(call, context, printed)
-  const first = launches.find((launch) => "argv" in launch)?.argv[0]
-  const own = first === undefined ? [] : words.slice(0, Math.max(words.indexOf(first), 0))
-  // Unknown text without quotes among a launcher's own words could hold the command.
-  if (own.some(({ splits }) => splits) && call.program !== "find" && launches[0]?.elsewhere === undefined)
-    walk.observer.hazard("unknown command", call, call)
-  const outputs = launches.map((launch) => runLaunch(launch, call, context))
-  const [only] = launches
-  const isPlain = launches.length === 1 && only?.feeder === undefined && only?.elsewhere === undefined
-  const passesOn = isPlain && (first !== undefined || /^(ba|da|z)?sh$/.test(call.program))
-  return passesOn ? (outputs[0] ?? nothing) : followEnvironment(call, context, [blur(chained([printed, ...outputs]))])
+  return runLaunches(launches, printed, call, context)
 }
 
-export const run = (words: ReadonlyArray<Word>, context: Context, inShell: boolean | "builtins"): Texts => {
-  const name = words[0]
-  if (name === undefined) return nothing
+/** The name may be an alias or a function, as well as a program. */
+const runDefined = (name: Word, words: ReadonlyArray<Word>, context: Context): Texts => {
   const rest = words.slice(1)
-  const asProgram = (): Texts => runProgram(name, rest, context, inShell !== false)
-  if (inShell !== true) return asProgram()
+  const asProgram = (): Texts => runProgram(name, rest, context, true)
   const { variables } = context.shell
   const aliases = context.walk.hasAliases ? variables.find(keys.alias(name.text)) : undefined
   if (aliases === undefined) return callFunction(words, context, asProgram)
@@ -171,4 +188,12 @@ export const run = (words: ReadonlyArray<Word>, context: Context, inShell: boole
     return own
   })
   return anyOf([...callFunction(words, context, asProgram), ...printed])
+}
+
+export const run = (words: ReadonlyArray<Word>, context: Context, inShell: boolean | "builtins"): Texts => {
+  const name = words[0]
+  if (name === undefined) return nothing
+  return inShell === true && (context.walk.hasAliases || functionsNamed(name.text, context) !== undefined)
+    ? runDefined(name, words, context)
+    : runProgram(name, words.slice(1), context, inShell !== false)
 }

@@ -2,8 +2,9 @@ import type { Assignment, Command, Word as WordNode } from "unbash"
 import type { Texts } from "../../text/marks.js"
 import { anyOf, asTyped, blur, marks, mayBeCode, nothing } from "../../text/marks.js"
 import type { Word } from "../Fact.js"
-import { argumentLists, expandWhole, expandWord } from "./expand.js"
-import { actualValues, assign, directories } from "./lookup.js"
+import { Choices } from "./Choices.js"
+import { addWord, argumentLists, expandWhole, expandWords } from "./expand.js"
+import { actualValues, assign, directories, onlyDirectory } from "./lookup.js"
 import { redirect } from "./redirect.js"
 import type { Value, Values } from "./Variables.js"
 import { keys, scalar, union } from "./Variables.js"
@@ -11,10 +12,7 @@ import type { Context } from "./Walk.js"
 import { copyOf, oneOf } from "./Walk.js"
 
 const elementsOf = (words: ReadonlyArray<WordNode>, node: Assignment, context: Context): Values =>
-  argumentLists(
-    words.map((word) => expandWord(word, context)),
-    context.source.locate(node)
-  ).map((list) => {
+  expandWords(words, context.source.locate(node), context).map((list) => {
     const texts = list.map(({ text }) => text)
     // With `[key]=value`, the places of the elements are not followed.
     return words.some(({ text }) => /^\[.*\]\+?=/s.test(text))
@@ -88,26 +86,25 @@ const withAssignments = (
   body: () => Texts
 ): Texts => {
   const { variables } = context.shell
-  const saved = nodes
-    .flatMap((node) => [node.name, keys.exported(node.name)])
-    .map((key) => {
-      return [key, key.startsWith(" ") ? variables.get(key) : actualValues(key, context)] as const
-    })
+  const saved: Array<{ readonly key: string; readonly values: Values }> = []
+  for (const node of nodes) {
+    const key = keys.exported(node.name)
+    saved.push({ key: node.name, values: actualValues(node.name, context) }, { key, values: variables.get(key) })
+  }
   for (const node of nodes) {
     perform(node, context)
     variables.set(keys.exported(node.name), scalar(""))
   }
   const printed = body()
-  for (const [key, values] of saved)
-    variables.set(key, specialBuiltins.test(name) ? union(values, variables.get(key)) : values)
+  const stay = specialBuiltins.test(name)
+  for (const { key, values } of saved) variables.set(key, stay ? union(values, variables.get(key)) : values)
   return printed
 }
 
-const runEach = (lists: ReadonlyArray<ReadonlyArray<Word>>, context: Context): Texts => {
+const runCases = (lists: ReadonlyArray<ReadonlyArray<Word>>, context: Context): Texts => {
   const { walk, shell } = context
   const places = directories(context)
   const replaced = shell.variables.has(keys.stdin) ? [...context.stdin, marks.anyText] : context.stdin
-  if (lists.length === 1 && places.length === 1 && replaced.length === 1) return walk.run(lists[0] ?? [], context, true)
   const cases: Array<{ readonly words: ReadonlyArray<Word>; readonly cwd: string; readonly stdin: string }> = []
   for (const words of lists) for (const cwd of places) for (const stdin of replaced) cases.push({ words, cwd, stdin })
   return anyOf(
@@ -120,21 +117,42 @@ const runEach = (lists: ReadonlyArray<ReadonlyArray<Word>>, context: Context): T
   )
 }
 
+const runEach = (lists: ReadonlyArray<ReadonlyArray<Word>>, context: Context): Texts =>
+  lists.length === 1 &&
+  context.stdin.length === 1 &&
+  onlyDirectory(context) !== undefined &&
+  !context.shell.variables.has(keys.stdin)
+    ? context.walk.run(lists[0] ?? [], context, true)
+    : runCases(lists, context)
+
 const isEmpty = (words: ReadonlyArray<Word>): boolean => words.length === 0
+
+const isAssignment = (item: Command["prefix"][number]): item is Assignment => item.type === "Assignment"
+
+const typed = (words: ReadonlyArray<Word>): string => {
+  let line: string | undefined
+  for (const { text } of words) line = line === undefined ? asTyped(text) : `${line} ${asTyped(text)}`
+  return line ?? ""
+}
 
 export const simpleCommand = (node: Command, outer: Context): Texts => {
   const { walk, source, shell } = outer
-  const choices = node.name === undefined ? [] : [expandWord(node.name, outer)]
-  for (const word of node.args)
-    choices.push(word.type === "Word" ? expandWord(word, outer) : declarationWords(word, outer))
+  const { args, prefix, suffix } = node
+  const choices = new Choices<Word>()
+  if (node.name !== undefined) addWord(choices, node.name, outer)
+  for (const word of args) {
+    if (word.type === "Word") addWord(choices, word, outer)
+    else choices.add(declarationWords(word, outer))
+  }
   const span = source.locate(node)
   const lists = argumentLists(choices, span)
-  const assignments = node.prefix.filter((item) => item.type === "Assignment")
+  const assignments = prefix.filter(isAssignment)
   const name = lists[0]?.[0]?.text ?? ""
-  const redirected = node.redirects.length === 0 ? undefined : redirect(node.redirects, outer, name)
+  const hasRedirects = assignments.length + args.length < prefix.length + suffix.length
+  const redirected = hasRedirects ? redirect(node.redirects, outer, name) : undefined
   const context = redirected?.context ?? outer
   walk.observer.text(source.text.slice(node.pos, node.end), span)
-  outer.stage?.push((lists[0] ?? []).map(({ text }) => asTyped(text)).join(" "))
+  outer.stage?.push(typed(lists[0] ?? []))
 
   const point = shell.variables.now
   let printed = nothing
@@ -146,10 +164,11 @@ export const simpleCommand = (node: Command, outer: Context): Texts => {
     if (node.name === undefined && context.stdin !== outer.stdin)
       printed = context.stdin.map((text) => (mayBeCode(text) ? blur([text]) : text))
   }
-  if (mayRun) {
-    const run = (): Texts => runEach(lists, context)
-    printed = assignments.length === 0 ? run() : withAssignments(assignments, name, outer, run)
-  }
+  if (mayRun)
+    printed =
+      assignments.length === 0
+        ? runEach(lists, context)
+        : withAssignments(assignments, name, outer, () => runEach(lists, context))
   if (name === "exec" && context.stdin !== outer.stdin) shell.variables.set(keys.stdin, scalar(""))
   if (redirected?.mayFail && assignments.length === 0) shell.variables.mayStopSince(point)
   return redirected?.finish(printed) ?? printed

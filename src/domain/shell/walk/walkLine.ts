@@ -69,6 +69,7 @@ export const walkLine = (line: string, surroundings: ShellContext, observer: Obs
     observer,
     files: new Files(surroundings),
     definitions: { all: [], serials: new Map() },
+    calls: 0,
     hasAliases: false,
     hasAttributes: false,
     listing: { isMade: false, isFiltered: false, hasUnknown: false, secrets: new Map() },

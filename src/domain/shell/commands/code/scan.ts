@@ -46,8 +46,8 @@ const argumentsAt = (code: string, from: number, separators = ","): Array<string
   let at = 0
   for (; at < text.length; at++) {
     const character = text.charAt(at)
-    if ("([{".includes(character)) depth++
-    else if (")]}".includes(character) && depth-- === 0) break
+    if (character === "(" || character === "[" || character === "{") depth++
+    else if ((character === ")" || character === "]" || character === "}") && depth-- === 0) break
     else if (
       depth === 0 &&
       (character === ";" || (character === "\n" && code[from - 1] !== "(" && code[from - 1] !== "["))
