@@ -21,6 +21,7 @@ import * as SandboxPoolScripted from "./layers/memory/SandboxPoolScripted.js"
 import type { Hermes } from "./layers/Node.js"
 import * as NoticesLog from "./layers/stdio/NoticesLog.js"
 import { Models } from "./services/agent/Models.js"
+import { Grants } from "./services/approvals/Grants.js"
 import { Browsers } from "./services/browser/Browsers.js"
 import { ManagedScope } from "./services/config/ManagedScope.js"
 import { ProfileConfig } from "./services/config/ProfileConfig.js"
@@ -28,6 +29,7 @@ import { HostDisk } from "./services/files/Disk.js"
 import { HookHost } from "./services/hooks/HookHost.js"
 import { Launch } from "./services/Launch.js"
 import { ToolServers } from "./services/mcp/ToolServers.js"
+import { Notices } from "./services/Notices.js"
 import { Previews } from "./services/preview/Previews.js"
 import { Profiles } from "./services/profile/Profiles.js"
 import { SandboxPool } from "./services/sandbox/SandboxPool.js"
@@ -76,8 +78,8 @@ export const inMemory = ({ profiles = {}, managed, respond }: InMemoryOptions = 
   const decisions: Array<Ruling> = []
   const pins = managedFrom(managed)
   const layer = Layer.mergeAll(
-    NoticesLog.layer,
-    GrantsMemory.layer,
+    Layer.sync(Notices, NoticesLog.make),
+    Layer.sync(Grants, GrantsMemory.make),
     Layer.succeed(Launch, {
       host: imaginedHost,
       environment: imaginedEnvironment,

@@ -1,5 +1,6 @@
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
+import * as Scope from "effect/Scope"
 import manifest from "../../package.json" with { type: "json" }
 import * as EditorSystem from "../layers/config/EditorSystem.js"
 import * as LaunchProcess from "../layers/LaunchProcess.js"
@@ -8,7 +9,8 @@ import { runProcess } from "../layers/process/runProcess.js"
 import * as NoticesStderr from "../layers/stdio/NoticesStderr.js"
 import * as StdioProcess from "../layers/stdio/StdioProcess.js"
 import { exported } from "../layers/telemetry/exported.js"
-import type { Stdio } from "../services/Stdio.js"
+import { Editor } from "../services/config/Editor.js"
+import { Stdio } from "../services/Stdio.js"
 import { root } from "./commands.js"
 import type { Explained } from "./core/CliCommand.js"
 import { renderHelp } from "./core/help.js"
@@ -30,7 +32,7 @@ const run = (argv: ReadonlyArray<string>): Effect.Effect<number, Explained, Stdi
     if (wants === "help") return yield* Effect.as(print(renderHelp(command, path, yield* painter)), 0)
     if (wants === "version") return yield* Effect.as(print(manifest.version), 0)
     const input = inputOf(routed)
-    const launch = LaunchProcess.layer(
+    const launch = LaunchProcess.capture(
       { profile, cwd: command.directory?.(input) },
       {
         overlay,
@@ -38,11 +40,12 @@ const run = (argv: ReadonlyArray<string>): Effect.Effect<number, Explained, Stdi
         isService: command.isService ?? command.actsAsService?.(input)
       }
     )
-    const services = Layer.provideMerge(
-      EditorSystem.layer,
-      assemble(Layer.merge(launch, NoticesStderr.layer(command.reportsWarnings)))
+    const notices = NoticesStderr.make(yield* Stdio, command.reportsWarnings)
+    return yield* Effect.scopedWith((scope) =>
+      Effect.flatMap(Scope.extend(assemble(launch, notices), scope), (services) =>
+        Effect.provide(exported(command.run(input)), Context.add(services, Editor, EditorSystem.make(launch)))
+      )
     )
-    return yield* Effect.provide(exported(command.run(input)), services)
   })
 
 const report = (error: Explained): Effect.Effect<number, never, Stdio> => {
@@ -51,4 +54,4 @@ const report = (error: Explained): Effect.Effect<number, never, Stdio> => {
   return Effect.as(complain(error.message), error._tag === "UsageError" ? 2 : 1)
 }
 
-runProcess((argv) => run(argv).pipe(Effect.catchAll(report), Effect.provide(StdioProcess.layer)))
+runProcess((argv) => run(argv).pipe(Effect.catchAll(report), Effect.provideService(Stdio, StdioProcess.make())))

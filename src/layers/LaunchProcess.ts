@@ -1,13 +1,12 @@
 import { userInfo } from "node:os"
 import { resolve } from "node:path"
-import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import type { Override } from "../domain/config/ConfigLayer.js"
 import { forServerPolicy } from "../domain/guard/hookEnvironment.js"
 import { splitHome } from "../domain/host/Profile.js"
 import { resolvePath } from "../domain/text/paths.js"
 import type { AuditSink } from "../services/audit/AuditLog.js"
-import { Launch } from "../services/Launch.js"
+import type { Launch } from "../services/Launch.js"
 
 export interface LaunchOptions {
   /** The launch profile: the one that inherits `environment`, `cwd` and `overlay`. Default: the active profile. */
@@ -75,6 +74,3 @@ export const capture = (options: LaunchOptions, commandLine?: CommandLine): Laun
     startedAt: Date.now()
   }
 }
-
-export const layer = (options: LaunchOptions, commandLine?: CommandLine): Layer.Layer<Launch> =>
-  Layer.sync(Launch, () => capture(options, commandLine))

@@ -7,11 +7,11 @@ import { agents } from "../../src/domain/guard/Agent.js"
 import { forHookPolicy } from "../../src/domain/guard/hookEnvironment.js"
 import * as PendingApprovalsFiles from "../../src/layers/approvals/PendingApprovalsFiles.js"
 import { searchedFiles } from "../../src/layers/guard/searchedFiles.js"
-import * as WebClientNode from "../../src/layers/web/WebClientNode.js"
 import { answerHook } from "../../src/programs/guard/answerHook.js"
 import { PendingApprovals } from "../../src/services/approvals/PendingApprovals.js"
 import { SearchedFiles } from "../../src/services/guard/SearchedFiles.js"
 import { shellCall, toolCall, understood } from "../support/hookCalls.js"
+import { onNetwork } from "../support/web.js"
 import { makeWorld } from "../support/world.js"
 
 /** No name is really looked up, and nothing is dialled. */
@@ -29,7 +29,7 @@ const guarded = (files = {}, variables = {}, options = {}) => {
       Effect.provideService(SearchedFiles, searchedFiles(world.path("home"))),
       Effect.provideService(PendingApprovals, PendingApprovalsFiles.make(world.path("hermes")))
     )
-    return understood(agent, await runtime.runPromise(Effect.provide(answer, WebClientNode.layer(network))))
+    return understood(agent, await runtime.runPromise(onNetwork(answer, network)))
   }
   return {
     ...world,

@@ -10,6 +10,9 @@ import { onTestFinished } from "vitest"
 import * as WebClientNode from "../../src/layers/web/WebClientNode.js"
 import { callTool } from "../../src/programs/agent/tools.js"
 import { guardedFetch } from "../../src/programs/web/guardedFetch.js"
+import { Launch } from "../../src/services/Launch.js"
+import { Notices } from "../../src/services/Notices.js"
+import { WebClient } from "../../src/services/web/WebClient.js"
 import { makeWorld } from "./world.js"
 
 /** Only ever a word to the injected dialler. */
@@ -85,7 +88,7 @@ export const fakeNetwork = (servers, resolve = () => [publicAddress], caStores =
 export const openWeb = (network, files = {}, variables = {}) => {
   const world = makeWorld(files, variables)
   const hermes = world.library()
-  const run = (effect, where) => hermes.run(Effect.provide(effect, WebClientNode.layer(network)), where)
+  const run = (effect, where) => hermes.run(onNetwork(effect, network), where)
   const call = (name) => (input, where) => run(callTool(name, input), where)
   return {
     world,
@@ -97,3 +100,11 @@ export const openWeb = (network, files = {}, variables = {}) => {
     audit: () => world.read("hermes/logs/audit.jsonl").trim().split("\n").map(JSON.parse)
   }
 }
+
+/** Runs an effect with a web client that resolves and dials through `network`. */
+export const onNetwork = (effect, network) =>
+  Effect.provideServiceEffect(
+    effect,
+    WebClient,
+    Effect.zipWith(Launch, Notices, (launch, notices) => WebClientNode.make(launch, notices, network))
+  )

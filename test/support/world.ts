@@ -3,6 +3,7 @@ import { once } from "node:events"
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
@@ -11,7 +12,9 @@ import { runCommand, withProfile, withSession } from "../../src/index.js"
 import * as LaunchProcess from "../../src/layers/LaunchProcess.js"
 import { assemble } from "../../src/layers/Node.js"
 import { once as onceEach } from "../../src/layers/stdio/NoticesLog.js"
+import { Launch } from "../../src/services/Launch.js"
 import { Notices } from "../../src/services/Notices.js"
+import { Backends } from "../../src/services/sandbox/Backends.js"
 
 export const bubblewrap = inject("bubblewrap")
 export const docker = inject("docker")
@@ -92,13 +95,23 @@ export const makeWorld = (files = {}, variables = {}) => {
   /** The library, in this process. */
   const library = ({ backends, network, ...options } = {}) => {
     const warnings = []
-    const notices = Layer.succeed(Notices, {
+    const notices = {
       ...onceEach((text) => Effect.sync(() => warnings.push(text))),
       inform: () => Effect.void,
       progress: () => Effect.void
+    }
+    const services = Effect.gen(function* () {
+      const launch = LaunchProcess.capture({
+        environment,
+        cwd: path("project"),
+        systemDirectory: path("etc"),
+        ...options
+      })
+      const base = Context.make(Launch, launch).pipe(Context.add(Notices, notices))
+      const replaced = backends && Context.get(yield* Effect.provide(Layer.build(backends), base), Backends)
+      return yield* assemble(launch, notices, { backends: replaced, network })
     })
-    const launch = LaunchProcess.layer({ environment, cwd: path("project"), systemDirectory: path("etc"), ...options })
-    const runtime = ManagedRuntime.make(assemble(Layer.merge(launch, notices), backends, network))
+    const runtime = ManagedRuntime.make(Layer.scopedContext(services))
     closers.push(() => runtime.dispose())
     const inside = (effect, { profile, session = "main", approver, surface, user, yolo } = {}) =>
       effect.pipe(withSession({ id: session, approver, surface, user, yolo }), withProfile(profile))

@@ -58,7 +58,7 @@ const hookFor = (argv: ReadonlyArray<string>, environment: Readonly<Record<strin
   if (!(seconds > 0 && seconds <= 3600)) return wrong("--timeout needs a number of seconds, up to 3600.")
   const reply = Effect.flatMap(readInput, (input) => {
     if (Either.isRight(input) && isInRun()) return askRun(agent, input.right)
-    // The same services as everywhere else. Building them as layers would add a fifth to the hook's own time.
+    // Of the services that `assemble` makes, only these.
     const launch = LaunchProcess.capture({ profile, environment: forHookPolicy(environment) }, { overlay, flags: [] })
     const services = Context.make(Launch, launch).pipe(
       Context.add(HostDisk, HostDiskNode.make(launch)),

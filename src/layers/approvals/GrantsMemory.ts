@@ -1,9 +1,7 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import type { SkillGrants } from "../../domain/policy/grants.js"
 import { addGrants } from "../../domain/policy/grants.js"
-import type { Noted } from "../../services/approvals/Grants.js"
-import { Grants } from "../../services/approvals/Grants.js"
+import type { Grants, Noted } from "../../services/approvals/Grants.js"
 
 interface Held {
   readonly rules: ReadonlySet<string>
@@ -13,7 +11,7 @@ interface Held {
 
 const none: Held = { rules: new Set(), skills: undefined }
 
-export const layer: Layer.Layer<Grants> = Layer.sync(Grants, () => {
+export const make = (): Grants["Type"] => {
   const sessions = new Map<string | symbol, Map<string, Held>>()
   const held = (session: string | symbol, profile: string): Held => sessions.get(session)?.get(profile) ?? none
   const update = (session: string | symbol, profile: string, change: (old: Held) => Held): Effect.Effect<void> =>
@@ -36,4 +34,4 @@ export const layer: Layer.Layer<Grants> = Layer.sync(Grants, () => {
         if (profile === undefined || sessions.get(session)?.size === 0) sessions.delete(session)
       })
   }
-})
+}

@@ -1,14 +1,13 @@
 import { readdirSync } from "node:fs"
 import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import type { ConfigFiles } from "../../domain/config/files/SourceFile.js"
 import { dotenvFormat, yamlFormat } from "../../domain/config/files/SourceFile.js"
 import type { Managed } from "../../domain/config/Managed.js"
 import { readManaged } from "../../domain/config/Managed.js"
 import { filesOf } from "../../domain/host/Profile.js"
-import { ManagedScope } from "../../services/config/ManagedScope.js"
-import { Launch } from "../../services/Launch.js"
+import type { ManagedScope } from "../../services/config/ManagedScope.js"
+import type { Launch } from "../../services/Launch.js"
 import { isWritable, mayExist } from "../os/attempt.js"
 import { fileReader, look, whileUnchanged } from "./watchFile.js"
 
@@ -69,5 +68,3 @@ export const make = ({ environment, host, startedAt, systemDirectory }: Launch["
     writable: Effect.sync(() => [directoryNow(), ...Object.values(filesOf(directoryNow()))].filter(isWritable))
   }
 }
-
-export const layer: Layer.Layer<ManagedScope, never, Launch> = Layer.effect(ManagedScope, Effect.map(Launch, make))

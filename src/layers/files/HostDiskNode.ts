@@ -1,7 +1,6 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
-import { HostDisk } from "../../services/files/Disk.js"
-import { Launch } from "../../services/Launch.js"
+import type { HostDisk } from "../../services/files/Disk.js"
+import type { Launch } from "../../services/Launch.js"
 
 const files = Effect.promise(() => import("./hostFiles.js"))
 
@@ -19,5 +18,3 @@ export const make = ({ host }: Launch["Type"]): HostDisk["Type"] => ({
   entries: (directory) => Effect.flatMap(files, ({ entries }) => entries(directory)),
   trim: (directory, bounds) => Effect.flatMap(files, ({ trim }) => trim(directory, bounds))
 })
-
-export const layer: Layer.Layer<HostDisk, never, Launch> = Layer.effect(HostDisk, Effect.map(Launch, make))

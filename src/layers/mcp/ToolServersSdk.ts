@@ -1,10 +1,9 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import * as Redacted from "effect/Redacted"
+import type * as Scope from "effect/Scope"
 import { ServerFailed } from "../../domain/mcp/RemoteTool.js"
 import type { ServerSpec } from "../../domain/mcp/ServerSpec.js"
-import type { ServerStart } from "../../services/mcp/ToolServers.js"
-import { ToolServers } from "../../services/mcp/ToolServers.js"
+import type { ServerStart, ToolServers } from "../../services/mcp/ToolServers.js"
 import { messageOf } from "../os/systemError.js"
 import type { Link } from "./openLink.js"
 
@@ -51,42 +50,39 @@ const open = (spec: ServerSpec, sandboxed: ServerStart | undefined): Entry => {
 }
 
 /** The SDK is loaded by the first connection. Closing the layer ends every server that it started. */
-export const layer: Layer.Layer<ToolServers> = Layer.scoped(
-  ToolServers,
-  Effect.gen(function* () {
-    const profiles = new Map<string, Map<string, Entry>>()
-    const closing = new Set<Promise<unknown>>()
-    const retire = (entry: Entry): void => {
-      const done = close(entry).finally(() => closing.delete(done))
-      closing.add(done)
-    }
-    const keepOnly = (profile: string, servers: ReadonlyArray<string>): Effect.Effect<void> =>
-      Effect.promise(() => {
-        for (const [name, entry] of profiles.get(profile) ?? []) {
-          if (!servers.includes(name) && profiles.get(profile)?.delete(name)) retire(entry)
-        }
-        return Promise.allSettled(closing)
-      })
-    yield* Effect.addFinalizer(() =>
-      Effect.forEach([...profiles.keys()], (profile) => keepOnly(profile, []), { concurrency: "unbounded" })
-    )
-    return {
-      keepOnly,
-      connect: (profile, spec, sandboxed) =>
-        attempt(spec.name, () => {
-          const entries = profiles.get(profile) ?? new Map<string, Entry>()
-          const known = entries.get(spec.name)
-          if (known?.way === wayOf(spec, sandboxed) && Date.now() < known.renewAt) return known.link
-          if (known !== undefined) retire(known)
-          const entry = open(spec, sandboxed)
-          profiles.set(profile, entries.set(spec.name, entry))
-          return entry.link
-        }).pipe(
-          Effect.map((link) => ({
-            tools: attempt(spec.name, link.tools),
-            call: (tool, input, seconds) => attempt(spec.name, (signal) => link.call(tool, input, seconds, signal))
-          }))
-        )
-    }
-  })
-)
+export const make: Effect.Effect<ToolServers["Type"], never, Scope.Scope> = Effect.gen(function* () {
+  const profiles = new Map<string, Map<string, Entry>>()
+  const closing = new Set<Promise<unknown>>()
+  const retire = (entry: Entry): void => {
+    const done = close(entry).finally(() => closing.delete(done))
+    closing.add(done)
+  }
+  const keepOnly = (profile: string, servers: ReadonlyArray<string>): Effect.Effect<void> =>
+    Effect.promise(() => {
+      for (const [name, entry] of profiles.get(profile) ?? []) {
+        if (!servers.includes(name) && profiles.get(profile)?.delete(name)) retire(entry)
+      }
+      return Promise.allSettled(closing)
+    })
+  yield* Effect.addFinalizer(() =>
+    Effect.forEach([...profiles.keys()], (profile) => keepOnly(profile, []), { concurrency: "unbounded" })
+  )
+  return {
+    keepOnly,
+    connect: (profile, spec, sandboxed) =>
+      attempt(spec.name, () => {
+        const entries = profiles.get(profile) ?? new Map<string, Entry>()
+        const known = entries.get(spec.name)
+        if (known?.way === wayOf(spec, sandboxed) && Date.now() < known.renewAt) return known.link
+        if (known !== undefined) retire(known)
+        const entry = open(spec, sandboxed)
+        profiles.set(profile, entries.set(spec.name, entry))
+        return entry.link
+      }).pipe(
+        Effect.map((link) => ({
+          tools: attempt(spec.name, link.tools),
+          call: (tool, input, seconds) => attempt(spec.name, (signal) => link.call(tool, input, seconds, signal))
+        }))
+      )
+  }
+})

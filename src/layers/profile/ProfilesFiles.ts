@@ -2,22 +2,16 @@ import * as fs from "node:fs"
 import { dirname } from "node:path"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import type { WriteFailed } from "../../domain/config/errors.js"
 import type { Profile } from "../../domain/host/Profile.js"
 import { defaultProfile, ProfileNotFound, ProfileRefused, profileAt, profileName } from "../../domain/host/Profile.js"
 import { closest } from "../../domain/text/closest.js"
 import { decodeText, isUndecoded } from "../../domain/text/encoding.js"
-import { ManagedScope } from "../../services/config/ManagedScope.js"
-import { Launch } from "../../services/Launch.js"
-import { Notices } from "../../services/Notices.js"
-import type { ProfileServices } from "../../services/profile/Profiles.js"
-import { Profiles } from "../../services/profile/Profiles.js"
+import type { ProfileServices, Profiles } from "../../services/profile/Profiles.js"
 import { newDraft } from "../os/drafts.js"
 import { withLock } from "../os/lock.js"
 import { readFile } from "../os/readFile.js"
 import { replaceFile, writeTarget, writing } from "../os/replaceFile.js"
-import { secretReader } from "../secrets/secretReader.js"
 import type { ProcessServices } from "./profileServices.js"
 import { profileServices } from "./profileServices.js"
 
@@ -136,10 +130,3 @@ export const make = (shared: ProcessServices): Profiles["Type"] => {
       })
   }
 }
-
-export const layer: Layer.Layer<Profiles, never, Launch | ManagedScope | Notices> = Layer.effect(
-  Profiles,
-  Effect.gen(function* () {
-    return make({ launch: yield* Launch, managedScope: yield* ManagedScope, notices: yield* Notices, secretReader })
-  })
-)

@@ -49,27 +49,27 @@ const noClaim: OwnClaim = {
 
 const noInventory: Inventory = { list: Effect.succeed([]), stop: () => Effect.void, remove: () => Effect.void }
 
+export const make = (launch: Launch["Type"], notices: Notices["Type"]): Backends["Type"] => ({
+  open: (spec, key, installs) =>
+    Effect.gen(function* () {
+      const identity = yield* withStage(launch.host, spec)
+      const claim = "lifetime" in spec ? yield* (yield* claims).claimFor(launch.host, identity, key) : noClaim
+      return yield* (yield* backendOf(spec)).open(spec, claim).pipe(
+        withSdk(spec, launch, notices, installs),
+        Effect.provideService(Notices, notices),
+        // Finalizers run last first.
+        Effect.ensuring(Effect.addFinalizer(() => claim.beginLeaving))
+      )
+    }),
+  inventory: (spec) =>
+    Effect.gen(function* () {
+      const { inventory } = yield* backendOf(spec)
+      return inventory === undefined ? noInventory : yield* inventory(spec, (yield* claims).installationOf(launch.host))
+    }).pipe(withSdk(spec, launch, notices)),
+  isHeld: ({ digest }) => Effect.map(claims, ({ holdsOn }) => holdsOn(launch.host, digest).length > 0)
+})
+
 export const layer: Layer.Layer<Backends, never, Launch | Notices> = Layer.effect(
   Backends,
-  Effect.map(Effect.all([Launch, Notices]), ([launch, notices]) => ({
-    open: (spec, key, installs) =>
-      Effect.gen(function* () {
-        const identity = yield* withStage(launch.host, spec)
-        const claim = "lifetime" in spec ? yield* (yield* claims).claimFor(launch.host, identity, key) : noClaim
-        return yield* (yield* backendOf(spec)).open(spec, claim).pipe(
-          withSdk(spec, launch, notices, installs),
-          Effect.provideService(Notices, notices),
-          // Finalizers run last first.
-          Effect.ensuring(Effect.addFinalizer(() => claim.beginLeaving))
-        )
-      }),
-    inventory: (spec) =>
-      Effect.gen(function* () {
-        const { inventory } = yield* backendOf(spec)
-        return inventory === undefined
-          ? noInventory
-          : yield* inventory(spec, (yield* claims).installationOf(launch.host))
-      }).pipe(withSdk(spec, launch, notices)),
-    isHeld: ({ digest }) => Effect.map(claims, ({ holdsOn }) => holdsOn(launch.host, digest).length > 0)
-  }))
+  Effect.zipWith(Launch, Notices, make)
 )

@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
-import { Notices } from "../../services/Notices.js"
+import type { Notices } from "../../services/Notices.js"
 
 /** Delivers each distinct warning once. */
 export const once = (deliver: (text: string) => Effect.Effect<void>): Pick<Notices["Type"], "warn" | "warnings"> => {
@@ -12,8 +11,8 @@ export const once = (deliver: (text: string) => Effect.Effect<void>): Pick<Notic
 }
 
 /** Notices go to the Effect logger of whoever caused them. */
-export const layer: Layer.Layer<Notices> = Layer.sync(Notices, () => ({
+export const make = (): Notices["Type"] => ({
   ...once(Effect.logWarning),
   inform: Effect.logInfo,
   progress: (text) => (text === "" ? Effect.void : Effect.logDebug(text))
-}))
+})

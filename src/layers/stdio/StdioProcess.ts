@@ -1,9 +1,7 @@
 import { fstatSync, statSync } from "node:fs"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import { OutputClosed } from "../../domain/terminal/errors.js"
-import type { OutputStream } from "../../services/Stdio.js"
-import { Stdio } from "../../services/Stdio.js"
+import type { OutputStream, Stdio } from "../../services/Stdio.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import { nextInterrupt } from "../process/interrupts.js"
 
@@ -42,7 +40,7 @@ const ask = (message: string): Effect.Effect<string | undefined> =>
     return yield* prompt(message)
   })
 
-export const layer: Layer.Layer<Stdio> = Layer.sync(Stdio, () => ({
+export const make = (): Stdio["Type"] => ({
   input: Effect.sync(() => (hasInput() ? process.stdin : undefined)),
   stdout: output(() => process.stdout),
   stderr: output(() => process.stderr),
@@ -69,4 +67,4 @@ export const layer: Layer.Layer<Stdio> = Layer.sync(Stdio, () => ({
     onResize: (listener) => void process.stdout.on("resize", listener)
   },
   ask
-}))
+})

@@ -1,18 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
-import * as Layer from "effect/Layer"
 import * as Runtime from "effect/Runtime"
 import type * as Scope from "effect/Scope"
 import type { TerminalPolicy } from "../../domain/policy/TerminalPolicy.js"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import { SessionEnded } from "../../domain/terminal/errors.js"
 import { JobFailed, jobLimits } from "../../domain/terminal/Job.js"
-import { Notices } from "../../services/Notices.js"
-import type { FileCalls, Sandbox } from "../../services/sandbox/Backends.js"
-import { Backends } from "../../services/sandbox/Backends.js"
-import type { Job, JobRequest, Request, RunError } from "../../services/sandbox/SandboxPool.js"
-import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
+import type { Notices } from "../../services/Notices.js"
+import type { Backends, FileCalls, Sandbox } from "../../services/sandbox/Backends.js"
+import type { Job, JobRequest, Request, RunError, SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import type { Network } from "../web/Network.js"
 import { Channel } from "./Channel.js"
 import { inSpan } from "./inSpan.js"
@@ -69,12 +66,12 @@ const withEgress = (
   })
 
 /** `network` takes the place of the machine's, for the sandboxes' proxies. */
-export const layerOn = (network?: Network): Layer.Layer<SandboxPool, never, Backends | Notices> =>
-  Layer.scoped(
-    SandboxPool,
+export const make = (
+  backends: Backends["Type"],
+  notices: Notices["Type"],
+  network?: Network
+): Effect.Effect<SandboxPool["Type"], never, Scope.Scope> =>
     Effect.gen(function* () {
-      const backends = yield* Backends
-      const notices = yield* Notices
       const runFork = Runtime.runFork(yield* Effect.runtime<never>())
       const slots = new ShellSlots()
       const sandboxes = new OpenSandboxes()
@@ -107,11 +104,7 @@ export const layerOn = (network?: Network): Layer.Layer<SandboxPool, never, Back
           if (attachment.exclusive) yield* sandboxes.release(attachment.key)
         }).pipe(Effect.uninterruptible)
 
-      const attach = (
-        entry: PooledSession,
-        policy: TerminalPolicy,
-        key: string
-      ): Effect.Effect<Channel, BackendFailed> =>
+    const attach = (entry: PooledSession, policy: TerminalPolicy, key: string): Effect.Effect<Channel, BackendFailed> =>
         Effect.gen(function* () {
           yield* detach(entry)
           const exclusive = isExclusive(policy)
@@ -244,4 +237,3 @@ export const layerOn = (network?: Network): Layer.Layer<SandboxPool, never, Back
         end
       }
     })
-  )

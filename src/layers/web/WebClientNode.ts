@@ -1,8 +1,7 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
-import { Launch } from "../../services/Launch.js"
-import { Notices } from "../../services/Notices.js"
-import { WebClient } from "../../services/web/WebClient.js"
+import type { Launch } from "../../services/Launch.js"
+import type { Notices } from "../../services/Notices.js"
+import type { WebClient } from "../../services/web/WebClient.js"
 import type { Network } from "./Network.js"
 
 /** The client and the HTML parser are loaded by the first call. `network` takes the place of the machine's. */
@@ -20,9 +19,3 @@ export const make = ({ host }: Launch["Type"], notices: Notices["Type"], network
     read: (response) => Effect.flatMap(client, ({ read }) => read(response))
   }
 }
-
-export const layer = (network?: Network): Layer.Layer<WebClient, never, Launch | Notices> =>
-  Layer.effect(
-    WebClient,
-    Effect.map(Effect.all([Launch, Notices]), ([launch, notices]) => make(launch, notices, network))
-  )

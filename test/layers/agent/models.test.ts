@@ -18,7 +18,7 @@ const apiKey = Redacted.make("key-123456")
 const using = (spec, use) =>
   Effect.flatMap(Models, (models) => models.open({ model: "m", apiKey, ...spec })).pipe(
     Effect.flatMap(use),
-    Effect.provide(ModelsHttp.layer),
+    Effect.provideService(Models, ModelsHttp.models),
     Effect.runPromise
   )
 const chat = ({ baseUrl }, use, spec) => using({ protocol: "chat-completions", baseUrl, ...spec }, use)

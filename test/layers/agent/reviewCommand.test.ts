@@ -14,7 +14,7 @@ const env = "OPENAI_API_KEY=key-123456\nDB_PASSWORD=hunter2-pw"
 const broken = Layer.succeed(Models, { open: () => Effect.die(new Error("cannot load")) })
 
 /** The clock is frozen, so a timeout that fires has used real time. */
-const review = async (config, command = "touch marker", models = ModelsHttp.layer) => {
+const review = async (config, command = "touch marker", models = Layer.succeed(Models, ModelsHttp.models)) => {
   const warnings = []
   const verdict = await reviewCommand(command, ["a reason"]).pipe(
     Effect.provideService(ProfileConfig, { resolution: Effect.succeed(resolveFrom({ config, env }).resolution) }),
