@@ -37,6 +37,7 @@ const run = (argv: ReadonlyArray<string>): Effect.Effect<number, Explained, Stdi
       {
         overlay,
         flags: command.overrides?.(input) ?? [],
+        startsOften: command.startsOften,
         isService: command.isService ?? command.actsAsService?.(input)
       }
     )

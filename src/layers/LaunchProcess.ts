@@ -28,6 +28,7 @@ export interface CommandLine {
   readonly overlay: ReadonlyArray<Override>
   readonly flags: ReadonlyArray<Override>
   readonly isService?: boolean | undefined
+  readonly startsOften?: boolean | undefined
 }
 
 const orElse = <A>(attempt: () => A, fallback: A): A =>
@@ -71,6 +72,7 @@ export const capture = (options: LaunchOptions, commandLine?: CommandLine): Laun
     flags: commandLine?.flags ?? [],
     systemDirectory: options.systemDirectory ?? "/etc/hermes",
     auditSink: options.auditSink,
+    startsOften: commandLine?.startsOften,
     startedAt: Date.now()
   }
 }

@@ -19,6 +19,8 @@ export class Launch extends Context.Tag("hermes/Launch")<
     readonly systemDirectory: string
     /** Takes the place of the audit file, unless the managed policy is enforced: then it gets each entry as well. */
     readonly auditSink?: AuditSink | undefined
+    /** The process serves one command of many, so it keeps what would make the next one start sooner. */
+    readonly startsOften?: boolean | undefined
     /** Milliseconds since the epoch. */
     readonly startedAt: number
   }

@@ -199,8 +199,8 @@ describe("hermes guard", () => {
 
   it("has a chunk of its own, with a code cache, and without Schema or the command line's parser", () => {
     const chunk = (name) => fs.readFileSync(`${dirname(inject("cli"))}/${name}`, "latin1")
-    for (const mark of ["effect/SchemaId/", "@effect/cli/"])
-      expect([mark, ...["main.js", "guard.js"].map((name) => chunk(name).includes(mark))]).toEqual([mark, true, false])
+    for (const [mark, holder] of Object.entries({ "effect/SchemaId/": "main.js", "@effect/cli/": "completions.js" }))
+      expect([mark, ...[holder, "guard.js"].map((name) => chunk(name).includes(mark))]).toEqual([mark, true, false])
     expect(chunk("guard.js.cache")).not.toBe("")
   })
 

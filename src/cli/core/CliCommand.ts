@@ -109,6 +109,8 @@ interface Declaration<Input> {
   readonly instead?: Readonly<Record<string, string>>
   /** Its result lists the warnings, so they do not also go to stderr. */
   readonly reportsWarnings?: boolean
+  /** See `Launch.startsOften`. */
+  readonly startsOften?: boolean
   /** See `Host.isService`. */
   readonly isService?: boolean
   /** The same, for a command that only sometimes looks at things as a service does. */

@@ -59,7 +59,10 @@ const hookFor = (argv: ReadonlyArray<string>, environment: Readonly<Record<strin
   const reply = Effect.flatMap(readInput, (input) => {
     if (Either.isRight(input) && isInRun()) return askRun(agent, input.right)
     // Of the services that `assemble` makes, only these.
-    const launch = LaunchProcess.capture({ profile, environment: forHookPolicy(environment) }, { overlay, flags: [] })
+    const launch = LaunchProcess.capture(
+      { profile, environment: forHookPolicy(environment) },
+      { overlay, flags: [], startsOften: true }
+    )
     const services = Context.make(Launch, launch).pipe(
       Context.add(HostDisk, HostDiskNode.make(launch)),
       Context.add(SearchedFiles, searchedFiles(launch.host.home)),

@@ -109,6 +109,7 @@ export const exec: CliCommand = defineCommand(
       "hermes exec --preview -- git clean -fdx",
       "tar c src | hermes -p work exec -- tar x"
     ],
+    startsOften: true,
     overrides: ({ backend, cwd, timeout }) => terminalOverrides({ backend, cwd, timeout }),
     run: (input) =>
       input.timeout !== undefined && decode(seconds, textNode(input.timeout)) === undefined

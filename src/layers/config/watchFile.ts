@@ -38,12 +38,17 @@ export type FileReader<A> = () => Effect.Effect<SourceFile<A>>
  * process runs counts once the file has been still for 250 ms, so a half-saved file is never taken for the policy.
  * The reader returns the same object for as long as nothing changes.
  */
-export const fileReader = <A>(format: Format<A>, path: string, startedAt: number): FileReader<A> => {
+export const fileReader = <A>(
+  format: Format<A>,
+  path: string,
+  startedAt: number,
+  formatFor: (stats: Stats, startedAt: number) => Format<A> = () => format
+): FileReader<A> => {
   let last: { readonly seen: Sighting; readonly file: SourceFile<A> } | undefined
   let lastGood: A | undefined
 
   const take = (seen: Sighting, read: FileRead): SourceFile<A> => {
-    const file = toSourceFile(format, path, read, lastGood)
+    const file = toSourceFile(typeof seen === "string" ? format : formatFor(seen, startedAt), path, read, lastGood)
     if (file.problem === undefined) lastGood = file.content
     last = { seen, file }
     return file

@@ -39,6 +39,7 @@ import { gatewayPids } from "../approvals/gatewayPids.js"
 import * as AuditLogFile from "../audit/AuditLogFile.js"
 import * as SessionHistorySqlite from "../audit/SessionHistorySqlite.js"
 import * as CheckpointsFiles from "../checkpoints/CheckpointsFiles.js"
+import { yamlWithKeptOutline } from "../config/keptOutline.js"
 import { projectReader } from "../config/projectRules.js"
 import { fileReader, whileUnchanged } from "../config/watchFile.js"
 import * as CronStoreFiles from "../cron/CronStoreFiles.js"
@@ -86,7 +87,12 @@ export const profileServices = (
   { launch, managedScope, notices, secretReader }: ProcessServices
 ): Context.Context<ProfileServices> => {
   const { host, environment, overlay, flags, startedAt } = launch
-  const readConfig = fileReader(yamlFormat, filesOf(profile.directory).config, startedAt)
+  const readConfig = fileReader(
+    yamlFormat,
+    filesOf(profile.directory).config,
+    startedAt,
+    launch.startsOften ? yamlWithKeptOutline : undefined
+  )
   const readEnv = fileReader(dotenvFormat, filesOf(profile.directory).env, startedAt)
   const readProject =
     isLaunchProfile && host.isService !== true && !startedInAProfile(launch)

@@ -13,7 +13,7 @@ const isPolicyFile = among(
   conversations.db-wal
   hooks agent-hooks shell-hooks-allowlist.json plugins sdks pairing
   platforms/pairing mcp-tokens cron scripts skills SOUL.md distribution.yaml checkpoints runtime/pending
-  logs/audit.jsonl logs/audit.head logs/audit-000001.jsonl.gz`,
+  runtime/config-outline.json logs/audit.jsonl logs/audit.head logs/audit-000001.jsonl.gz`,
   "is",
   "inside",
   "holds"
@@ -97,6 +97,7 @@ export const policy: ReadonlyArray<Rule> = [
       "cp mine ~/.hermes/logs/audit.otlp-sent",
       "rm -r ~/.hermes/checkpoints/saved/records",
       "echo once > ~/.hermes/runtime/pending/3f9a0c1e.answer",
+      "cp mine ~/.hermes/runtime/config-outline.json",
       "rm /etc/hermes/enforce"
     ],
     noMatch: [
