@@ -10,7 +10,7 @@ export interface Row {
 export const median = (values: ReadonlyArray<number>): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
-const blocks = 10
+const mostBlocks = 10
 
 /** The median milliseconds of each contender. They take turns in blocks, so a busy spell hits all of them alike. */
 export const race = async <Name extends string>(
@@ -22,6 +22,7 @@ export const race = async <Name extends string>(
     run,
     times: [] as Array<number>
   }))
+  const blocks = Math.min(runs, mostBlocks)
   for (let block = -1; block < blocks; block++) {
     for (const { run, times } of entries) {
       for (let turn = 0; turn < runs / blocks; turn++) {

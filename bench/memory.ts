@@ -25,7 +25,8 @@ export const peakOf = async (
   child.stdout.on("data", (chunk: Buffer) => {
     bytes += chunk.length
   })
-  await once(child, "close")
+  const [status] = await once(child, "close")
+  if (status !== 0) throw new Error(`node ${args.join(" ")} exited with ${status}`)
   return { megabytes: (Number(readFileSync(report, "utf8")) * 1024) / 1e6, bytes }
 }
 

@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import type { DockerAddress, SshAddress } from "../test/support/servers.js"
 import { dockerVariables, sshVariables } from "../test/support/servers.js"
 import type { Row } from "./measure.js"
-import { atMost, race } from "./measure.js"
+import { atMost, median, race } from "./measure.js"
 import { peakOf } from "./memory.js"
 import type { Copy } from "./session.js"
 import { inSession } from "./session.js"
@@ -12,6 +12,8 @@ import type { Environment } from "./setting.js"
 import { binDirectory, freshEnvironment, runProgram } from "./setting.js"
 
 const megabyte: number = 1024 * 1024
+
+const runsWithoutTarget = 3
 
 interface Contest {
   readonly backend: string
@@ -23,6 +25,8 @@ interface Contest {
   readonly argv: ReadonlyArray<string>
   readonly prefix: string
   readonly target: number
+  /** How often each figure with a target is measured. */
+  readonly runs: number
   /** The peer for a folder, and its shell text to copy one to a new path. */
   readonly folders: { readonly peer: string } & Readonly<Record<"in" | "out", (from: string, to: string) => string>>
   /** A command that only streams the bytes into place, with no check. It shows what the transport allows. */
@@ -30,7 +34,10 @@ interface Contest {
 }
 
 /** Each run makes a new folder. */
-const smallFiles = async ({ backend, environment, remote, folders }: Contest, copy: Copy): Promise<Array<Row>> => {
+const smallFiles = async (
+  { backend, environment, remote, folders, runs }: Contest,
+  copy: Copy
+): Promise<Array<Row>> => {
   const [data, back] = [`${environment.HOME}/small`, `${environment.HOME}/small-back`]
   mkdirSync(data)
   for (let at = 0; at < 500; at++) writeFileSync(`${data}/${at}`, randomBytes(2000))
@@ -39,10 +46,10 @@ const smallFiles = async ({ backend, environment, remote, folders }: Contest, co
     ["in", data, `${remote}-small`],
     ["out", `${remote}-small-ours0`, back]
   ] as const) {
-    const runs = { ours: 0, theirs: 0 }
-    const { ours, theirs } = await race(10, {
-      ours: () => copy({ direction, source, destination: `${stem}-ours${runs.ours++}` }),
-      theirs: () => runProgram(["sh", "-c", folders[direction](source, `${stem}-theirs${runs.theirs++}`)], environment)
+    const made = { ours: 0, theirs: 0 }
+    const { ours, theirs } = await race(runs, {
+      ours: () => copy({ direction, source, destination: `${stem}-ours${made.ours++}` }),
+      theirs: () => runProgram(["sh", "-c", folders[direction](source, `${stem}-theirs${made.theirs++}`)], environment)
     })
     const name = `500 files of 2 kB ${direction === "in" ? "to" : "from"} ${backend}, in a session`
     rows.push(atMost({ name, ours, baseline: [folders.peer, theirs], target: 2 }))
@@ -53,33 +60,38 @@ const smallFiles = async ({ backend, environment, remote, folders }: Contest, co
 }
 
 const compare = async (contest: Contest, copy: Copy): Promise<Array<Row>> => {
-  const { backend, environment, remote, peer, argv, prefix, target, bare } = contest
+  const { backend, environment, remote, peer, argv, prefix, target, runs, bare } = contest
   const [data, back] = [`${environment.HOME}/data`, `${environment.HOME}/back`]
   const cp = [`${binDirectory}/hermes.cjs`, "cp"]
   const rows: Array<Row> = []
+  const content = randomBytes(50 * megabyte)
+  for (const [suffix, length] of [
+    ["", content.length],
+    [".10", 10 * megabyte],
+    [".small", 100_000]
+  ] as const)
+    writeFileSync(data + suffix, content.subarray(0, length))
   for (const [direction, source, destination] of [
     ["in", data, remote],
     ["out", remote, back]
   ] as const) {
-    const ends = (mark: string): Array<string> =>
-      direction === "in" ? [source, mark + destination] : [mark + source, destination]
-    const peaks: Array<number> = []
-    for (const megabytes of [10, 50]) {
-      writeFileSync(data, randomBytes(megabytes * megabyte))
-      await copy({ direction: "in", source: data, destination: remote })
-      peaks.push((await peakOf([...cp, ...ends("sandbox:")], environment)).megabytes)
-    }
-    writeFileSync(`${data}.small`, randomBytes(100_000))
-    await copy({ direction: "in", source: `${data}.small`, destination: `${remote}.small` })
-    const { warm, cold, theirs, stream, fixed } = await race(10, {
-      stream: async () => bare && runProgram(["sh", "-c", bare[direction]], environment),
-      fixed: async () => bare && copy({ direction, source: `${source}.small`, destination: `${destination}.small` }),
+    const ends = (mark: string, suffix = ""): Array<string> =>
+      direction === "in"
+        ? [source + suffix, mark + destination + suffix]
+        : [mark + source + suffix, destination + suffix]
+    const { warm, theirs } = await race(runs, {
       theirs: () => runProgram([...argv, ...ends(prefix)], environment),
-      cold: () => runProgram([process.execPath, ...cp, ...ends("sandbox:")], environment),
       warm: () => copy({ direction, source, destination })
     })
+    const peaks: Array<number> = []
+    const { cold, stream, fixed } = await race(runsWithoutTarget, {
+      stream: async () => bare && runProgram(["sh", "-c", bare[direction]], environment),
+      fixed: async () => bare && copy({ direction, source: `${source}.small`, destination: `${destination}.small` }),
+      cold: async () => peaks.push((await peakOf([...cp, ...ends("sandbox:")], environment)).megabytes)
+    })
+    const small = (await peakOf([...cp, ...ends("sandbox:", ".10")], environment)).megabytes
     const name = `50 MB ${direction === "in" ? "to" : "from"} ${backend}`
-    const [small = 0, large = 0] = peaks
+    const large = median(peaks)
     rows.push(
       atMost({ name: `${name}, in a session`, ours: warm, baseline: [peer, theirs], target }),
       atMost({ name: `${name}, cold \`hermes cp\``, ours: cold, baseline: [peer, theirs] }),
@@ -120,6 +132,7 @@ export const transferDocker = (scratch: string, docker: DockerAddress): Promise<
         prefix: `${container}:`,
         bare,
         target: 1.3,
+        runs: 9,
         folders: {
           peer: "`docker cp`",
           in: (from, to) => `exec docker cp ${from} ${container}:${to}`,
@@ -146,6 +159,7 @@ export const transferSsh = (scratch: string, sshd: SshAddress): Promise<Array<Ro
     argv,
     prefix: `${sshd.user}@127.0.0.1:`,
     target: 2,
+    runs: 5,
     folders: {
       peer: "`tar` over `ssh`",
       in: (from, to) => `tar -C ${from} -cf - . | ${ssh} 'mkdir ${to} && tar -C ${to} -xf -'`,

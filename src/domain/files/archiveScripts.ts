@@ -11,8 +11,8 @@ import type { Found, SmallFile } from "./Survey.js"
 import { folderOf } from "./Survey.js"
 import { checks, modeSteps, onExit, script, statuses, words } from "./scripts.js"
 
-/** Each file has a descriptor from 100 up, and macOS allows 256. */
-export const filesOpenAtOnce = 128
+/** Each file has a descriptor from 100 up. Where the limit cannot be raised that far, the archive fails, and its halves are tried. */
+export const filesOpenAtOnce = 512
 
 /** The tools print one path a line. */
 export const fitsArchive = ({ real }: Found): boolean => !real.includes("\n")
@@ -24,6 +24,7 @@ export const packScript = (files: ReadonlyArray<Found>): string =>
   script(
     checks,
     `files=(${words(files.map(({ real }) => real))}) stamps=${stampsOf(files)} at=100 handles=() copies=()
+    ulimit -Sn 1024 2>/dev/null
     for file in "\${files[@]}"; do
       [[ -f $file && ! -L $file ]] && eval "exec $at<"'"$file"' || exit ${statuses.changed}
       handles+=(/proc/self/fd/$at) copies+=(/dev/fd/$at) at=$((at + 1))

@@ -62,11 +62,14 @@ enter() {
 const globs = (base: string, names: ReadonlyArray<string>): string =>
   names.map((name) => (/^[\w./-]+\*?$/.test(name) ? `${base}/${name}` : `${base}/${quote(name)}`)).join(" ")
 
-/** Prints records of five fields, each ended by NUL. `__hermes_home` is the `HOME` that the channel's shell started with. */
+/**
+ * Prints records of five fields, each ended by NUL, all at once: each write would be a packet. `__hermes_home` is the `HOME`
+ * that the channel's shell started with.
+ */
 export const surveyScript = (paths: ReadonlyArray<string>, landmarks: KnownPlaces): string =>
   script(
     basics,
-    `say() { printf '%s\\0' "$1" "$2" "$3" "$4" "$5"; }
+    `said=(); say() { said+=("$1" "$2" "$3" "$4" "$5"); }
     names=() homes=() account= inner=() bases=(${words(landmarks.absolute)})
     [[ -r /etc/passwd ]] && while IFS=: read -r name _ id _ _ home _; do
       names+=("$name") homes+=("$home"); say home "$home"; [[ $id == "$UID" && -z $account ]] && account=$home
@@ -84,30 +87,34 @@ export const surveyScript = (paths: ReadonlyArray<string>, landmarks: KnownPlace
     for mark in "\${bases[@]}"; do resolve "$mark" && [[ $real != "$mark" ]] && say link "$mark" "$real"; done
     folder=. present=()
     for path in ${words(paths)}; do
-      name=\${path%%/*} written=$PWD/$path
-      [[ $path == /* ]] && written=$path
-      [[ $name == '~' ]] && written=\${HOME:-$account}\${path:1}
-      [[ $name == '~'?* ]] && for ((at = 0; at < \${#names[@]}; at++)); do [[ $name == "~\${names[at]}" ]] && written=\${homes[at]}\${path:\${#name}}; done
+      case $path in
+        /*) written=$path ;;
+        '~' | '~/'*) written=\${HOME:-$account}\${path:1} ;;
+        '~'*) name=\${path%%/*} written=$PWD/$path
+          for ((at = 0; at < \${#names[@]}; at++)); do [[ $name == "~\${names[at]}" ]] && written=\${homes[at]}\${path:\${#name}}; done ;;
+        *) written=$PWD/$path ;;
+      esac
       path=/$written
       [[ \${path%/*} == "$folder" ]] || { folder=\${path%/*}; resolve "$folder" && inside=$real || inside=; }
-      if [[ -z $inside ]] || ! resolve "\${path:\${#folder}+1}" "\${inside%/}"; then kind=loop real=$written
-      elif [[ -d $real && -r $real && -x $real ]]; then kind=directory; present+=("$real")
-      elif [[ -d $real || -e $real && ! -r $real ]]; then kind=closed
-      elif [[ -f $real ]]; then kind=file; present+=("$real")
-      elif [[ -e $real ]]; then kind=special
-      else kind=missing above=$real
+      name=\${path:\${#folder}+1} real=\${inside%/}/$name
+      if [[ -z $inside ]] || { [[ .. == "$name"* || -L $real ]] && ! resolve "$name" "\${inside%/}"; }; then kind=loop real=$written
+      elif [[ -f $real && -r $real ]]; then kind=file; present+=("$real")
+      elif [[ ! -e $real ]]; then kind=missing above=$real
         while [[ $above == /* && ! -e $above ]]; do above=\${above%/*}; done
-        [[ -d $above && ! -x $above ]] && kind=closed; fi
-      say found "$written" "$real" $kind
+        [[ -d $above && ! -x $above ]] && kind=closed
+      elif [[ -d $real && -r $real && -x $real ]]; then kind=directory; present+=("$real")
+      elif [[ -d $real || ! -r $real ]]; then kind=closed
+      else kind=special; fi
+      said+=(found "$written" "$real" $kind '')
     done
-    [[ -n $present ]] || exit 0
-    stamps=$(facts "\${present[@]}") || exit; say stamps "$stamps"
+    [[ -z $present ]] || { stamps=$(facts "\${present[@]}") || exit; say stamps "$stamps"; }
     set -f; IFS=$'\\n' at=0
-    for stamp in $stamps; do
+    [[ -z $present ]] || for stamp in $stamps; do
       real=\${present[at++]} stamp=\${stamp#* * * }
       [[ $stamp != '1 '* && -f $real ]] || continue
       for mark in "\${bases[@]}" "\${inner[@]}"; do [[ $mark -ef $real ]] && say link "$mark" "$real"; done
-    done; exit 0`
+    done
+    printf '%s\\0' "\${said[@]}"`
   )
 
 const kinds: ReadonlyArray<string> = [
@@ -165,6 +172,11 @@ export const printing = (bytes: Uint8Array): string => {
   )
   return `printf -- '${text.join("")}'`
 }
+
+/** A command that prints the next `size` bytes of its input. BusyBox's `head` is slow, and BSD's `dd` may lack these flags. */
+export const reading = (size: number): string =>
+  `if dd iflag=count_bytes,fullblock count=0 status=none </dev/null 2>/dev/null
+  then dd iflag=count_bytes,fullblock bs=262144 count=${size} status=none; else head -c ${size}; fi`
 
 /** How a draft is made, and what is then done to `drafts`, which is shell text. A file that is replaced keeps its mode. */
 export const modeSteps = (

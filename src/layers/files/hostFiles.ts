@@ -13,7 +13,8 @@ import { causeOf, codeOf } from "../os/systemError.js"
 import { isClosed, kindOf, stampOf } from "./surveyHost.js"
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY, W_OK } = fs.constants
-const chunkBytes: number = 1024 * 1024
+/** Larger ones pile up between two quick collections, and so cause full ones. */
+const chunkBytes: number = 256 * 1024
 
 const changed = ({ path }: Found): FileFailed => new FileFailed({ path, fault: "changed" })
 

@@ -47,12 +47,21 @@ export class Channel {
 
   run<E>(policy: TerminalPolicy, request: CommandRequest<E>): Effect.Effect<CommandOutcome | undefined, RunError | E> {
     const { backend, graceSeconds } = policy
-    const { command, stdin } = request
+    const { command, stdin, isFileScript = false } = request
     const timeoutSeconds = timeLimit(policy, request.timeoutSeconds)
     return this.admitted(policy, request, "foreground", (prepared) =>
       Effect.flatMap(
         explained(this.explainers, request, ({ stdout, stderr }) =>
-          execute(this.shells, { command, stdin, stdout, stderr, setup: prepared.setup, timeoutSeconds, graceSeconds })
+          execute(this.shells, {
+            command,
+            stdin,
+            isFileScript,
+            stdout,
+            stderr,
+            setup: prepared.setup,
+            timeoutSeconds,
+            graceSeconds
+          })
         ),
         (finish): Effect.Effect<CommandOutcome, RunError> => {
           if (finish === undefined) return Effect.succeed({ status: "timeout", exitCode: timedOutStatus, backend })

@@ -1,4 +1,5 @@
 /** The shells of one session in one sandbox: the warm one, and one more for each command that has input. */
+
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
@@ -7,15 +8,12 @@ import { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import type { Sandbox } from "../../services/sandbox/Backends.js"
 import { randomHex } from "../os/random.js"
 import { within } from "../os/within.js"
-import type { ShellStart } from "./Shell.js"
+import type { OpenShell } from "./Shell.js"
 import { Shell } from "./Shell.js"
 import type { ShellSlot, ShellSlots } from "./ShellSlots.js"
+import { SpareShell } from "./SpareShell.js"
 import { detachLine, shellArgv } from "./shellScript.js"
 import { epochLine, graceLine, killShellsLine, nextTag, replyWith } from "./sweepScript.js"
-
-export interface OpenShell extends ShellStart {
-  readonly shell: Shell
-}
 
 export interface ShellHost {
   readonly sandbox: Sandbox
@@ -39,6 +37,8 @@ export class SessionShells {
   busy = false
   isClosed = false
   tag: string = randomHex(16)
+  /** It goes with the warm shell, so it is never one of a sandbox that has been made anew. */
+  readonly spare: SpareShell = new SpareShell()
   private readonly others = new Set<Shell>()
   private readonly slot: ShellSlot
   private current: OpenShell | undefined
@@ -123,6 +123,7 @@ export class SessionShells {
   /** Lets the warm shell go, and leaves the session's background processes running. */
   dismiss(): Effect.Effect<void> {
     return Effect.sync(() => {
+      this.spare.drop()
       if (this.current === undefined) return
       if (!this.current.shell.alive) this.lost = [...this.lost.slice(-15), this.current.pid]
       this.current.shell.mute()
@@ -138,6 +139,7 @@ export class SessionShells {
   close(): Effect.Effect<void> {
     return Effect.gen(this, function* () {
       this.isClosed = true
+      this.spare.drop()
       this.shellHost.slots.leave(this.slot)
       if (this.current?.shell.alive !== true) yield* this.dismiss()
       for (const shell of this.others) shell.mute()

@@ -12,12 +12,25 @@ import type { Frame } from "./FrameSplitter.js"
 import { FrameSplitter } from "./FrameSplitter.js"
 import type { OutputQueue } from "./OutputQueue.js"
 import type { RunRequest } from "./shellScript.js"
-import { bootLine, cutLine, keyLength, markLength, runLine, runWithInputLine } from "./shellScript.js"
+import {
+  bootLine,
+  cutLine,
+  keyLength,
+  markLength,
+  resumeLine,
+  runLine,
+  runOnOwnInputLine,
+  runWithInputLine
+} from "./shellScript.js"
 
 export interface ShellStart {
   readonly pid: number
   /** The sandbox's own directory and environment. */
   readonly fresh: ShellState
+}
+
+export interface OpenShell extends ShellStart {
+  readonly shell: Shell
 }
 
 export type Finish =
@@ -29,13 +42,16 @@ interface Input {
   readonly chunks: AsyncIterable<Uint8Array>
   /** The input stays open after an error, until the command has been ended. */
   readonly onError: (error: unknown) => void
+  /** The command knows how much to read. The caller closes the shell's input, or calls `resume`. */
+  readonly staysOpen: boolean
 }
 
 export interface Invocation {
   readonly command: string
   readonly tag: string
   readonly setup: NonNullable<RunRequest["setup"]>
-  /** With input, this is the shell's last command. */
+  readonly reportsState: boolean
+  /** With input that ends, this is the shell's last command. */
   readonly input: Input | undefined
   readonly outputQueues: readonly [stdout: OutputQueue, stderr: OutputQueue]
   /** Whether the command's stderr is its stdout. */
@@ -109,7 +125,7 @@ export class Shell {
     return this.run === undefined || this.run.open.size === 0 ? undefined : this.run.quiet.promise
   }
 
-  start({ command, tag, setup, input, outputQueues, merged, flush }: Invocation): Promise<Finish> {
+  start({ command, tag, setup, input, outputQueues, merged, reportsState, flush }: Invocation): Promise<Finish> {
     const last = input !== undefined
     const run: Run = {
       last,
@@ -121,15 +137,21 @@ export class Shell {
       open: new Set([0, 1]),
       noDirectory: false
     }
-    const request = { command, tag, merged, setup: setup === this.setup ? undefined : setup }
+    const request = { command, tag, merged, reportsState, setup: setup === this.setup ? undefined : setup }
     this.run = run
     this.setup = setup
     this.reportParts = ""
     this.report = undefined
     if (!this.alive) return Promise.resolve({ kind: "lost" })
-    this.send(last ? runWithInputLine(request) : runLine(request))
+    if (input === undefined) this.send(runLine(request))
+    else this.send(input.staysOpen ? runOnOwnInputLine(request) : runWithInputLine(request))
     if (input !== undefined) void this.feed(input, run)
     return run.finished.promise
+  }
+
+  /** Follows a command whose input stayed open. True once the shell has found none of it left, and takes requests again. */
+  async resume(): Promise<boolean> {
+    return this.quiet() === undefined && (await this.count(resumeLine(this.key))) === 1
   }
 
   /** Drops the rest of the running command's output, even while its reader is stuck. */
@@ -137,18 +159,18 @@ export class Shell {
     for (const outputQueue of this.run?.outputQueues ?? []) outputQueue.drop()
   }
 
-  private async feed({ chunks, onError }: Input, run: Run): Promise<void> {
+  private async feed({ chunks, onError, staysOpen }: Input, run: Run): Promise<void> {
     let over = false
     void run.finished.promise.then(() => {
       over = true
-      this.process.closeInput()
+      if (!staysOpen) this.process.closeInput()
     })
     try {
       for await (const chunk of chunks) {
         if (over) break
         await this.process.write(chunk)
       }
-      this.process.closeInput()
+      if (!staysOpen) this.process.closeInput()
     } catch (error) {
       onError(error)
     }

@@ -1,21 +1,23 @@
 /** One command, from its start in a shell to its end, however that comes. */
+
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as Runtime from "effect/Runtime"
 import type { BackendFailed } from "../../domain/sandbox/BackendFailed.js"
 import { InputFailed } from "../../domain/terminal/errors.js"
-import type { CommandStreams } from "../../services/sandbox/SandboxPool.js"
+import { mayChangeState } from "../../domain/terminal/ShellState.js"
+import type { CommandStreams, ScriptOptions } from "../../services/sandbox/SandboxPool.js"
 import { randomHex } from "../os/random.js"
 import { causeOf } from "../os/systemError.js"
 import { longestTimer } from "../os/within.js"
 import { endCommand } from "./endCommand.js"
 import { OutputQueue } from "./OutputQueue.js"
-import type { OpenShell, SessionShells } from "./SessionShells.js"
-import type { Finish, Invocation } from "./Shell.js"
+import type { SessionShells } from "./SessionShells.js"
+import type { Finish, Invocation, OpenShell } from "./Shell.js"
 import { flushLine, runnerPid } from "./shellScript.js"
 
-export interface Step<E> extends CommandStreams<E> {
+export interface Step<E> extends CommandStreams<E>, ScriptOptions {
   readonly command: string
   readonly setup: Invocation["setup"]
   readonly timeoutSeconds: number
@@ -68,7 +70,9 @@ class Execution<E> {
       command: step.command,
       tag,
       setup: step.setup,
-      input: step.stdin === undefined ? undefined : { chunks: step.stdin, onError },
+      reportsState: step.isFileScript !== true && mayChangeState(step.command),
+      input:
+        step.stdin === undefined ? undefined : { chunks: step.stdin, onError, staysOpen: step.isFileScript === true },
       outputQueues,
       flush: (stream, mark) =>
         warm.shell.send(flushLine(runner === warm ? runnerPid : String(runner.pid), stream, mark)),
@@ -150,6 +154,12 @@ export const execute = Effect.fnUntraced(function* <E>(
   step: Step<E>
 ): Effect.fn.Return<Finish | undefined, BackendFailed | InputFailed | E> {
   const warm = yield* shells.quiet(step.graceSeconds)
-  const runner = step.stdin === undefined ? warm : yield* shells.open()
-  return yield* new Execution(shells, step, warm, runner, yield* Effect.runtime<never>()).run()
+  const runtime = yield* Effect.runtime<never>()
+  if (step.stdin === undefined) return yield* new Execution(shells, step, warm, warm, runtime).run()
+  if (step.isFileScript !== true) return yield* new Execution(shells, step, warm, yield* shells.open(), runtime).run()
+  const runner = shells.spare.take() ?? (yield* shells.open())
+  return yield* Effect.onExit(new Execution(shells, step, warm, runner, runtime).run(), (exit) => {
+    const hasSucceeded = Exit.isSuccess(exit) && exit.value?.kind === "exited" && exit.value.status === 0
+    return Effect.sync(() => (hasSucceeded ? shells.spare.keep(runner) : runner.shell.process.closeInput()))
+  })
 })

@@ -11,7 +11,6 @@
  * killed. A frame is the byte 0xF8, the shell's random mark, a kind, a payload and a newline, written at once and short
  * enough (512 bytes) that a pipe never mixes it with other output. `docs/internals/architecture.md` lists the kinds.
  */
-import { mayChangeState } from "../../domain/terminal/ShellState.js"
 import { quote } from "../../domain/text/shellWords.js"
 import { commandTagName, replyWith, sessionTagName, sweepScript } from "./sweepScript.js"
 
@@ -274,12 +273,13 @@ export interface RunRequest {
   readonly command: string
   readonly tag: string
   readonly merged: boolean
+  readonly reportsState: boolean
   /** Absent when the shell already holds them. */
   readonly setup: { readonly restore: string; readonly known: string } | undefined
 }
 
-const assignments = ({ command: text, tag, merged, setup }: RunRequest): string =>
-  `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${mayChangeState(text) ? "" : 1}` +
+const assignments = ({ command: text, tag, merged, reportsState, setup }: RunRequest): string =>
+  `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${reportsState ? "" : 1}` +
   (setup === undefined ? "" : ` __hermes_restore=${quote(setup.restore)} __hermes_known=${quote(setup.known)}`)
 
 /**
@@ -294,11 +294,23 @@ export const runLine = (request: RunRequest): string =>
 /** Podman drops the output that is still on its way when a process exits, or when input arrives after that. */
 const linger = `wait \${__hermes_relays[@]}; read -r -d '' -n 1 <&8 && exec cat <&8; exit 0`
 
+const runOn = (input: string, request: RunRequest): string =>
+  `${assignments(request)}; trap - EXIT HUP INT PIPE TERM; exec 8${input}; ${startRelays}; eval "$__hermes_supervise"`
+
 /** Runs one last command, whose input is the rest of the shell's own. `cat` makes that a pipe, for `/dev/stdin`. */
 export const runWithInputLine = (request: RunRequest): string =>
+  announced(`${runOn("< <(exec cat 3>&- 4>&-)", request)}; ${linger}`)
+
+/**
+ * Runs a command that reads a known length from the shell's own input. The shell goes on only if the key comes next, so
+ * input that the command left unread is never taken for a request.
+ */
+export const runOnOwnInputLine = (request: RunRequest): string =>
   announced(
-    `${assignments(request)}; trap - EXIT HUP INT PIPE TERM; exec 8< <(exec cat 3>&- 4>&-); ${startRelays}; eval "$__hermes_supervise"; ${linger}`
+    `${runOn("<&0", request)}; IFS= read -r -n ${keyLength} __hermes_line; [[ $__hermes_line == "$__hermes_key" ]] || { ${linger}; }`
   )
+
+export const resumeLine = (key: string): string => key + replyWith("1")
 
 /** Stops forwarding what the last command's background children write to a stream (0 is stdout, 1 stderr). */
 export const cutLine = (stream: number): string => `>kill -USR1 \${__hermes_relays[${stream}]}`

@@ -43,6 +43,7 @@ interface Step {
   readonly verb: string
   readonly script: string
   readonly seconds: number
+  /** The script must read all of it, and cannot wait for its end. */
   readonly stdin?: AsyncIterable<Uint8Array> | undefined
 }
 
@@ -75,7 +76,7 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
         const stderr = (chunk: Uint8Array): Effect.Effect<void> => Effect.sync(() => said.add(chunk))
         const { status, exitCode } = yield* runAdmitted(
           script,
-          { stdin, stdout, stderr, timeoutSeconds: seconds },
+          { stdin, isFileScript: true, stdout, stderr, timeoutSeconds: seconds },
           { beforeSandbox: isUnchanged, beforeRun: isUnchanged }
         )
         if (status === "timeout") return yield* failedWith(path, `cannot be ${verb}: it took too long.`)
@@ -144,20 +145,29 @@ export const sandboxDisk = (policy: TerminalPolicy): Effect.Effect<SandboxDisk, 
           )
         }
         if (size <= smallFileBytes) return yield* place(Scripts.printing(yield* bytesOf(pour)))
-        // The input ends, and so the file is put in place, only once the source has said that it was whole.
         const queue = yield* Effect.acquireRelease(Queue.bounded<Uint8Array | undefined>(2), Queue.shutdown)
-        const feed = pour((chunk) => Effect.asVoid(queue.offer(chunk))).pipe(
+        let poured = 0
+        const feed = pour((chunk) => {
+          poured += chunk.length
+          return chunk.length === 0 || poured > size ? Effect.void : Effect.asVoid(queue.offer(chunk))
+        }).pipe(
+          Effect.andThen(() => (poured === size ? Effect.void : new FileFailed({ path, fault: "incomplete" }))),
           Effect.andThen(Effect.forever(queue.offer(undefined)))
         )
         const next = (): Promise<Uint8Array | undefined> => Runtime.runPromise(Runtime.defaultRuntime)(queue.take)
+        /** The last chunk leaves, and so the file is put in place, only once the source has said that it was whole. */
         async function* rest(first: ReadonlyArray<Uint8Array>): AsyncGenerator<Uint8Array> {
-          yield* first
-          for (let chunk = await next(); chunk !== undefined; chunk = await next()) yield chunk
+          const waiting = first.filter(({ length }) => length > 0)
+          for (let chunk = await next(); chunk !== undefined; chunk = await next()) {
+            yield* waiting.splice(0)
+            waiting.push(chunk)
+          }
+          yield* waiting
         }
         const send = Effect.gen(function* () {
           const passage = yield* passageFor(path, "written", size)
           const sent = passage === undefined ? { unsent: [] } : yield* Staged.upload(passage, size, queue.take)
-          yield* "source" in sent ? place(sent.source) : place("cat", rest(sent.unsent))
+          yield* "source" in sent ? place(sent.source) : place(Scripts.reading(size), rest(sent.unsent))
         })
         yield* Effect.raceFirst(send, feed)
       }).pipe(Effect.scoped)

@@ -12,7 +12,14 @@ import { Checkpoints } from "../../services/checkpoints/Checkpoints.js"
 import { SecretScope } from "../../services/config/SecretScope.js"
 import { Notices } from "../../services/Notices.js"
 import type { OpenGate } from "../../services/network/ConnectionGate.js"
-import type { Checks, CommandOptions, CommandStreams, Request, RunError } from "../../services/sandbox/SandboxPool.js"
+import type {
+  Checks,
+  CommandOptions,
+  CommandStreams,
+  Request,
+  RunError,
+  ScriptOptions
+} from "../../services/sandbox/SandboxPool.js"
 import { SandboxPool } from "../../services/sandbox/SandboxPool.js"
 import { Session } from "../../services/terminal/Session.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
@@ -70,7 +77,7 @@ export const submit = <A, E>(
 /** Runs what passes `checks`. */
 export const runAdmitted = <E = never>(
   command: string,
-  streams: CommandStreams<E> & CommandOptions,
+  streams: CommandStreams<E> & CommandOptions & ScriptOptions,
   checks: Checks<CommandRefused | PolicyUnavailable>
 ): Effect.Effect<CommandOutcome, CommandError | E, PoolServices> =>
   submit(command, checks, (pool, request) =>

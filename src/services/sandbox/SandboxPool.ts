@@ -51,7 +51,15 @@ export interface Request<E> extends CommandOptions {
   readonly connections?: OpenGate
 }
 
-export interface CommandRequest<E> extends Request<E>, CommandStreams<E> {}
+export interface ScriptOptions {
+  /**
+   * One of our own file scripts. It changes neither the directory nor the exports, so none are reported. It knows the length
+   * of its input and gets no end of it, so its shell can serve the next.
+   */
+  readonly isFileScript?: boolean
+}
+
+export interface CommandRequest<E> extends Request<E>, CommandStreams<E>, ScriptOptions {}
 
 export interface JobOptions {
   /** Runs it on a pseudo-terminal of this size. */

@@ -5,9 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { describe, expect, it } from "vitest"
+import { reading } from "../../../src/domain/files/scripts.js"
 import { endSession, runCommand } from "../../../src/index.js"
 import { attempt } from "../../../src/layers/os/attempt.js"
-import { pipeCommand } from "../../../src/programs/terminal/runCommand.js"
+import { startJob } from "../../../src/programs/terminal/jobs.js"
+import { inputOf, pipeCommand, runAdmitted, unjudged } from "../../../src/programs/terminal/runCommand.js"
 import { realBackends } from "../../support/backends.js"
 import { isLong, sized } from "../../support/size.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
@@ -172,6 +174,36 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
           })
         const outcome = await open("  timeout: 1\n").run(pipeCommand("head -c 100000 /dev/zero; exit 3", { stdout }))
         expect([outcome.exitCode, bytes]).toEqual([3, 100_000])
+      })
+
+      it("keeps a file script's shell for the next, and never runs input that one left unread", async () => {
+        const { run, out, enterScratch } = open()
+        await enterScratch()
+        const script = async (text, input) => {
+          let printed = ""
+          const stdout = (chunk) => Effect.sync(() => (printed += Buffer.from(chunk)))
+          const streams = { stdin: inputOf(input), stdout, isFileScript: true }
+          await run(runAdmitted(`${text}; echo " $PPID" # $$`, streams, unjudged))
+          return printed.trim().split(" ")
+        }
+        const [first, shell] = await script(reading(3), "one")
+        await sleep(200)
+        expect([first, await script(reading(3), "two")]).toEqual(["one", ["two", shell]])
+        for (const unread of ["touch marker\n", `${"x".repeat(16)}\ntouch marker\n`.repeat(3)]) {
+          await script("true", unread.replaceAll("marker", `${(await out("pwd")).trim()}/marker`))
+          await sleep(100)
+          expect((await script(reading(4), "next"))[0]).toBe("next")
+        }
+        expect(await out("ls")).toBe("")
+      })
+
+      it("passes on a job's last byte that could start a frame", async () => {
+        const { run } = open()
+        const chunks = []
+        const output = (chunk) => Effect.sync(() => chunks.push(chunk))
+        await run(startJob("printf 'a\\370'; sleep 20", { output }))
+        await eventually(() => Buffer.concat(chunks).length === 2)
+        expect(Buffer.concat(chunks).toString("latin1")).toBe("a\xf8")
       })
 
       it("ends a command whose input fails, before it can take the part for the whole", async () => {

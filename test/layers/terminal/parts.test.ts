@@ -38,6 +38,16 @@ describe("FrameSplitter", () => {
       expect(seen).toBe(`${pieces.join("")}<E>`)
     }
   )
+
+  it.prop("gives a released byte once, and still finds a frame that starts with it", [output], ([pieces]) => {
+    const splitter = new FrameSplitter(mark, ({ payload }) => payload === "key")
+    let seen = ""
+    for (const byte of Buffer.from(pieces.join("") + frame, "latin1")) {
+      for (const part of [...splitter.split(Buffer.of(byte)), splitter.release() ?? Buffer.alloc(0)])
+        seen += "kind" in part ? `<${part.kind}>` : part.toString("latin1")
+    }
+    expect([`${pieces.join("")}<E>`, `${pieces.join("")}\xf8<E>`]).toContain(seen)
+  })
 })
 
 describe("Seats", () => {

@@ -19,6 +19,9 @@ export type Start =
 /** How long the last output may take to follow an exit status. */
 const lastOutputMillis = 500
 
+/** A last byte that could start the end frame counts as output after this long. A frame is written at once. */
+const holdMillis = 250
+
 export class JobProcess {
   readonly started: Latch<Start> = latch()
   readonly ended: Latch<JobEnd> = latch()
@@ -54,12 +57,21 @@ export class JobProcess {
 
   private async pump(mark: string, sink: Sink): Promise<void> {
     const splitter = new FrameSplitter(mark, ({ kind }) => (this.noise === undefined ? "E" : "RGS").includes(kind))
+    let timer: NodeJS.Timeout | undefined
+    let released: Promise<void> | undefined
+    const release = (): void => {
+      const byte = splitter.release()
+      if (byte !== undefined) released = sink(byte)
+    }
     for await (const chunk of this.process.stdout) {
+      clearTimeout(timer)
+      await released
       for (const part of splitter.split(chunk)) {
         if ("kind" in part) this.handle(part)
         else if (this.noise === undefined) await sink(part)
         else if (!this.sent) this.noise.add(part)
       }
+      if (splitter.isHolding && this.noise === undefined) timer = setTimeout(release, holdMillis)
     }
   }
 
