@@ -8,6 +8,7 @@ import { checkpoints } from "./checkpoints.js"
 import { coldStart } from "./cold.js"
 import { gateway } from "./gateway.js"
 import { guard } from "./guard.js"
+import { installSize } from "./install.js"
 import { limits } from "./limits.js"
 import type { Row } from "./measure.js"
 import { bigOutput } from "./memory.js"
@@ -54,6 +55,7 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
     ...(await served(startDocker, (docker) => networkDocker(scratch, docker)))
   ],
   gateway: () => gateway(scratch),
+  install: () => installSize(scratch),
   limits: () => limits(scratch),
   transfer: async () => [
     ...(await served(startDocker, (docker) => transferDocker(scratch, docker))),

@@ -14,11 +14,12 @@ import { fileURLToPath } from "node:url"
 import type { BuildOptions, Plugin } from "esbuild"
 import { build } from "esbuild"
 import { lateChunks, lateCodeOfHook, splitIntoChunks } from "./chunks.js"
+import { writeLicences } from "./licences.js"
 
 export const repository: string = fileURLToPath(new URL("..", import.meta.url))
 
 /** dockerode loads gRPC (for image builds) and ssh2 (for ssh:// engines) up front. We use neither. */
-const withoutUnused: Plugin = {
+export const withoutUnused: Plugin = {
   name: "without-unused",
   setup: ({ onLoad }) =>
     onLoad({ filter: /dockerode\/lib\/(session|buildkit)\.js$|docker-modem\/lib\/ssh\.js$/ }, () => ({ contents: "" }))
@@ -34,7 +35,7 @@ const common: BuildOptions = {
 }
 
 const bundle = async (directory: string): Promise<void> => {
-  const chunks: BuildOptions = {
+  const chunks = {
     ...common,
     outdir: directory,
     minify: true,
@@ -47,9 +48,10 @@ const bundle = async (directory: string): Promise<void> => {
     define: { "import.meta.url": "undefined" },
     supported: { "dynamic-import": false },
     banner: { js: "(function (exports, require, module, __filename, __dirname) {" },
-    footer: { js: "})" }
-  }
-  await build({
+    footer: { js: "})" },
+    metafile: true
+  } satisfies BuildOptions
+  const main = await build({
     ...chunks,
     entryPoints: {
       main: "src/cli/main.ts",
@@ -58,7 +60,7 @@ const bundle = async (directory: string): Promise<void> => {
     },
     plugins: [splitIntoChunks(repository), withoutUnused]
   })
-  await build({
+  const guard = await build({
     ...chunks,
     entryPoints: { guard: "src/cli/guard/hookMain.ts" },
     plugins: [splitIntoChunks(repository, lateCodeOfHook)],
@@ -71,6 +73,7 @@ const bundle = async (directory: string): Promise<void> => {
     outfile: `${directory}/hermes.cjs`,
     banner: { js: "#!/usr/bin/env node" }
   })
+  writeLicences(directory, [main.metafile, guard.metafile])
   chmodSync(`${directory}/hermes.cjs`, 0o755)
   // SQLite's chunk looks for this beside itself.
   const wasm = "node-sqlite3-wasm.wasm"

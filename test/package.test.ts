@@ -1,11 +1,15 @@
 /** The package as a user has it: its own files, beside only what it and the examples declare. */
+
 import { execFile, spawn } from "node:child_process"
 import * as fs from "node:fs"
+import { isBuiltin } from "node:module"
 import { dirname, resolve } from "node:path"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, expect, inject, it, onTestFinished } from "vitest"
 import manifest from "../package.json"
-import { eventually, makeWorld } from "./support/world.js"
+import { buildLibrary } from "../scripts/buildLibrary.js"
+import { dockerVariables } from "./support/servers.js"
+import { docker, eventually, makeWorld } from "./support/world.js"
 
 const run = promisify(execFile)
 const app = fs.mkdtempSync("/tmp/hermes-app-")
@@ -19,12 +23,12 @@ const needed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependenc
 )
 
 beforeAll(async () => {
-  for (const name of [...needed, "@effect/platform-node", "@types/node"]) {
+  for (const name of [...needed, "@effect/ai", "@effect/platform", "@effect/platform-node", "@types/node"]) {
     fs.mkdirSync(dirname(`${app}/node_modules/${name}`), { recursive: true })
     fs.symlinkSync(resolve(`node_modules/${name}`), `${app}/node_modules/${name}`)
   }
   if (process.env.HERMES_TEST_BUILT) fs.cpSync("dist/lib", `${installed}/dist/lib`, { recursive: true })
-  else await run(tsc, ["-p", "tsconfig.build.json", "--noCheck", "--outDir", `${installed}/dist/lib`])
+  else await buildLibrary(`${installed}/dist/lib`)
   fs.copyFileSync("package.json", `${installed}/package.json`)
   fs.cpSync(dirname(inject("cli")), `${installed}/dist/bin`, {
     recursive: true,
@@ -67,6 +71,35 @@ it("has no side effect when imported", async () => {
     await import("effect/Effect"); const before = state(); await import("hermes-policy"); await import("hermes-policy/testing"); const same = before === state(); console.log(same)`
   expect((await node(world, "--input-type=module", "-e", probe)).stdout).toBe("true\n")
   expect(fs.readdirSync(world.path("hermes"))).toEqual([])
+})
+
+it("imports only what it declares, and names what it bundles", () => {
+  const code = fs.readdirSync(`${installed}/dist/lib`).filter((name) => name.endsWith(".js"))
+  const imports = code.flatMap((name) => [
+    ...fs
+      .readFileSync(`${installed}/dist/lib/${name}`, "utf8")
+      .matchAll(/(?:^(?:import .*|}) from |\bimport\()"([^.$][^"]*)"/gm)
+  ])
+  const packages = imports.flatMap(([, path]) => (isBuiltin(path) ? [] : /^(@[^/]+\/)?[^/]+/.exec(path)[0]))
+  expect([...new Set(packages)].sort()).toEqual(needed.toSorted())
+  for (const folder of ["bin", "lib"])
+    expect(fs.readFileSync(`${installed}/dist/${folder}/LICENSES.txt`, "utf8")).toContain(
+      `dockerode ${manifest.devDependencies.dockerode} (Apache-2.0)`
+    )
+})
+
+it.runIf(docker)("gives the program's own @effect/ai a toolkit, whose commands run in Docker", async () => {
+  const world = makeWorld({}, dockerVariables(docker))
+  const program = `import * as LanguageModel from "@effect/ai/LanguageModel"
+    import * as Effect from "effect/Effect"
+    import * as Hermes from "hermes-policy"
+    const call = { type: "tool-call", id: "1", name: "terminal", params: { command: "test -e /.dockerenv && echo inside" } }
+    const { toolResults } = await Effect.gen(function* () {
+      const model = yield* LanguageModel.make({ generateText: () => Effect.succeed([call]), streamText: undefined })
+      return yield* model.generateText({ prompt: "Go", toolkit: yield* Hermes.toolkit })
+    }).pipe(Hermes.withSession(), Hermes.withProfile(), Effect.provide(Hermes.layer()), Effect.runPromise)
+    console.log(toolResults[0].result.output)`
+  expect((await node(world, "--input-type=module", "-e", program)).stdout).toMatch(/^inside\n/)
 })
 
 it("runs `hermes exec`, and names the install command of a cloud SDK", async () => {
