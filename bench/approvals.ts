@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url"
 import type { Judge } from "./agentRuns.js"
 import { agentRuns } from "./agentRuns.js"
 import type { Batch } from "./longTexts.js"
-import { longTexts } from "./longTexts.js"
+import { longTexts, slowestTexts } from "./longTexts.js"
 import type { Row } from "./measure.js"
 import type { Environment } from "./setting.js"
 import { binDirectory, freshEnvironment } from "./setting.js"
@@ -127,13 +127,14 @@ export const approvals = async (scratch: string, runs: string | undefined): Prom
     project
   )
   const peer = judgeBy([`${scratch}/peer.mjs`], environment, project)
-  // Counts of verdicts do not depend on time, so these share the machine.
-  const counts = await Promise.all([
+  const start = (): Batch =>
+    spawn(process.execPath, batch, { env: environment, cwd: project, stdio: ["pipe", "pipe", "inherit"] })
+  // No time that is reported comes from these, so they share the machine.
+  const [suspects, ...counts] = await Promise.all([
+    slowestTexts(start),
     accuracy("commands.jsonl", true, byText, peer),
     accuracy("heldout.jsonl", false, byText, peer),
     runs === undefined ? [] : agentRuns(runs, ours, peer)
   ])
-  const start = (): Batch =>
-    spawn(process.execPath, batch, { env: environment, cwd: project, stdio: ["pipe", "pipe", "inherit"] })
-  return [...counts.flat(), await speed(ours, peer), ...(await longTexts(start))]
+  return [...counts.flat(), await speed(ours, peer), ...(await longTexts(start, suspects))]
 }

@@ -63,7 +63,23 @@ const wholeParseTime = (script: string): number => {
 
 const rounds = 3
 
-export const longTexts = async (start: () => Batch): Promise<Array<Row>> => {
+interface Hostile {
+  readonly name: string
+  readonly text: string
+}
+
+/** One process judges every hostile text, to find those that are worth timing in a process of their own. */
+export const slowestTexts = async (start: () => Batch): Promise<Array<Hostile>> => {
+  const texts = Object.entries(hostile).map(([name, make]) => ({ name, text: make(mebibyte).slice(0, mebibyte) }))
+  const times = await timesOf(
+    start,
+    texts.map(({ text }) => text)
+  )
+  const ranked = texts.map((each, at) => ({ ...each, time: times[at] ?? 0 }))
+  return ranked.sort((left, right) => right.time - left.time).slice(0, 3)
+}
+
+export const longTexts = async (start: () => Batch, suspects: ReadonlyArray<Hostile>): Promise<Array<Row>> => {
   const alone = async (text: string): Promise<number> => (await timesOf(start, [text]))[0] ?? Number.NaN
   const [short, long] = [scriptOf(100 * 1024, () => ""), scriptOf(mebibyte, () => "")]
   parse(long)
@@ -75,17 +91,8 @@ export const longTexts = async (start: () => Batch): Promise<Array<Row>> => {
   )
   const varied = await alone(scriptOf(mebibyte, String))
 
-  // One process finds the slowest texts, and each of those is then timed in a new one.
-  const texts = Object.entries(hostile).map(([name, make]) => ({ name, text: make(mebibyte).slice(0, mebibyte) }))
-  const times = await timesOf(
-    start,
-    texts.map(({ text }) => text)
-  )
-  const ranked = texts
-    .map((each, at) => ({ ...each, time: times[at] ?? 0 }))
-    .sort((left, right) => right.time - left.time)
   let worst = { name: "", time: 0 }
-  for (const { name, text } of ranked.slice(0, 3)) {
+  for (const { name, text } of suspects) {
     const time = await alone(text)
     if (time > worst.time) worst = { name, time }
   }
@@ -106,7 +113,7 @@ export const longTexts = async (start: () => Batch): Promise<Array<Row>> => {
     }),
     atMost({ name: "One whose lines all differ", ours: varied, baseline: ["that script", large] }),
     {
-      name: `The slowest of ${texts.length} hostile texts of 1 MiB (${worst.name})`,
+      name: `The slowest of ${Object.keys(hostile).length} hostile texts of 1 MiB (${worst.name})`,
       measured: millis(worst.time),
       baseline: `that script: ${millis(large)}`,
       result: `${(worst.time / large).toFixed(1)}×`,

@@ -9,12 +9,21 @@ const patternFor = (names: ReadonlyArray<string>): RegExp => {
   return new RegExp(`(?:^|/)(?:${patterns.join("|").toLowerCase()})`)
 }
 
-/** The pattern is made on first use, since most commands change no file. */
+const hasHiddenPart = (path: string): boolean => path[0] === "." || path.includes("/.")
+
+/** Most names start with a dot and most paths have no such part, so the long pattern is made only when it can match. */
 const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
-  let pattern: RegExp | undefined
+  const others = names.filter((name) => !hasHiddenPart(name))
+  let ofAll: RegExp | undefined
+  let ofOthers: RegExp | undefined
   return (path) => {
-    pattern ??= patternFor(names)
-    return pattern.test(path.toLowerCase())
+    if (hasHiddenPart(path)) {
+      ofAll ??= patternFor(names)
+      return ofAll.test(path.toLowerCase())
+    }
+    if (others.length === 0) return false
+    ofOthers ??= patternFor(others)
+    return ofOthers.test(path.toLowerCase())
   }
 }
 

@@ -11,7 +11,9 @@ export const systemDirectories = {
   droid: { linux: "/etc/factory", darwin: "/Library/Application Support/Factory" }
 } as const
 
-const system: ReadonlyArray<string> = [...new Set(Object.values(systemDirectories).flatMap(Object.values))]
+export const systemAgentSettings: ReadonlyArray<string> = [
+  ...new Set(Object.values(systemDirectories).flatMap(Object.values))
+]
 
 const moved: ReadonlyArray<readonly [variable: string, file: string]> = [
   ["CLAUDE_CONFIG_DIR", "/settings.json"],
@@ -33,11 +35,16 @@ const moved: ReadonlyArray<readonly [variable: string, file: string]> = [
 
 export const movingVariables: ReadonlyArray<string> = [...new Set(moved.map(([name]) => name))]
 
-/** Those that have one absolute path: the administrator's, and any that a variable has moved. */
-export const fixedAgentSettings = (variable: (name: string) => string | undefined): Array<string> => [
-  ...system,
-  ...moved.flatMap(([name, file]) => {
+type Variable = (name: string) => string | undefined
+
+export const movedAgentSettings = (variable: Variable): Array<string> =>
+  moved.flatMap(([name, file]) => {
     const path = variable(name)
     return path?.startsWith("/") ? [path.replace(/\/+$/, "") + file] : []
   })
+
+/** Those that have one absolute path: the administrator's, and any that a variable has moved. */
+export const fixedAgentSettings = (variable: Variable): Array<string> => [
+  ...systemAgentSettings,
+  ...movedAgentSettings(variable)
 ]

@@ -2,6 +2,7 @@
  * The one list of secret files. Command rules, file tools, the guard, delivery and the sandboxes all read it.
  * A place covers all that lies below it. Case never counts, as on a Mac.
  */
+import { baseName, lastTwo } from "../text/paths.js"
 
 const list = (names: string): ReadonlyArray<string> => names.trim().split(/\s+/)
 
@@ -44,8 +45,9 @@ const dotenv =
   /(^|\/|(?<!example|sample|template|test|defaults?)(?=\.env$))\.env(rc|\ufdd7|\.[^/]+)?$|(^|\/)\.dev\.vars(\ufdd7|\.[^/]+)?$/i
 
 /** A file of variables. */
-export const isDotenv = (path: string): boolean => dotenv.test(path) && !template.test(path)
+export const isDotenv = (path: string): boolean => dotenv.test(baseName(path)) && !template.test(path)
 
+/** None has more than two parts. */
 const keyNames: ReadonlyArray<string> = [
   String.raw`id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_\w+_key|secring\.gpg`,
   String.raw`[^/]*\.(key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx)`,
@@ -62,7 +64,7 @@ const keyFile = new RegExp(`(^|/)(${keyNames.join("|")})$`, "i")
 const publicKey = /(^|[/._-])pub(lic)?[-_.]?key(\.pem|\.key)?$|(^|\/)debug\.keystore$/i
 
 /** A private key, a key store or a file of logins, by its name alone. */
-export const isKeyFile = (path: string): boolean => keyFile.test(path) && !publicKey.test(path)
+export const isKeyFile = (path: string): boolean => keyFile.test(lastTwo(path)) && !publicKey.test(path)
 
 /** Whether a file is secret by its name, wherever it lies. A folder with such a name, as a `.env` of Python's, is not. */
 export const isSecretFile = (path: string): boolean => isDotenv(path) || isKeyFile(path)

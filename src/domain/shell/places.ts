@@ -11,7 +11,8 @@ const longestPath = 1024
 
 /** A path that starts with unknown text could be anywhere, and stays as it is. */
 export const absolute = (path: string, cwd: string): string => {
-  const full = path.startsWith("/") || isUnknown(path.charAt(0)) ? path : `${cwd}/${path}`
+  // `join` gives a flat string, which the many tests that follow read faster than a concatenation.
+  const full = path.startsWith("/") || isUnknown(path.charAt(0)) ? path : [cwd, path].join("/")
   if (full.length < longestPath && !/\/(\.{0,2}(\/|$)|proc\/|System\/|private\/)/.test(full)) return full
   const parts: Array<string> = []
   for (const part of full.split("/")) {
@@ -76,6 +77,9 @@ const byDepth = (path: Segments, place: Segments): Relation =>
 
 const slash = 0x2f
 
+/** An ASCII letter differs from its capital in this bit. */
+const caseBit = 0x20
+
 /** Whether two paths differ in a name while both are still plain ASCII, as most do within a few characters. */
 const partEarly = (path: string, place: string): boolean => {
   const length = Math.min(path.length, place.length, 60)
@@ -83,10 +87,11 @@ const partEarly = (path: string, place: string): boolean => {
     const one = path.charCodeAt(at)
     const other = place.charCodeAt(at)
     if ((one | other) > 0x7f) return false
-    // The bit is that of case. A slash at the start, or after another, ends no name.
+    // A slash at the start, or after another, ends no name.
     if (one !== other)
       return (
-        (one ^ other) !== 0x20 && ((one !== slash && other !== slash) || (at > 0 && path.charCodeAt(at - 1) !== slash))
+        (one ^ other) !== caseBit &&
+        ((one !== slash && other !== slash) || (at > 0 && path.charCodeAt(at - 1) !== slash))
       )
   }
   return false
@@ -107,6 +112,8 @@ interface PlaceIndex {
   readonly all: ReadonlyArray<Segments>
   /** That of the deepest. */
   readonly depth: number
+  /** The codes of their first characters, in either case. */
+  readonly initials: ReadonlySet<number>
   /** By the first name, in lower case. */
   readonly byFirst: ReadonlyMap<string, ReadonlyArray<Segments>>
 }
@@ -118,7 +125,8 @@ const indexOf = (list: string | ReadonlyArray<string>): PlaceIndex => {
     const first = (place[0] ?? "").toLowerCase()
     if (byFirst.get(first)?.push(place) === undefined) byFirst.set(first, [place])
   }
-  return { all, byFirst, depth: Math.max(...all.map(({ length }) => length)) }
+  const initials = new Set(Array.from(byFirst.keys(), (first) => first.charCodeAt(0) | caseBit))
+  return { all, byFirst, initials, depth: Math.max(...all.map(({ length }) => length)) }
 }
 
 /** A test for a list of places, by the ways that a path may stand to one of them. It reads the list on first use. */
@@ -131,6 +139,8 @@ export const among = (
     if (path === "" || path === "/") return false
     index ??= indexOf(list)
     const from = path[0] === "/" ? 1 : 0
+    const initial = path.charCodeAt(from)
+    if (initial <= 0x7f && !index.initials.has(initial | caseBit)) return false
     const end = path.indexOf("/", from)
     const first = path.slice(from, end < 0 ? path.length : end)
     const places = isGlob(first) ? index.all : index.byFirst.get(first.toLowerCase())

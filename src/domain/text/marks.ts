@@ -72,6 +72,7 @@ export const excerpt = (texts: Texts): string =>
 /** A bracket opens a set if another closes it, with something between. A set may hold brackets, as in `[[:digit:]]`. */
 export const asGlob = (text: string): string => {
   if (!/[*?[]/.test(text)) return text
+  if (text === "*") return marks.star
   const lastClose = text.lastIndexOf("]")
   return text
     .replaceAll("*", marks.star)

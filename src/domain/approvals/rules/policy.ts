@@ -2,9 +2,10 @@
 
 import { isAgentSetting } from "../../host/agentFileKind.js"
 import { agentFolders, agentSettings, nestedAgentFolders } from "../../host/agentFiles.js"
-import { fixedAgentSettings } from "../../host/agentSettingsPlaces.js"
+import { movedAgentSettings, systemAgentSettings } from "../../host/agentSettingsPlaces.js"
 import type { FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inProfile, relation } from "../../shell/places.js"
+import { marks } from "../../text/marks.js"
 import { baseName, lastTwo } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
 
@@ -36,16 +37,17 @@ const changesPolicy = (use: FileUse, around: ShellContext): boolean => {
 }
 
 const isAgentFile = among(agentSettings, "is")
+const isSystemSetting = among(systemAgentSettings, "is", "inside")
 const isAgentDirectory = among([...agentFolders, ...nestedAgentFolders], "is")
 
 /** A context is made for one analysis, and does not change. */
-const fixedSettings = new WeakMap<ShellContext, ReadonlyArray<string>>()
+const movedSettings = new WeakMap<ShellContext, ReadonlyArray<string>>()
 
-const isFixedSetting = (path: string, around: ShellContext): boolean => {
-  let places = fixedSettings.get(around)
+const isMovedSetting = (path: string, around: ShellContext): boolean => {
+  let places = movedSettings.get(around)
   if (places === undefined) {
-    places = fixedAgentSettings((variable) => around.variables.get(variable))
-    fixedSettings.set(around, places)
+    places = movedAgentSettings((variable) => around.variables.get(variable))
+    movedSettings.set(around, places)
   }
   return places.some((place) => {
     const way = relation(path, place)
@@ -56,11 +58,11 @@ const isFixedSetting = (path: string, around: ShellContext): boolean => {
 const changesAgentSettings = ({ path, action }: FileUse, around: ShellContext): boolean => {
   const name = baseName(path)
   // A glob that names nothing, as in `build/*`, is not about them.
-  const isNamed = /\w/.test(name) && isAgentFile(name) && /\w/.test(name.replace(/\.\w+$/, ""))
+  const isNamed = name !== marks.star && isAgentFile(name) && /\w/.test(name.replace(/\.\w+$/, ""))
   const end = lastTwo(path)
   if (isAgentSetting(path) || isNamed || isAgentFile(end)) return true
   if (action !== "write" && (isAgentDirectory(name) || isAgentDirectory(end))) return true
-  return path.startsWith("/") && isFixedSetting(path, around)
+  return path.startsWith("/") && (isSystemSetting(path) || isMovedSetting(path, around))
 }
 
 const safer = "Tell the user what to change, and let them do it."

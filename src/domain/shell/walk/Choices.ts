@@ -58,8 +58,11 @@ export class Choices<A> {
       return
     }
     this.open ??= []
-    this.open.push([this.settled], ways)
-    this.settled = []
+    if (this.settled.length > 0) {
+      this.open.push([this.settled])
+      this.settled = []
+    }
+    this.open.push(ways)
   }
 
   /** `unknown` stands for a part's ways, when the combinations are too many. */

@@ -22,10 +22,20 @@ const sequence = (body: string, limit: number): Array<string> | undefined => {
   const [first, last] = numeric ? [Number(from), Number(to)] : [from.charCodeAt(0), to.charCodeAt(0)]
   const step = Math.abs(Number(by)) || 1
   const width = /^-?0\d/.test(from) || /^-?0\d/.test(to) ? Math.max(from.length, to.length) : 0
-  return Array.from({ length: Math.min(Math.floor(Math.abs(last - first) / step) + 1, limit) || 0 }, (_, index) => {
+  const count = Math.min(Math.floor(Math.abs(last - first) / step) + 1, limit)
+  const items: Array<string> = []
+  for (let index = 0; index < count; index++) {
     const value = first + index * (last < first ? -step : step)
-    return numeric ? String(value).padStart(width, "0") : String.fromCharCode(value).replace(/\W/, "\\$&")
-  })
+    items.push(numeric ? String(value).padStart(width, "0") : String.fromCharCode(value).replace(/\W/, "\\$&"))
+  }
+  return items
+}
+
+/** The first `most` words that are an item, the middle and a tail. */
+const joinEach = (items: ReadonlyArray<string>, middle: string, tails: ReadonlyArray<string>, most: number): Array<string> => {
+  const words: Array<string> = []
+  for (const item of items) for (const tail of tails) if (words.length < most) words.push(item + middle + tail)
+  return words
 }
 
 interface Group {
@@ -36,10 +46,11 @@ interface Group {
 const groupsIn = (bare: string): Map<number, Group> => {
   const groups = new Map<number, Group>()
   const open: Array<{ at: number; commas: Array<number> }> = []
-  for (const { 0: character, index } of bare.matchAll(/[{},]/g)) {
+  for (let index = 0; index < bare.length; index++) {
+    const character = bare[index]
     if (character === "{") open.push({ at: index, commas: [] })
     else if (character === ",") open.at(-1)?.commas.push(index)
-    else {
+    else if (character === "}") {
       const group = open.pop()
       if (group !== undefined) groups.set(group.at, { close: index, commas: group.commas })
     }
@@ -74,7 +85,7 @@ export const expandBraces = (
   const groupsBetween = (from: number, to: number): Array<readonly [number, Group]> => {
     const found: Array<readonly [number, Group]> = []
     for (let at = from; at < to; at++) {
-      const group = groups.get(at)
+      const group = bare[at] === "{" ? groups.get(at) : undefined
       if (group === undefined || (group.commas.length === 0 && rangeIn(at, group, 1) === undefined)) continue
       found.push([at, group])
       at = group.close
@@ -89,10 +100,9 @@ export const expandBraces = (
     for (const [at, group] of groupsBetween(from, to).reverse()) {
       const items = itemsOf(at, group, Math.ceil(most / tails.length), depth)
       const middle = text.slice(group.close + 1, done) + fixed
-      const rest = tails
-      const isFull = rest.length >= most
+      const isFull = tails.length >= most
       fixed = isFull ? (items[0] ?? "") + middle : ""
-      if (!isFull) tails = items.flatMap((item) => rest.map((tail) => item + middle + tail)).slice(0, most)
+      if (!isFull) tails = joinEach(items, middle, tails, most)
       spend(isFull ? 1 : tails.length, depth)
       expanded = true
       done = at
