@@ -40,7 +40,7 @@ const coversPath = (written: string, given: string, cwd: string, home: string): 
 export const isSameCommand = (words: ReadonlyArray<string>, call: Call, home: string): boolean => {
   const [name, ...args] = words
   if (name !== call.name || args.some((word) => /['"\\;&|<>]/.test(word))) return false
-  const names = synonyms.get(name === "git" ? `git-${args[0]}` : name)
+  const names = synonyms(name === "git" ? `git-${args[0]}` : name)
   if (names === undefined) return false
   const entry = parseOptions(args, syntaxOf(name, args))
   const { operands } = call.options

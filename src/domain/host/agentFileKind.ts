@@ -13,7 +13,7 @@ const hasHiddenPart = (path: string): boolean => path[0] === "." || path.include
 
 /** Most names start with a dot and most paths have no such part, so the long pattern is made only when it can match. */
 const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
-  const others = names.filter((name) => !hasHiddenPart(name))
+  let others: ReadonlyArray<string> | undefined
   let ofAll: RegExp | undefined
   let ofOthers: RegExp | undefined
   return (path) => {
@@ -21,6 +21,7 @@ const test = (names: ReadonlyArray<string>): ((path: string) => boolean) => {
       ofAll ??= patternFor(names)
       return ofAll.test(path.toLowerCase())
     }
+    others ??= names.filter((name) => !hasHiddenPart(name))
     if (others.length === 0) return false
     ofOthers ??= patternFor(others)
     return ofOthers.test(path.toLowerCase())

@@ -36,11 +36,11 @@ export const inHome = (path: string, { home }: ShellContext): string | undefined
   return length === undefined ? undefined : path.slice(length + 1)
 }
 
-let lastGlob = { pattern: "", matches: globMatcher("") }
+let lastGlob: { readonly pattern: string; readonly matches: Matcher } | undefined
 
 /** One pattern is tried on many names in a row. */
 const matcherFor = (pattern: string): Matcher => {
-  if (lastGlob.pattern !== pattern) lastGlob = { pattern, matches: globMatcher(pattern, { ignoreCase: true }) }
+  if (lastGlob?.pattern !== pattern) lastGlob = { pattern, matches: globMatcher(pattern, { ignoreCase: true }) }
   return lastGlob.matches
 }
 

@@ -3,13 +3,14 @@
  * UTF-8 are kept in a string as the lone surrogates U+DC80 to U+DCFF, so that they survive the round trip.
  */
 
-const encoder = new TextEncoder()
+let encoder: InstanceType<typeof TextEncoder> | undefined
 
 const hex = (byte: number): string => `\\x${byte.toString(16).padStart(2, "0")}`
 
 const escapeCharacter = (character: string): string => {
   const code = character.codePointAt(0) ?? 0
   if (code < 0x80) return hex(code)
+  encoder ??= new TextEncoder()
   return code >= 0xdc80 && code <= 0xdcff ? hex(code - 0xdc00) : Array.from(encoder.encode(character), hex).join("")
 }
 
@@ -31,14 +32,17 @@ export const commandText = (words: ReadonlyArray<string>): string =>
 const utf8Sequence =
   /[\xc2-\xdf][\x80-\xbf]|\xe0[\xa0-\xbf][\x80-\xbf]|\xed[\x80-\x9f][\x80-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]{2}|\xf0[\x90-\xbf][\x80-\xbf]{2}|[\xf1-\xf3][\x80-\xbf]{3}|\xf4[\x80-\x8f][\x80-\xbf]{2}|[\x80-\xff]/g
 
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true })
+let decoder: InstanceType<typeof TextDecoder> | undefined
+
+const decoded = (sequence: string): string => {
+  decoder ??= new TextDecoder("utf-8", { ignoreBOM: true })
+  return decoder.decode(Uint8Array.from(sequence, (byte) => byte.charCodeAt(0)))
+}
 
 /** Text for a string that holds one byte per character. */
 export const fromBytes = (bytes: string): string =>
   bytes.replace(utf8Sequence, (sequence) =>
-    sequence.length === 1
-      ? String.fromCharCode(0xdc00 + sequence.charCodeAt(0))
-      : decoder.decode(Uint8Array.from(sequence, (byte) => byte.charCodeAt(0)))
+    sequence.length === 1 ? String.fromCharCode(0xdc00 + sequence.charCodeAt(0)) : decoded(sequence)
   )
 
 /** The letters that stand for a control character after a backslash. */

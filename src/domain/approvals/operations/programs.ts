@@ -2,7 +2,7 @@
 import { isFamiliar } from "../../shell/commands/familiar.js"
 import { feeders } from "../../shell/commands/feeders.js"
 import { launchers } from "../../shell/commands/launchers.js"
-import { byName, names } from "../../shell/commands/options.js"
+import { byName, isOneOf } from "../../shell/commands/options.js"
 import { remoteLaunchers } from "../../shell/commands/remote.js"
 import { isServiceClient } from "../../shell/commands/services.js"
 import type { Call } from "../../shell/Fact.js"
@@ -17,26 +17,23 @@ export type ProgramKind = "service" | "unknown" | "script" | "none"
 
 const interpreters = /^(python|pypy|node|nodejs|tsx|ts-node|deno|ruby|perl|php|java|lua|zsh|dash|fish|pwsh)$/
 
-const developmentTools = new Set(
-  names(`make gmake just task rake invoke inv mage nx turbo lerna rush gulp grunt mvn mvnw gradle gradlew sbt ant bazel bazelisk buck2
+const isDevelopmentTool =
+  isOneOf(`make gmake just task rake invoke inv mage nx turbo lerna rush gulp grunt mvn mvnw gradle gradlew sbt ant bazel bazelisk buck2
   cmake ninja meson hatch pdm pipenv pipx rye pixi mamba micromamba rustup nvm fnm volta pyenv rbenv rvm asdf mise sdk
   dotnet nuget flutter dart swift pod mix cabal stack opam luarocks cpanm vcpkg conan nix nix-env pre-commit husky lefthook
   ng vue expo rails django-admin artisan jupyter dvc git-lfs claude codex gemini ollama corepack direnv xcodebuild ddev
   webpack-cli babel-cli sequelize-cli pactl playerctl resolvectl hyprctl bluetoothctl update-alternatives trash trash-put`)
-)
 
-const takesText = new Set(
-  names(`nl tac od xxd hexdump strings column fold ed patch cmp md5sum sha256sum realpath readlink
+const takesText = isOneOf(`nl tac od xxd hexdump strings column fold ed patch cmp md5sum sha256sum realpath readlink
   tr cut uniq comm join paste rsync scp ssh-add setfacl xattr printenv basename dirname seq expr touch tee cowsay figlet
   notify-send dict aspell fzf bat delta sd ast-grep semgrep http https xh stow zoxide pylint mypy flake8 pyflakes pyright
   black isort ruff eslint prettier coverage tox nox sphinx-build`)
-)
 
-const allLaunchers = byName({ ...launchers, ...feeders, ...remoteLaunchers })
+const launcherFor = byName({ ...launchers, ...feeders, ...remoteLaunchers })
 
 /** What it runs is a call of its own. */
 const launches = (call: Call): boolean =>
-  (allLaunchers.get(call.program)?.(call, { variable: () => "", read: () => "" }).length ?? 0) > 0
+  (launcherFor(call.program)?.(call, { variable: () => "", read: () => "" }).length ?? 0) > 0
 
 const isTestRunner = (name: string): boolean =>
   /(^|[_.-]|run|unit|doc)(tests?|specs?|bench)([_.-]|runner|$)/i.test(name)
@@ -44,10 +41,12 @@ const isTestRunner = (name: string): boolean =>
 type NameKind = ProgramKind | "interpreter"
 
 const readName = (program: string): NameKind => {
-  if (isServiceClient(program) && !developmentTools.has(program)) return "service"
-  if (isFamiliar(program) || takesText.has(program) || isTestRunner(program)) return "none"
+  if (isServiceClient(program) && !isDevelopmentTool(program)) return "service"
+  if (isFamiliar(program) || takesText(program) || isTestRunner(program)) return "none"
   if (interpreters.test(program)) return "interpreter"
-  return allLaunchers.has(program) || developmentTools.has(program) || /\.\w+$/.test(program) ? "script" : "unknown"
+  return launcherFor(program) !== undefined || isDevelopmentTool(program) || /\.\w+$/.test(program)
+    ? "script"
+    : "unknown"
 }
 
 const nameKinds = new Map<string, NameKind>()

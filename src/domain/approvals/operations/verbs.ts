@@ -1,5 +1,5 @@
 /** What a word says that a tool will do, however it is joined: `delete-job`, `db:drop`, `vm.destroy`, `doDelete`. */
-import { names } from "../../shell/commands/options.js"
+import { byName } from "../../shell/commands/options.js"
 
 /**
  * `destroy` says so in any program, and `remove` in one that is no development tool. `discard` and `disrupt` say so only
@@ -22,9 +22,7 @@ const lists: Readonly<Record<Sense, string>> = {
     startapp startproject reply bench ping retrieve rerun retry undelete`
 }
 
-const senses: ReadonlyMap<string, Sense> = new Map(
-  Object.entries(lists).flatMap(([sense, list]) => names(list).map((word) => [word, sense as Sense] as const))
-)
+const listedSense = byName(Object.fromEntries(Object.entries(lists).map(([sense, list]) => [list, sense as Sense])))
 
 const strength: ReadonlyArray<Sense> = ["destroy", "remove", "discard", "disrupt"]
 
@@ -46,7 +44,7 @@ export const partsOf = (word: string): Array<string> =>
         .filter((part) => part !== "")
 
 const senseOfPart = (part: string): Sense | undefined =>
-  senses.get(part) ?? (part.startsWith("un") ? undefined : glued.find(([form]) => form.test(part))?.[1])
+  listedSense(part) ?? (part.startsWith("un") ? undefined : glued.find(([form]) => form.test(part))?.[1])
 
 const senseOfName = (name: string): Sense | undefined => {
   const parts = partsOf(name)
@@ -72,4 +70,4 @@ export const senseOf = (word: string): Sense | undefined => {
 export const isPlainVerb = (word: string): boolean =>
   /^(delete|destroy|purge|terminate|rm|del|remove|cancel|stop|clear|disable)$/.test(word)
 
-export const isBareVerb = (word: string): boolean => senses.has(word)
+export const isBareVerb = (word: string): boolean => listedSense(word) !== undefined

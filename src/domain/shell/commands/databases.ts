@@ -3,19 +3,19 @@
 import { asTyped } from "../../text/marks.js"
 import type { Call } from "../Fact.js"
 import type { LauncherContext } from "./Launch.js"
-import { names } from "./options.js"
+import { isOneOf } from "./options.js"
 
 const clients = `psql pgcli mysql mariadb mycli mysqlsh sqlite sqlite3 litecli duckdb sqlcmd sqlplus sql usql isql cqlsh
   clickhouse clickhouse-client cockroach snowsql snow bq trino presto beeline hive spark-sql influx cypher-shell turso
   wrangler dolt sqlite-utils`
 
-const isClient = new Set(names(clients))
+const isClient = isOneOf(clients)
 
-const mayBeClient = new Set(names("heroku rails prisma supabase aws gcloud"))
+const mayBeClient = isOneOf("heroku rails prisma supabase aws gcloud")
 
 export const isDatabaseClient = ({ program, args }: Call): boolean =>
-  isClient.has(program) ||
-  (mayBeClient.has(program) &&
+  isClient(program) ||
+  (mayBeClient(program) &&
     args.some((arg) => /^(pg:psql|db|dbconsole|rds-data|redshift-data|athena|execute-statement|spanner)$/.test(arg)))
 
 /** Every text that the client may take for SQL. A name that is none matches no rule. */

@@ -1,4 +1,4 @@
-import { names } from "./options.js"
+import { isOneOf } from "./options.js"
 
 const list = `echo printf grep egrep fgrep rg ag ack fd find locate man info tldr apropos whatis which whereis type command
   help cat less head tail ls tree cd pushd mkdir touch cp mv ln rm stat file wc sed awk jq yq sort diff tar zip unzip code open
@@ -8,7 +8,5 @@ const list = `echo printf grep egrep fgrep rg ag ack fd find locate man info tld
   mysql sqlite3 redis-cli ssh sudo env xargs time timeout nohup watch bash sh hermes history npx bunx uvx pydoc
   chmod chown du pgrep pkill killall`
 
-const familiar = new Set(names(list))
-
 /** Its operands are text, files or tests, or we know its verbs. What any other program does is guessed from its words. */
-export const isFamiliar = (program: string): boolean => familiar.has(program)
+export const isFamiliar: (program: string) => boolean = isOneOf(list)

@@ -158,7 +158,7 @@ const find: Touches = (call) => {
 const afterFlag = ({ args }: Call, flag: RegExp): Array<string | undefined> =>
   args.flatMap((arg, at) => (flag.test(arg) ? args[at + 1] : []))
 
-const table = byName<Touches>({
+const readerFor = byName<Touches>({
   rm,
   "rimraf del-cli": operands("deleteTree"),
   "remove-item": ({ args }) =>
@@ -261,4 +261,4 @@ const table = byName<Touches>({
   find
 })
 
-export const touchesOf = (call: Call): ReadonlyArray<FileOperation> => table.get(call.program)?.(call) ?? []
+export const touchesOf = (call: Call): ReadonlyArray<FileOperation> => readerFor(call.program)?.(call) ?? []

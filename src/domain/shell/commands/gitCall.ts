@@ -24,7 +24,7 @@ const valuedFlags = byName({
 export const gitCall = ({ args }: Call): GitCall => {
   const globals = parseOptions(args, { valued: "-C -c --git-dir --work-tree --namespace --config-env", stop: 0 })
   const [verb = "", ...rest] = globals.operands
-  const flags = parseOptions(rest, { valued: valuedFlags.get(verb) ?? "", abbreviated: true })
+  const flags = parseOptions(rest, { valued: valuedFlags(verb) ?? "", abbreviated: true })
   const dashes = rest.includes("--") ? rest.indexOf("--") : rest.length
   const before = flags.places.filter((at) => at < dashes).length
   return { globals, verb, flags, operands: flags.operands.slice(0, before), paths: flags.operands.slice(before) }

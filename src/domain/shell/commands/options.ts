@@ -23,23 +23,39 @@ export interface Options {
   readonly places: ReadonlyArray<number>
 }
 
+const wordsIn = (list: string): ReadonlyArray<string> => list.match(/\S+/g) ?? []
+
 const lists = new Map<string, ReadonlyArray<string>>()
 
 /** The words of one of our own tables. */
 export const names = (list: string): ReadonlyArray<string> => {
   let words = lists.get(list)
   if (words === undefined) {
-    words = list.split(/\s+/).filter((word) => word !== "")
+    words = wordsIn(list)
     lists.set(list, words)
   }
   return words
 }
 
-/** A table whose keys are lists of names, by single name. */
-export const byName = <A>(table: Readonly<Record<string, A>>): ReadonlyMap<string, A> => {
-  const map = new Map<string, A>()
-  for (const list in table) for (const name of list.trim().split(/\s+/)) map.set(name, table[list] as A)
-  return map
+/** A test for the words of one of our own tables. Like `byName`, it reads them on first use, which keeps a start short. */
+export const isOneOf = (list: string): ((name: string) => boolean) => {
+  let set: ReadonlySet<string> | undefined
+  return (name) => {
+    set ??= new Set(wordsIn(list))
+    return set.has(name)
+  }
+}
+
+/** Looks up a single name in a table whose keys are lists of names. */
+export const byName = <A>(table: Readonly<Record<string, A>>): ((name: string) => A | undefined) => {
+  let map: Map<string, A> | undefined
+  return (name) => {
+    if (map === undefined) {
+      map = new Map()
+      for (const list in table) for (const each of wordsIn(list)) map.set(each, table[list] as A)
+    }
+    return map.get(name)
+  }
 }
 
 const noFlags: ReadonlyArray<Flag> = []

@@ -73,7 +73,7 @@ const setUp =
       ? [`: ${marks.plainText}\n`]
       : undefined
 
-const table = byName<Output>({
+const outputFor = byName<Output>({
   "ssh-agent": setUp(/^(-[sck] ?|-t \w+ ?)*$/),
   dircolors: setUp(/^(-b|--sh)?$/),
   brew: setUp(/^shellenv( \w+)?$/),
@@ -149,4 +149,4 @@ const table = byName<Output>({
 })
 
 export const outputOf = (call: Call, inputs: Inputs): Texts =>
-  table.get(call.program)?.(call, inputs) ?? [marks.anyText + originsOf([call.stdin, ...call.args, ...inputs.contents])]
+  outputFor(call.program)?.(call, inputs) ?? [marks.anyText + originsOf([call.stdin, ...call.args, ...inputs.contents])]

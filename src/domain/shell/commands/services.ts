@@ -1,8 +1,8 @@
 /** Programs that administer a live service, a cloud account or a device. */
-import { names } from "./options.js"
+import { isOneOf } from "./options.js"
 
-const listed = new Set(
-  names(`aws gcloud gsutil bq cbt az azd doctl hcloud openstack oci ibmcloud scw civo exo aliyun yc linode
+const isListed =
+  isOneOf(`aws gcloud gsutil bq cbt az azd doctl hcloud openstack oci ibmcloud scw civo exo aliyun yc linode
   fly flyctl heroku railway render vercel netlify firebase supabase modal kamal dokku cf eb amplify convex databricks snow
   gh glab tea circleci travis drone woodpecker tkn argo argocd flux spin gitlab-runner gitlab-rake buildkite-agent
   vault bao op bw bws doppler infisical chamber pass gopass akeyless conjur auth0 okta certbot kcadm.sh
@@ -17,7 +17,6 @@ const listed = new Set(
   deck kong apigeecli tyk consul nomad boundary caddy traefik
   ldcli flipt unleash flagsmith statsig
   virsh vboxmanage govc qm pct knife dmsetup nvme stratis linkerd cilium rancher tailscale`)
-)
 
 /** What such programs are commonly called. */
 const named = /^(kafka-|pulsar-|rabbitmq)|[a-z\d](ctl|adm|admin|[-_]cli)$/
@@ -26,4 +25,4 @@ const named = /^(kafka-|pulsar-|rabbitmq)|[a-z\d](ctl|adm|admin|[-_]cli)$/
 const others = /^(kubectl|systemctl|journalctl|launchctl|sysctl|(redis|valkey|keydb)-cli|nerdctl|crictl|udevadm|mdadm)$/
 
 export const isServiceClient = (program: string): boolean =>
-  listed.has(program) || (named.test(program) && !others.test(program))
+  isListed(program) || (named.test(program) && !others.test(program))

@@ -171,10 +171,10 @@ const table: Readonly<Record<string, Syntax>> = {
   hermes: { valued: "-p --profile --set --backend --cwd --timeout --apply -q --model", stop: after(/^exec$/) }
 }
 
-const syntaxes = byName(table)
+const syntaxFor = byName(table)
 
 export const syntaxOf = (program: string, args: ReadonlyArray<string>): Syntax | undefined => {
-  const syntax = syntaxes.get(program)
+  const syntax = syntaxFor(program)
   return syntax === containers && args.includes("compose") ? composeSyntax : syntax
 }
 
@@ -183,7 +183,7 @@ const gnuPrefixed =
 
 /** The program that a command's name means: no directory, no version, and any case, as on a Mac. */
 export const programOf = (name: string): string => {
-  if (syntaxes.has(name) || /^[abcefi-z[][a-z-]*$/.test(name)) return name
+  if (syntaxFor(name) !== undefined || /^[abcefi-z[][a-z-]*$/.test(name)) return name
   const program = baseName(name)
     .toLowerCase()
     .replace(/\.(exe|cjs)$|(?<=.)@[\w.^~-]*$|(?<=^(python|pypy|pip|perl|ruby|php|lua))[\d.]+$/, "")

@@ -2,7 +2,7 @@
 import { asTyped, isGlob, isUnknown } from "../../text/marks.js"
 import type { GitCall } from "../commands/gitCall.js"
 import { gitCall } from "../commands/gitCall.js"
-import { has, lastValue, names, valuesOf } from "../commands/options.js"
+import { has, isOneOf, lastValue, names, valuesOf } from "../commands/options.js"
 import type { Call } from "../Fact.js"
 import type { Target } from "./Target.js"
 import { unknownTarget } from "./Target.js"
@@ -51,16 +51,15 @@ export const gitTarget = (call: Call, cwd: string): Target => {
   return all.length > 1 || paths.length > 0 ? unknownTarget : { ...discard, source: all[0] ?? "HEAD", pathspecs: [] }
 }
 
-const onlyReads: ReadonlySet<string> = new Set(
-  names(`status diff log show grep blame ls-files ls-tree ls-remote rev-parse rev-list describe cat-file push shortlog
+const onlyReads =
+  isOneOf(`status diff log show grep blame ls-files ls-tree ls-remote rev-parse rev-list describe cat-file push shortlog
   merge-base show-ref for-each-ref check-ignore diff-tree diff-files diff-index whatchanged version`)
-)
 
 /** Whether a call of git leaves the index, HEAD and the files as a later `checkout` or `clean` would find them now. */
 export const leavesTreeAlone = (call: Call): boolean => {
   const { verb, flags, operands } = gitCall(call)
   return (
-    onlyReads.has(verb) ||
+    onlyReads(verb) ||
     (verb === "config" && operands.length <= 1 && hasOnly(flags, "--get --get-all -l --list --global --local")) ||
     (/^(branch|remote|tag)$/.test(verb) && operands.length === 0) ||
     (verb === "stash" && /^(list|show|)$/.test(operands[0] ?? ""))

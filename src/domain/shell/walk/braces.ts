@@ -32,7 +32,12 @@ const sequence = (body: string, limit: number): Array<string> | undefined => {
 }
 
 /** The first `most` words that are an item, the middle and a tail. */
-const joinEach = (items: ReadonlyArray<string>, middle: string, tails: ReadonlyArray<string>, most: number): Array<string> => {
+const joinEach = (
+  items: ReadonlyArray<string>,
+  middle: string,
+  tails: ReadonlyArray<string>,
+  most: number
+): Array<string> => {
   const words: Array<string> = []
   for (const item of items) for (const tail of tails) if (words.length < most) words.push(item + middle + tail)
   return words

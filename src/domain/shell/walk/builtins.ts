@@ -3,7 +3,7 @@
 import type { Texts } from "../../text/marks.js"
 import { blur, isExact, isUnknown, marks, mayBeCode, nothing } from "../../text/marks.js"
 import { together } from "../commands/Launch.js"
-import { has, lastValue, parseOptions } from "../commands/options.js"
+import { byName, has, lastValue, parseOptions } from "../commands/options.js"
 import { formatted } from "../commands/printing.js"
 import type { Call, Word } from "../Fact.js"
 import { holdsSecrets } from "../places.js"
@@ -293,6 +293,4 @@ const table: Readonly<Record<string, Builtin>> = {
   }
 }
 
-export const builtins: ReadonlyMap<string, Builtin> = new Map(
-  Object.entries(table).flatMap(([names, builtin]) => names.split(" ").map((name) => [name, builtin] as const))
-)
+export const builtinFor: (name: string) => Builtin | undefined = byName(table)

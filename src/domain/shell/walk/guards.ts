@@ -23,7 +23,7 @@ export const assume = (condition: SyntaxNode, succeeded: boolean, context: Conte
   const node = onlyCommand(condition)
   if (node?.type === "AndOr" && node.operators.every((operator) => operator === (succeeded ? "&&" : "||")))
     for (const command of node.commands) assume(command, succeeded, context)
-  if (node === undefined || node.end - node.pos > 128) return
+  if (node === undefined || node.end - node.pos > 128 || !"![t".includes(context.source.text.charAt(node.pos))) return
   const match = guard.exec(context.source.text.slice(node.pos, node.end))
   if (match === null) return
   const { 1: not, 2: form = "", 3: notInside, 4: flag = "-n", 5: quote, 6: plain, 7: braced } = match

@@ -18,7 +18,7 @@ import { remoteLaunchers } from "../commands/remote.js"
 import { programOf, syntaxOf } from "../commands/syntax.js"
 import type { Call, Word } from "../Fact.js"
 import { absolute } from "../places.js"
-import { builtins } from "./builtins.js"
+import { builtinFor } from "./builtins.js"
 import { chained } from "./Choices.js"
 import { followEnvironment, listEnvironment } from "./environment.js"
 import { ownEnvironment } from "./Files.js"
@@ -30,7 +30,7 @@ import { keys } from "./Variables.js"
 import type { Context } from "./Walk.js"
 import { deeper } from "./Walk.js"
 
-const allLaunchers = byName({ ...launchers, ...remoteLaunchers, ...feeders, ...interpreters })
+const launcherFor = byName({ ...launchers, ...remoteLaunchers, ...feeders, ...interpreters })
 
 const onlyInBash = /^(declare|typeset|printf|let|mapfile|readarray|source|pushd|popd|builtin)$/
 
@@ -64,7 +64,7 @@ const knowledgeOf = (call: Call, context: Context): LauncherContext => ({
 })
 
 const launchesOf = (call: Call, context: Context): ReadonlyArray<Launch> => {
-  const launches = allLaunchers.get(call.program)?.(call, knowledgeOf(call, context)) ?? guessedLaunches(call)
+  const launches = launcherFor(call.program)?.(call, knowledgeOf(call, context)) ?? guessedLaunches(call)
   if (!isDatabaseClient(call)) return launches
   const queries = queriesOf(call, knowledgeOf(call, context))
   for (const statement of queries.flatMap(statementsOf)) context.walk.observer.statement(statement, call)
@@ -162,7 +162,7 @@ const runProgram = (name: Word, words: ReadonlyArray<Word>, context: Context, in
   }
   const point = context.shell.variables.now
   // A launcher that is not known to skip the shell may hand its words to one.
-  const builtin = inShell || name.text === "eval" ? builtins.get(name.text)?.(call, context) : undefined
+  const builtin = inShell || name.text === "eval" ? builtinFor(name.text)?.(call, context) : undefined
   if (context.shell.mayBePlain && onlyInBash.test(name.text)) context.shell.variables.mayStopSince(point)
   if (builtin !== undefined) return listEnvironment(call, context) ?? builtin
   if (name.text.includes("/")) runFile(name, call, deeper(context, { shell: childShell(context.shell, false) }))
