@@ -55,11 +55,16 @@ export const withChanges = (exports: Exports, changes: ExportChanges): Exports =
 
 /** Shell text that turns the exports of a fresh shell into `wanted`. */
 export const exportScript = (fresh: Exports, wanted: Exports): string => {
-  // `cd` has just set OLDPWD, so it is always put back.
-  const changes = new Map([...changesBetween(fresh, wanted), ["OLDPWD", wanted.get("OLDPWD")]])
-  const unset = [...changes].filter(([, value]) => value === undefined).map(([name]) => name)
-  const assignments = [...changes].flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${quote(value)}`]))
+  const changes = [...changesBetween(fresh, wanted)]
+  const unset = changes.filter(([, value]) => value === undefined).map(([name]) => name)
+  const assignments = changes.flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${quote(value)}`]))
   return `unset -v ${unset.join(" ")}; export OLDPWD ${assignments.join(" ")}`
+}
+
+/** Shell text that enters the directory, or fails. `cd` sets OLDPWD, so that is put back. */
+export const enterScript = ({ cwd, exports }: ShellState): string => {
+  const old = exports.get("OLDPWD")
+  return `cd -- ${quote(cwd)} && ${old === undefined ? "unset -v OLDPWD && export OLDPWD" : `OLDPWD=${quote(old)}`}`
 }
 
 /** Every builtin and keyword that can set a variable or the directory, or run text that does. */

@@ -1,8 +1,15 @@
 import * as Redacted from "effect/Redacted"
 import type { ExportChanges, Exports, ShellState } from "../../domain/terminal/ShellState.js"
-import { changesBetween, exportScript, isCarried, parseState, withChanges } from "../../domain/terminal/ShellState.js"
+import {
+  changesBetween,
+  enterScript,
+  exportScript,
+  isCarried,
+  parseState,
+  withChanges
+} from "../../domain/terminal/ShellState.js"
 import { resolvePath } from "../../domain/text/paths.js"
-import { fromBytes, quote } from "../../domain/text/shellWords.js"
+import { fromBytes } from "../../domain/text/shellWords.js"
 import type { Invocation } from "./Shell.js"
 import { asGiven, givenLine } from "./shellScript.js"
 import { extendPath } from "./startupPath.js"
@@ -40,8 +47,9 @@ const unreported = ({ environment, isDiscreet }: BaseState): Exports =>
       .map(([name, value]) => [name, Redacted.value(value)])
   )
 
-export const setupFor = (base: BaseState, { cwd, exports }: ShellState, known = ""): Invocation["setup"] => ({
-  restore: `cd -- ${quote(cwd)} && { ${exportScript(base.fresh.exports, exports)}; ${givenLine(unreported(base))}:; }`,
+export const setupFor = (base: BaseState, state: ShellState, known = ""): Invocation["setup"] => ({
+  exports: `${givenLine(unreported(base))}${exportScript(base.fresh.exports, state.exports)}`,
+  enter: enterScript(state),
   known
 })
 

@@ -11,7 +11,7 @@ import { randomHex } from "../os/random.js"
 import type { Frame } from "./FrameSplitter.js"
 import { FrameSplitter } from "./FrameSplitter.js"
 import type { OutputQueue } from "./OutputQueue.js"
-import type { RunRequest } from "./shellScript.js"
+import type { Setup } from "./shellScript.js"
 import {
   bootLine,
   cutLine,
@@ -49,7 +49,7 @@ interface Input {
 export interface Invocation {
   readonly command: string
   readonly tag: string
-  readonly setup: NonNullable<RunRequest["setup"]>
+  readonly setup: Setup
   readonly reportsState: boolean
   /** With input that ends, this is the shell's last command. */
   readonly input: Input | undefined
@@ -94,7 +94,7 @@ export class Shell {
   private readonly counts: Array<(count: number) => void> = []
   private noise: OutputWindow | undefined = new OutputWindow(2000)
   private run: Run | undefined
-  private setup: RunRequest["setup"]
+  private setup: Setup | undefined
   private reportParts = ""
   private report: string | undefined
 

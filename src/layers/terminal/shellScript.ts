@@ -106,7 +106,7 @@ const oneLine = (script: string): string => script.trim().replace(/\n\s*/g, " ")
 const quietly = "</dev/null >/dev/null 2>&1"
 
 const command: string = oneLine(`
-  eval "$__hermes_restore" 2>/dev/null || { printf '\\370%sG\\n' "$__hermes_mark" >&253; exit 125; };
+  eval "$__hermes_exports $__hermes_enter" 2>/dev/null || { printf '\\370%sG\\n' "$__hermes_mark" >&253; exit 125; };
   [[ -z $__hermes_reported ]] || { eval "$__hermes_command"; exit; };
   trap '{ __hermes_report; } ${quietly}' EXIT;
   eval "$__hermes_command";
@@ -114,11 +114,13 @@ const command: string = oneLine(`
   builtin exit $__hermes_status`)
 
 /** In a subshell `$$` names the warm shell and `$!` a relay, so a command that mentions either gets a bash of its own. */
+const needsOwnShell = (text: string): boolean => /\$\{?[$!]/.test(text)
+
 const commandInOwnShell: string = oneLine(`
   exec -a bash "$BASH" --noprofile --norc -c
     'IFS= read -r -d "" __hermes_line <&252; exec 252<&-; eval "$__hermes_line"'
-  252< <(printf 'eval %q; __hermes_mark=%q __hermes_home=%q __hermes_restore=%q __hermes_command=%q; %s'
-    "$(declare -f __hermes_report)" "$__hermes_mark" "$__hermes_home" "$__hermes_restore" "$__hermes_command" "$__hermes_body")`)
+  252< <(printf 'eval %q; __hermes_mark=%q __hermes_home=%q __hermes_exports=%q __hermes_enter=%q __hermes_command=%q; %s'
+    "$(declare -f __hermes_report)" "$__hermes_mark" "$__hermes_home" "$__hermes_exports" "$__hermes_enter" "$__hermes_command" "$__hermes_body")`)
 
 /** For each stream, the runner's descriptors: of the channel, of the command's pipe, and to a lasting relay. */
 const streams = [
@@ -140,7 +142,7 @@ const startCommand = (take: string): string => `
     exec 253>&2; set +m; unset __hermes_key; ${take};
     [[ -z $__hermes_merged ]] || exec 2>&1;
     unset __hermes_line; export ${commandTagName}=$__hermes_tag;
-    case $__hermes_command in *'$'['$!']* | *'\${'['$!']*) eval "$__hermes_own" ;; esac;
+    [[ -z $__hermes_apart ]] || eval "$__hermes_own";
     ${command}
   ) <&0 >&5 2>&6 3>&- 4>&- 5>&- 6>&- 7>&- 9>&- &
   set +m`
@@ -164,8 +166,8 @@ const announced = (line: string): string => `#${line.length + 1}\n${line}`
 
 /** The runner's requests come as a length, a space and the text: bash would write each line on its own. */
 const readRequest: string = oneLine(`
-  IFS= read -r -d ' ' __hermes_line &&
-  { read -r -N $__hermes_line __hermes_line || IFS= read -r -n $__hermes_line __hermes_line; }`)
+  TMOUT= IFS= read -r -d ' ' __hermes_line &&
+  { TMOUT= read -r -N $__hermes_line __hermes_line || IFS= read -r -n $__hermes_line __hermes_line; }`)
 
 const wakeRelays: string = `exec 5>/proc/self/fd/5 6>/proc/self/fd/6 && echo >&7 && echo >&9`
 
@@ -175,10 +177,12 @@ const replaceRelays: string = `echo - >&7; echo - >&9; exec ${answers}< <(:); ${
     __hermes_relays[${index}]=$!`
 )}; __hermes_lasting=1`
 
-/** A subshell that was forked ahead reads its own request, and leaves if that is no command. */
+/** A subshell that was forked ahead takes the exports and reads its own request. It leaves if that is no command. */
 const takeRequest: string = `
   exec ${answers}>/proc/self/fd/${answers};
-  [[ -n $__hermes_tag ]] || { ${readRequest} && eval "$__hermes_line"; [[ -n $__hermes_tag ]] || exit; };
+  [[ -n $__hermes_tag ]] || {
+    eval "$__hermes_exports" 2>/dev/null; __hermes_exports=;
+    ${readRequest} && eval "$__hermes_line"; [[ -n $__hermes_tag ]] || exit; };
   printf + >&${answers}; exec <&8 8<&- ${answers}>&-`
 
 /** It only decides whether the pipes serve again. */
@@ -269,25 +273,36 @@ export const shellArgv = (sessionTag: string): ReadonlyArray<string> => [
   `{ read -r -N ${bootLength} __hermes_line 2>/dev/null || read -r __hermes_line; } && eval "$__hermes_line"`
 ]
 
+export interface Setup {
+  /** Shell text that gives a fresh shell the session's exports. */
+  readonly exports: string
+  /** Shell text that then enters the directory, or fails. */
+  readonly enter: string
+  /** The report that the shell need not send. */
+  readonly known: string
+}
+
 export interface RunRequest {
   readonly command: string
   readonly tag: string
   readonly merged: boolean
   readonly reportsState: boolean
   /** Absent when the shell already holds them. */
-  readonly setup: { readonly restore: string; readonly known: string } | undefined
+  readonly setup: Setup | undefined
 }
 
 const assignments = ({ command: text, tag, merged, reportsState, setup }: RunRequest): string =>
-  `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${reportsState ? "" : 1}` +
-  (setup === undefined ? "" : ` __hermes_restore=${quote(setup.restore)} __hermes_known=${quote(setup.known)}`)
+  `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_apart=${needsOwnShell(text) ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${reportsState ? "" : 1}` +
+  (setup === undefined
+    ? ""
+    : ` __hermes_exports=${quote(`${setup.exports};`)} __hermes_enter=${quote(setup.enter)} __hermes_known=${quote(setup.known)}`)
 
 /**
  * Runs a command with no input, and keeps the shell listening. While the setup stays, each command's subshell is forked
- * ahead. A new setup must reach the runner itself, so an empty request first sends that subshell away.
+ * ahead. An empty request sends that subshell away if it has the wrong setup, or exports that would reach a new bash.
  */
 export const runLine = (request: RunRequest): string =>
-  request.setup === undefined
+  request.setup === undefined && !needsOwnShell(request.command)
     ? announced(`>__hermes_ahead=1 ${assignments(request)}`)
     : `>\n${announced(`>${assignments(request)}`)}`
 

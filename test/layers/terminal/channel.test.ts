@@ -257,6 +257,24 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         expect(await out("echo $PWD $A $B $C $D", { stdin: "" })).toBe("/usr 1 2 4 5\n")
       })
 
+      it("is the same for a subshell that was forked ahead", async () => {
+        const { sh, out, refusal, enterScratch } = open()
+        const directory = await enterScratch()
+        await sh(
+          `echo 'echo sourced' >rc; mkdir in; cd in; export TMOUT=0.05 BASH_ENV=${directory}/rc POSIXLY_CORRECT=1`
+        )
+        const settle = async () => {
+          for (let round = 0; round < 3; round++) await sh("true")
+          await sleep(100)
+        }
+        for (const comment of ["", "# $$"]) {
+          await settle()
+          expect(await out(`echo $PWD $OLDPWD $TMOUT ${comment}`)).toBe(`${directory}/in ${directory} 0.05\n`)
+        }
+        await sh("rmdir ../in")
+        expect(await refusal("true")).toMatchObject({ _tag: "DirectoryGone" })
+      })
+
       it("runs a session's commands in order", async () => {
         const { run, out } = open()
         const steps = [1, 2, 3, 4, 5].map((step) => runCommand(`sleep 0.0${6 - step}; export ORDER=$ORDER'${step}'`))

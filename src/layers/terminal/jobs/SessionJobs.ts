@@ -56,7 +56,7 @@ export class SessionJobs {
       const run = Runtime.runPromise(yield* Effect.runtime<never>())
       const sink = async (chunk: Uint8Array): Promise<void> => (plan.output ? run(plan.output(chunk)) : log.add(chunk))
       const process = yield* this.spawn(jobArgv(this.shells.tag, tag, mark), terminal)
-      const job = new JobProcess(process, mark, jobRequest(command, prepared.setup.restore, terminal), sink)
+      const job = new JobProcess(process, mark, jobRequest(command, prepared.setup, terminal), sink)
       const kill = this.kill(job, tag, plan.graceSeconds)
       this.open.add(job)
       void Promise.all([job.closed, job.ended.promise]).then(() => this.open.delete(job))

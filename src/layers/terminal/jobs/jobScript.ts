@@ -2,8 +2,10 @@
  * The sandbox side of a job: one bash that reads its command from its input, runs it, and frames its start and its end.
  * Whatever comes before the start frame is dropped, so neither a login banner nor a terminal's echo reaches the log.
  */
+
 import type { TerminalSize } from "../../../domain/terminal/Job.js"
 import { quote } from "../../../domain/text/shellWords.js"
+import type { Setup } from "../shellScript.js"
 import { commandTagName, sessionTagName } from "../sweepScript.js"
 
 const frame = (kind: string, payload = '""'): string => `printf '\\370%s${kind}%s\\n' "$__hermes_mark" ${payload}`
@@ -48,12 +50,12 @@ export const resizeArgv = (device: string, size: TerminalSize): ReadonlyArray<st
 const inShortLines = (line: string): string => `${line.replace(/.{1,900}/g, "+$&\n")}.\n`
 
 /** The start frame names the terminal. Ctrl-C reaches this bash too, which must live to report the end. */
-export const jobRequest = (command: string, restore: string, terminal: TerminalSize | undefined): string =>
+export const jobRequest = (command: string, { exports, enter }: Setup, terminal: TerminalSize | undefined): string =>
   inShortLines(
     [
       "exec 2>&1; unset BASH_ENV __hermes_part __hermes_line",
       terminal === undefined ? ":" : `${sizing(terminal)} 2>/dev/null; __hermes_tty=$(tty 2>/dev/null)`,
-      `eval ${quote(restore)} 2>/dev/null || { ${frame("G")}; exit; }`,
+      `eval ${quote(`${exports}; ${enter}`)} 2>/dev/null || { ${frame("G")}; exit; }`,
       terminal === undefined ? ":" : "[[ ${TERM:-dumb} != dumb ]] || TERM=xterm-256color; export TERM",
       `trap : INT QUIT; ${frame("S", '"$__hermes_tty"')}`,
       `(unset __hermes_mark __hermes_tty; eval ${quote(command)})`,
