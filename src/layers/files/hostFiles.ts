@@ -1,4 +1,5 @@
 /** Uses a path of the host only if it still is what a survey found. A container may share the directory, and swap links into it. */
+
 import * as fs from "node:fs"
 import { basename, dirname } from "node:path"
 import * as Arrays from "effect/Array"
@@ -8,13 +9,13 @@ import { FileFailed, failedWith } from "../../domain/files/errors.js"
 import type { Found, SmallFile } from "../../domain/files/Survey.js"
 import type { ByteSource, CacheBounds, Content, DirectoryEntry } from "../../services/files/Disk.js"
 import { attempt as unlessFailing } from "../os/attempt.js"
+import { chunkSource } from "../os/chunks.js"
 import { newDraft } from "../os/drafts.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import { isClosed, kindOf, stampOf } from "./surveyHost.js"
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY, W_OK } = fs.constants
-/** Larger ones pile up between two quick collections, and so cause full ones. */
-const chunkBytes: number = 256 * 1024
+const chunkBytes: number = 1024 * 1024
 
 const changed = ({ path }: Found): FileFailed => new FileFailed({ path, fault: "changed" })
 
@@ -77,12 +78,14 @@ export const read =
       const descriptor = yield* open(file, "read", () => openToRead(file))
       const isSame = attempt(file, "read", () => checkSame(descriptor, file))
       yield* isSame
+      const nextChunk = chunkSource(Math.min(chunkBytes, file.size))
       for (let at = 0; at < file.size; ) {
-        const chunk = Buffer.allocUnsafe(Math.min(chunkBytes, file.size - at))
-        const length = yield* attempt(file, "read", () => fs.readSync(descriptor, chunk, 0, chunk.length, at))
+        const chunk = nextChunk()
+        const wanted = Math.min(chunk.length, file.size - at)
+        const length = yield* attempt(file, "read", () => fs.readSync(descriptor, chunk, 0, wanted, at))
         if (length === 0) return yield* changed(file)
         at += length
-        yield* take(chunk.subarray(0, length))
+        yield* take(length === chunk.length ? chunk : chunk.subarray(0, length))
       }
       yield* isSame
     }).pipe(Effect.scoped)

@@ -1,5 +1,9 @@
+import { Socket } from "node:net"
 import type { Readable, Writable } from "node:stream"
 import type { SandboxProcess } from "../../services/sandbox/Backends.js"
+import { giveBack } from "../os/chunks.js"
+
+const largeBytes: number = 64 * 1024
 
 async function* untilLost(stream: Readable): AsyncGenerator<Uint8Array> {
   try {
@@ -35,9 +39,12 @@ export const fromStreams = ({ stdin, stdout, stderr, status, abandon, wanted }: 
     waiting = []
   }
   stdin.on("drain", wake).on("close", wake).on("error", wake)
+  // Any other stream may still hold a chunk that it has called written.
+  const send = (data: Uint8Array): boolean =>
+    stdin instanceof Socket && data.length > largeBytes ? stdin.write(data, () => giveBack(data)) : stdin.write(data)
   return {
     write: (data) =>
-      !stdin.writable || stdin.write(data) ? Promise.resolve() : new Promise((resolve) => waiting.push(resolve)),
+      !stdin.writable || send(data) ? Promise.resolve() : new Promise((resolve) => waiting.push(resolve)),
     closeInput: () => {
       if (stdin.writable) stdin.end()
     },

@@ -3,7 +3,10 @@ import type * as Effect from "effect/Effect"
 import type { FileFailed } from "../../domain/files/errors.js"
 import type { Found, KnownPlaces, SmallFile, Survey } from "../../domain/files/Survey.js"
 
-/** Hands a file's bytes on, in order and at the taker's pace. If it fails, they were not the whole file. */
+/**
+ * Hands a file's bytes on, in order and at the taker's pace. If it fails, they were not the whole file. A chunk that has been
+ * written to a process may be filled anew.
+ */
 export type ByteSource<E> = (take: (chunk: Uint8Array) => Effect.Effect<void>) => Effect.Effect<void, E>
 
 export interface Content<E> {
