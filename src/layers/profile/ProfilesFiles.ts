@@ -84,11 +84,13 @@ export const make = (shared: ProcessServices): Profiles["Type"] => {
   const entered = new Map<string, Context.Context<ProfileServices>>()
 
   const find = (text: string): Effect.Effect<Profile, ProfileNotFound> =>
-    Effect.gen(function* () {
+    Effect.suspend(() => {
       const name = profileName(text)
-      if (name !== undefined && exists(profileAt(root, name))) return profileAt(root, name)
-      const names = (yield* listProfiles(root)).map((profile) => profile.name)
-      return yield* new ProfileNotFound({ profile: text, suggestion: closest(text, names) })
+      if (name !== undefined && exists(profileAt(root, name))) return Effect.succeed(profileAt(root, name))
+      return Effect.flatMap(listProfiles(root), (profiles) => {
+        const names = profiles.map((profile) => profile.name)
+        return new ProfileNotFound({ profile: text, suggestion: closest(text, names) })
+      })
     })
 
   const use = ({ name }: Profile): Effect.Effect<void, WriteFailed> =>

@@ -223,7 +223,7 @@ const onNewRelays: string = `
 
 /** Relays last where a pipe that has closed can be opened again, as on Linux. Elsewhere new ones start ahead of each command. */
 const runner: string = oneLine(`
-  exec 8</dev/null 9<&-;
+  exec 7>&- 8</dev/null 9<&-;
   if [[ $BASH_VERSINFO -gt 4 && $OSTYPE == linux* && -p /proc/self/fd/0 ]]; then ${onLastingRelays}; else ${onNewRelays}; fi`)
 
 /** A line that starts with `>` is for the runner, which the first such line starts. */

@@ -63,7 +63,7 @@ __hermes_list() {
 /**
  * `__hermes_sweep SIGNAL TAG [SUPERVISOR]` leaves the number of processes found in `__hermes_left`. Those found are
  * remembered with their start time, since a process that loses its parent can no longer be traced to it. SIGTERM
- * goes out once: asking again only covers a command that had not started yet. A child of the supervisor that still shares
+ * goes out once: asking again only covers a command that had not started yet. A child of the runner that still shares
  * its input waits for a request, and is no command.
  */
 const sweep: string = `
@@ -74,7 +74,8 @@ __hermes_sweep() {
   __hermes_list "$2"
   for pid in \${!parent[@]}; do
     [[ \${__hermes_found[pid]} == "\${born[pid]}" ]] && ours[pid]=1
-    [[ -n $3 && \${parent[pid]} == "$3" && \${group[pid]} != "\${group[$3]}" && ! /proc/$pid/fd/0 -ef /proc/$3/fd/0 ]] && ours[pid]=1
+    [[ -n $3 && \${parent[pid]} == "$3" && \${group[pid]} != "\${group[$3]}" ]] || continue
+    [[ $3 == "$__hermes_runner" && /proc/$pid/fd/0 -ef /proc/$3/fd/0 ]] || ours[pid]=1
   done
   while [[ -n $grew && \${#ours[@]} -gt 0 ]]; do
     grew=

@@ -77,11 +77,26 @@ export const submit = <A, E>(
 /** Runs what passes `checks`. */
 export const runAdmitted = <E = never>(
   command: string,
-  streams: CommandStreams<E> & CommandOptions & ScriptOptions,
+  {
+    stdin,
+    stdout,
+    stderr,
+    timeoutSeconds,
+    directory,
+    isFileScript = false
+  }: CommandStreams<E> & CommandOptions & ScriptOptions,
   checks: Checks<CommandRefused | PolicyUnavailable>
 ): Effect.Effect<CommandOutcome, CommandError | E, PoolServices> =>
   submit(command, checks, (pool, request) =>
-    pool.run<E | PolicyUnavailable | CommandRefused>({ ...streams, ...request })
+    pool.run<E | PolicyUnavailable | CommandRefused>({
+      stdin,
+      stdout,
+      stderr,
+      timeoutSeconds,
+      directory,
+      isFileScript,
+      ...request
+    })
   )
 
 /** A job's checkpoint has no such end, since people go on working beside it. */
@@ -161,10 +176,12 @@ export const runCommand = (
       stdout: (chunk) => Effect.sync(() => stdout.add(chunk)),
       stderr: (chunk) => Effect.sync(() => stderr.add(chunk))
     })
-    return Effect.map(run, (outcome) => ({
-      ...outcome,
-      stdout: stdout.text(),
-      stderr: stderr.text(),
-      truncated: stdout.truncated || stderr.truncated
-    }))
+    // A spread that more fields follow gives each object a shape of its own, which is slow to make and to read.
+    return Effect.map(run, (outcome) =>
+      Object.assign({}, outcome, {
+        stdout: stdout.text(),
+        stderr: stderr.text(),
+        truncated: stdout.truncated || stderr.truncated
+      })
+    )
   })

@@ -197,6 +197,14 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         expect(await out("ls")).toBe("")
       })
 
+      it("ends a file script that waits for its input, by SIGTERM", async () => {
+        const chunks = []
+        const stdout = (chunk) => Effect.sync(() => chunks.push(chunk))
+        const streams = { stdin: inputOf(""), stdout, isFileScript: true, timeoutSeconds: 0.3 }
+        const outcome = await open().run(runAdmitted("trap 'echo ended; exit' TERM; read", streams, unjudged))
+        expect([outcome.status, String(Buffer.concat(chunks))]).toEqual(["timeout", "ended\n"])
+      })
+
       it("passes on a job's last byte that could start a frame", async () => {
         const { run } = open()
         const chunks = []
