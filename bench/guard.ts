@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { cpSync, mkdirSync, writeFileSync } from "node:fs"
+import { cpSync, mkdirSync, utimesSync, writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import type { Row } from "./measure.js"
 import { atMost, race } from "./measure.js"
@@ -47,12 +47,16 @@ export const guard = async (scratch: string): Promise<Array<Row>> => {
     if (safe !== "" || !risky.includes("permissionDecision")) throw new Error(`${args.join(" ")} is not judging`)
   }
 
-  const real = realHome(scratch)
-  const times = await race(60, {
+  const [real, edited] = [realHome(scratch), realHome(scratch)]
+  const times = await race(40, {
     node: () => ask(["-e", "0"], "Bash", ordinary),
     peer: () => ask(peerHook, "Bash", ordinary),
     shell: () => ask(hook(binDirectory), "Bash", ordinary),
     real: () => ask(hook(binDirectory), "Bash", ordinary, real),
+    edited: () => {
+      utimesSync(`${edited.HOME}/.hermes/config.yaml`, new Date(), new Date())
+      return ask(hook(binDirectory), "Bash", ordinary, edited)
+    },
     file: () => ask(hook(binDirectory), "Write", { file_path: `${cwd}/a.ts`, content: "" }),
     uncached: () => ask(hook(`${scratch}/guard-uncached`), "Bash", ordinary)
   })
@@ -62,6 +66,7 @@ export const guard = async (scratch: string): Promise<Array<Row>> => {
     atMost({ name, ours: times.shell, baseline: ["cc-safety-net's hook", times.peer], target: 1 }),
     atMost({ name, ours: times.shell, baseline: node, target: 1.5 }),
     atMost({ name: "The same with a real home's config", ours: times.real, baseline: node, target: 1.6 }),
+    atMost({ name: "The same just after an edit of it", ours: times.edited, baseline: node }),
     atMost({ name: "A file write", ours: times.file, baseline: node }),
     atMost({ name: "A command without the code cache", ours: times.uncached, baseline: node })
   ]

@@ -95,6 +95,8 @@ interface WarmUp {
   readonly argv: ReadonlyArray<string>
   readonly chunks: ReadonlyArray<string>
   readonly input: string
+  /** A second run finds what the first one kept, as most real runs do. */
+  readonly runs?: number
   /** Part of the name of caches that only this command uses. It may fail, as on a machine with no sandbox. */
   readonly variant?: string
 }
@@ -106,7 +108,7 @@ apply_patch <<'EOF'
 EOF`
 
 /** The forms that a real home's file has, with keys that we do not declare. */
-const sampleConfig = `# A comment
+const sampleConfig = `${"# A comment\n".repeat(100)}
 model:
   default: vendor/name-1.0
   base_url: ''
@@ -135,11 +137,9 @@ command_allowlist: []
 `
 
 const warmUps: ReadonlyArray<WarmUp> = [
-  {
-    argv: ["exec", "--", "echo warm | cat > $HOME/out"],
-    chunks: [...Object.keys(lateChunks), "main"],
-    input: ""
-  },
+  // On their own, or their copies of `effect` would do a part of the main chunk's start for it.
+  { argv: [], chunks: Object.keys(lateChunks), input: "" },
+  { argv: ["exec", "--", "echo warm | cat > $HOME/out; cat $HOME/out"], chunks: ["main"], input: "", runs: 2 },
   {
     argv: ["run", "--backend", "bubblewrap", "--", "./claude"],
     chunks: ["main"],
@@ -149,7 +149,8 @@ const warmUps: ReadonlyArray<WarmUp> = [
   {
     argv: ["guard", "claude"],
     chunks: ["guard"],
-    input: JSON.stringify({ tool_name: "Bash", tool_input: { command: hookSample } })
+    input: JSON.stringify({ session_id: "a", tool_name: "Bash", tool_input: { command: hookSample } }),
+    runs: 2
   }
 ]
 
@@ -163,14 +164,17 @@ const makeProject = (home: string): string => {
 }
 
 /** V8 caches only the functions that have run, so the cache is taken at the end of a real command. */
-const writeCodeCache = (directory: string, { argv, chunks, input, variant = "" }: WarmUp): void => {
+const writeCodeCache = (directory: string, { argv, chunks, input, runs = 1, variant = "" }: WarmUp): void => {
   const home = mkdtempSync(`${tmpdir()}/hermes-build-`)
   const warmUp = `
     const { load, scripts } = require(${JSON.stringify(`${directory}/hermes.cjs`)})
     process.on("exit", () => {
       for (const [file, script] of scripts) require("node:fs").writeFileSync(file + "${variant}.cache", script.createCachedData())
     })
-    process.argv = ${JSON.stringify(["node", "hermes", ...argv])}
+    process.argv = ${JSON.stringify(["node", `${directory}/hermes.cjs`, ...argv])}
+    // The files count as old ones.
+    const { now } = Date
+    Date.now = () => now() + 3000
     for (const chunk of ${JSON.stringify(chunks)}) load("./" + chunk + ".js").answer?.()`
   try {
     const profile = `${home}/.hermes`
@@ -179,7 +183,8 @@ const writeCodeCache = (directory: string, { argv, chunks, input, variant = "" }
     writeFileSync(`${profile}/.env`, "A=1\nOPENAI_API_KEY=sk-not-a-real-key\nANTHROPIC_API_KEY=sk-not-real-2\n")
     const env = { PATH: process.env.PATH, HOME: home, HERMES_HOME: profile, HERMES_MANAGED_DIR: `${home}/managed` }
     const cwd = variant === "" ? home : makeProject(home)
-    execFileSync(process.execPath, ["-e", warmUp], { env, cwd, input, stdio: "pipe", timeout: 60_000 })
+    for (let run = 0; run < runs; run++)
+      execFileSync(process.execPath, ["-e", warmUp], { env, cwd, input, stdio: "pipe", timeout: 60_000 })
   } catch (error) {
     // The command line works without a cache, and starts more slowly.
     if (variant === "") console.warn(`The warm-up run failed: ${String(error)}`)

@@ -33,7 +33,14 @@ const load = (name: string): unknown => {
   const chunk = { exports: {} }
   scripts.set(filename, script)
   loaded.set(name, chunk)
-  script.runInThisContext()(chunk.exports, load, chunk, filename, __dirname)
+  // Effect makes stack traces as it loads, and the first one costs a pass over the whole chunk.
+  const { stackTraceLimit } = Error
+  Error.stackTraceLimit = 0
+  try {
+    script.runInThisContext()(chunk.exports, load, chunk, filename, __dirname)
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit
+  }
   return chunk.exports
 }
 
@@ -42,19 +49,14 @@ const importModule = (specifier: string): Promise<unknown> => import(specifier)
 
 /** The hook's chunk is small, and reads the words itself. It says whether they were its own. */
 const answersHook = (): boolean => {
-  const { stackTraceLimit } = Error
-  // The hook prints no stack trace, and the first one that is made costs a pass over the whole chunk.
-  Error.stackTraceLimit = 0
   try {
-    if ((load("./guard.js") as { answer(): boolean }).answer()) return true
+    return (load("./guard.js") as { answer(): boolean }).answer()
   } catch (error) {
     // Any other status lets the agent's call through.
     process.exitCode = 2
     console.error(`BLOCKED. hermes guard cannot start (${error}). Tell the user to install hermes again.`)
     return true
   }
-  Error.stackTraceLimit = stackTraceLimit
-  return false
 }
 
 if (require.main === module && !(process.argv.includes("guard") && answersHook())) load("./main.js")

@@ -115,6 +115,8 @@ export const runHook = (
 ): boolean => {
   const hook = hookFor(process.argv.slice(2), { ...process.env } as Record<string, string>)
   if (hook === undefined) return false
+  // A hook prints no stack trace.
+  Error.stackTraceLimit = 0
   const { reply, failure, seconds } = hook
   const crash = (error: unknown): never => end(failure(`internal error: ${messageOf(error)}.`))
   const giveUp = (): never => end(failure(`it took more than ${seconds} seconds.`))
