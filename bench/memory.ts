@@ -14,7 +14,9 @@ export const peakOf = async (
   env: Environment
 ): Promise<{ readonly megabytes: number; readonly bytes: number }> => {
   const report = `${env.HOME}/peak`
-  const hook = `process.on("exit", () => require("node:fs").writeFileSync(${JSON.stringify(report)}, String(process.resourceUsage().maxRSS)))`
+  // `maxRSS` would count what the process shared with ours before its exec.
+  const hook = `const fs = require("node:fs")
+    process.on("exit", () => fs.writeFileSync(${JSON.stringify(report)}, fs.readFileSync("/proc/self/status")))`
   writeFileSync(`${env.HOME}/hook.cjs`, hook)
   const child = spawn(process.execPath, ["-r", `${env.HOME}/hook.cjs`, ...args], {
     env,
@@ -27,7 +29,7 @@ export const peakOf = async (
   })
   const [status] = await once(child, "close")
   if (status !== 0) throw new Error(`node ${args.join(" ")} exited with ${status}`)
-  return { megabytes: (Number(readFileSync(report, "utf8")) * 1024) / 1e6, bytes }
+  return { megabytes: (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(report, "utf8"))?.[1]) * 1024) / 1e6, bytes }
 }
 
 export const bigOutput = async (scratch: string, backend: string, variables: Environment): Promise<Array<Row>> => {

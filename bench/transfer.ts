@@ -132,7 +132,7 @@ export const transferDocker = (scratch: string, docker: DockerAddress): Promise<
         prefix: `${container}:`,
         bare,
         target: 1.3,
-        runs: 9,
+        runs: 7,
         folders: {
           peer: "`docker cp`",
           in: (from, to) => `exec docker cp ${from} ${container}:${to}`,

@@ -20,7 +20,7 @@ interface Baseline {
   readonly runs: number
 }
 
-/** `true` has the target. `echo hi` shows what output adds. */
+/** `true` has the target. `echo hi` shows what output adds, in half as many runs. */
 const compare = async (
   backend: string,
   run: Run,
@@ -30,7 +30,7 @@ const compare = async (
 ): Promise<Array<Row>> => {
   const rows: Array<Row> = []
   for (const command of ["true", "echo hi"]) {
-    const { ours, theirs } = await race(baseline.runs, {
+    const { ours, theirs } = await race(command === "true" ? baseline.runs : baseline.runs / 2, {
       ours: () => run(command),
       theirs: async () => runProgram(await baseline.argv(command), baseline.environment)
     })

@@ -73,9 +73,17 @@ const statefulWords: ReadonlySet<string> = new Set(
   typeset readonly local unset let read mapfile readarray printf getopts wait for select coproc`.split(/\s+/)
 )
 
+/** In an option, as in `--color=never`, the sign assigns nothing. */
+const mayAssign = (word: string): boolean => word.includes("=") && !word.startsWith("-")
+
 /**
- * False only for text that cannot change the state, such as `git status | head`: plain words, with nothing that could
- * assign, expand or hide one of the words above. The shell need not report its state then, which saves it a process.
+ * False only for text that cannot change the state, such as `git log --format='%h %s' | head`: plain or quoted words, with
+ * nothing that could assign, expand or hide one of the words above. The shell need not report its state then, which saves
+ * it a process.
  */
 export const mayChangeState = (command: string): boolean =>
-  !/^[\w\s./:@,+%|&;<>-]*$/.test(command) || command.split(/[\s|&;<>]+/).some((word) => statefulWords.has(word))
+  !/^[\w\s./:@,+%|&;<>='"-]*$/.test(command) ||
+  command
+    .replace(/['"]/g, "")
+    .split(/[\s|&;<>]+/)
+    .some((word) => statefulWords.has(word) || mayAssign(word))

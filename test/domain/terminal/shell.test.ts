@@ -56,7 +56,8 @@ describe("a state report", () => {
   })
 
   it("is skipped only for text with no way to change the state", () => {
-    expect(["true", "git status | head -3", "ls -la /tmp && make -j2 >log 2>&1"].filter(mayChangeState)).toEqual([])
+    const plain = ["true", "git status | head -3", "ls -la /tmp && make -j2 >log 2>&1", `grep --color=never "a b" 'c'`]
+    expect(plain.filter(mayChangeState)).toEqual([])
     const changing = [
       "cd /",
       "ls;cd /",
@@ -65,6 +66,8 @@ describe("a state report", () => {
       "A=1",
       "c\\d /",
       "'cd' /",
+      `c"d"'' /`,
+      "ls -a;A+='-b'",
       "c{d,} /",
       "c? /",
       "$go",
