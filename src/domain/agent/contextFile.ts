@@ -1,4 +1,5 @@
 /** What becomes of a context file: its text in the prompt, and its line in `/context`. */
+import { keptByText } from "../text/keptWith.js"
 import { describeThreats, findThreats } from "./contextScan.js"
 
 export interface ContextFile {
@@ -20,9 +21,11 @@ const fitted = (name: string, text: string, limit: number): string => {
   return `${head}\n\n[… the middle of ${name} is left out. Read the file for all of it …]\n\n${tail}`
 }
 
+const threatsIn = keptByText(findThreats)
+
 /** The whole text is scanned, also the part that is cut. A file that `isOwn` loads whatever the scan finds. */
 export const admitFile = (name: string, text: string, limit: number, isOwn = false): ContextFile => {
-  const threats = findThreats(text)
+  const threats = threatsIn(text)
   const patterns = threats.map(({ pattern }) => pattern).join(", ")
   if (patterns !== "" && !isOwn) {
     const line = `[BLOCKED: ${name} contained potential prompt injection (${patterns}). Content not loaded.]`

@@ -10,6 +10,7 @@ import { variableText } from "../config/secrets/variables.js"
 import type { Host } from "../host/Host.js"
 import { backendKind, runsOnHost } from "../sandbox/kinds.js"
 import { globMatcher } from "../text/glob.js"
+import { keptWith } from "../text/keptWith.js"
 import { asGlob } from "../text/marks.js"
 import { resolvePath } from "../text/paths.js"
 import { readWords } from "../text/shellWords.js"
@@ -58,13 +59,15 @@ export interface ServerEntry {
 const inheritedVariable: RegExp = /^(PATH|HOME|USER|LANG|LC_ALL|TERM|SHELL|TMPDIR|XDG_\w+)$/
 
 /** A name may hold dots, so it ends at the first field. */
-export const serverNames = ({ leaves }: Resolution): Array<string> => [
+export const serverNames: (resolution: Resolution) => ReadonlyArray<string> = keptWith(({ leaves }) => [
   ...new Set(
     [...leaves.keys()].flatMap(
       (key) => /^mcp_servers\.(.+?)\.(?:(?:command|args|url)$|(?:env|headers)\.)/.exec(key)?.[1] ?? []
     )
   )
-]
+])
+
+const namesAny = keptWith(({ leaves }: Resolution) => [...leaves.keys()].some((key) => key.startsWith("mcp_servers.")))
 
 const flagOf = (value: Value | undefined): boolean | undefined =>
   value === 0 || value === "0" ? false : booleanOf(String(value))
@@ -189,6 +192,7 @@ export const serverEntries = (
   host: Host,
   directory: string = host.root
 ): Array<ServerEntry> => {
+  if (!namesAny(resolution)) return []
   const servers = serverNames(resolution)
   const flag = (name: string, key: string): boolean | undefined =>
     flagOf(resolution.leaves.get(`mcp_servers.${name}.${key}`)?.value)

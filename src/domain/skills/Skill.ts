@@ -1,9 +1,11 @@
 /** A `SKILL.md`: YAML front matter, then instructions. */
+
 import * as Either from "effect/Either"
 import type { ConfigNode } from "../config/files/ConfigNode.js"
 import { booleanOf, emptyMap } from "../config/files/ConfigNode.js"
 import { parseYaml } from "../config/files/parseYaml.js"
 import { variableName } from "../config/kinds.js"
+import { keptByText } from "../text/keptWith.js"
 
 export interface RequiredVariable {
   readonly name: string
@@ -73,6 +75,8 @@ const variablesIn = (head: ConfigNode): Array<RequiredVariable> => {
   return [...variables.values()]
 }
 
+const keptFrontMatter = keptByText(frontMatter)
+
 /** Any text is a skill. Without front matter it has its folder's name, and its first line of prose describes it. */
 export const parseSkill = (text: string, folder: string): Skill => {
   const lines = text.trimStart().split(/\r\n|\r|\n/)
@@ -82,7 +86,7 @@ export const parseSkill = (text: string, folder: string): Skill => {
   const { head, fault } =
     end === -1
       ? { head: emptyMap, fault: undefined }
-      : frontMatter(lines.slice(1, end).join("\n").replaceAll("\u00a0", " "))
+      : keptFrontMatter(lines.slice(1, end).join("\n").replaceAll("\u00a0", " "))
   const prose = lines.slice(end + 1).find((line) => /^\s*[^\s#]/.test(line)) ?? ""
   return {
     fault,

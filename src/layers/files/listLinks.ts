@@ -1,5 +1,5 @@
 /** Which of some names below a directory are links. With a hundred profiles, each survey asks that of a hundred. */
-import type { Dirent } from "node:fs"
+import type { Dirent, Stats } from "node:fs"
 import { lstatSync, readdirSync, statSync } from "node:fs"
 import { keptWith } from "../../domain/text/keptWith.js"
 import { attempt } from "../os/attempt.js"
@@ -7,11 +7,17 @@ import { attempt } from "../os/attempt.js"
 /** A directory's entries that are no plain files. `undefined` where it cannot be listed. */
 type Listing = ReadonlyArray<Dirent> | undefined
 
-/** Two changes that are this close may get one time stamp, on the coarsest disks. */
-const tickMillis = 2000
+/** Two changes that are this close may get one time stamp. Some disks count only whole seconds, or every second one. */
+const tickMillis = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2000 : 100)
+
 const mostKept = 4096
 
-const kept = new Map<string, { readonly stamp: string; readonly listing: Listing }>()
+type Stamp = Pick<Stats, "dev" | "ino" | "ctimeMs">
+
+const isSame = (one: Stamp, other: Stamp): boolean =>
+  one.ctimeMs === other.ctimeMs && one.ino === other.ino && one.dev === other.dev
+
+const kept = new Map<string, { readonly stamp: Stamp; readonly listing: Listing }>()
 
 /**
  * No entry comes, goes or becomes a link without changing its directory's `ctime`, which no program can set. So a listing
@@ -20,13 +26,12 @@ const kept = new Map<string, { readonly stamp: string; readonly listing: Listing
 export const listingOf = (directory: string): Listing => {
   const stats = attempt(() => statSync(directory, { throwIfNoEntry: false }) ?? "absent")
   if (stats === "absent") return []
-  const stamp = stats && `${stats.dev} ${stats.ino} ${Math.floor(stats.ctimeMs)}`
   const known = kept.get(directory)
-  if (known !== undefined && known.stamp === stamp) return known.listing
-  const isSettled = stats !== undefined && Date.now() - stats.ctimeMs > tickMillis
+  if (known !== undefined && stats !== undefined && isSame(known.stamp, stats)) return known.listing
+  const isSettled = stats !== undefined && Date.now() - stats.ctimeMs > tickMillis(stats.ctimeMs)
   const listing = attempt(() => readdirSync(directory, { withFileTypes: true }).filter((entry) => !entry.isFile()))
   if (kept.size >= mostKept) kept.clear()
-  if (stamp !== undefined && isSettled && listing !== undefined) kept.set(directory, { stamp, listing })
+  if (isSettled && listing !== undefined) kept.set(directory, { stamp: stats, listing })
   return listing
 }
 
@@ -51,6 +56,6 @@ export const linksAmong = keptWith((names: ReadonlyArray<string>): ((base: strin
   })
   return (base) => {
     const listing = listingOf(base)
-    return (listing === undefined ? names : possibleIn(listing)).flatMap((name) => expand(base, name)).filter(isLink)
+    return (listing === undefined ? names : possibleIn(listing)).flatMap((name) => expand(base, name).filter(isLink))
   }
 })

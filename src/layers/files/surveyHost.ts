@@ -24,14 +24,15 @@ const makeReadLink = (): ReadLink => {
 
 /** Unlike `realpath`, it follows a link to what does not exist yet. There is no result for a loop. */
 const resolve = (path: string, readLink: ReadLink): string | undefined => {
-  const rest = path.split("/")
+  // The next part is the last.
+  const rest = path.split("/").reverse()
   let real = ""
-  for (let links = 0, part = rest.shift(); part !== undefined; part = rest.shift()) {
+  for (let links = 0, part = rest.pop(); part !== undefined; part = rest.pop()) {
     if (part === "" || part === ".") continue
     const next = part === ".." ? real.slice(0, Math.max(0, real.lastIndexOf("/"))) : `${real}/${part}`
     const target = readLink(next)
     if (target !== undefined && ++links > mostLinks) return undefined
-    rest.unshift(...(target?.split("/") ?? []))
+    if (target !== undefined) rest.push(...target.split("/").reverse())
     real = target === undefined ? next : target.startsWith("/") ? "" : real
   }
   return real || "/"

@@ -123,6 +123,7 @@ export const profileServices = (
   const resolveOwn = whileUnchanged(resolveFiles)
   const resolveFetched = whileUnchanged(resolveFiles)
   const resolveBorrowing = whileUnchanged(resolveFiles)
+  const borrows = whileUnchanged(borrowsLogin)
   const readSecrets = secretReader?.(profile, launch)
   let announced: Resolution | undefined
   const resolution = Effect.gen(function* () {
@@ -138,7 +139,7 @@ export const profileServices = (
     const fromFiles = resolveOwn(...sources)
     const fetched = readSecrets && (yield* readSecrets(fromFiles))
     const own = fetched === undefined ? fromFiles : resolveFetched(...sources, fetched)
-    const token = borrowsLogin(own) ? liveToken((yield* readLogin()).content, Date.now()) : undefined
+    const token = borrows(own) ? liveToken((yield* readLogin()).content, Date.now()) : undefined
     const resolved = token === undefined ? own : resolveBorrowing(...sources, fetched, token)
     if (resolved === announced) return resolved
     announced = resolved

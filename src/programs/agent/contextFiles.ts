@@ -12,7 +12,7 @@ import { HostDisk } from "../../services/files/Disk.js"
 import { Notices } from "../../services/Notices.js"
 import { TerminalScope } from "../../services/terminal/TerminalScope.js"
 import type { HostText, HostTextServices } from "../files/hostTexts.js"
-import { hostText, hostTexts, withoutPath } from "../files/hostTexts.js"
+import { hostTexts, withoutPath } from "../files/hostTexts.js"
 
 export interface ContextFiles {
   readonly soul: ContextFile | undefined
@@ -37,9 +37,9 @@ const load = (name: string, file: HostText, within: string, isOwn = false): Load
 
 const soulFile: Loaded<ContextFile | undefined> = Effect.gen(function* () {
   const { directory } = (yield* ProfileConfig).profile
-  const soul = yield* hostText(`${directory}/SOUL.md`)
+  const paths = ["SOUL.md", manifestName].map((name) => `${directory}/${name}`)
+  const [soul, manifest] = (yield* hostTexts(paths)) as [HostText, HostText]
   if (soul.kind === "missing") return undefined
-  const manifest = yield* hostText(`${directory}/${manifestName}`)
   const isShipped =
     manifest.kind !== "missing" &&
     (yield* Effect.match(manifest.read(), { onSuccess: ownsSoul, onFailure: () => true }))

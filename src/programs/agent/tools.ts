@@ -1,7 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as JSONSchema from "effect/JSONSchema"
 import * as Schema from "effect/Schema"
+import type { ToolLimits } from "../../domain/agent/toolsets.js"
 import { isOffered } from "../../domain/agent/toolsets.js"
+import type { Surface } from "../../domain/approvals/Approval.js"
+import type { Resolution } from "../../domain/config/resolve.js"
+import { keptByText, keptWith } from "../../domain/text/keptWith.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Session } from "../../services/terminal/Session.js"
 import { cronjobManage } from "../cron/cronTool.js"
@@ -35,10 +39,17 @@ export const inputSchemaOf = ({ parameters }: Tool): OfferedTool["inputSchema"] 
   return schema
 }
 
+const allowedBy = (resolution: Resolution, surface: Surface, limits?: ToolLimits): ReadonlyArray<Tool> =>
+  tools.filter((tool) => isOffered(resolution, surface, tool, limits))
+
+const allowedOn = keptWith((resolution: Resolution) =>
+  keptByText((surface) => allowedBy(resolution, surface as Surface))
+)
+
 /** Ours that this session's surface has. A broken policy hides none: it is calling one that fails. */
 export const usableTools: Effect.Effect<ReadonlyArray<Tool>, never, ToolServices> = Effect.gen(function* () {
   const [{ surface, limits }, resolution] = [yield* Session, yield* (yield* ProfileConfig).resolution]
-  const allowed = tools.filter((tool) => isOffered(resolution, surface, tool, limits))
+  const allowed = limits === undefined ? allowedOn(resolution)(surface) : allowedBy(resolution, surface, limits)
   // Many tools need the same thing, such as a browser.
   const needs = new Set(allowed.flatMap(({ isAvailable }) => (isAvailable === undefined ? [] : [isAvailable])))
   const met = yield* Effect.filter(needs, (isAvailable) => isAvailable)

@@ -5,11 +5,11 @@ import type * as Scope from "effect/Scope"
 import type { PlatformName } from "../../domain/config/platformNames.js"
 import type { Resolution } from "../../domain/config/resolve.js"
 import type { BotStatus } from "../../domain/gateway/GatewayStatus.js"
-import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import type { Listeners } from "../../services/gateway/Listeners.js"
 import type { BotPlan } from "../../services/gateway/Platforms.js"
 import { Platforms } from "../../services/gateway/Platforms.js"
-import { withProfile } from "../profile/withProfile.js"
+import { Profiles } from "../../services/profile/Profiles.js"
+import { resolutionOf } from "../profile/servedProfiles.js"
 import type { Dispatcher } from "./dispatch.js"
 import type { Recovery } from "./Recovery.js"
 import type { GatewayServices } from "./RoutedMessage.js"
@@ -59,20 +59,17 @@ export const makeBots = Effect.fnUntraced(function* (
 
   const wantedBy = (name: string): Effect.Effect<ReadonlyArray<Wanted>, never, GatewayServices> =>
     Effect.gen(function* () {
-      const config = yield* ProfileConfig
-      const resolution = yield* config.resolution
-      const wanted =
-        planned.get(resolution) ??
-        platforms.names.flatMap((platform) => {
-          const plan = platforms.plan(platform, config.profile, resolution)
-          return plan === undefined ? [] : [{ key: `${name} ${platform}`, profile: name, platform, plan }]
-        })
+      const resolution = yield* resolutionOf(name)
+      const known = planned.get(resolution)
+      if (known !== undefined) return known
+      const profile = yield* (yield* Profiles).find(name)
+      const wanted = platforms.names.flatMap((platform) => {
+        const plan = platforms.plan(platform, profile, resolution)
+        return plan === undefined ? [] : [{ key: `${name} ${platform}`, profile: name, platform, plan }]
+      })
       planned.set(resolution, wanted)
       return wanted
-    }).pipe(
-      withProfile(name),
-      Effect.orElseSucceed(() => [])
-    )
+    }).pipe(Effect.orElseSucceed(() => []))
 
   const holdsItsToken = ({ key, plan }: Wanted): boolean => {
     const held = slots.get(key)?.plan

@@ -142,6 +142,7 @@ const refusal = (name: string, text: string): Invocation => ({
 /** There is none for text that only starts with a path or an exclamation mark. */
 export const commandIn = (text: string): Invocation | undefined => {
   const [, mark, word = "", argument = ""] = /^([/!])([\w-]{1,32})(?:\s+(.*))?$/s.exec(text.trim()) ?? []
+  if (mark === undefined) return undefined
   const command = commands.find(({ names }) => names.includes(word.toLowerCase()))
   if (command === undefined) {
     const meant = closest(

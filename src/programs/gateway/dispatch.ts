@@ -227,13 +227,14 @@ const visiting = (
       profile,
       Effect.gen(function* () {
         // The bot's owner says where it listens, and the profile that answers says who may talk.
-        const attention = listenModeIn(yield* resolutionOf(bot), origin)
+        const resolution = yield* (yield* ProfileConfig).resolution
+        const attention = listenModeIn(bot === profile ? resolution : yield* resolutionOf(bot), origin)
         if (attention === "never") return undefined
         const routed: RoutedMessage = {
           profile,
           bot,
           origin: { ...origin, isRouted: profile !== bot } as RoutedMessage["origin"],
-          chat: chatKey(yield* resolutionOf(profile), bot, origin),
+          chat: chatKey(resolution, bot, origin),
           receivedAt: yield* Clock.currentTimeMillis,
           line: dispatcher.connections.lineTo({ bot, origin })
         }

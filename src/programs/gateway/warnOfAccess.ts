@@ -11,7 +11,7 @@ import { routeWarnings } from "../../domain/gateway/routeWarnings.js"
 import { defaultProfile } from "../../domain/host/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { GatewayLog } from "../../services/gateway/GatewayLog.js"
-import { defaultResolution } from "../profile/servedProfiles.js"
+import { defaultResolution, resolutionOf } from "../profile/servedProfiles.js"
 import { accessContextFor } from "./admit.js"
 import { inProfile } from "./inProfile.js"
 import type { GatewayServices } from "./RoutedMessage.js"
@@ -28,13 +28,12 @@ export const makeAccessWatch = (): ((
   const review = (
     profile: string,
     platforms: ReadonlyArray<string>,
-    served: ReadonlyArray<string>
+    served: ReadonlyArray<string>,
+    around: string
   ): Parameters<typeof inProfile>[1] =>
     Effect.gen(function* () {
       const resolution = yield* (yield* ProfileConfig).resolution
       const before = last.get(profile)
-      const around = JSON.stringify([platforms, served])
-      if (before?.resolution === resolution && before.around === around) return
       const said = [
         ...resolution.problems.map(
           (problem) => `Its tools are refused until this is fixed: ${describeProblem(problem)}`
@@ -54,9 +53,13 @@ export const makeAccessWatch = (): ((
         profiles.length > 1 ? routesOf(yield* defaultResolution).filter(({ platform }) => isShared(platform)) : []
       const entrances = [...bots, ...routed].filter(({ platform }) => isChatPlatform(platform))
       for (const profile of last.keys()) if (!profiles.includes(profile)) last.delete(profile)
+      const served = profiles.join()
       for (const profile of profiles) {
         const platforms = new Set(entrances.filter((each) => each.profile === profile).map(({ platform }) => platform))
-        yield* inProfile(profile, review(profile, [...platforms], profiles))
+        const [around, before] = [`${[...platforms]} ${served}`, last.get(profile)]
+        const resolution = yield* Effect.orElseSucceed(resolutionOf(profile), () => undefined)
+        if (before?.around !== around || before.resolution !== resolution)
+          yield* inProfile(profile, review(profile, [...platforms], profiles, around))
       }
     })
 }

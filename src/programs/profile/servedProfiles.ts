@@ -1,3 +1,4 @@
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { Resolution } from "../../domain/config/resolve.js"
 import { GatewayRefused } from "../../domain/gateway/GatewayRefused.js"
@@ -6,10 +7,11 @@ import type { ProfileNotFound } from "../../domain/host/Profile.js"
 import { defaultProfile } from "../../domain/host/Profile.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Profiles } from "../../services/profile/Profiles.js"
-import { withProfile } from "./withProfile.js"
 
 export const resolutionOf = (profile: string): Effect.Effect<Resolution, ProfileNotFound, Profiles> =>
-  withProfile(profile)(Effect.flatMap(ProfileConfig, ({ resolution }) => resolution))
+  Effect.flatMap(Profiles, ({ enter }) =>
+    Effect.flatMap(enter(profile), (services) => Context.get(services, ProfileConfig).resolution)
+  )
 
 /** The default profile always exists. */
 export const defaultResolution: Effect.Effect<Resolution, never, Profiles> = Effect.orDie(resolutionOf(defaultProfile))

@@ -1,4 +1,5 @@
 /** The skills in the profile's `skills/`, as its files are now. */
+
 import * as Effect from "effect/Effect"
 import { scanText } from "../../domain/agent/contextScan.js"
 import { platformsOf } from "../../domain/agent/toolsets.js"
@@ -9,6 +10,7 @@ import { packageFailed } from "../../domain/skills/errors.js"
 import type { Skill } from "../../domain/skills/Skill.js"
 import { parseSkill, runsOn } from "../../domain/skills/Skill.js"
 import { closest, didYouMean } from "../../domain/text/closest.js"
+import { keptByText } from "../../domain/text/keptWith.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { HostDisk } from "../../services/files/Disk.js"
 import { Notices } from "../../services/Notices.js"
@@ -125,6 +127,8 @@ export const pickSkill = (
     : packageFailed("not found", `There is no skill ${JSON.stringify(wanted.slice(0, 100))}.${hint}`)
 }
 
+const isFlagged = keptByText((line) => scanText(line).length > 0)
+
 /** For the system prompt. A skill may have come by any way, so its line is scanned like a context file. */
 export const skillIndex: Effect.Effect<string | undefined, never, SkillServices | Session> = Effect.gen(function* () {
   const skills = yield* usableSkills
@@ -135,7 +139,7 @@ export const skillIndex: Effect.Effect<string | undefined, never, SkillServices 
     const summary = Array.from(redact(description)).slice(0, 300).join("")
     const line = `- ${name}${category === null ? "" : ` (${category})`}: ${summary}`
     room -= line.length
-    return room < 0 || scanText(line).length > 0 ? [] : [line]
+    return room < 0 || isFlagged(line) ? [] : [line]
   })
   const more = lines.length < skills.length ? ["skills_list has more."] : []
   return [
