@@ -34,7 +34,7 @@ const reply = (response: ServerResponse, result: unknown): void =>
   void response.setHeader("content-type", "application/json").end(JSON.stringify({ ok: true, result }))
 
 /** One word of a reply, with the fields that OpenAI sends around it. */
-export const deltaEvent: string = JSON.stringify({
+const deltaEvent: string = JSON.stringify({
   ...{ id: "chatcmpl-0123456789abcdefghijklmnopqrs", object: "chat.completion.chunk", created: 1, model: "bench" },
   choices: [{ index: 0, delta: { content: "word " }, logprobs: null, finish_reason: null }]
 })

@@ -1,18 +1,20 @@
 /** One gateway with 100 profiles and 1,000 sessions: what crosses between them, and what they cost. */
 import { existsSync, mkdirSync, writeFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
+import { bareBot, bareRelay } from "./bareNode.js"
 import type { ChatServices, Input, ModelCall } from "./chatServices.js"
-import { deltaEvent, startChatServices } from "./chatServices.js"
+import { startChatServices } from "./chatServices.js"
 import type { GatewayProcess, Usage } from "./gatewayProcess.js"
-import { startGateway } from "./gatewayProcess.js"
+import { startGateway, startScript } from "./gatewayProcess.js"
 import type { Row } from "./measure.js"
 import { atMost, millis } from "./measure.js"
 import { freshEnvironment } from "./setting.js"
 
 /** A smaller number, of at least 3, tries the benchmark out. */
 const profiles = Number(process.env.HERMES_BENCH_PROFILES ?? 100)
-/** The first `probersEach` users of each profile attack the next one. */
-const [usersEach, probersEach, flatRounds] = [10, 2, 2]
+const [usersEach, fewRounds] = [10, 2]
+/** What 0.1.0 took for a turn and for a delta, as multiples of the baselines. */
+const [turnOfFirstRelease, deltaOfFirstRelease] = [20, 20]
 const counted = (count: number): string => count.toLocaleString("en")
 const sessions = `${counted(profiles * usersEach)} sessions`
 
@@ -55,7 +57,7 @@ const connect = async (scratch: string, services: ChatServices, count: number): 
   for (const profile of range(count)) plant(environment.HOME as string, services.url, profile)
   const running = startGateway(environment)
   while (services.polling() < count) await running.whileRunning(sleep(200))
-  await sleep(3000)
+  await sleep(1000)
   return [running, environment.HOME as string]
 }
 
@@ -103,7 +105,7 @@ const leaksIn = ({ key, body }: ModelCall): Array<string> => {
 }
 
 const flat = (name: string, unit: string, before: number, after: number): Row => ({
-  name: `${name} after ${counted(flatRounds * profiles * usersEach)} more turns`,
+  name: `${name} after ${counted(profiles * (usersEach + 2 * fewRounds))} more turns`,
   measured: `${after.toFixed(0)}${unit}`,
   baseline: `before them: ${before.toFixed(0)}${unit}`,
   result: `${(after / before).toFixed(2)}×`,
@@ -118,42 +120,60 @@ const under = (name: string, value: number, limit: number, unit: string, baselin
   target: { text: `at most ${limit} ${unit}`, met: value <= limit }
 })
 
+/** Neighbours belong to different profiles. */
+const chatsOn = (services: ChatServices): Array<Chat> =>
+  range(profiles * usersEach).map((at) => {
+    const [profile, user] = [at % profiles, 1 + Math.floor(at / profiles)]
+    return { profile, user, say: (input) => services.say(tokenOf(profile), user, input) }
+  })
+
+/** All of them write at once. */
+const talk = (chats: ReadonlyArray<Chat>, words: (chat: Chat) => string = () => "hello"): Promise<unknown> =>
+  Promise.all(chats.map((chat) => chat.say(words(chat))))
+
+const bareTurn = async (scratch: string): Promise<number> => {
+  const services = await startChatServices(() => {})
+  const running = startScript(freshEnvironment(scratch), bareBot, [services.url, ...range(profiles).map(tokenOf)])
+  const chats = chatsOn(services)
+  const round = (): Promise<Usage> => running.whileRunning(talk(chats).then(running.usage))
+  try {
+    const [warm, after] = [await round(), await round()]
+    return (after.cpuMillis - warm.cpuMillis) / chats.length
+  } finally {
+    await running.stop()
+    services.close()
+  }
+}
+
 const measure = async (
   home: string,
   services: ChatServices,
   running: GatewayProcess,
-  leaks: Array<string>
+  leaks: Array<string>,
+  turnOfBare: number
 ): Promise<Array<Row>> => {
-  // Neighbours belong to different profiles.
-  const chats = range(profiles * usersEach).map((at): Chat => {
-    const [profile, user] = [at % profiles, 1 + Math.floor(at / profiles)]
-    return { profile, user, say: (input) => services.say(tokenOf(profile), user, input) }
-  })
-  /** In each round, all of `some` write at once. */
-  const talk = async (
-    some: ReadonlyArray<Chat>,
-    rounds: number,
-    words: (chat: Chat, round: number) => string
-  ): Promise<Usage> => {
-    for (const round of range(rounds)) await Promise.all(some.map((chat) => chat.say(words(chat, round))))
-    // The last replies are still to be removed from the outbox, and the databases closed.
-    return sleep(2500).then(running.usage)
-  }
-  const hello = (): string => "hello"
-  const everyTenthRuns = ({ user }: Chat, round: number): string =>
-    user === 1 + (round % usersEach) ? run("echo hi") : "hello"
-  const warm = await talk(chats, 1, hello)
-  const few = await talk(chats.slice(0, profiles), 4, hello)
-  const many = await talk(chats, 1, hello)
-  const [turnOfFew, turnOfMany] = [
-    (few.cpuMillis - warm.cpuMillis) / profiles / 4,
-    (many.cpuMillis - few.cpuMillis) / chats.length
-  ]
-  const probers = chats.filter(({ user }) => user <= probersEach)
+  const chats = chatsOn(services)
+  const everyTenthRuns = ({ user }: Chat): string => (user === 1 ? run("echo hi") : "hello")
+  // The last replies are still to be removed from the outbox.
+  const settled = (): Promise<Usage> => sleep(500).then(running.usage)
+  /** Idle connections and databases are closed by then. */
+  const atRest = (): Promise<Usage> => sleep(5000).then(running.usage)
+  // Each profile's first user asks for what is the next profile's. In every fifth, a second shows that sessions stay apart.
+  const probers = chats.filter(({ profile, user }) => user === 1 || (user === 2 && profile % 5 === 0))
   leaks.push(...(await Promise.all(probers.map((chat) => probeIsolation(home, chat)))).flat())
-  // This fills the pool of warm shells.
-  const before = await talk(chats, 1, (chat) => everyTenthRuns(chat, probersEach))
-  const after = await talk(chats, flatRounds, everyTenthRuns)
+  const probed = await settled()
+  const first = await talk(chats, everyTenthRuns).then(settled)
+  const before = await atRest()
+  const many = await talk(chats).then(settled)
+  for (const _ of range(fewRounds)) await talk(chats.slice(-profiles))
+  const few = await settled()
+  for (const _ of range(fewRounds)) await talk(chats.slice(0, profiles), everyTenthRuns)
+  const after = await atRest()
+  const busy = [first, many]
+  const [turnOfMany, turnOfFew] = [
+    (many.cpuMillis - before.cpuMillis) / chats.length,
+    (few.cpuMillis - many.cpuMillis) / profiles / fewRounds
+  ]
   return [
     {
       name: `Leaks among ${profiles} profiles and ${sessions}`,
@@ -162,7 +182,12 @@ const measure = async (
       result: "",
       target: { text: "none", met: leaks.length === 0 }
     },
-    under(`Processor time of a turn, ${sessions}`, turnOfMany, 17, "ms"),
+    atMost({
+      name: `Processor time of a turn, ${sessions}`,
+      ours: turnOfMany,
+      baseline: ["the same requests from bare Node", turnOfBare],
+      target: turnOfFirstRelease / 4
+    }),
     atMost({
       name: "The same, against a tenth of the sessions",
       ours: turnOfMany,
@@ -172,10 +197,17 @@ const measure = async (
     under(`Largest resident size, ${sessions}`, after.peak, 400, "MB"),
     under(
       `Event loop delay at the 99th percentile, ${sessions} busy`,
-      after.delay,
+      Math.max(...busy.map(({ delay }) => delay)),
       200,
       "ms",
-      `longest: ${millis(after.longestDelay)}`
+      `longest: ${millis(Math.max(...busy.map(({ longestDelay }) => longestDelay)))}`
+    ),
+    under(
+      `The same while ${counted(probers.length)} sessions start shells and ask for approval`,
+      probed.delay,
+      200,
+      "ms",
+      `longest: ${millis(probed.longestDelay)}`
     ),
     flat("Heap", " MB", before.heap, after.heap),
     flat("Resident size", " MB", before.resident, after.resident),
@@ -183,16 +215,14 @@ const measure = async (
   ]
 }
 
-/** A reply that arrives all at once, and goes through `hermes serve` to a client. */
-const burst = async (scratch: string, services: ChatServices): Promise<Array<Row>> => {
-  const [deltas, key] = [50_000, "bench-key-0123456789"]
-  const environment = freshEnvironment(scratch, { API_SERVER_KEY: key })
-  plant(environment.HOME as string, services.url, 0)
-  const running = startGateway(environment, ["serve", "--port", "0"])
+const [deltas, apiKey] = [50_000, "bench-key-0123456789"]
+
+/** A reply that arrives all at once, and goes through a server to a client. Gives a delta's microseconds, and the longest delay. */
+const burstThrough = async (running: GatewayProcess): Promise<[number, number]> => {
   const address = (): string | undefined => /(http:\S+\/v1).*\n/.exec(running.lastWords())?.[1]
   const ask = async (count: number): Promise<Usage> => {
     const body = JSON.stringify({ stream: true, messages: [{ role: "user", content: `burst:${count}` }] })
-    const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" }
+    const headers = { authorization: `Bearer ${apiKey}`, "content-type": "application/json" }
     const said = await (await fetch(`${address()}/chat/completions`, { method: "POST", headers, body })).text()
     if (said.match(/word/g)?.length !== count) throw new Error(`the reply is not whole: ${said.slice(-200)}`)
     return running.usage()
@@ -200,16 +230,30 @@ const burst = async (scratch: string, services: ChatServices): Promise<Array<Row
   try {
     while (address() === undefined) await running.whileRunning(sleep(100))
     const [before, after] = [await ask(deltas / 5), await ask(deltas)]
-    const startedAt = performance.now()
-    for (const _ of range(deltas)) JSON.parse(deltaEvent)
-    const parsing = `JSON.parse alone: ${((1000 * (performance.now() - startedAt)) / deltas).toFixed(1)} µs`
-    const each = (1000 * (after.cpuMillis - before.cpuMillis)) / deltas
-    return [
-      under(`Processor time of a streamed delta, in a burst of ${counted(deltas)}`, each, 25, "µs", parsing),
-      under("Longest event loop delay of `serve` in that burst", after.longestDelay, 200, "ms")
-    ]
+    return [(1000 * (after.cpuMillis - before.cpuMillis)) / deltas, after.longestDelay]
   } finally {
     await running.stop()
+  }
+}
+
+const burst = async (scratch: string): Promise<Array<Row>> => {
+  const services = await startChatServices(() => {})
+  const environment = freshEnvironment(scratch, { API_SERVER_KEY: apiKey })
+  plant(environment.HOME as string, services.url, 0)
+  try {
+    const [ours, longestDelay] = await burstThrough(startGateway(environment, ["serve", "--port", "0"]))
+    const [bare] = await burstThrough(startScript(environment, bareRelay, [services.url]))
+    const name = `Processor time of a streamed delta, in a burst of ${counted(deltas)}`
+    return [
+      {
+        ...atMost({ name, ours, baseline: ["", bare], target: deltaOfFirstRelease / 10 }),
+        measured: `${ours.toFixed(1)} µs`,
+        baseline: `relayed by bare Node: ${bare.toFixed(1)} µs`
+      },
+      under("Longest event loop delay of `serve` in that burst", longestDelay, 200, "ms")
+    ]
+  } finally {
+    services.close()
   }
 }
 
@@ -218,7 +262,7 @@ export const gateway = async (scratch: string): Promise<Array<Row>> => {
   const services = await startChatServices((call) => leaks.push(...leaksIn(call)))
   const [alone] = await connect(scratch, services, 1)
   const one = await alone.usage().finally(alone.stop)
-  const streaming = await burst(scratch, services)
+  const [streaming, turnOfBare] = [await burst(scratch), await bareTurn(scratch)]
   const [running, home] = await connect(scratch, services, profiles)
   try {
     const all = await running.usage()
@@ -230,7 +274,7 @@ export const gateway = async (scratch: string): Promise<Array<Row>> => {
       result: `${((100 * each) / one.resident).toFixed(1)}%`,
       target: { text: "under 1 MB", met: each < 1 }
     }
-    return [idle, ...(await running.whileRunning(measure(home, services, running, leaks))), ...streaming]
+    return [idle, ...(await running.whileRunning(measure(home, services, running, leaks, turnOfBare))), ...streaming]
   } finally {
     await running.stop()
     services.close()

@@ -1,4 +1,4 @@
-/** The built gateway or API server in a process of its own, with a way to read what it uses. */
+/** The built gateway, the API server or a baseline in a process of its own, with a way to read what it uses. */
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { readdirSync, writeFileSync } from "node:fs"
@@ -26,11 +26,12 @@ export interface GatewayProcess {
   readonly stop: () => Promise<unknown>
 }
 
-/** The time that the collection itself takes is left out. */
+/** The time that the collection itself takes is left out. The process ends with the benchmark, however that ends. */
 const probe = `let own = 0
 const loop = require("node:perf_hooks").monitorEventLoopDelay({ resolution: 10 })
 loop.enable()
 const cpu = () => { const { user, system } = process.cpuUsage(); return (user + system) / 1000 }
+process.on("disconnect", () => process.kill(process.pid, "SIGTERM"))
 process.on("message", () => {
   const before = cpu()
   const delays = { delay: loop.percentile(99) / 1e6, longestDelay: loop.max / 1e6 }
@@ -42,10 +43,10 @@ process.on("message", () => {
   setTimeout(() => { loop.reset(); process.send(usage) }, 30)
 })`
 
-export const startGateway = (env: Environment, command: ReadonlyArray<string> = ["gateway", "run"]): GatewayProcess => {
+const start = (env: Environment, program: ReadonlyArray<string>): GatewayProcess => {
   writeFileSync(`${env.HOME}/probe.cjs`, probe)
   const flags = ["--expose-gc", "-r", `${env.HOME}/probe.cjs`]
-  const child = spawn(process.execPath, [...flags, `${binDirectory}/hermes.cjs`, ...command], {
+  const child = spawn(process.execPath, [...flags, ...program], {
     env,
     stdio: ["ignore", "ignore", "pipe", "ipc"]
   })
@@ -68,4 +69,12 @@ export const startGateway = (env: Environment, command: ReadonlyArray<string> = 
       return closed
     }
   }
+}
+
+export const startGateway = (env: Environment, command: ReadonlyArray<string> = ["gateway", "run"]): GatewayProcess =>
+  start(env, [`${binDirectory}/hermes.cjs`, ...command])
+
+export const startScript = (env: Environment, script: string, words: ReadonlyArray<string>): GatewayProcess => {
+  writeFileSync(`${env.HOME}/script.cjs`, script)
+  return start(env, [`${env.HOME}/script.cjs`, ...words])
 }
