@@ -7,7 +7,6 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import type { ModelSpec } from "../../domain/agent/ModelSpec.js"
 import type { Answer } from "../web/exchange.js"
-import { textOf } from "../web/exchange.js"
 import type { Request } from "../web/KeptConnections.js"
 import { keepConnections } from "../web/KeptConnections.js"
 import type { Network } from "../web/Network.js"
@@ -71,8 +70,8 @@ const responseOf = (url: string, answer: Answer): ModelResponse => {
     })
   return {
     isJson: answer.headers["content-type"]?.includes("application/json") === true,
-    text: reading(() => textOf(answer)),
-    nextChunk: reading(async () => (await answer.chunks.next()).value)
+    text: reading(answer.text),
+    nextChunk: reading(answer.nextChunk)
   }
 }
 
@@ -102,7 +101,7 @@ const endSoon = ({ answer, end }: Request): void => {
     clearTimeout(timer)
     end()
   }
-  answer.then(({ chunks }) => chunks.next()).then(stop, stop)
+  answer.then(({ isRead, nextChunk }) => (isRead() ? undefined : nextChunk())).then(stop, stop)
 }
 
 export const modelServer = (spec: ModelSpec, network: Network): ModelServer => {

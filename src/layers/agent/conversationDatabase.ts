@@ -13,12 +13,13 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
-import sqlite from "node-sqlite3-wasm"
+import type sqlite from "node-sqlite3-wasm"
 import { ConversationsFailed } from "../../domain/agent/Message.js"
 import { WriteFailed } from "../../domain/config/errors.js"
 import { withCheckedLock } from "../os/lock.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import { pause } from "../os/within.js"
+import { PreparingDatabase } from "./PreparingDatabase.js"
 
 /** Each step takes the file from the version of its index to the next. */
 const migrations: ReadonlyArray<string> = [
@@ -51,18 +52,19 @@ const isKeptOpen = (): boolean => keepers > 0
 
 /** A use that fails leaves the others' changes alone. */
 const runApart = (database: sqlite.Database, { run }: Use): Outcome => {
-  database.exec("SAVEPOINT one")
+  database.run("SAVEPOINT one")
   const outcome = Either.try({ try: () => run(database), catch: (error) => error })
   // A full disk ends the whole transaction.
   if (Either.isLeft(outcome) && !database.inTransaction) throw outcome.left
-  database.exec(Either.isLeft(outcome) ? "ROLLBACK TO one; RELEASE one" : "RELEASE one")
+  if (Either.isLeft(outcome)) database.run("ROLLBACK TO one")
+  database.run("RELEASE one")
   return outcome
 }
 
 const open = (path: string): sqlite.Database => {
   closeSync(openSync(path, "a", 0o600))
   rmSync(`${path}.lock`, { recursive: true, force: true })
-  return new sqlite.Database(path)
+  return new PreparingDatabase(path)
 }
 
 /** The log is a new file, so what is synced to it lasts only once its name does. */
@@ -97,12 +99,12 @@ const setUp = (path: string, database: sqlite.Database, staysOpen: boolean): voi
 const transact = (database: sqlite.Database, uses: ReadonlySet<Use>): Map<Use, Outcome> => {
   const outcomes = new Map<Use, Outcome>()
   const deadline = performance.now() + longestBatchMillis
-  database.exec("BEGIN")
+  database.run("BEGIN")
   for (const use of uses) {
     outcomes.set(use, runApart(database, use))
     if (performance.now() > deadline) break
   }
-  database.exec("COMMIT")
+  database.run("COMMIT")
   return outcomes
 }
 

@@ -4,6 +4,7 @@ import type * as Scope from "effect/Scope"
 import type sqlite from "node-sqlite3-wasm"
 import type { ConversationsFailed } from "../../domain/agent/Message.js"
 import type { Profile } from "../../domain/host/Profile.js"
+import { attempt } from "../os/attempt.js"
 
 export type Database = sqlite.Database
 
@@ -34,10 +35,15 @@ export const databaseOf = ({ directory }: Profile): ProfileDatabase => {
   const use = <A>(run: (database: Database) => A): Effect.Effect<A, ConversationsFailed> =>
     Effect.flatMap(loaded, ({ inDatabase }) => inDatabase(path, run))
   // If this fails, so does the use, which names the cause.
-  const prepare = Effect.ignore(Effect.try(() => mkdirSync(directory, { recursive: true, mode: 0o700 })))
+  const prepare = (): unknown =>
+    existsSync(directory) || attempt(() => mkdirSync(directory, { recursive: true, mode: 0o700 }))
   return {
     path,
-    write: (run) => Effect.zipRight(prepare, use(run)),
+    write: (run) =>
+      Effect.suspend(() => {
+        prepare()
+        return use(run)
+      }),
     ifAny: (otherwise, run) => Effect.suspend(() => (existsSync(path) ? use(run) : Effect.succeed(otherwise)))
   }
 }

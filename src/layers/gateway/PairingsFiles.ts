@@ -1,4 +1,5 @@
 /** Hermes Agent keeps these files in `pairing/` or in `platforms/pairing/`. Both are read, and a removal reaches both. */
+
 import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import * as Clock from "effect/Clock"
@@ -10,6 +11,7 @@ import type { PairingFiles, PairingStep } from "../../domain/gateway/pairing.js"
 import { approvedIn } from "../../domain/gateway/pairing.js"
 import { ProfileConfig } from "../../services/config/ProfileConfig.js"
 import { Pairings } from "../../services/gateway/Pairings.js"
+import { attempt } from "../os/attempt.js"
 import { readJsonObject } from "../os/jsonFile.js"
 import { withLock } from "../os/lock.js"
 import { makeDirectory } from "../os/makeDirectory.js"
@@ -34,9 +36,13 @@ const pathsOf = (profile: string, platform: string, part: Part): Array<string> =
   return foldersOf(profile).flatMap((folder) => names.map((name) => `${folder}/${name}.json`))
 }
 
+/** Each message looks for files that mostly are not there, and a failed `open` costs an exception. */
+const isAbsent = (path: string): boolean =>
+  attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }) === undefined) === true
+
 const read = (path: string): Effect.Effect<Json, PairingFailed> =>
   Effect.mapError(
-    Effect.suspend(() => readJsonObject(path)),
+    Effect.suspend(() => (isAbsent(path) ? Effect.succeed({}) : readJsonObject(path))),
     (cause) => {
       const fix = /permission/i.test(cause)
         ? "Give it back to the gateway's user with `chown`"

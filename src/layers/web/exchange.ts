@@ -4,11 +4,13 @@
  * Its `ProxyAgent` is not used: it tunnels plain HTTP through a TLS proxy, and most proxies tunnel only to port 443.
  * Nor is its `fetch`, which acts as a browser: it repeats a request after a 421, hides a 407, and accepts cut-off gzip.
  */
+
 import type { Socket } from "node:net"
 import type { Readable, Transform } from "node:stream"
 import { pipeline } from "node:stream"
+import { text } from "node:stream/consumers"
 import { createBrotliDecompress, createInflateRaw, createUnzip } from "node:zlib"
-import type { Client } from "undici"
+import type { Client, Dispatcher } from "undici"
 import type { ProxySetting } from "../../domain/web/Outbound.js"
 import { proxyFor } from "../../domain/web/proxyFor.js"
 import { codeOf, messageOf } from "../os/systemError.js"
@@ -27,8 +29,9 @@ export interface Answer {
   readonly status: number
   /** Names are in lower case. */
   readonly headers: Readonly<Record<string, string>>
-  /** The body, decompressed. */
-  readonly chunks: AsyncGenerator<Uint8Array, undefined>
+  /** The body is read by one of these two, decompressed. A chunk is `undefined` at its end. */
+  readonly nextChunk: () => Promise<Uint8Array | undefined>
+  readonly text: () => Promise<string>
   readonly isRead: () => boolean
   /** Closes the connection, unless the body has arrived. */
   readonly cancel: () => void
@@ -64,8 +67,9 @@ const inflaterFor = (encoding: string, [first = 0]: Uint8Array): Transform => {
 }
 
 /** Some gateways compress although nobody asked. */
+const isCompressed = (encoding: string): boolean => /^((x-)?gzip|br|deflate)$/.test(encoding)
+
 async function* decompressed(body: Readable, encoding: string): AsyncGenerator<Uint8Array> {
-  if (!/^((x-)?gzip|br|deflate)$/.test(encoding)) return yield* body
   const rest = body[Symbol.asyncIterator]()
   const { done, value } = await rest.next()
   if (done === true) return
@@ -75,13 +79,17 @@ async function* decompressed(body: Readable, encoding: string): AsyncGenerator<U
   yield* pipeline(rest, inflater, () => {})
 }
 
-async function* chunksOf(body: Readable, encoding: string): Answer["chunks"] {
-  try {
-    yield* decompressed(body, encoding.toLowerCase())
-  } catch (error) {
-    throw faultIn(error)
+const rethrow = (error: unknown): Promise<never> => Promise.reject(faultIn(error))
+
+const contentOf = (body: Dispatcher.ResponseData["body"], encoding: string): Pick<Answer, "nextChunk" | "text"> => {
+  let chunks: AsyncIterator<Uint8Array> | undefined
+  return {
+    nextChunk: () => {
+      chunks ??= isCompressed(encoding) ? decompressed(body, encoding) : body[Symbol.asyncIterator]()
+      return chunks.next().then(({ value }) => value, rethrow)
+    },
+    text: () => (isCompressed(encoding) ? text(decompressed(body, encoding)) : body.text()).catch(rethrow)
   }
-  return undefined
 }
 
 /** These are no lists, so of a repeated one the first counts. */
@@ -100,7 +108,7 @@ export const requestOn = async (
   sent.host = url.host
   const reply = await client
     .request({ path: origin + url.pathname + url.search, method, headers: sent, body: content ?? null, signal })
-    .catch((error) => Promise.reject(faultIn(error)))
+    .catch(rethrow)
   const headers: Record<string, string> = {}
   for (const [name, values = ""] of Object.entries(reply.headers))
     headers[name] =
@@ -109,26 +117,20 @@ export const requestOn = async (
   return {
     status: reply.statusCode,
     headers,
-    chunks: chunksOf(body, headers["content-encoding"] ?? ""),
+    ...contentOf(body, headers["content-encoding"]?.toLowerCase() ?? ""),
     isRead: () => body.readableEnded,
     cancel: () => void body.destroy()
   }
 }
 
-export const textOf = async ({ chunks }: Answer): Promise<string> => {
-  const all: Array<Uint8Array> = []
-  for await (const chunk of chunks) all.push(chunk)
-  return new TextDecoder().decode(Buffer.concat(all))
-}
-
-export const toReply = ({ status, headers, chunks, cancel }: Answer): Reply => ({
+export const toReply = ({ status, headers, nextChunk, cancel }: Answer): Reply => ({
   status,
   headers: new Headers(headers),
   body: new ReadableStream({
     pull: async (controller) => {
-      const { done, value } = await chunks.next()
-      if (done === true) controller.close()
-      else controller.enqueue(value)
+      const chunk = await nextChunk()
+      if (chunk === undefined) controller.close()
+      else controller.enqueue(chunk)
     },
     cancel
   })

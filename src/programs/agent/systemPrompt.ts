@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { projectSection } from "../../domain/agent/contextFile.js"
+import { withOneResolution } from "../profile/withOneResolution.js"
 import { skillIndex } from "../skills/findSkills.js"
 import { describeTerminal } from "../terminal/describeTerminal.js"
 import type { ToolServices } from "../tools/Tool.js"
@@ -22,4 +23,4 @@ export const systemPrompt: Effect.Effect<string, never, ToolServices> = Effect.g
   const self = soul?.state === "blocked" ? [identity, soul.text] : [soul?.text || identity]
   const skills = Option.isSome(place) && (yield* mayUse({ name: "skill_view" })) ? yield* skillIndex : undefined
   return [...self, guidance, ...Option.toArray(place), skills ?? [], projectSection(project) ?? []].flat().join("\n\n")
-})
+}).pipe(withOneResolution)

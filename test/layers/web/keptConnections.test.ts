@@ -2,7 +2,6 @@ import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
 import { openModel } from "../../../src/layers/agent/openModel.js"
-import { textOf } from "../../../src/layers/web/exchange.js"
 import { keepConnections } from "../../../src/layers/web/KeptConnections.js"
 import { currentModel } from "../../../src/programs/agent/runTurn.js"
 import { completion } from "../../support/modelServer.js"
@@ -13,7 +12,12 @@ const post = { method: "POST", headers: {}, body: "x" }
 
 const ask = async (connections, url, mayRepeat) => {
   const request = connections.request(new URL(url), post, mayRepeat)
-  return request.answer.then(textOf, ({ code }) => code).finally(request.end)
+  return request.answer
+    .then(
+      ({ text }) => text(),
+      ({ code }) => code
+    )
+    .finally(request.end)
 }
 
 it("a connection carries the next request to its own origin, and is closed with its owner", async () => {
@@ -30,7 +34,7 @@ it("a connection carries the next request to its own origin, and is closed with 
 it("a reply that was not read to its end closes its connection", async () => {
   const site = await startSite((_, response) => void response.write("more follows"))
   const request = keepConnections(fakeNetwork([site]), {}).request(new URL("http://a.test"), post)
-  await (await request.answer).chunks.next()
+  await (await request.answer).nextChunk()
   expect(site.sockets.size).toBe(1)
   request.end()
   await eventually(() => site.sockets.size === 0)

@@ -2,7 +2,6 @@ import type * as Effect from "effect/Effect"
 import type { Api, ApiClientOptions } from "grammy"
 import type { PlatformFailed } from "../../../domain/gateway/Platform.js"
 import type { TelegramSpec } from "../../../domain/gateway/telegram/TelegramSpec.js"
-import { textOf } from "../../web/exchange.js"
 import type { BotHttp, Send } from "../bot/BotHttp.js"
 import { Throttled, transferSeconds } from "../bot/BotHttp.js"
 
@@ -43,7 +42,7 @@ export const openApi = (grammy: Grammy, { token, apiUrl }: TelegramSpec, http: B
   const apiOn = (send: Send): Api => {
     // grammY declares all of node-fetch's exports, and uses no more than this.
     const fetch: unknown = async (...request: Parameters<Send>) => {
-      const text = await textOf(await send(...request))
+      const text = await (await send(...request)).text()
       return { json: (): unknown => JSON.parse(text) }
     }
     return new grammy.Api(token, Object.assign({ fetch }, options))
