@@ -54,6 +54,18 @@ describe("context files", () => {
     expect([cut.length < 20_000, /first .*is left out.*last$/s.test(cut)]).toEqual([true, true])
   })
 
+  it("scans a file and a skill anew when they change between two turns", async () => {
+    const skill = (description) => `---\nname: a\ndescription: ${description}\n---`
+    const world = makeWorld({ "project/AGENTS.md": "Be brief.", "hermes/skills/a/SKILL.md": skill("First.") })
+    const { run } = world.library()
+    expect(await run(systemPrompt)).toMatch(/- a: First\..*Be brief\./s)
+    world.write("project/AGENTS.md", attack)
+    world.write("hermes/skills/a/SKILL.md", skill("Second."))
+    expect(await run(systemPrompt)).toMatch(/- a: Second\..*BLOCKED: AGENTS.md/s)
+    world.write("hermes/skills/a/SKILL.md", skill(attack))
+    expect(await run(systemPrompt)).not.toContain("- a:")
+  })
+
   it("cuts at context_file_max_chars", async () => {
     const files = { "project/AGENTS.md": `first ${"word ".repeat(200)}middle ${"word ".repeat(200)}last` }
     expect(await promptOf(files)).toContain("middle word")
