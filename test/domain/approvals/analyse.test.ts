@@ -237,11 +237,11 @@ describe("limits", () => {
     expect(verdictOf("echo {1..99999999}; rm -rf /{usr,tmp/a}")).toBe("block")
   })
 
-  it("block past 200,000 commands, and say so", () => {
-    const { findings, calls } = analyse(":;".repeat(200_001), around)
-    expect(calls.length).toBe(200_000)
+  it("block past 300,000 commands, and say so", () => {
+    const { findings, calls } = analyse(":;".repeat(300_001), around)
+    expect(calls.length).toBe(300_000)
     expect(findings.map(({ rule }) => [rule.level, rule.reason])).toEqual([
-      ["floor", expect.stringContaining("200,000")]
+      ["floor", expect.stringContaining("300,000")]
     ])
   })
 

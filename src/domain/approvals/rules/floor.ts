@@ -212,7 +212,7 @@ const rules: ReadonlyArray<Rule> = [
     id: "floor.too-complex",
     key: "command too complex to judge",
     reason:
-      "It passes a limit: 1 MiB, 64 levels of nesting, 200,000 commands, or the work that one command may take to follow.",
+      "It passes a limit: 1 MiB, 64 levels of nesting, 300,000 commands, or the work that one command may take to follow.",
     safer: "Split it into smaller commands, and send data on stdin.",
     hazard: "too complex",
     match: [`${"( ".repeat(65)}ls${" )".repeat(65)}`],

@@ -3,14 +3,14 @@
 export const maxDepth = 64
 export const maxBraceWords = 10_000
 
-/** Every call is kept until the verdict. Real scripts come to 150,000 a MiB, with their loops and functions. */
-export const maxCalls = 200_000
+/** Every call is kept until the verdict. Real scripts come to 170,000 a MiB, with their loops and functions. */
+export const maxCalls = 300_000
 
 /**
  * Loops and functions are walked more than once, so the allowance is a multiple of the text. Real scripts take about
- * one unit a character, and the ceiling leaves that much and more to the longest.
+ * 1.2 million units a MiB, which the ceiling leaves room for.
  */
-export const workFor = (text: string): number => Math.min(100_000 + 3 * text.length, 1_500_000)
+export const workFor = (text: string): number => Math.min(100_000 + 3 * text.length, 2_000_000)
 
 /** Ends a walk whose command is blocked already. */
 export class Blocked {}
