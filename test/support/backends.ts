@@ -31,3 +31,16 @@ export const recordingBackends = () => {
   })
   return { opened, backends }
 }
+
+/** The local backend, with a change to the shell text that it is sent. The change must keep the text's length. */
+export const editedShells = (edit) =>
+  Layer.succeed(Backends, {
+    open: (spec) =>
+      Effect.map(openLocal(spec), (local) => ({
+        spawn: (argv) =>
+          Effect.map(local.spawn(argv), (shell) => ({
+            ...shell,
+            write: (data) => shell.write(Buffer.from(edit(Buffer.from(data).toString())))
+          }))
+      }))
+  })

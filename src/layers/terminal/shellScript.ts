@@ -185,8 +185,11 @@ const takeRequest: string = `
     ${readRequest} && eval "$__hermes_line"; [[ -n $__hermes_tag ]] || exit; };
   printf + >&${answers}; exec <&8 8<&- ${answers}>&-`
 
-/** It only decides whether the pipes serve again. */
-const awaitAnswers = (count: number): string => `read -r -N ${count} -t 0.025 -u ${answers} __hermes_line`
+/**
+ * The time only decides whether the pipes serve again. With `-N`, a timeout can leave a byte in bash's buffer, and the
+ * next request would start with it.
+ */
+const awaitAnswers = (count: number): string => `read -r -n ${count} -t 0.025 -u ${answers} __hermes_line`
 
 /**
  * The runner keeps only a reading end of each pipe, and opens it again for the next command. Once both have closed, all

@@ -10,7 +10,7 @@ import { endSession, runCommand } from "../../../src/index.js"
 import { attempt } from "../../../src/layers/os/attempt.js"
 import { startJob } from "../../../src/programs/terminal/jobs.js"
 import { inputOf, pipeCommand, runAdmitted, unjudged } from "../../../src/programs/terminal/runCommand.js"
-import { realBackends } from "../../support/backends.js"
+import { editedShells, realBackends } from "../../support/backends.js"
 import { isLong, sized } from "../../support/size.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 
@@ -19,12 +19,12 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
   describe.skipIf(variables === undefined)(`the channel on ${name}`, () => {
     // What bash does is the same over any transport, so it is tried with the host's tools, and in a long run with BusyBox.
     const describeShell = name === "local" || (isLong && name === "docker") ? describe : () => {}
-    const open = (config = "") => {
+    const open = (config = "", options = undefined) => {
       const world = makeWorld(
         { "hermes/config.yaml": `terminal:\n  daemon_term_grace_seconds: 0.5\n${config}` },
         variables
       )
-      const hermes = world.library()
+      const hermes = world.library(options)
       const out = async (command, options) => (await hermes.sh(command, options)).stdout
       const bytes = async (command, stdin) => {
         const got = { stdout: [], stderr: [] }
@@ -136,8 +136,11 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         expect(next[1]).not.toBe(held[1])
       })
 
-      it("gives each command of a long mixed series its own output and status", async () => {
-        const { sh } = open()
+      // With almost no patience, the runner gives up on its relays at every possible moment.
+      const patiences = name === "local" ? ["0.025", ".0003"] : ["0.025"]
+      it.each(patiences)("gives each command of a mixed series its own output and status (%s s)", async (seconds) => {
+        const backends = editedShells((script) => script.replaceAll("-t 0.025", `-t ${seconds}`))
+        const { sh } = open("  timeout: 10\n", name === "local" ? { backends } : undefined)
         const kinds = [
           () => ["true", "", "", 0],
           () => ["false", "", "", 1],
@@ -148,7 +151,7 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
           (n) => [`echo ${n}; sleep 0.025 &`, `${n}\n`, "", 0],
           () => ["kill -9 $BASHPID $$", "", "", 137]
         ]
-        for (let n = 0, seed = 1; n < sized(80, 3000); n++) {
+        for (let n = 0, seed = 1; n < sized(80, 800); n++) {
           seed = (seed * 48271) % 2147483647
           const [command, stdout, stderr, exitCode] = kinds[seed % kinds.length](n)
           expect(await sh(command), command).toMatchObject({ stdout, stderr, exitCode })

@@ -1,11 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import * as Layer from "effect/Layer"
 import { expect, it } from "vitest"
 import { endSession, runCommand } from "../../../src/index.js"
-import { openLocal } from "../../../src/layers/sandbox/local/BackendLocal.js"
 import { callTool } from "../../../src/programs/agent/tools.js"
-import { Backends } from "../../../src/services/sandbox/Backends.js"
+import { editedShells } from "../../support/backends.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
 
 /** bash 3.2 keeps no relays, and cannot read a known length at once. */
@@ -15,17 +13,12 @@ const asOldBash = (script) =>
 /** A library whose shells find no /proc. Each change keeps the length of the script, which the shell knows. */
 const withoutProc = (psOptions) => {
   let hidden = 0
-  const hideProc = (data) => {
-    const pieces = Buffer.from(data).toString().split("-r /proc/$$/stat")
+  const backends = editedShells((script) => {
+    const pieces = script.split("-r /proc/$$/stat")
     hidden += pieces.length - 1
-    return Buffer.from(asOldBash(pieces.join("-r /proc/$$/none").replace("ps axeww", psOptions)))
-  }
-  const open = (spec) =>
-    Effect.map(openLocal(spec), (local) => ({
-      spawn: (argv) =>
-        Effect.map(local.spawn(argv), (shell) => ({ ...shell, write: (data) => shell.write(hideProc(data)) }))
-    }))
-  return { ...makeWorld().library({ backends: Layer.succeed(Backends, { open }) }), wasHidden: () => hidden > 0 }
+    return asOldBash(pieces.join("-r /proc/$$/none").replace("ps axeww", psOptions))
+  })
+  return { ...makeWorld().library({ backends }), wasHidden: () => hidden > 0 }
 }
 
 it("where `ps` shows no environment, as for macOS's own programs, orphans are found by their Unix session", async () => {
