@@ -14,7 +14,7 @@ import { freshEnvironment } from "./setting.js"
 const profiles = Number(process.env.HERMES_BENCH_PROFILES ?? 100)
 const [usersEach, fewRounds] = [10, 2]
 /** What 0.1.0 took for a turn and for a delta, as multiples of the baselines. */
-const [turnOfFirstRelease, deltaOfFirstRelease] = [20, 20]
+const [turnOfFirstRelease, deltaOfFirstRelease] = [21, 20]
 const counted = (count: number): string => count.toLocaleString("en")
 const sessions = `${counted(profiles * usersEach)} sessions`
 
@@ -150,7 +150,7 @@ const measure = async (
   services: ChatServices,
   running: GatewayProcess,
   leaks: Array<string>,
-  turnOfBare: number
+  baseline: () => Promise<number>
 ): Promise<Array<Row>> => {
   const chats = chatsOn(services)
   const everyTenthRuns = ({ user }: Chat): string => (user === 1 ? run("echo hi") : "hello")
@@ -159,17 +159,19 @@ const measure = async (
   /** Idle connections and databases are closed by then. */
   const atRest = (): Promise<Usage> => sleep(5000).then(running.usage)
   // Each profile's first user asks for what is the next profile's. In every fifth, a second shows that sessions stay apart.
+  const bareBefore = await baseline()
   const probers = chats.filter(({ profile, user }) => user === 1 || (user === 2 && profile % 5 === 0))
   leaks.push(...(await Promise.all(probers.map((chat) => probeIsolation(home, chat)))).flat())
   const probed = await settled()
   const first = await talk(chats, everyTenthRuns).then(settled)
+  // Memory goes back to the system only at the second collection, so both readings at rest follow another.
   const before = await atRest()
   const many = await talk(chats).then(settled)
   for (const _ of range(fewRounds)) await talk(chats.slice(-profiles))
   const few = await settled()
   for (const _ of range(fewRounds)) await talk(chats.slice(0, profiles), everyTenthRuns)
-  const after = await atRest()
-  const busy = [first, many]
+  const after = await settled().then(atRest)
+  const [busy, turnOfBare] = [[first, many], (bareBefore + (await baseline())) / 2]
   const [turnOfMany, turnOfFew] = [
     (many.cpuMillis - before.cpuMillis) / chats.length,
     (few.cpuMillis - many.cpuMillis) / profiles / fewRounds
@@ -262,7 +264,7 @@ export const gateway = async (scratch: string): Promise<Array<Row>> => {
   const services = await startChatServices((call) => leaks.push(...leaksIn(call)))
   const [alone] = await connect(scratch, services, 1)
   const one = await alone.usage().finally(alone.stop)
-  const [streaming, turnOfBare] = [await burst(scratch), await bareTurn(scratch)]
+  const streaming = await burst(scratch)
   const [running, home] = await connect(scratch, services, profiles)
   try {
     const all = await running.usage()
@@ -274,7 +276,11 @@ export const gateway = async (scratch: string): Promise<Array<Row>> => {
       result: `${((100 * each) / one.resident).toFixed(1)}%`,
       target: { text: "under 1 MB", met: each < 1 }
     }
-    return [idle, ...(await running.whileRunning(measure(home, services, running, leaks, turnOfBare))), ...streaming]
+    return [
+      idle,
+      ...(await running.whileRunning(measure(home, services, running, leaks, () => bareTurn(scratch)))),
+      ...streaming
+    ]
   } finally {
     await running.stop()
     services.close()
