@@ -15,6 +15,7 @@ const covers = (entry: string, url: URL): boolean => {
 /** `undefined` means a direct connection. Loopback is always direct, since at a proxy it is another machine. */
 export const proxyFor = ({ proxies }: Outbound, url: URL): ProxySetting | undefined => {
   const proxy = url.protocol === "https:" ? proxies?.https : proxies?.http
-  const exceptions = proxy?.except.toLowerCase().match(/[^\s,]+/g) ?? []
+  if (proxy === undefined) return undefined
+  const exceptions = proxy.except.toLowerCase().match(/[^\s,]+/g) ?? []
   return classOfHost(hostOf(url)) === "loopback" || exceptions.some((entry) => covers(entry, url)) ? undefined : proxy
 }

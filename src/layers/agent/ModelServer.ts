@@ -93,6 +93,8 @@ const refusal = (url: string, answer: Answer): Asking<never> => {
 }
 
 const lingerMillis = 1000
+/** Most tool calls end within it. A request that meets a closing connection is sent again. */
+const idleMillis = 30_000
 
 /** The end of the body may come just behind a stream's last event, and the connection can be used again after it. */
 const endSoon = ({ answer, end }: Request): void => {
@@ -105,7 +107,7 @@ const endSoon = ({ answer, end }: Request): void => {
 }
 
 export const modelServer = (spec: ModelSpec, network: Network): ModelServer => {
-  const connections = keepConnections(network, spec.outbound ?? {})
+  const connections = keepConnections(network, spec.outbound ?? {}, idleMillis)
   const own = { "content-type": "application/json", ...keyHeaders(spec) }
   return (path, headers, json, read) => {
     const url = spec.baseUrl + path

@@ -35,15 +35,16 @@ interface Connection {
   isOpen: boolean
 }
 
-/** Shorter than servers wait, so that a request does not meet a connection that is closing. */
-const idleMillis = 4000
 const mostIdle = 32
 
 /** With no reason, each abort would make an error with a stack trace. */
 const requestOver = new Error("the request is over")
 
-/** An idle connection does not keep the process alive. */
-export const keepConnections = (network: Network, outbound: Outbound): KeptConnections => {
+/**
+ * By default a connection idles for less time than servers wait, so that no request meets one that is closing. A server
+ * that says how long it waits can shorten that. An idle connection does not keep the process alive.
+ */
+export const keepConnections = (network: Network, outbound: Outbound, idleMillis = 4000): KeptConnections => {
   const idle = new Set<Connection>()
 
   const connect = (url: URL, key: string): Connection => {
