@@ -12,7 +12,7 @@ export const coldStart = async (scratch: string): Promise<Array<Row>> => {
   cpSync(binDirectory, `${scratch}/uncached`, { recursive: true, filter: (path) => !path.endsWith(".cache") })
   const exec = (directory: string, env: Environment) => () =>
     runProgram([process.execPath, `${directory}/hermes.cjs`, "exec", "--", "true"], env)
-  const { node, cached, real, uncached } = await race(40, {
+  const { node, cached, real, uncached } = await race(30, {
     node: () => runProgram([process.execPath, "-e", "0"], environment),
     cached: exec(binDirectory, environment),
     real: exec(binDirectory, realHome(scratch)),

@@ -48,7 +48,7 @@ export const guard = async (scratch: string): Promise<Array<Row>> => {
   }
 
   const [real, edited] = [realHome(scratch), realHome(scratch)]
-  const times = await race(40, {
+  const times = await race(30, {
     node: () => ask(["-e", "0"], "Bash", ordinary),
     peer: () => ask(peerHook, "Bash", ordinary),
     shell: () => ask(hook(binDirectory), "Bash", ordinary),

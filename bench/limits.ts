@@ -1,11 +1,13 @@
 /** Each limit refuses quickly in little memory, and below the limits, cost grows no faster than the input. */
+
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs"
+import { mkdirSync, truncateSync, writeFileSync } from "node:fs"
 import { request } from "node:http"
 import { dirname } from "node:path"
 import type { Row } from "./measure.js"
 import { millis } from "./measure.js"
+import { watchPeak } from "./memory.js"
 import { binDirectory, freshEnvironment } from "./setting.js"
 
 const mebibyte: number = 2 ** 20
@@ -34,11 +36,10 @@ const start = (
     writeFileSync(`${env.HOME}/${name}`, typeof content === "string" ? content : "")
     if (typeof content === "number") truncateSync(`${env.HOME}/${name}`, content)
   }
-  const hook = `process.on("exit", () => require("node:fs").writeFileSync("peak", String(process.resourceUsage().maxRSS)))`
-  writeFileSync(`${env.HOME}/hook.cjs`, hook)
-  const flags = [`--max-old-space-size=${capMb}`, "-r", "./hook.cjs", `${binDirectory}/hermes.cjs`]
+  const { hook, megabytes } = watchPeak(env)
+  const flags = [`--max-old-space-size=${capMb}`, "-r", hook, `${binDirectory}/hermes.cjs`]
   const child = spawn(process.execPath, [...flags, ...args], { env, cwd: env.HOME })
-  return { child, peak: () => (Number(readFileSync(`${env.HOME}/peak`, "utf8")) * 1024) / 1e6 }
+  return { child, peak: megabytes }
 }
 
 /** The quickest of three whole processes. */

@@ -32,11 +32,9 @@ const served = async <A>(
   return measure(address).finally(stop)
 }
 
+/** Those that time a spawn come first, since a spawn gets slower as this process grows. */
 const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
-  approvals: () => approvals(scratch, corpus),
-  checkpoints: () => checkpoints(scratch),
   cold: () => coldStart(scratch),
-  run: () => wholeRun(scratch),
   guard: () => guard(scratch),
   local: async () => [...(await warmLocal(scratch)), ...(await bigOutput(scratch, "local", {}))],
   bubblewrap: () => warmBubblewrap(scratch),
@@ -50,6 +48,9 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
       ...(await warmSsh(scratch, sshd)),
       ...(await bigOutput(scratch, "SSH", sshVariables(sshd)))
     ]),
+  approvals: () => approvals(scratch, corpus),
+  checkpoints: () => checkpoints(scratch),
+  run: () => wholeRun(scratch),
   network: async () => [
     ...(await networkBubblewrap(scratch)),
     ...(await served(startDocker, (docker) => networkDocker(scratch, docker)))
@@ -65,6 +66,7 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
 
 console.log("| Benchmark | hermes | Baseline | Ratio | Target |\n|---|---|---|---|---|")
 for (const [name, run] of Object.entries(benchmarks).filter(([name]) => chosen.length === 0 || chosen.includes(name))) {
+  const start = performance.now()
   try {
     for (const { name: title, measured, baseline, result, target } of await run()) {
       const verdict = target === undefined ? "" : `${target.text}: ${target.met ? "met" : "MISSED"}`
@@ -75,5 +77,6 @@ for (const [name, run] of Object.entries(benchmarks).filter(([name]) => chosen.l
     console.error(`NOT MEASURED: ${name}: ${String(error)}`)
     process.exitCode = 1
   }
+  console.error(`${name} took ${((performance.now() - start) / 1000).toFixed(0)} s.`)
 }
 rmSync(scratch, { recursive: true, force: true })

@@ -9,16 +9,23 @@ import { binDirectory, freshEnvironment } from "./setting.js"
 const gigabyte: number = 2 ** 30
 const limitMb = 200
 
+/** A script for `node -r` that notes the peak at the exit. `maxRSS` would count what the process shared with ours before its exec. */
+export const watchPeak = ({ HOME }: Environment): { readonly hook: string; readonly megabytes: () => number } => {
+  const [hook, report] = [`${HOME}/hook.cjs`, `${HOME}/peak`]
+  writeFileSync(
+    hook,
+    `const fs = require("node:fs")
+    process.on("exit", () => fs.writeFileSync(${JSON.stringify(report)}, fs.readFileSync("/proc/self/status")))`
+  )
+  return { hook, megabytes: () => (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(report, "utf8"))?.[1]) * 1024) / 1e6 }
+}
+
 export const peakOf = async (
   args: ReadonlyArray<string>,
   env: Environment
 ): Promise<{ readonly megabytes: number; readonly bytes: number }> => {
-  const report = `${env.HOME}/peak`
-  // `maxRSS` would count what the process shared with ours before its exec.
-  const hook = `const fs = require("node:fs")
-    process.on("exit", () => fs.writeFileSync(${JSON.stringify(report)}, fs.readFileSync("/proc/self/status")))`
-  writeFileSync(`${env.HOME}/hook.cjs`, hook)
-  const child = spawn(process.execPath, ["-r", `${env.HOME}/hook.cjs`, ...args], {
+  const { hook, megabytes } = watchPeak(env)
+  const child = spawn(process.execPath, ["-r", hook, ...args], {
     env,
     cwd: env.HOME,
     stdio: ["ignore", "pipe", "ignore"]
@@ -29,7 +36,7 @@ export const peakOf = async (
   })
   const [status] = await once(child, "close")
   if (status !== 0) throw new Error(`node ${args.join(" ")} exited with ${status}`)
-  return { megabytes: (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(report, "utf8"))?.[1]) * 1024) / 1e6, bytes }
+  return { megabytes: megabytes(), bytes }
 }
 
 export const bigOutput = async (scratch: string, backend: string, variables: Environment): Promise<Array<Row>> => {

@@ -42,7 +42,7 @@ const loads: ReadonlyArray<Load> = [
   { name: "500 MB of plain HTTP", flags: "", path: "large" }
 ]
 
-const rounds = 5
+const rounds = 3
 
 const onHost =
   (env: Environment, wrap: (command: string) => string | Promise<string>): Run =>
