@@ -20,8 +20,8 @@ export const newFile: TextFile = { text: "", encoding: plainUtf8, isLossy: false
 export const toTextFile = (bytes: Uint8Array): TextFile | undefined => {
   const decoded = decodeText(bytes)
   const { text, isLossy } = decoded
-  const hasControls = /[^\P{Cc}\t-\r\u0080-\u009f]/u.test(text.slice(0, 8192).replaceAll("\x1b", ""))
-  if (text.includes("\0") || (isLossy && hasControls)) return undefined
+  const hasControls = (): boolean => /[^\P{Cc}\t-\r\u0080-\u009f]/u.test(text.slice(0, 8192).replaceAll("\x1b", ""))
+  if (text.includes("\0") || (isLossy && hasControls())) return undefined
   const crlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text)
   return { ...decoded, text: crlf ? text.replaceAll("\r\n", "\n") : text, crlf }
 }

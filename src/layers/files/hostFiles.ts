@@ -56,22 +56,26 @@ const closing = <A>(descriptor: number, use: (descriptor: number) => A): A => {
   }
 }
 
+const readWhole = (file: Found): Uint8Array =>
+  closing(openToRead(file), (descriptor) => {
+    const bytes = Buffer.allocUnsafe(file.size)
+    checkSame(descriptor, file)
+    for (let at = 0; at < file.size; ) {
+      const length = fs.readSync(descriptor, bytes, at, file.size - at, at)
+      if (length === 0) throw changed(file)
+      at += length
+    }
+    checkSame(descriptor, file)
+    return bytes
+  })
+
 export const readMany = (files: ReadonlyArray<Found>): Map<Found, Uint8Array> => {
   const contents = new Map<Found, Uint8Array>()
-  for (const file of files)
-    unlessFailing(() =>
-      closing(openToRead(file), (descriptor) => {
-        const bytes = Buffer.allocUnsafe(file.size)
-        checkSame(descriptor, file)
-        if (fs.readSync(descriptor, bytes, 0, file.size, 0) !== file.size) return
-        checkSame(descriptor, file)
-        contents.set(file, bytes)
-      })
-    )
+  for (const file of files) unlessFailing(() => contents.set(file, readWhole(file)))
   return contents
 }
 
-export const read =
+const readInChunks =
   (file: Found): ByteSource<FileFailed> =>
   (take) =>
     Effect.gen(function* () {
@@ -89,6 +93,16 @@ export const read =
       }
       yield* isSame
     }).pipe(Effect.scoped)
+
+/** A prompt reads every skill, so a file of one chunk is spared the scope. */
+export const read = (file: Found): ByteSource<FileFailed> =>
+  file.size === 0 || file.size > chunkBytes
+    ? readInChunks(file)
+    : (take) =>
+        Effect.flatMap(
+          attempt(file, "read", () => readWhole(file)),
+          take
+        )
 
 /** Enters a directory, and makes each part that is missing from inside the one above. */
 const enter = (real: string, file: Found): Effect.Effect<string, FileFailed, Scope.Scope> =>
