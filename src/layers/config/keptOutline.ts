@@ -3,7 +3,7 @@
  * outline, and the next one fills that in from the file.
  */
 import type { Stats } from "node:fs"
-import { renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { lstatSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import type { MapNode } from "../../domain/config/files/ConfigNode.js"
 import type { Outline } from "../../domain/config/files/Outline.js"
@@ -29,7 +29,16 @@ interface Kept {
 const stampOf = ({ dev, ino, size, mtimeMs, ctimeMs }: Stats): string =>
   [dev, ino, size, mtimeMs, ctimeMs, statSync(process.argv[1] ?? "").ctimeMs].join(" ")
 
+/** Nobody else may write there, and no link leads away from the profile, which command rules and sandboxes protect. */
+const isOursAlone = (path: string): boolean => {
+  const stats = lstatSync(path, { throwIfNoEntry: false })
+  return (
+    stats !== undefined && !stats.isSymbolicLink() && stats.uid === process.getuid?.() && (stats.mode & 0o022) === 0
+  )
+}
+
 const recall = (path: string, stamp: string, text: string): MapNode | undefined => {
+  if (!isOursAlone(dirname(path)) || !isOursAlone(path)) return undefined
   const read = readFile(path)
   if (read.state !== "read") return undefined
   const kept: Kept = JSON.parse(Buffer.from(read.bytes).toString())
@@ -39,6 +48,7 @@ const recall = (path: string, stamp: string, text: string): MapNode | undefined 
 
 const keep = (path: string, kept: Kept): void => {
   makeDirectory(dirname(path), dirname(dirname(path)))
+  if (!isOursAlone(dirname(path))) return
   const draft = newDraft(path)
   try {
     writeFileSync(draft, JSON.stringify(kept), { flag: "wx", mode: 0o600 })

@@ -63,6 +63,42 @@ it("keeps a private outline with none of the file's words, and reads the same tr
   expect(readIn(world).content.entries.size).toBe(0)
 })
 
+it.each([
+  ["Python's escapes", String.raw`\u043F\u0430\xE9\U0001F511\U0001F512-\u043f`, "па\u00e9🔑🔒-п"],
+  ["JSON's escapes", String.raw`\ud83d\udd11\u005a\u0051`, "🔑ZQ"]
+])("keeps no character of a secret that is written with %s", (_, written, secret) => {
+  const text = `key: "${written}" # \\UFFFFFFFF`
+  const kept = JSON.stringify(outlineOf(parseYaml("", text).right, text))
+  expect(kept.replace(/"\w+":|false/g, "")).toMatch(/^[\d[\]{},]+$/)
+  expect(fillOutline(JSON.parse(kept), text).entries.get("key").text).toBe(secret)
+})
+
+const moveAway = (world, path) => {
+  fs.renameSync(world.path(path), world.path("elsewhere"))
+  fs.symlinkSync(world.path("elsewhere"), world.path(path))
+}
+
+it.each([
+  ["that others may write", (world) => fs.chmodSync(world.path(outline), 0o660)],
+  ["in a folder that others may write", (world) => fs.chmodSync(world.path("hermes/runtime"), 0o770)],
+  ["that is a link", (world) => moveAway(world, outline)],
+  ["in a folder that is a link", (world) => moveAway(world, "hermes/runtime")]
+])("trusts no outline %s", (_, expose) => {
+  const world = makeWorld({ "hermes/config.yaml": configWith("make deploy") })
+  const parsed = readIn(world)
+  emptyOutline(world)
+  expose(world)
+  expect(readIn(world)).toEqual(parsed)
+})
+
+it.runIf(process.getuid() === 0)("trusts no outline of another user's", () => {
+  const world = makeWorld({ "hermes/config.yaml": configWith("make deploy") })
+  const parsed = readIn(world)
+  emptyOutline(world)
+  fs.chownSync(world.path(outline), 12345, 12345)
+  expect(readIn(world)).toEqual(parsed)
+})
+
 it.each(["", "{", "null", '{"stamp":1}'])("parses the file again if the outline is %j", (text) => {
   const world = makeWorld({ "hermes/config.yaml": configWith("make deploy") })
   const parsed = readIn(world)
