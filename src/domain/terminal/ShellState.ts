@@ -79,11 +79,11 @@ const mayAssign = (word: string): boolean => word.includes("=") && !word.startsW
 /**
  * False only for text that cannot change the state, such as `git log --format='%h %s' | head`: plain or quoted words, with
  * nothing that could assign, expand or hide one of the words above. The shell need not report its state then, which saves
- * it a process.
+ * it a process. `<&-` and `>&-` end a word, so `<&-cd` runs `cd`.
  */
 export const mayChangeState = (command: string): boolean =>
   !/^[\w\s./:@,+%|&;<>='"-]*$/.test(command) ||
   command
     .replace(/['"]/g, "")
-    .split(/[\s|&;<>]+/)
+    .split(/&\s*-|[\s|&;<>]/)
     .some((word) => statefulWords.has(word) || mayAssign(word))

@@ -105,9 +105,10 @@ const oneLine = (script: string): string => script.trim().replace(/\n\s*/g, " ")
 
 const quietly = "</dev/null >/dev/null 2>&1"
 
+/** The command starts with a `$?` of 0, which a bare `exit` returns. */
 const command: string = oneLine(`
   eval "$__hermes_exports $__hermes_enter" 2>/dev/null || { printf '\\370%sG\\n' "$__hermes_mark" >&253; exit 125; };
-  [[ -z $__hermes_reported ]] || { eval "$__hermes_command"; exit; };
+  if [[ -n $__hermes_reported ]]; then eval "$__hermes_command"; exit; fi;
   trap '{ __hermes_report; } ${quietly}' EXIT;
   eval "$__hermes_command";
   { __hermes_status=$?; __hermes_report; } ${quietly};
@@ -164,7 +165,10 @@ const eachLine = (action: string): string => `while IFS= read -r __hermes_line; 
 /** `line` is ASCII. The length includes its newline. */
 const announced = (line: string): string => `#${line.length + 1}\n${line}`
 
-/** The runner's requests come as a length, a space and the text: bash would write each line on its own. */
+/**
+ * The runner's requests come as a length, a space and the text: bash would write each line on its own. The length has
+ * a leading zero, so a reader can wait for a request by taking one byte, and still leave the request to another.
+ */
 const readRequest: string = oneLine(`
   TMOUT= IFS= read -r -d ' ' __hermes_line &&
   { TMOUT= read -r -N $__hermes_line __hermes_line || IFS= read -r -n $__hermes_line __hermes_line; }`)
@@ -177,12 +181,18 @@ const replaceRelays: string = `echo - >&7; echo - >&9; exec ${answers}< <(:); ${
     __hermes_relays[${index}]=$!`
 )}; __hermes_lasting=1`
 
-/** A subshell that was forked ahead takes the exports and reads its own request. It leaves if that is no command. */
+const relaysLive: string = `[[ ${streams.map(({ index }) => `-e /proc/\${__hermes_relays[${index}]}/fd/0`).join(" && ")} ]]`
+
+/**
+ * A subshell that was forked ahead takes the exports and reads its own request. It leaves if that is no command. If a
+ * relay was killed while it waited, it leaves the request to the runner, which starts new ones.
+ */
 const takeRequest: string = `
   exec ${answers}>/proc/self/fd/${answers};
   [[ -n $__hermes_tag ]] || {
     eval "$__hermes_exports" 2>/dev/null; __hermes_exports=;
-    ${readRequest} && eval "$__hermes_line"; [[ -n $__hermes_tag ]] || exit; };
+    TMOUT= read -r -N 1 __hermes_line && ${relaysLive} && ${readRequest} && eval "$__hermes_line";
+    [[ -n $__hermes_tag ]] || exit; };
   printf + >&${answers}; exec <&8 8<&- ${answers}>&-`
 
 /**
@@ -239,7 +249,7 @@ const serve: string = oneLine(`
   ${eachLine(`case $__hermes_line in
     '>'*)
       [[ -n $__hermes_runner ]] || { exec 7> >(eval "$__hermes_loop"); __hermes_runner=$!; };
-      printf '%d %s' \${#__hermes_line} " \${__hermes_line:1}" >&7 ;;
+      printf '0%d %s' \${#__hermes_line} " \${__hermes_line:1}" >&7 ;;
     *) eval "$__hermes_line" ;;
   esac`)}`)
 
@@ -255,9 +265,12 @@ const parts: string = Object.entries({
   .map(([name, script]) => `__hermes_${name}=${quote(script)}`)
   .join(" ")
 
+/** A function from the environment, such as `module`, can change the state under any name. Each command then reports. */
+const findFunctions = "__hermes_no_functions=; compgen -A function >/dev/null 2>&1 || __hermes_no_functions=1"
+
 /** The first line a shell reads. It keeps the home that it was given, which file tools protect whatever `HOME` becomes. */
 export const bootLine = (mark: string, key: string): string =>
-  `unset BASH_ENV; __hermes_mark=${mark} __hermes_key=${key} __hermes_home=$HOME ${parts}; eval ${library}; ${serve}`
+  `unset BASH_ENV; __hermes_mark=${mark} __hermes_key=${key} __hermes_home=$HOME ${parts}; ${findFunctions}; eval ${library}; ${serve}`
 
 const bootLength: number = bootLine("0".repeat(markLength), "0".repeat(keyLength)).length
 
@@ -295,7 +308,7 @@ export interface RunRequest {
 }
 
 const assignments = ({ command: text, tag, merged, reportsState, setup }: RunRequest): string =>
-  `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_apart=${needsOwnShell(text) ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${reportsState ? "" : 1}` +
+  `__hermes_tag=${tag} __hermes_merged=${merged ? 1 : ""} __hermes_apart=${needsOwnShell(text) ? 1 : ""} __hermes_command=${quote(text)} __hermes_reported=${reportsState ? "" : "$__hermes_no_functions"}` +
   (setup === undefined
     ? ""
     : ` __hermes_exports=${quote(`${setup.exports};`)} __hermes_enter=${quote(setup.enter)} __hermes_known=${quote(setup.known)}`)

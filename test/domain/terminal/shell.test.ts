@@ -74,7 +74,9 @@ describe("a state report", () => {
       "((a++))",
       "read PATH",
       ": {PATH}>f",
-      "! cd /"
+      "! cd /",
+      "<&-cd /",
+      "2>& -PATH=/bin"
     ]
     expect(changing.filter(mayChangeState)).toEqual(changing)
   })

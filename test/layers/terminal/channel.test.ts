@@ -4,12 +4,15 @@ import { readFileSync, readlinkSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import * as Layer from "effect/Layer"
 import { describe, expect, it } from "vitest"
 import { reading } from "../../../src/domain/files/scripts.js"
 import { endSession, runCommand } from "../../../src/index.js"
 import { attempt } from "../../../src/layers/os/attempt.js"
+import { openLocal } from "../../../src/layers/sandbox/local/BackendLocal.js"
 import { startJob } from "../../../src/programs/terminal/jobs.js"
 import { inputOf, pipeCommand, runAdmitted, unjudged } from "../../../src/programs/terminal/runCommand.js"
+import { Backends } from "../../../src/services/sandbox/Backends.js"
 import { editedShells, realBackends } from "../../support/backends.js"
 import { isLong, sized } from "../../support/size.js"
 import { eventually, makeWorld, sleeper } from "../../support/world.js"
@@ -51,6 +54,8 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         })
         const statuses = {
           "": 0,
+          exit: 0,
+          "exit # $A": 0,
           "exit 255": 255,
           "exit 125": 125,
           "sh -c 'kill -9 $$'": 137,
@@ -286,6 +291,31 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
         expect(await refusal("true")).toMatchObject({ _tag: "DirectoryGone" })
       })
 
+      it("enters a directory that was replaced after the subshell was forked", async () => {
+        const { sh, out, enterScratch } = open()
+        const directory = await enterScratch()
+        await sh("mkdir in; cd in")
+        for (let round = 0; round < 3; round++) await sh("true")
+        await sh(`cd ${directory} && mv in old && mkdir in && touch in/new`, { session: "other" })
+        expect(await out("ls")).toBe("new\n")
+      })
+
+      it("keeps the order of a session's commands when one that waits is interrupted", async () => {
+        const { runtime, inside, sh, out, enterScratch } = open()
+        const directory = await enterScratch()
+        const start = (command) => runtime.runFork(inside(runCommand(command)))
+        const first = sleeper()
+        const running = start(`${first.command} & until [ -e go ]; do sleep 0.02; done; export ORDER=1`)
+        await eventually(() => first.count() === 1)
+        const waiting = start("export ORDER=${ORDER}2")
+        await sleep(20)
+        const last = start("export ORDER=${ORDER}3")
+        await runtime.runPromise(Fiber.interrupt(waiting))
+        await sh(`touch ${directory}/go`, { session: "other" })
+        await runtime.runPromise(Fiber.joinAll([running, last]))
+        expect(await out("echo $ORDER")).toBe("13\n")
+      })
+
       it("runs a session's commands in order", async () => {
         const { run, out } = open()
         const steps = [1, 2, 3, 4, 5].map((step) => runCommand(`sleep 0.0${6 - step}; export ORDER=$ORDER'${step}'`))
@@ -427,26 +457,70 @@ for (const { name, variables } of realBackends.filter((each) => each.name !== "b
     })
 
     if (name !== "local") return
-    it.runIf(process.platform === "linux")(
-      "a subshell that is killed while it waits for its command costs no command",
-      async () => {
-        const { out, sh } = open()
-        const runner = (await out("echo $PPID # $$")).trim()
-        const children = () => readFileSync(`/proc/${runner}/task/${runner}/children`, "utf8").trim().split(" ")
-        const isWaiting = (pid) => readlinkSync(`/proc/${pid}/fd/0`) === readlinkSync(`/proc/${runner}/fd/0`)
-        let waiting = ""
-        await eventually(async () => {
-          await sh("true")
-          await sleep(50)
-          waiting = children().find((pid) => attempt(() => isWaiting(pid))) ?? ""
-          return waiting !== ""
-        })
-        process.kill(Number(waiting), "SIGKILL")
-        await eventually(() => !children().includes(waiting))
-        for (const word of ["one", "two", "three"])
-          expect(await sh(`echo ${word}`)).toMatchObject({ exitCode: 0, stdout: `${word}\n` })
+    it.runIf(process.platform === "linux").each([
+      ["the subshell that was forked ahead", ["subshell"]],
+      ["the relay of stdout", ["stdout"]],
+      ["the relay of stderr", ["stderr"]],
+      ["both relays", ["stdout", "stderr"]],
+      ["the subshell and both relays", ["stdout", "stderr", "subshell"]]
+    ])("loses no command when, between two, a signal ends %s", async (_, victims) => {
+      const { out, sh } = open("  timeout: 10\n")
+      const runner = (await out("echo $PPID # $$")).trim()
+      const children = () => readFileSync(`/proc/${runner}/task/${runner}/children`, "utf8").trim().split(" ")
+      const fileOf = (pid, descriptor) => attempt(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`))
+      const readerOf = (descriptor) => children().find((pid) => fileOf(pid, 0) === fileOf(runner, descriptor))
+      let idle = {}
+      await eventually(async () => {
+        await sh("true")
+        await sleep(50)
+        idle = { subshell: readerOf(0), stdout: readerOf(5), stderr: readerOf(6) }
+        return Object.values(idle).every((pid) => Number(pid) > 1)
+      })
+      for (const victim of victims) process.kill(Number(idle[victim]), "SIGKILL")
+      await eventually(() => victims.every((victim) => !children().includes(idle[victim])))
+      for (const word of ["one", "two", "three"]) {
+        const expected = { exitCode: 3, stdout: `${word}\n`, stderr: `${word}\n` }
+        expect(await sh(`echo ${word}; echo ${word} >&2; exit 3`)).toMatchObject(expected)
       }
-    )
+    })
+
+    it("starts another shell for a file script when the kept one was killed", async () => {
+      const { run } = open()
+      const script = async (input) => {
+        let printed = ""
+        const stdout = (chunk) => Effect.sync(() => (printed += Buffer.from(chunk)))
+        const streams = { stdin: inputOf(input), stdout, isFileScript: true }
+        await run(runAdmitted(`${reading(3)}; echo " $PPID" # $$`, streams, unjudged))
+        return printed.trim().split(" ")
+      }
+      const shell = Number((await script("one"))[1])
+      expect(shell).toBeGreaterThan(1)
+      await sleep(100)
+      process.kill(shell, "SIGKILL")
+      await eventually(() => !attempt(() => process.kill(shell, 0)))
+      expect((await script("two"))[0]).toBe("two")
+    })
+
+    it("gives a subshell that was forked ahead no secret that has changed or is no longer granted", async () => {
+      const { world, sh, out } = open("  env_passthrough: [MY_TOKEN]\n")
+      const after = async (file, text) => {
+        for (let round = 0; round < 3; round++) await sh("true")
+        world.write(`hermes/${file}`, text)
+        return out("echo ${MY_TOKEN-none}; env | grep -c planted-")
+      }
+      expect(await after(".env", "MY_TOKEN=planted-one\n")).toBe("planted-one\n1\n")
+      expect(await after(".env", "MY_TOKEN=planted-other\n")).toBe("planted-other\n1\n")
+      expect(await after("config.yaml", "terminal: {}\n")).toBe("none\n0\n")
+    })
+
+    it("keeps what a function from the sandbox's own environment exports", async () => {
+      const exported = 'BASH_FUNC_module%%=() { export LOADED="$2"; }'
+      const withFunction = (local) => ({ spawn: (argv) => local.spawn(["env", exported, ...argv]) })
+      const backends = Layer.succeed(Backends, { open: (spec) => Effect.map(openLocal(spec), withFunction) })
+      const { sh, out } = open("", { backends })
+      await sh("module load gcc")
+      expect(await out("echo $LOADED")).toBe("gcc\n")
+    })
 
     it("fails a command whose runner is killed, and goes on", async () => {
       const { sh, out, refusal } = open()
