@@ -37,7 +37,8 @@ process.on("message", () => {
   const delays = { delay: loop.percentile(99) / 1e6, longestDelay: loop.max / 1e6 }
   gc(); gc()
   const { heapUsed, external, rss } = process.memoryUsage()
-  const sizes = { heap: (heapUsed + external) / 1e6, resident: rss / 1e6, peak: process.resourceUsage().maxRSS * 1024 / 1e6 }
+  const peak = /VmHWM:\\s*(\\d+)/.exec(require("node:fs").readFileSync("/proc/self/status", "utf8"))[1] * 1024 / 1e6
+  const sizes = { heap: (heapUsed + external) / 1e6, resident: rss / 1e6, peak }
   const usage = { cpuMillis: before - own, ...sizes, ...delays }
   own += cpu() - before
   setTimeout(() => { loop.reset(); process.send(usage) }, 30)

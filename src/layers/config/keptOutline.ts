@@ -37,12 +37,17 @@ const isOursAlone = (path: string): boolean => {
   )
 }
 
-const recall = (path: string, stamp: string, text: string): MapNode | undefined => {
+const pathBeside = (file: string): string => `${dirname(file)}/runtime/config-outline.json`
+
+const keptAt = (path: string): Kept | undefined => {
   if (!isOursAlone(dirname(path)) || !isOursAlone(path)) return undefined
   const read = readFile(path)
-  if (read.state !== "read") return undefined
-  const kept: Kept = JSON.parse(Buffer.from(read.bytes).toString())
-  const root = kept.stamp === stamp ? fillOutline(kept.outline, text) : undefined
+  return read.state === "read" ? JSON.parse(Buffer.from(read.bytes).toString()) : undefined
+}
+
+const recall = (path: string, stamp: string, text: string): MapNode | undefined => {
+  const kept = keptAt(path)
+  const root = kept?.stamp === stamp ? fillOutline(kept.outline, text) : undefined
   return root?.kind === "map" ? root : undefined
 }
 
@@ -67,13 +72,27 @@ export const yamlWithKeptOutline = (stats: Stats, startedAt: number): Format<Map
     const isWorthIt = stats.size >= sizes.least && stats.size <= sizes.most
     const stamp = isOurs && isWorthIt ? attempt(() => stampOf(stats)) : undefined
     if (stamp === undefined) return yamlFormat.parse(file, decoded)
-    const path = `${dirname(file)}/runtime/config-outline.json`
+    const path = pathBeside(file)
     const content = attempt(() => recall(path, stamp, decoded.text))
     if (content !== undefined) return { content }
     const parsed = yamlFormat.parse(file, decoded)
     const isSettled = parsed.problem === undefined && stats.ctimeMs < startedAt - coarsestTickMillis
     const outline = isSettled ? outlineOf(parsed.content, decoded.text) : undefined
     if (outline !== undefined) attempt(() => keep(path, { stamp, outline }))
+    return parsed
+  }
+})
+
+/** The format for any other process. It removes an outline that says something else, so what it shows is what will run. */
+export const yamlCheckingOutline = (): Format<MapNode> => ({
+  empty: yamlFormat.empty,
+  parse: (file, decoded) => {
+    const parsed = yamlFormat.parse(file, decoded)
+    const kept = attempt(() => keptAt(pathBeside(file)))
+    const isWrong = ({ outline }: Kept): boolean =>
+      parsed.problem !== undefined ||
+      JSON.stringify(outline) !== JSON.stringify(outlineOf(parsed.content, decoded.text))
+    if (kept && isWrong(kept)) attempt(() => rmSync(pathBeside(file)))
     return parsed
   }
 })

@@ -39,7 +39,7 @@ import { gatewayPids } from "../approvals/gatewayPids.js"
 import * as AuditLogFile from "../audit/AuditLogFile.js"
 import * as SessionHistorySqlite from "../audit/SessionHistorySqlite.js"
 import * as CheckpointsFiles from "../checkpoints/CheckpointsFiles.js"
-import { yamlWithKeptOutline } from "../config/keptOutline.js"
+import { yamlCheckingOutline, yamlWithKeptOutline } from "../config/keptOutline.js"
 import { projectReader } from "../config/projectRules.js"
 import { fileReader, whileUnchanged } from "../config/watchFile.js"
 import * as CronStoreFiles from "../cron/CronStoreFiles.js"
@@ -91,7 +91,7 @@ export const profileServices = (
     yamlFormat,
     filesOf(profile.directory).config,
     startedAt,
-    launch.startsOften ? yamlWithKeptOutline : undefined
+    launch.startsOften ? yamlWithKeptOutline : yamlCheckingOutline
   )
   const readEnv = fileReader(dotenvFormat, filesOf(profile.directory).env, startedAt)
   const readProject =

@@ -7,7 +7,7 @@ import { stringify } from "yaml"
 import { fillOutline, outlineOf } from "../../../src/domain/config/files/Outline.js"
 import { parseYaml } from "../../../src/domain/config/files/parseYaml.js"
 import { yamlFormat } from "../../../src/domain/config/files/SourceFile.js"
-import { yamlWithKeptOutline } from "../../../src/layers/config/keptOutline.js"
+import { yamlCheckingOutline, yamlWithKeptOutline } from "../../../src/layers/config/keptOutline.js"
 import { fileReader } from "../../../src/layers/config/watchFile.js"
 import { shellCall, understood } from "../../support/hookCalls.js"
 import { cases } from "../../support/size.js"
@@ -112,6 +112,16 @@ it("keeps none of a file that is broken, or so new that a second save could have
   const fresh = makeWorld({ "hermes/config.yaml": configWith("make deploy") })
   expect(readIn(fresh, Date.now() + 1000).state).toBe("good")
   expect([broken, fresh].filter((world) => fs.existsSync(world.path(outline)))).toEqual([])
+})
+
+it("leaves a true outline when another command reads the file, and removes a false one", () => {
+  const world = makeWorld({ "hermes/config.yaml": configWith("make deploy") })
+  const check = () =>
+    Effect.runSync(fileReader(yamlFormat, world.path("hermes/config.yaml"), Date.now() + 1000, yamlCheckingOutline)())
+  const parsed = readIn(world)
+  expect([check(), world.exists(outline)]).toEqual([parsed, true])
+  emptyOutline(world)
+  expect([check(), world.exists(outline)]).toEqual([parsed, false])
 })
 
 it("trusts no outline of a file that this user could not edit", () => {
