@@ -3,6 +3,7 @@ import { statSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { FileRead, Format, SourceFile } from "../../domain/config/files/SourceFile.js"
 import { toSourceFile } from "../../domain/config/files/SourceFile.js"
+import { isCoarse, isSettled } from "../os/changeTime.js"
 import { readFile } from "../os/readFile.js"
 import { codeOf } from "../os/systemError.js"
 import { pause } from "../os/within.js"
@@ -46,15 +47,30 @@ export const fileReader = <A>(
 ): FileReader<A> => {
   let last: { readonly seen: Sighting; readonly file: SourceFile<A> } | undefined
   let lastGood: A | undefined
+  /** What was last read, for as long as another save could leave the file's status as it is. */
+  let unconfirmed: Uint8Array | undefined
 
-  const take = (seen: Sighting, read: FileRead): SourceFile<A> => {
+  const isFinal = (seen: Sighting): boolean => typeof seen === "string" || isSettled(seen)
+
+  const known = (seen: Sighting): SourceFile<A> | undefined => {
+    if (last === undefined || !isSame(seen, last.seen)) return undefined
+    if (unconfirmed === undefined) return last.file
+    const [wasFinal, read] = [isFinal(seen), readFile(path)]
+    if (read.state !== "read" || Buffer.compare(read.bytes, unconfirmed) !== 0) return undefined
+    if (wasFinal) unconfirmed = undefined
+    return last.file
+  }
+
+  const take = (seen: Sighting, read: FileRead, wasFinal = true): SourceFile<A> => {
     const file = toSourceFile(typeof seen === "string" ? format : formatFor(seen, startedAt), path, read, lastGood)
     if (file.problem === undefined) lastGood = file.content
     last = { seen, file }
+    unconfirmed = wasFinal || read.state !== "read" ? undefined : read.bytes
     return file
   }
 
   const stillFor = (seen: Sighting): number => {
+    if (typeof seen !== "string" && isCoarse(seen) && !isSettled(seen)) return 0
     const changedAt = typeof seen === "string" ? undefined : Math.floor(seen.ctimeMs)
     const predatesUs = last === undefined && (changedAt === undefined || changedAt <= startedAt)
     return predatesUs ? stillMillis : changedAt === undefined ? 0 : Math.max(0, Date.now() - changedAt)
@@ -64,19 +80,19 @@ export const fileReader = <A>(
     Effect.gen(function* () {
       const wait = stillMillis - stillFor(seen)
       if (wait > 0) yield* pause(wait)
-      const read = readFile(path)
+      const [wasFinal, read] = [isFinal(seen), readFile(path)]
       const now = look(path)
-      if (last !== undefined && isSame(now, last.seen)) return last.file
-      if (isSame(now, seen)) return take(now, read)
+      const file = known(now)
+      if (file !== undefined) return file
+      if (isSame(now, seen)) return take(now, read, wasFinal)
       if (Date.now() < deadline) return yield* settle(now, deadline)
       return take("restless", { state: "unreadable", cause: "it keeps changing" })
     })
 
   return () => {
     const seen = look(path)
-    return last !== undefined && isSame(seen, last.seen)
-      ? Effect.succeed(last.file)
-      : settle(seen, Date.now() + patienceMillis)
+    const file = known(seen)
+    return file === undefined ? settle(seen, Date.now() + patienceMillis) : Effect.succeed(file)
   }
 }
 

@@ -3,12 +3,10 @@ import type { Dirent, Stats } from "node:fs"
 import { lstatSync, readdirSync, statSync } from "node:fs"
 import { keptWith } from "../../domain/text/keptWith.js"
 import { attempt } from "../os/attempt.js"
+import { isReliable } from "../os/changeTime.js"
 
 /** A directory's entries that are no plain files. `undefined` where it cannot be listed. */
 type Listing = ReadonlyArray<Dirent> | undefined
-
-/** Two changes that are this close may get one time stamp. Some disks count only whole seconds, or every second one. */
-const tickMillis = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2000 : 100)
 
 const mostKept = 4096
 
@@ -28,10 +26,10 @@ export const listingOf = (directory: string): Listing => {
   if (stats === "absent") return []
   const known = kept.get(directory)
   if (known !== undefined && stats !== undefined && isSame(known.stamp, stats)) return known.listing
-  const isSettled = stats !== undefined && Date.now() - stats.ctimeMs > tickMillis(stats.ctimeMs)
+  const mayKeep = stats !== undefined && isReliable(stats)
   const listing = attempt(() => readdirSync(directory, { withFileTypes: true }).filter((entry) => !entry.isFile()))
   if (kept.size >= mostKept) kept.clear()
-  if (isSettled && listing !== undefined) kept.set(directory, { stamp: stats, listing })
+  if (mayKeep && listing !== undefined) kept.set(directory, { stamp: stats, listing })
   return listing
 }
 

@@ -8,6 +8,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { SecretScope } from "../../../src/index.js"
 import { ProfileConfig } from "../../../src/services/config/ProfileConfig.js"
 import { recordingBackends } from "../../support/backends.js"
+import { stopDiskClock } from "../../support/diskClock.js"
 import { eventually, makeWorld } from "../../support/world.js"
 
 const open = (files, variables) => {
@@ -48,6 +49,14 @@ describe("in a running process", () => {
     onTestFinished(() => timers.mockRestore())
     beginSave(world)
     expect(await world.backend()).toBe("docker")
+  })
+
+  it("an edit counts although it leaves the file's size and times as they were", async () => {
+    const { path, write, backend } = open({ "hermes/config.yaml": "terminal: {backend: local }" })
+    stopDiskClock(path("hermes/config.yaml"))
+    expect(await backend()).toBe("local")
+    write("hermes/config.yaml", "terminal: {backend: docker}")
+    expect(await backend()).toBe("docker")
   })
 
   it("a command that waited for its turn runs under the policy of that moment", async () => {

@@ -1,7 +1,9 @@
 import * as fs from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { expect, it, onTestFinished, vi } from "vitest"
+import { linksAmong } from "../../../src/layers/files/listLinks.js"
 import { surveyHost } from "../../../src/layers/files/surveyHost.js"
+import { stopDiskClock } from "../../support/diskClock.js"
 import { makeWorld } from "../../support/world.js"
 
 it.each([
@@ -22,7 +24,7 @@ it.each([
   }
   const reals = () => surveyHost({ home, accountHome: home, cwd: home }, [], places).site.links.map(({ real }) => real)
   if (hidesTime) fs.utimesSync(world.path("hermes/profiles/work"), 1, 1)
-  // Only the listing of a folder that has been still for seconds is kept.
+  // Only the listing of a folder that has been still for a while is kept.
   await sleep(30)
   const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 60_000)
   onTestFinished(() => clock.mockRestore())
@@ -31,4 +33,13 @@ it.each([
   fs.symlinkSync(moved, path)
   if (hidesTime) fs.utimesSync(world.path("hermes/profiles/work"), 1, 1)
   expect(reals()).toEqual([name === "hermes/profiles" ? `${moved}/work` : moved])
+})
+
+it("a new link is seen on a disk that counts whole seconds by a clock that is behind", () => {
+  const { path } = makeWorld()
+  stopDiskClock(path("hermes"), Date.now() - 60_000)
+  const linksIn = linksAmong([".env"])
+  expect(linksIn(path("hermes"))).toEqual([])
+  fs.symlinkSync(path("project/secrets"), path("hermes/.env"))
+  expect(linksIn(path("hermes"))).toEqual([path("hermes/.env")])
 })
