@@ -20,7 +20,7 @@ export interface Request {
 }
 
 export interface KeptConnections {
-  /** One that `mayRepeat` is sent again if a connection that had been idle turns out to be closed. */
+  /** One that `mayRepeat` is sent again if a connection that had been idle turns out at once to be closed. */
   readonly request: (url: URL, sent: Sent, mayRepeat?: boolean) => Request
   /** Closes those that are idle. */
   readonly close: () => void
@@ -36,6 +36,9 @@ interface Connection {
 }
 
 const mostIdle = 32
+
+/** A connection that was already closing fails within a round trip. After that, the server may have acted on the request. */
+const roundTripMillis = 1000
 
 /** With no reason, each abort would make an error with a stack trace. */
 const requestOver = new Error("the request is over")
@@ -76,7 +79,10 @@ export const keepConnections = (network: Network, outbound: Outbound, idleMillis
 
   return {
     request: (url, sent, mayRepeat = false) => {
-      const key = url.protocol === "https:" ? `${url.origin} ${trustStamp(network, outbound)}` : url.origin
+      // A proxy may have a certificate of its own.
+      const mayUseTls = url.protocol === "https:" || proxyFor(outbound, url) !== undefined
+      const key = mayUseTls ? `${url.origin} ${trustStamp(network, outbound)}` : url.origin
+      const sentAt = performance.now()
       const kept = [...idle].findLast((each) => each.key === key)
       let connection = kept ?? connect(url, key)
       let [isOver, isRead] = [false, (): boolean => false]
@@ -87,7 +93,8 @@ export const keepConnections = (network: Network, outbound: Outbound, idleMillis
         return answer
       }
       const askAgain = (error: unknown): Promise<Answer> => {
-        if (isOver || !["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "")) return Promise.reject(error)
+        const isClosed = ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "")
+        if (isOver || !isClosed || performance.now() - sentAt > roundTripMillis) return Promise.reject(error)
         connection.close()
         connection = connect(url, key)
         return ask()

@@ -5,6 +5,7 @@ import { statSync } from "node:fs"
 import tls from "node:tls"
 import type { Outbound } from "../../domain/web/Outbound.js"
 import { attempt } from "../os/attempt.js"
+import { isSettled } from "../os/changeTime.js"
 import { readFile } from "../os/readFile.js"
 import type { Network } from "./Network.js"
 
@@ -58,12 +59,15 @@ export const tlsOptions = (network: Network, outbound: Outbound): tls.Connection
   return { secureContext: contextOf(trusted), rejectUnauthorized: outbound.unverifiedBy === undefined }
 }
 
-/** It changes when a file that `tlsOptions` reads does, so that no connection outlasts the trust that it was made under. */
+/**
+ * It changes when a file that `tlsOptions` reads does, so that no connection outlasts the trust that it was made under.
+ * A file that has only just changed could do so again unseen, so its content stands in.
+ */
 export const trustStamp = ({ caStores }: Network, { caFile, extraCaFile }: Outbound): string =>
   [...caStores, caFile?.path, extraCaFile]
     .map((path) => {
       const stats = path === undefined ? undefined : attempt(() => statSync(path, { throwIfNoEntry: false }))
-      return stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`
+      return stats && (isSettled(stats) ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : certificatesIn(path))
     })
     .join()
 

@@ -1,9 +1,12 @@
 import * as fs from "node:fs"
+import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
-import { expect, it } from "vitest"
+import * as Redacted from "effect/Redacted"
+import { expect, it, onTestFinished, vi } from "vitest"
 import { openModel } from "../../../src/layers/agent/openModel.js"
 import { keepConnections } from "../../../src/layers/web/KeptConnections.js"
 import { currentModel } from "../../../src/programs/agent/runTurn.js"
+import { stopDiskClock } from "../../support/diskClock.js"
 import { completion } from "../../support/modelServer.js"
 import { fakeNetwork, makeCertificate, startSite } from "../../support/web.js"
 import { eventually, makeWorld } from "../../support/world.js"
@@ -53,11 +56,37 @@ it.each([
   }
 )
 
+it("a request that the server has worked on is not sent again", async () => {
+  const site = await startSite((_, response) => {
+    if (site.requests.length !== 2) return "ok"
+    const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 5000)
+    onTestFinished(() => clock.mockRestore())
+    response.destroy()
+  })
+  const connections = keepConnections(fakeNetwork([site]), {})
+  await ask(connections, "http://a.test")
+  expect([await ask(connections, "http://a.test", true), site.requests.length]).toEqual(["ECONNRESET", 2])
+})
+
+it("a connection to a proxy is not used again once its certificate is distrusted, even by a save in the same second", async () => {
+  const own = makeCertificate("DNS:proxy.test")
+  const [proxy, path] = [await startSite(() => "ok", own), makeWorld({ "ca.pem": own.cert }).path("ca.pem")]
+  stopDiskClock(path)
+  const http = { name: "HTTP_PROXY", address: Redacted.make("https://proxy.test"), except: "" }
+  const connections = keepConnections(fakeNetwork([proxy]), { proxies: { http }, extraCaFile: path })
+  expect(await ask(connections, "http://a.test")).toBe("ok")
+  fs.writeFileSync(path, " ".repeat(own.cert.length))
+  await ask(connections, "http://a.test")
+  expect(proxy.requests.length).toBe(1)
+})
+
 it("a connection is not used again once the file of certificates has changed", async () => {
   const [own, other] = [makeCertificate("DNS:a.test"), makeCertificate("DNS:other.test")]
   const [site, path] = [await startSite(() => "ok", own), makeWorld({ "ca.pem": own.cert }).path("ca.pem")]
   const network = fakeNetwork([site])
   const connections = keepConnections(network, { caFile: { setting: "ssl_ca_cert", path } })
+  // Only then does the file's time stand for its content.
+  await sleep(110)
   const twice = [await ask(connections, "https://a.test"), await ask(connections, "https://a.test")]
   expect([twice, network.dialled.length]).toEqual([["ok", "ok"], 1])
   fs.writeFileSync(path, other.cert)
