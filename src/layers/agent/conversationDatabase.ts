@@ -7,7 +7,7 @@
  * A gateway uses the file eight times in a turn, so it keeps the file and the lock until another process wants them.
  */
 
-import { closeSync, existsSync, fsyncSync, openSync, rmSync } from "node:fs"
+import { closeSync, existsSync, fsyncSync, openSync, rmSync, statSync } from "node:fs"
 import { dirname } from "node:path"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
@@ -137,14 +137,18 @@ const nextRound: Effect.Effect<void> = Effect.async((resume) => {
   if (inLine.push(() => resume(Effect.void)) === 1) setImmediate(callNext)
 })
 
-/** Commits uses as they come. */
+const inodeOf = (path: string): bigint | undefined =>
+  Either.getOrUndefined(Either.try(() => statSync(path, { bigint: true }).ino))
+
+/** Commits uses as they come, while `path` is the file that was opened: the next process would not find them in another. */
 const serve = Effect.fnUntraced(function* (
+  path: string,
   database: sqlite.Database,
   queue: Waiting,
   isHeld: () => boolean,
   isWanted: () => boolean
 ): Effect.fn.Return<void, unknown> {
-  const openedAt = performance.now()
+  const [openedAt, inode] = [performance.now(), inodeOf(path)]
   let [isOver, usedAt] = [false, openedAt]
   const timer = setInterval(() => {
     const now = performance.now()
@@ -152,7 +156,7 @@ const serve = Effect.fnUntraced(function* (
     if (isOver) queue.changed.unsafeOpen()
   }, lookMillis)
   yield* Effect.gen(function* () {
-    while (isHeld()) {
+    while (isHeld() && inodeOf(path) === inode) {
       if (queue.uses.size > 0) settle(queue, yield* attempt(() => transact(database, queue.uses)))
       if (isOver || !isKeptOpen()) return
       usedAt = performance.now()
@@ -173,7 +177,7 @@ const openOnce = (path: string, queue: Waiting): Effect.Effect<ReadonlyMap<Use, 
         return Effect.zipRight(
           attempt(() => setUp(path, database, staysOpen)),
           staysOpen
-            ? Effect.as(serve(database, queue, isHeld, isWanted), new Map())
+            ? Effect.as(serve(path, database, queue, isHeld, isWanted), new Map())
             : attempt(() => transact(database, queue.uses))
         )
       },

@@ -53,6 +53,16 @@ it("a file that is kept open has each use on disk when that returns, and is clos
   expect(fs.readdirSync(world.path("hermes")).filter((name) => name.startsWith("conv"))).toEqual(["conversations.db"])
 })
 
+it("a use goes to a new file once the one that was kept open has been moved away", async () => {
+  const path = makeWorld().path("hermes/conversations.db")
+  await whileKeptOpen(function* () {
+    yield* add(path, "a")
+    fs.renameSync(path, `${path}.old`)
+    yield* add(path, "b")
+  })
+  expect([path, `${path}.old`].map((each) => directly(each, "SELECT id FROM outbox"))).toEqual([["b"], ["a"]])
+})
+
 it("a file that is kept open and busy still lets another holder in", async () => {
   const path = makeWorld().path("hermes/conversations.db")
   await whileKeptOpen(function* () {
