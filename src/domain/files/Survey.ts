@@ -17,6 +17,8 @@ export interface Found {
   readonly mode: number
   /** It differs once the file is changed or replaced. */
   readonly stamp: string
+  /** Unlike the stamp, no program can put it back. Only the host gives one, and only where any later change is sure to show. */
+  readonly version?: string | undefined
 }
 
 /** The machine, or the container, that a path is on. */

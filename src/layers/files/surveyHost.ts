@@ -3,6 +3,7 @@ import { accessSync, constants, lstatSync, readFileSync, readlinkSync } from "no
 import type { FileKind, FileSystemLayout, Found, KnownPlaces, Survey } from "../../domain/files/Survey.js"
 import type { Host } from "../../domain/host/Host.js"
 import { attempt, mayExist } from "../os/attempt.js"
+import { isReliable } from "../os/changeTime.js"
 import { codeOf } from "../os/systemError.js"
 import { expand, isLink, linksAmong, listingOf } from "./listLinks.js"
 
@@ -39,6 +40,9 @@ const resolve = (path: string, readLink: ReadLink): string | undefined => {
 }
 
 export const stampOf = ({ size, ino, mtimeNs }: BigIntStats): string => `${size} ${ino} ${mtimeNs}`
+
+const versionOf = ({ dev, ino, ctimeNs }: BigIntStats): string | undefined =>
+  isReliable({ ctimeMs: Number(ctimeNs / 1000n) / 1000 }) ? `${dev} ${ino} ${ctimeNs}` : undefined
 
 export const kindOf = (stats: BigIntStats | undefined): FileKind =>
   stats === undefined ? "missing" : stats.isFile() ? "file" : stats.isDirectory() ? "directory" : "special"
@@ -113,7 +117,8 @@ export const surveyHost = (host: Host, paths: ReadonlyArray<string>, landmarks: 
       size: Number(stats?.size ?? 0),
       modifiedAt: Number(stats?.mtimeMs ?? 0) / 1000,
       mode: Number(stats?.mode ?? 0) & 0o7777,
-      stamp: stats?.isFile() ? stampOf(stats) : ""
+      stamp: stats?.isFile() ? stampOf(stats) : "",
+      version: stats?.isFile() ? versionOf(stats) : undefined
     }
   }
   return {

@@ -19,7 +19,9 @@ import { bytesOf } from "./bytesOf.js"
 export type HostTextServices = HostDisk | TerminalScope | ProfileConfig
 
 export interface HostText extends Found {
-  /** It fails for a protected file, and for one that does not really live `within` that directory. */
+  /** Why it may not be read: it is protected, say, or does not really live `within` that directory. */
+  readonly refusal: (within?: string) => FileFailed | undefined
+  /** It fails with the refusal, if there is one. */
   readonly read: (within?: string) => Effect.Effect<string, FileFailed>
 }
 
@@ -57,18 +59,25 @@ export const hostTexts = Effect.fnUntraced(function* (
   if (paths.length === 0) return []
   const [disk, policy] = [yield* HostDisk, yield* pathPolicy]
   const survey = yield* disk.survey(paths, landmarksOf(policy))
-  const read = (file: Found, within: string): Effect.Effect<string, FileFailed> =>
+  const refusal = (file: Found, within = "/"): FileFailed | undefined => {
+    if (judgePath("read", file, survey.site, policy).verdict !== "allow")
+      return failedWith(file.path, "is, or leads to, a protected file.")
+    if (!isInside(file.real, within)) return failedWith(file.path, "leads out of its directory.")
+    return file.size > maxBytes ? failedWith(file.path, "is larger than 1 MiB.") : unreadable(file)
+  }
+  const read = (file: Found, within?: string): Effect.Effect<string, FileFailed> =>
     Effect.gen(function* () {
-      if (judgePath("read", file, survey.site, policy).verdict !== "allow")
-        return yield* failedWith(file.path, "is, or leads to, a protected file.")
-      if (!isInside(file.real, within)) return yield* failedWith(file.path, "leads out of its directory.")
-      const fault = file.size > maxBytes ? failedWith(file.path, "is larger than 1 MiB.") : unreadable(file)
+      const fault = refusal(file, within)
       if (fault !== undefined) return yield* fault
       const found = toTextFile(yield* bytesOf(disk.read(file)))
       if (found?.isLossy === false) return found.text
       return yield* failedWith(file.path, found ? describeLoss(found) : "is not text.")
     })
-  return survey.found.map((file) => ({ ...file, read: (within = "/") => read(file, within) }))
+  return survey.found.map((file) => ({
+    ...file,
+    refusal: (within) => refusal(file, within),
+    read: (within) => read(file, within)
+  }))
 })
 
 export const hostText = (path: string): Effect.Effect<HostText, FileFailed, HostTextServices> =>

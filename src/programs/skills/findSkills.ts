@@ -5,6 +5,7 @@ import { scanText } from "../../domain/agent/contextScan.js"
 import { platformsOf } from "../../domain/agent/toolsets.js"
 import type { Surface } from "../../domain/approvals/Approval.js"
 import type { Resolution } from "../../domain/config/resolve.js"
+import type { FileFailed } from "../../domain/files/errors.js"
 import type { PackageFailed } from "../../domain/skills/errors.js"
 import { packageFailed } from "../../domain/skills/errors.js"
 import type { Skill } from "../../domain/skills/Skill.js"
@@ -24,7 +25,8 @@ export interface InstalledSkill extends Skill {
   readonly category: string | null
   /** Where that folder really is. */
   readonly directory: string
-  readonly text: string
+  /** Its `SKILL.md`. */
+  readonly file: HostText
   readonly state: "enabled" | "disabled" | "other platform"
 }
 
@@ -49,6 +51,23 @@ const skillFolders = Effect.fnUntraced(function* (root: string): Effect.fn.Retur
   return folders.sort()
 })
 
+const mostKept = 20_000
+
+/** By path. It holds no instructions, which for a hundred profiles would be most of a gateway's memory. */
+const kept = new Map<string, { readonly version: string; readonly skill: Skill }>()
+
+/** Each turn lists the skills. A file is judged each time, and read only when it has changed. */
+const skillIn = (file: HostText, folder: string): Effect.Effect<Skill, FileFailed> => {
+  const [{ path, version }, known] = [file, kept.get(file.path)]
+  if (known !== undefined && known.version === version) return file.refusal() ?? Effect.succeed(known.skill)
+  return Effect.map(file.read(), (text) => {
+    const skill = parseSkill(text, folder)
+    if (kept.size >= mostKept) kept.clear()
+    if (version !== undefined) kept.set(path, { version, skill })
+    return skill
+  })
+}
+
 const disabledOn = ({ settings, leaves }: Resolution, surfaces: ReadonlyArray<Surface>): Array<string> =>
   [
     settings["skills.disabled"],
@@ -72,14 +91,13 @@ export const allSkills = (
       paths.map((path, at) => {
         const [folder, file] = found.slice(2 * at, 2 * at + 2) as [HostText, HostText]
         const parts = path.split("/")
-        return file.read().pipe(
+        return skillIn(file, parts.at(-1) ?? path).pipe(
           Effect.tapError((error) => warn(`skills/${path}/SKILL.md is not loaded: ${withoutPath(error)}`)),
-          Effect.map((text): InstalledSkill => {
-            const skill = parseSkill(text, parts.at(-1) ?? path)
+          Effect.map((skill): InstalledSkill => {
             const isOff = [skill.name, path, ...parts.slice(-1)].some((name) => disabled.includes(name.toLowerCase()))
             const state = isOff ? "disabled" : runsOn(skill, platform) ? "enabled" : "other platform"
             const category = parts.slice(0, -1).join("/") || null
-            return { ...skill, path, category, directory: folder.real, text, state }
+            return { ...skill, path, category, directory: folder.real, file, state }
           }),
           Effect.tap(({ fault }) =>
             fault === undefined

@@ -26,6 +26,7 @@ interface Readiness {
 }
 
 export interface LoadedSkill extends InstalledSkill, Readiness {
+  readonly text: string
   readonly linkedFiles: ReadonlyArray<string>
   /** Whether commands can reach its directory. */
   readonly isInReach: boolean
@@ -93,6 +94,7 @@ export const loadSkill = (name: string): Loading<LoadedSkill> =>
   Effect.gen(function* () {
     const policy = yield* Effect.flatten(sessionPolicy)
     const skill = yield* usableSkill(name)
+    const text = yield* skill.file.read()
     const isInReach = runsOnHost(policy.backend)
     const readiness = yield* grant(skill, policy)
     const { sandbox } = yield* Effect.flatten(sessionPolicy)
@@ -100,7 +102,7 @@ export const loadSkill = (name: string): Loading<LoadedSkill> =>
       ...skill,
       ...readiness,
       sandboxNote: "credentialStage" in sandbox && !("credentialStage" in policy.sandbox) ? moved : undefined,
-      text: isInReach ? skill.text.replace(/\$\{HERMES_SKILL_DIR\}/g, () => skill.directory) : skill.text,
+      text: isInReach ? text.replace(/\$\{HERMES_SKILL_DIR\}/g, () => skill.directory) : text,
       linkedFiles: yield* linkedFiles(skill.directory),
       isInReach
     }

@@ -1,4 +1,5 @@
-import { symlinkSync } from "node:fs"
+import { symlinkSync, utimesSync } from "node:fs"
+import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import { parseSkill } from "../../../src/domain/skills/Skill.js"
@@ -49,6 +50,23 @@ describe("skills", () => {
     expect((await tool(hermes, "skill_view", { name: "win" })).error).toMatch(/windows only/)
     world.write("hermes/config.yaml", "agent: {disabled_toolsets: [skills]}")
     expect(await hermes.run(systemPrompt)).not.toContain("gif")
+  })
+
+  it("indexes a skill anew once it is edited, whatever its time says, and leaves it out once it is protected", async () => {
+    const name = "hermes/skills/a/SKILL.md"
+    const world = makeWorld()
+    const hermes = world.library()
+    const indexAfterSaving = async (text) => {
+      world.write(name, text)
+      utimesSync(world.path(name), 1, 1)
+      // Only what has been still for this long is kept.
+      await sleep(110)
+      return hermes.run(systemPrompt)
+    }
+    expect(await indexAfterSaving(skill("one"))).toContain("About one.")
+    expect(await indexAfterSaving(skill("two"))).toContain("About two.")
+    symlinkSync(world.path(name), world.path("home/.netrc"))
+    expect(await hermes.run(systemPrompt)).not.toContain("About")
   })
 
   it("shows a skill's own files and no other", async () => {
