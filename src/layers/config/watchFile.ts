@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs"
-import { statSync } from "node:fs"
+import { lstatSync, statSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import type { FileRead, Format, SourceFile } from "../../domain/config/files/SourceFile.js"
 import { toSourceFile } from "../../domain/config/files/SourceFile.js"
@@ -16,7 +16,9 @@ type Sighting = Stats | string
 
 export const look = (path: string): Sighting => {
   try {
-    return statSync(path, { throwIfNoEntry: false }) ?? "absent"
+    const stats = lstatSync(path, { throwIfNoEntry: false })
+    if (stats?.isSymbolicLink() !== true) return stats ?? "absent"
+    return statSync(path, { throwIfNoEntry: false }) ?? "a link to nothing"
   } catch (error) {
     return codeOf(error) ?? "error"
   }

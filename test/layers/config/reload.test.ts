@@ -1,5 +1,5 @@
 /** Files that change while a process runs. */
-import { chmodSync, rmSync } from "node:fs"
+import { chmodSync, rmSync, symlinkSync } from "node:fs"
 import { setImmediate } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -29,6 +29,13 @@ describe("in a running process", () => {
     await sh("export OLD=1")
     write("hermes/config.yaml", "terminal: {backend: docker}")
     expect([await backend(), (await sh("echo [$OLD]")).stdout]).toEqual(["docker", "[]\n"])
+  })
+
+  it("a link to nothing that takes the place of no file stops commands, as it does at the start", async () => {
+    const { path, backend, refusal } = open({})
+    await backend()
+    symlinkSync(path("unmounted/config.yaml"), path("hermes/config.yaml"))
+    expect((await refusal("true")).message).toContain("a link to a missing file")
   })
 
   it.each([
