@@ -1,5 +1,6 @@
 /** `npm run bench [-- NAME… [FOLDER]]` prints a Markdown table. It exits 1 if a target is missed or could not be measured. */
 
+import { spawnSync } from "node:child_process"
 import { existsSync, mkdtempSync, rmSync } from "node:fs"
 import type { Server } from "../test/support/servers.js"
 import { dockerVariables, sshVariables, startDocker, startSshd } from "../test/support/servers.js"
@@ -22,6 +23,9 @@ const corpus: string | undefined = process.argv.slice(2).find((word) => existsSy
 
 const chosen: ReadonlyArray<string> = process.argv.slice(2).filter((word) => word !== corpus)
 
+/** Set for the process of one benchmark among several. */
+const isPart = "HERMES_BENCH_PART"
+
 const scratch: string = mkdtempSync("/tmp/hermes-bench-")
 
 const served = async <A>(
@@ -32,7 +36,6 @@ const served = async <A>(
   return measure(address).finally(stop)
 }
 
-/** Those that time a spawn come first, since a spawn gets slower as this process grows. */
 const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
   cold: () => coldStart(scratch),
   guard: () => guard(scratch),
@@ -64,11 +67,10 @@ const benchmarks: Readonly<Record<string, () => Promise<Array<Row>>>> = {
   ]
 }
 
-console.log("| Benchmark | hermes | Baseline | Ratio | Target |\n|---|---|---|---|---|")
-for (const [name, run] of Object.entries(benchmarks).filter(([name]) => chosen.length === 0 || chosen.includes(name))) {
+const measure = async (name: string): Promise<void> => {
   const start = performance.now()
   try {
-    for (const { name: title, measured, baseline, result, target } of await run()) {
+    for (const { name: title, measured, baseline, result, target } of (await benchmarks[name]?.()) ?? []) {
       const verdict = target === undefined ? "" : `${target.text}: ${target.met ? "met" : "MISSED"}`
       console.log(`| ${title} | ${measured} | ${baseline} | ${result} | ${verdict} |`)
       if (target?.met === false) process.exitCode = 1
@@ -78,5 +80,23 @@ for (const [name, run] of Object.entries(benchmarks).filter(([name]) => chosen.l
     process.exitCode = 1
   }
   console.error(`${name} took ${((performance.now() - start) / 1000).toFixed(0)} s.`)
+}
+
+/** A process gets slower at spawning and at collecting garbage as it grows, so each benchmark has a new one. */
+const measureApart = (name: string): void => {
+  const args = [...process.execArgv, process.argv[1] ?? "", name, ...(corpus === undefined ? [] : [corpus])]
+  const { status } = spawnSync(process.execPath, args, { stdio: "inherit", env: { ...process.env, [isPart]: "1" } })
+  if (status !== 0) process.exitCode = 1
+}
+
+const names: ReadonlyArray<string> = chosen.length === 0 ? Object.keys(benchmarks) : chosen
+const unknown: string | undefined = names.find((name) => !Object.hasOwn(benchmarks, name))
+if (unknown !== undefined) {
+  console.error(`There is no benchmark '${unknown}'. Choose from ${Object.keys(benchmarks).join(", ")}.`)
+  process.exitCode = 2
+} else {
+  if (process.env[isPart] === undefined)
+    console.log("| Benchmark | hermes | Baseline | Ratio | Target |\n|---|---|---|---|---|")
+  for (const name of names) await (names.length === 1 ? measure(name) : measureApart(name))
 }
 rmSync(scratch, { recursive: true, force: true })
