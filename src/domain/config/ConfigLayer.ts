@@ -14,7 +14,16 @@ import { makeExpander, mayRefer } from "./references.js"
 import type { ManagerSource, Variables } from "./secrets/variables.js"
 import { platformSections } from "./sections/platforms.js"
 import type { Setting } from "./sections/Setting.js"
-import { canonicalKey, keysByVariable, owningKey, sections, settingsByKey, shorthands, variableOf } from "./settings.js"
+import {
+  canonicalKey,
+  firstPart,
+  keysByVariable,
+  owningKey,
+  sections,
+  settingsByKey,
+  shorthands,
+  variableOf
+} from "./settings.js"
 import { spellingOf, standardKey } from "./spellings.js"
 import { guardsSomething, isStrayKey, suggestKey, suggestVariable } from "./suggest.js"
 
@@ -211,7 +220,7 @@ const policySections: ReadonlySet<string> = new Set([
 const isPolicy = (key: string): boolean => {
   const setting = settingsByKey.get(owningKey(standardKey(key)) ?? "")
   return setting === undefined
-    ? policySections.has(key.replace(/\..*/s, "").toLowerCase()) || /allow|url|proxy/i.test(key)
+    ? policySections.has(firstPart(key).toLowerCase()) || /allow|url|proxy/i.test(key)
     : !setting.harmless
 }
 
@@ -292,7 +301,7 @@ export const writtenLayer = (source: Source, file: string, root: MapNode, refere
     else if (node.kind === "scalar" && shorthands.has(key)) addValue(`${key}.${shorthands.get(key)}`, node)
     else if (!isNull(node)) {
       // Without its plugins or its bots a profile can do less, never more.
-      const found = key === "plugins" || platformSections.has(key.replace(/\..*/, "")) ? warnings : problems
+      const found = key === "plugins" || platformSections.has(firstPart(key)) ? warnings : problems
       found.push({ file, line: node.line, message: `${key} must be a map of indented \`key: value\` lines.` })
     }
   }

@@ -3,6 +3,8 @@
  * UTF-8 are kept in a string as the lone surrogates U+DC80 to U+DCFF, so that they survive the round trip.
  */
 
+import { fromLatin1 } from "./bytes.js"
+
 let encoder: InstanceType<typeof TextEncoder> | undefined
 
 const hex = (byte: number): string => `\\x${byte.toString(16).padStart(2, "0")}`
@@ -36,7 +38,7 @@ let decoder: InstanceType<typeof TextDecoder> | undefined
 
 const decoded = (sequence: string): string => {
   decoder ??= new TextDecoder("utf-8", { ignoreBOM: true })
-  return decoder.decode(Uint8Array.from(sequence, (byte) => byte.charCodeAt(0)))
+  return decoder.decode(fromLatin1(sequence))
 }
 
 /** Text for a string that holds one byte per character. */

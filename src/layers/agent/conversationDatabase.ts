@@ -16,6 +16,7 @@ import type * as Scope from "effect/Scope"
 import type sqlite from "node-sqlite3-wasm"
 import { ConversationsFailed } from "../../domain/agent/Message.js"
 import { WriteFailed } from "../../domain/config/errors.js"
+import { closing } from "../os/closing.js"
 import { withCheckedLock } from "../os/lock.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import { pause } from "../os/within.js"
@@ -68,17 +69,15 @@ const open = (path: string): sqlite.Database => {
 }
 
 /** The log is a new file, so what is synced to it lasts only once its name does. */
-const syncFolderOf = (path: string): void => {
-  const folder = openSync(dirname(path), "r")
-  try {
-    fsyncSync(folder)
-  } catch (error) {
-    // Some file systems cannot sync a directory.
-    if (codeOf(error) !== "EINVAL") throw error
-  } finally {
-    closeSync(folder)
-  }
-}
+const syncFolderOf = (path: string): void =>
+  closing(openSync(dirname(path), "r"), (folder) => {
+    try {
+      fsyncSync(folder)
+    } catch (error) {
+      // Some file systems cannot sync a directory.
+      if (codeOf(error) !== "EINVAL") throw error
+    }
+  })
 
 const setUp = (path: string, database: sqlite.Database, staysOpen: boolean): void => {
   database.exec("PRAGMA locking_mode = EXCLUSIVE")

@@ -1,9 +1,11 @@
 /** The files of one profile's log, and how they are opened. */
+
 import * as fs from "node:fs"
 import { dirname } from "node:path"
 import type { Head } from "../../domain/audit/chain.js"
 import { isHead } from "../../domain/audit/chain.js"
 import { attempt } from "../os/attempt.js"
+import { closing } from "../os/closing.js"
 import { handOver, makeDirectory } from "../os/makeDirectory.js"
 import { codeOf } from "../os/systemError.js"
 
@@ -46,14 +48,6 @@ const open = (place: LogPlace, path: string, flags: number): number => {
   } catch (error) {
     if (codeOf(error) === "ENOENT") return create(place, path, flags) ?? open(place, path, flags)
     throw codeOf(error) === "ELOOP" ? new Error("it is a symbolic link") : error
-  }
-}
-
-const closing = <A>(descriptor: number, use: (descriptor: number) => A): A => {
-  try {
-    return use(descriptor)
-  } finally {
-    fs.closeSync(descriptor)
   }
 }
 

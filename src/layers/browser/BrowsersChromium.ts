@@ -28,7 +28,7 @@ const failed = (reason: string): BrowserFailed => new BrowserFailed({ reason })
 
 const code = Effect.promise(() => import("./openBrowser.js"))
 
-/** Playwright is loaded by the first browser. Closing the layer ends them all. */
+/** Playwright is loaded by the first browser. Closing the scope ends them all. */
 export const make = (
   launch: Launch["Type"],
   notices: Notices["Type"],

@@ -10,6 +10,7 @@ import type { Found, SmallFile } from "../../domain/files/Survey.js"
 import type { ByteSource, CacheBounds, Content, DirectoryEntry } from "../../services/files/Disk.js"
 import { attempt as unlessFailing } from "../os/attempt.js"
 import { chunkSource } from "../os/chunks.js"
+import { closing } from "../os/closing.js"
 import { newDraft } from "../os/drafts.js"
 import { causeOf, codeOf } from "../os/systemError.js"
 import { isClosed, kindOf, stampOf } from "./surveyHost.js"
@@ -46,14 +47,6 @@ const openToRead = ({ real }: Found): number => fs.openSync(real, O_RDONLY | O_N
 const checkSame = (descriptor: number, file: Found): void => {
   pinned(descriptor, file.real, file)
   if (stampOf(fs.fstatSync(descriptor, { bigint: true })) !== file.stamp) throw changed(file)
-}
-
-const closing = <A>(descriptor: number, use: (descriptor: number) => A): A => {
-  try {
-    return use(descriptor)
-  } finally {
-    fs.closeSync(descriptor)
-  }
 }
 
 const readWhole = (file: Found): Uint8Array =>

@@ -49,7 +49,7 @@ const open = (spec: ServerSpec, sandboxed: ServerStart | undefined): Entry => {
   return entry
 }
 
-/** The SDK is loaded by the first connection. Closing the layer ends every server that it started. */
+/** The SDK is loaded by the first connection. Closing the scope ends every server that it started. */
 export const make: Effect.Effect<ToolServers["Type"], never, Scope.Scope> = Effect.gen(function* () {
   const profiles = new Map<string, Map<string, Entry>>()
   const closing = new Set<Promise<unknown>>()

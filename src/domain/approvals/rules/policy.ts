@@ -5,6 +5,7 @@ import { agentFolders, agentSettings, nestedAgentFolders } from "../../host/agen
 import { movedAgentSettings, systemAgentSettings } from "../../host/agentSettingsPlaces.js"
 import type { FileUse, ShellContext } from "../../shell/Fact.js"
 import { among, inProfile, relation } from "../../shell/places.js"
+import { keptWith } from "../../text/keptWith.js"
 import { marks } from "../../text/marks.js"
 import { baseName, lastTwo } from "../../text/paths.js"
 import type { Rule } from "../Rule.js"
@@ -41,19 +42,13 @@ const isSystemSetting = among(systemAgentSettings, "is", "inside")
 const isAgentDirectory = among([...agentFolders, ...nestedAgentFolders], "is")
 
 /** A context is made for one analysis, and does not change. */
-const movedSettings = new WeakMap<ShellContext, ReadonlyArray<string>>()
+const movedSettings = keptWith(({ variables }: ShellContext) => movedAgentSettings((name) => variables.get(name)))
 
-const isMovedSetting = (path: string, around: ShellContext): boolean => {
-  let places = movedSettings.get(around)
-  if (places === undefined) {
-    places = movedAgentSettings((variable) => around.variables.get(variable))
-    movedSettings.set(around, places)
-  }
-  return places.some((place) => {
+const isMovedSetting = (path: string, around: ShellContext): boolean =>
+  movedSettings(around).some((place) => {
     const way = relation(path, place)
     return way === "is" || way === "inside"
   })
-}
 
 const changesAgentSettings = ({ path, action }: FileUse, around: ShellContext): boolean => {
   const name = baseName(path)
